@@ -23,7 +23,17 @@ def actions(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> N
 
         catch_up(venture)
     found = [
-        {"action": name, "policy": policy.usual(venture, action), "summary": action.summary}
+        {
+            "action": name,
+            "policy": policy.usual(venture, action),
+            "exceptions": policy.exceptions(venture, action, agent),
+            "summary": action.summary,
+        }
         for name, action in features.offered(venture, agent).items()
     ]
-    answer(as_json, found, "\n".join("{action:<20} {policy:<9} {summary}".format_map(row) for row in found))
+    lines = (
+        f"{row['action']:<20} {str(row['policy']) + '*' * bool(row['exceptions']):<9} {row['summary']}"
+        + "".join(f"\n{'':<31}* {exception}" for exception in row["exceptions"])
+        for row in found
+    )
+    answer(as_json, found, "\n".join(lines))

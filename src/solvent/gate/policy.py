@@ -5,9 +5,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from solvent.core.settings.base import Policy
+from solvent.core.text import line
 from solvent.gate import grants
 from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
+
+_BY_STRICTNESS = ("allow", "announce", "ask", "never")
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,11 @@ class Ruling:
 
 
 def chosen(venture: Venture, name: str) -> Policy | None:
-    """The owner's rule: by exact name, or else the longest pattern that fits."""
+    """The owner's rule: by exact name, or else the longest pattern that fits, and of two as long the stricter."""
     rules = venture.settings.policy
     fitting = [pattern for pattern in rules if fnmatchcase(name, pattern)]
-    return rules.get(name) or (rules[max(fitting, key=len)] if fitting else None)
+    best = max(fitting, key=lambda pattern: (len(pattern), _BY_STRICTNESS.index(rules[pattern])), default="")
+    return rules.get(name) or rules.get(best)
 
 
 def usual(venture: Venture, action: Action[Any]) -> Policy:
@@ -29,11 +33,29 @@ def usual(venture: Venture, action: Action[Any]) -> Policy:
     return "ask" if action.always_asks and policy != "never" else policy
 
 
+def exceptions(venture: Venture, action: Action[Any], agent: str) -> list[str]:
+    """Where a call is not treated as `usual` says."""
+    rule, found = usual(venture, action), []
+    if rule == "never" or action.always_asks:
+        return []
+    if chosen(venture, action.name) is None and _overrides(action, "default_policy"):
+        found.append(getattr(action, "unless", "") or "It depends on the call.")
+    if rule != "ask" and _overrides(action, "must_ask"):
+        found.append("It asks when its card carries a warning.")
+    if rule == "ask":
+        given = (it for it in grants.in_force(venture) if it.action == action.name and it.agent in (None, agent))
+        if numbers := [str(grant.id) for grant in given]:
+            found.append(f"What a grant covers is announced (grant {line(', '.join(numbers), 60)}).")
+    return found
+
+
+def _overrides(action: Action[Any], hook: str) -> bool:
+    return getattr(type(action), hook) is not getattr(Action, hook)
+
+
 def decide(action: Action[Any], call: Call[Any]) -> Ruling:
     policy = chosen(call.venture, action.name) if action.kind == "action" else None  # only limits govern thinking
-    # Writing the default down, as the example settings do, changes nothing.
-    if policy is None or policy == action.policy:
-        policy = action.default_policy(call)
+    policy = policy or action.default_policy(call)
     if policy == "never":
         return Ruling("never")
     if call.request is not None:

@@ -1,21 +1,24 @@
 """What an agent can do, generated from what is configured, so that it is never out of date."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, nearest
 from solvent.gate import features, policy
-from solvent.gate.action import Action
 from solvent.store.venture import Venture
 
 LISTING_SIZE = 2200
+_FREE, _ASKS, _VARIES = "Free to use", "The owner decides", "The owner decides some (see help)"
+_MEANINGS = {
+    "allow": "It runs without asking.",
+    "announce": "It runs, and the owner is told.",
+    "ask": "The owner decides.",
+    "never": "The owner has ruled it out.",
+}
 
 
 def listing(venture: Venture, agent: str) -> str:
     if "act" not in venture.settings.agents[agent].tools:
         return ""
-    groups: dict[str, list[str]] = {"Free to use": [], "The owner decides": []}
+    groups: dict[str, list[str]] = {_FREE: [], _ASKS: [], _VARIES: []}
     size = left_out = 0
     for name, action in features.offered(venture, agent).items():
         rule = policy.usual(venture, action)
@@ -24,15 +27,21 @@ def listing(venture: Venture, agent: str) -> str:
         size += len(shown := action.signature() if action.common else name)
         if size > LISTING_SIZE:
             left_out += 1
+        elif rule == "ask":
+            groups[_VARIES if policy.exceptions(venture, action, agent) else _ASKS].append(shown)
         else:
-            groups["The owner decides" if rule == "ask" else "Free to use"].append(shown)
+            groups[_FREE].append(shown)
     lines = [f"{title}: {', '.join(items)}" for title, items in groups.items() if items]
     return "\n".join([*lines, f"{left_out} more: see help."] if left_out else lines)
 
 
-def describe(offered: Mapping[str, Action[Any]], name: str | None) -> str:
+def describe(venture: Venture, agent: str, name: str | None) -> str:
+    offered = features.offered(venture, agent)
     if name is None:
-        return clip("\n".join(f"{action.signature()}: {action.summary}" for action in offered.values()), 16_000)
+        usable = (action for action in offered.values() if policy.usual(venture, action) != "never")
+        return clip("\n".join(f"{action.signature()}: {action.summary}" for action in usable), 16_000)
     if name not in offered:
         raise SolventError(f"You have no action {name[:80]!r}.", nearest(name, offered))
-    return offered[name].help()
+    action = offered[name]
+    rule = " But: ".join([_MEANINGS[policy.usual(venture, action)], *policy.exceptions(venture, action, agent)])
+    return f"{action.help()}\n{rule}"

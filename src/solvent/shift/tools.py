@@ -12,7 +12,7 @@ from solvent.connectors.models.turns import ToolCall, ToolSpec
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, nearest
 from solvent.core.validation import Args, flat_schema, problems
-from solvent.gate import features, gate
+from solvent.gate import gate
 from solvent.gate.action import Caller
 from solvent.sandbox.box import Ran, Sandbox
 from solvent.shift import abilities, remembering
@@ -128,7 +128,7 @@ class Tools:
                 return Result(remembering.recall(self.venture, self.caller.agent, args.query))
             case Act(action="help"):
                 name = next((value for value in args.args.values() if isinstance(value, str)), None)
-                return Result(abilities.describe(features.offered(self.venture, self.caller.agent), name))
+                return Result(abilities.describe(self.venture, self.caller.agent, name))
             case Act():
                 outcome = gate.propose(self.venture, self.caller, args.action, args.args)
                 png = outcome.receipt.png if outcome.receipt else None

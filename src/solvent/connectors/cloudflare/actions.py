@@ -45,7 +45,8 @@ class DeployArgs(Args):
 
 class Deploy(Action[DeployArgs]):
     name = "site.deploy"
-    summary = "Publish a folder as a static site. The owner decides the first time for each site."
+    summary = "Publish a folder as a static site."
+    unless = "Updates to an approved site are announced."
     args = DeployArgs
 
     def freeze(self, call: Call[DeployArgs]) -> Mapping[str, Any]:

@@ -54,7 +54,8 @@ _Call = Call[SendArgs]
 
 class Send(Action[SendArgs]):
     name = threads.SEND
-    summary = "Send one mail. Replies in an approved thread, and mail to paying customers, need no approval."
+    summary = "Send one mail."
+    unless = "Replies in an approved thread, and mail to paying customers, are announced."
     args = SendArgs
 
     def freeze(self, call: _Call) -> dict[str, object]:

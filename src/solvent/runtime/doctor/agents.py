@@ -18,17 +18,19 @@ def checks(venture: Venture, agent: str, failed: Collection[str]) -> Iterator[Ch
         return
     offered = features.offered(venture, agent) if "act" in own.tools else {}
     rules = {action: policy.usual(venture, offered[action]) for action in sorted(offered)}
+    varying = {action for action in rules if policy.exceptions(venture, offered[action], agent)}
     lists: dict[str, list[str]] = {
         "Tools": list(own.tools),
         "Actions": [action for action, rule in rules.items() if rule in ("allow", "announce")],
-        "If you approve": [action for action, rule in rules.items() if rule == "ask"],
+        "If you approve": [action for action, rule in rules.items() if rule == "ask" and action not in varying],
+        "Some only if you approve": [action for action, rule in rules.items() if rule == "ask" and action in varying],
         "Never": [action for action, rule in rules.items() if rule == "never"],
     }
     can = " ".join(f"{title}: {', '.join(items)}." for title, items in lists.items() if items)
     idle = [pattern for pattern in own.actions if pattern != "*" and not any(fnmatchcase(a, pattern) for a in rules)]
     if cause := _cannot_start(venture, agent, failed):
         yield Check(name, "fail", f"It cannot work: {cause}.", "Mend that first.")
-    elif not ({"shell", "write", "edit"} & set(own.tools) or lists["Actions"] or lists["If you approve"]):
+    elif not ({"shell", "write", "edit"} & set(own.tools) or set(rules.values()) - {"never"}):
         fix = f"Widen or remove agents.{agent}.tools and agents.{agent}.actions."
         yield Check(name, "fail", f"It can make nothing and do nothing. {can}", fix)
     elif idle:
