@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from secrets import token_hex
 
 import httpx2
 
@@ -41,6 +42,7 @@ class Room:
     def post(self, path, /, **fields):
         """A form, as the script sends it. Gives the status and the sentence."""
         fields.setdefault("key", field(self.page("/"), "key"))
+        fields.setdefault("once", token_hex())
         reply = self.owner.post(path, data=fields, headers={"accept": "application/json"})
         return reply.status_code, reply.json()["detail"]
 

@@ -28,12 +28,30 @@ def approve(
     via: str = "cli",
 ) -> Outcome:
     """Approves one request and carries it out, with no model call."""
+    accept(venture, request_id, amount, comment=comment, fingerprint=fingerprint, via=via)
+    return carry_out(venture, request_id)
+
+
+def accept(
+    venture: Venture,
+    request_id: int,
+    amount: int | None = None,
+    *,
+    comment: str = "",
+    fingerprint: str | None = None,
+    via: str,
+) -> None:
+    """Records an approval. It uses no network, so it may be part of a larger transaction."""
     request = requests.require_pending(venture, request_id, fingerprint)
     action, call = recovery.call_of(venture, request)
     if request.amount is not None and (missing := action.missing(call)):
         raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
     with venture.store.write():
         requests.approve(venture, requests.require_pending(venture, request_id), amount, _sized(comment), via)
+
+
+def carry_out(venture: Venture, request_id: int) -> Outcome:
+    """A request that was just accepted. Outside any transaction."""
     if venture.is_record:
         return Outcome("waiting", "This rehearsal is over, so it is not carried out.", request_id)
     if is_stopped(venture.folder):
@@ -51,6 +69,15 @@ def reject(venture: Venture, request_id: int, why: str, *, fingerprint: str | No
         if request.state != "approved" or fingerprint:
             request = requests.require_pending(venture, request_id, fingerprint)
         requests.reject(venture, request, _sized(why), via)
+
+
+def halt(venture: Venture) -> str:
+    """Differs for each stop and pause, so that a Resume which was offered for one cannot lift another."""
+    try:
+        return str(venture.folder.stop.stat().st_mtime_ns)
+    except FileNotFoundError:
+        now = life.current(venture)
+        return f"{now.phase} {now.cause} {now.since}"
 
 
 def fund(venture: Venture, amount: int) -> None:

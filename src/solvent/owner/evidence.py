@@ -26,6 +26,7 @@ __all__ = [
     "funnel_lines",
     "journal",
     "journal_days",
+    "mark_state",
     "marks",
     "reject",
 ]
@@ -40,6 +41,11 @@ def funnel(venture: Venture) -> Funnel:
 
 def marks(venture: Venture, limit: int = 50, stage: StageName | None = None, state: State | None = None) -> list[Mark]:
     return funnel_marks.latest(venture, limit, stage, state)
+
+
+def mark_state(venture: Venture, mark_id: int) -> State | None:
+    state: State | None = venture.store.value("SELECT state FROM marks WHERE id = ?", mark_id)
+    return state
 
 
 def confirm(venture: Venture, mark_id: int, why: str = "", *, via: str = "cli") -> Mark:

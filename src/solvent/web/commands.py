@@ -2,76 +2,74 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form
-from starlette.responses import Response
+from fastapi import Form
 
+from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import grants, recovery, requests
 from solvent.owner import bookkeeping, commands, evidence, stopping, tasks
-from solvent.web import access
-from solvent.web.rendering import Id, Visit, message
+from solvent.owner.answers import Begun, require_unchanged
+from solvent.store.venture import Venture
+from solvent.team import board
+from solvent.web import forms
+from solvent.web.forms import Field, Owner, Text, command
+from solvent.web.rendering import Id
 
-router = APIRouter()
+router = forms.router
 VIA = "web"
 
 
-def _typed(text: Annotated[str, Form()] = "") -> str:
-    """Browsers send each line's end as two characters."""
-    return text.replace("\r\n", "\n")
+def _carried_out(venture: Venture, number: int, said: str) -> Begun:
+    return Begun(lambda: f"{said} {commands.carry_out(venture, number).text}", said)
 
 
-def _owner(visit: Visit, key: Annotated[str, Form()] = "") -> access.Visit:
-    access.require_owner(visit, key)
-    return visit
+@command("/resume")
+def resume(visit: Owner, seen: Field = "") -> Begun:
+    def finish() -> str:
+        require_unchanged("The venture was stopped, paused or resumed", seen, commands.halt(visit.venture))
+        stopping.resume(visit.venture, VIA)
+        return "Resumed."
+
+    return Begun(finish)
 
 
-Owner = Annotated[access.Visit, Depends(_owner)]
-Text = Annotated[str, Depends(_typed)]
-Field = Annotated[str, Form()]
+@command("/tell")
+def tell(visit: Owner, text: Text, agent: Field = "") -> str:
+    return f"Sent. {commands.tell(visit.venture, text, agent or None, via=VIA)}"
 
 
-@router.post("/resume")
-def resume(visit: Owner) -> Response:
-    stopping.resume(visit.venture, VIA)
-    return message(visit.request, "Resumed.")
-
-
-@router.post("/tell")
-def tell(visit: Owner, text: Text, agent: Field = "") -> Response:
-    return message(visit.request, f"Sent. {commands.tell(visit.venture, text, agent or None, via=VIA)}")
-
-
-@router.post("/fund")
-def fund(visit: Owner, amount: Field = "") -> Response:
+@command("/fund")
+def fund(visit: Owner, amount: Field = "", seen: Field = "") -> str:
+    require_unchanged("The capital has changed", seen, funds.position(visit.venture).capital)
     commands.fund(visit.venture, added := money.parse(amount))
-    return message(visit.request, f"Added {visit.venture.show(added)}.")
+    return f"Added {visit.venture.show(added)}."
 
 
-@router.post("/requests/{number}/approve")
-def approve(visit: Owner, number: Id, text: Text, fingerprint: Field = "", amount: Field = "") -> Response:
+@command("/requests/{number}/approve")
+def approve(visit: Owner, number: Id, text: Text, fingerprint: Field = "", amount: Field = "") -> Begun:
     request = requests.require_pending(visit.venture, number, fingerprint)
     exact = money.parse(amount) if amount.strip() else None
     if request.amount not in (None, exact):
         raise SolventError(f"To release {visit.venture.show(request.amount)}, type that exact amount.")
-    outcome = commands.approve(visit.venture, number, exact, comment=text, fingerprint=fingerprint, via=VIA)
-    return message(visit.request, f"Approved request {number}. {outcome.text}")
+    commands.accept(visit.venture, number, exact, comment=text, fingerprint=fingerprint, via=VIA)
+    return _carried_out(visit.venture, number, f"Approved request {number}.")
 
 
-@router.post("/requests/{number}/reject")
-def reject(visit: Owner, number: Id, text: Text, fingerprint: Field = "") -> Response:
+@command("/requests/{number}/reject")
+def reject(visit: Owner, number: Id, text: Text, fingerprint: Field = "") -> str:
     commands.reject(visit.venture, number, text, fingerprint=fingerprint, via=VIA)
-    return message(visit.request, f"Rejected request {number}.")
+    return f"Rejected request {number}."
 
 
-@router.post("/requests/{number}/withdraw")
-def withdraw(visit: Owner, number: Id, text: Text) -> Response:
+@command("/requests/{number}/withdraw")
+def withdraw(visit: Owner, number: Id, text: Text) -> str:
     """An approval that has not run yet."""
     commands.reject(visit.venture, number, text, via=VIA)
-    return message(visit.request, f"Took back the approval of request {number}.")
+    return f"Took back the approval of request {number}."
 
 
-@router.post("/requests/{number}/grant")
+@command("/requests/{number}/grant")
 def grant(
     visit: Owner,
     number: Id,
@@ -79,51 +77,59 @@ def grant(
     until: Field,
     fingerprint: Field = "",
     scope: Field = "",
-) -> Response:
+) -> Begun:
     request = requests.require_pending(visit.venture, number, fingerprint)
     given = commands.grant(visit.venture, request.action, per_day, until, scope, request.agent)
-    outcome = commands.approve(visit.venture, number, fingerprint=fingerprint, via=VIA)
-    return message(visit.request, f"Gave grant {given}, and approved request {number}. {outcome.text}")
+    commands.accept(visit.venture, number, fingerprint=fingerprint, via=VIA)
+    return _carried_out(visit.venture, number, f"Gave grant {given}, and approved request {number}.")
 
 
-@router.post("/grants/{number}/revoke")
-def revoke(visit: Owner, number: Id) -> Response:
+@command("/grants/{number}/revoke")
+def revoke(visit: Owner, number: Id) -> str:
     grants.revoke(visit.venture, number)
-    return message(visit.request, f"Revoked grant {number}.")
+    return f"Revoked grant {number}."
 
 
-@router.post("/actions/{number}/resolve")
-def resolve(visit: Owner, number: Id, happened: Annotated[bool, Form()]) -> Response:
-    recovery.resolve_by_owner(visit.venture, number, happened=happened)
-    return message(visit.request, "Recorded, and the agent will be told.")
+@command("/actions/{number}/resolve")
+def resolve(visit: Owner, number: Id, happened: Annotated[bool, Form()]) -> Begun:
+    def finish() -> str:
+        recovery.resolve_by_owner(visit.venture, number, happened=happened)
+        return "Recorded, and the agent will be told."
+
+    return Begun(finish)
 
 
-@router.post("/tasks")
-def add_task(visit: Owner, text: Text, title: Field = "", agent: Field = "") -> Response:
+@command("/tasks")
+def add_task(visit: Owner, text: Text, title: Field = "", agent: Field = "") -> str:
     task = tasks.add(visit.venture, title, agent or None, details=text)
-    return message(visit.request, f"Added task {task.id} for {task.agent}.")
+    return f"Added task {task.id} for {task.agent}."
 
 
-@router.post("/tasks/{number}/cancel")
-def cancel_task(visit: Owner, number: Id, text: Text) -> Response:
+@command("/tasks/{number}/cancel")
+def cancel_task(visit: Owner, number: Id, text: Text, seen: Field = "") -> str:
+    require_unchanged(f"Task {number} has moved on", seen, board.get(visit.venture, number).changed_seq)
     tasks.cancel(visit.venture, number, text)
-    return message(visit.request, f"Cancelled task {number}.")
+    return f"Cancelled task {number}."
 
 
-@router.post("/rows/{number}/classify")
-def classify(visit: Owner, number: Id, kind: Annotated[bookkeeping.Choice, Form()]) -> Response:
+@command("/rows/{number}/classify")
+def classify(visit: Owner, number: Id, kind: Annotated[bookkeeping.Choice, Form()], seen: Field = "") -> str:
+    for row in movements.select(visit.venture, "WHERE id = ?", number):
+        require_unchanged(f"Row {number} has become {row.kind}", seen, row.kind)
     bookkeeping.classify(visit.venture, kind, [number])
-    return message(visit.request, f"Row {number} is classified as {kind}.")
+    return f"Row {number} is classified as {kind}."
 
 
-@router.post("/marks/{number}")
+@command("/marks/{number}")
 def judge_mark(
-    visit: Owner, number: Id, text: Text, verdict: Annotated[Literal["confirm", "reject"], Form()]
-) -> Response:
+    visit: Owner, number: Id, text: Text, verdict: Annotated[Literal["confirm", "reject"], Form()], seen: Field = ""
+) -> str:
+    if state := evidence.mark_state(visit.venture, number):
+        require_unchanged(f"That mark has been {state}", seen, state)
     if verdict == "confirm":
         evidence.confirm(visit.venture, number, text, via=VIA)
     elif not text.strip():
         raise SolventError("A rejection needs a reason, which goes into the journal.")
     else:
         evidence.reject(visit.venture, number, text, via=VIA)
-    return message(visit.request, "It counts in the funnel." if verdict == "confirm" else "It does not count.")
+    return "It counts in the funnel." if verdict == "confirm" else "It does not count."

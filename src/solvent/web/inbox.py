@@ -3,21 +3,23 @@
 import codecs
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from solvent.core.errors import SolventError
-from solvent.owner import tokens
+from solvent.owner import answers, tokens
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.team import inbox as messages
 from solvent.team.inbox import LARGEST_BODY, Claimed, Failure, Inbox, M, Progress, Result, Standing, Waiting
 from solvent.team.leases import LeaseLost, NoSuchTask
 from solvent.web.access import Door
+from solvent.web.rendering import REPEATED
 
 _BEARER = HTTPBearer(auto_error=False, description="From `solvent token --worker AGENT`.")
 _MEANINGS = {
@@ -26,10 +28,12 @@ _MEANINGS = {
     404: "This agent has no such task.",
     409: "The lease is wrong or has ended. Nothing was changed.",
     413: f"The body is over {LARGEST_BODY:,} bytes.",
-    422: "The body is malformed, or lacks the task's files. The lease stands.",
+    422: "The body is malformed or lacks the task's files, or its key was used for another request. The lease stands.",
     503: "The venture's database cannot be used. Try again later.",
 }
 _STATUSES = {NoSuchTask: 404, LeaseLost: 409, StoreError: 503, SolventError: 422}
+_NOTHING: dict[int | str, dict[str, Any]] = {204: {"description": "There is nothing to claim."}}
+Key = Annotated[str, Header(alias="Idempotency-Key", description="Any unique text. A repeat gets the first answer.")]
 
 
 class Refusal(BaseModel):
@@ -51,37 +55,59 @@ def make_router(ventures: Sequence[Venture]) -> APIRouter:
         with _answering():
             return inbox.waiting()
 
-    @router.post("/claim", response_model=Claimed, responses={204: {"description": "There is nothing to claim."}})
-    def claim_task(inbox: Annotated[Inbox, Depends(opened)]) -> Claimed | Response:
+    @router.post("/claim", response_model=Claimed, responses=_NOTHING | _documented(422))
+    def claim_task(inbox: Annotated[Inbox, Depends(opened)], key: Key = "") -> Response:
         """Takes the oldest task, on a lease. It needs no body."""
-        with _answering():
-            return inbox.claim() or Response(status_code=204)
+        return _once(inbox, key, ["claim"], inbox.claim, keyless_repeats=False)
 
     @router.post("/{id}/events", **_taking(Progress))
     def report_progress(
-        inbox: Annotated[Inbox, Depends(opened)], id: str, said: Annotated[Progress, Depends(_body(Progress))]
-    ) -> Standing:
+        inbox: Annotated[Inbox, Depends(opened)],
+        id: str,
+        said: Annotated[Progress, Depends(_body(Progress))],
+        key: Key = "",
+    ) -> Response:
         """Records progress, and renews the lease."""
-        with _answering():
-            return inbox.note(id, said)
+        return _once(inbox, key, ["events", id, dict(said)], partial(inbox.note, id, said), keyless_repeats=False)
 
     @router.post("/{id}/result", **_taking(Result))
     def finish_task(
-        inbox: Annotated[Inbox, Depends(opened)], id: str, said: Annotated[Result, Depends(_body(Result))]
-    ) -> Standing:
+        inbox: Annotated[Inbox, Depends(opened)],
+        id: str,
+        said: Annotated[Result, Depends(_body(Result))],
+        key: Key = "",
+    ) -> Response:
         """Hands the work in, and ends the lease."""
-        with _answering():
-            return inbox.finish(id, said)
+        return _once(inbox, key, ["result", id, dict(said)], partial(inbox.finish, id, said))
 
     @router.post("/{id}/fail", **_taking(Failure))
     def fail_task(
-        inbox: Annotated[Inbox, Depends(opened)], id: str, said: Annotated[Failure, Depends(_body(Failure))]
-    ) -> Standing:
+        inbox: Annotated[Inbox, Depends(opened)],
+        id: str,
+        said: Annotated[Failure, Depends(_body(Failure))],
+        key: Key = "",
+    ) -> Response:
         """Gives the task back, and ends the lease."""
-        with _answering():
-            return inbox.fail(id, said)
+        return _once(inbox, key, ["fail", id, dict(said)], partial(inbox.fail, id, said))
 
     return router
+
+
+def _once(
+    inbox: Inbox, key: str, content: object, work: Callable[[], BaseModel | None], *, keyless_repeats: bool = True
+) -> Response:
+    """Without a key, a second claim is for a second task and a second event renews the lease: neither is a repeat."""
+
+    def command() -> str:
+        return done.model_dump_json() if (done := work()) else ""
+
+    with _answering():
+        if key or keyless_repeats:
+            answer = answers.once(inbox.venture, f"worker {inbox.agent}", key, content, command)
+        else:
+            answer = answers.Answer(command())
+    headers = REPEATED if answer.repeated else None
+    return Response(answer.text, 200, headers, "application/json") if answer.text else Response(None, 204, headers)
 
 
 def _inbox_of(door: Door, presented: str) -> Inbox:
@@ -123,7 +149,8 @@ def _answering() -> Iterator[None]:
 
 def _taking(model: type[Progress]) -> dict[str, Any]:
     body = {"required": True, "content": {"application/json": {"schema": model.model_json_schema()}}}
-    return {"openapi_extra": {"requestBody": body}, "responses": _documented(404, 409, 413, 422)}
+    responses = _documented(404, 409, 413, 422)
+    return {"openapi_extra": {"requestBody": body}, "response_model": Standing, "responses": responses}
 
 
 def _documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Pages: the frame that they share, and the style and script that they load."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from solvent.core.errors import SolventError
 from solvent.gate import public
 from solvent.gate.stop import is_stopped
-from solvent.owner import status
+from solvent.owner import commands, status
 from solvent.owner.status import Status
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -20,6 +21,7 @@ from solvent.web.templating import STATIC, Words, fill
 
 router = APIRouter()
 LAST = 2**62
+REPEATED = {"idempotent-replayed": "true"}
 Visit = Annotated[access.Visit, Depends(access.visiting)]
 Id = Annotated[int, Path(ge=0, le=LAST)]
 Seq = Annotated[int, Query(ge=0, le=LAST)]
@@ -54,6 +56,9 @@ def status_of(venture: Venture) -> Status:
 
 def page(visit: access.Visit, template: str, content: Callable[[Status], dict[str, Any]]) -> Response:
     """`content` gives the page's own values, and is called only when the venture can be read."""
+    halt = "unknown"
+    with suppress(StoreError):  # before the status, so that Resume is never for a later stop than the one shown
+        halt = commands.halt(visit.venture)
     now, code = status_of(visit.venture), 503
     values: dict[str, Any] = {"cause": now.reason, "public": []}
     if now.money is not None:
@@ -66,7 +71,8 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], dict[st
         except SolventError as error:
             values["cause"], code = str(error), 404
     several = len(access.door_of(visit.request).ventures) > 1
-    frame = {"status": now, "key": access.form_key(visit.token), "several": several, **_document(visit.request)}
+    frame = {"status": now, "key": access.form_key(visit.token), "several": several, "halt": halt}
+    frame |= _document(visit.request)
     return HTMLResponse(part(visit, template if code == 200 else "trouble.html", **frame, **values), code)
 
 
@@ -84,8 +90,8 @@ def wants_json(request: Request) -> bool:
     return request.url.path.startswith("/api/") or "application/json" in request.headers.get("accept", "")
 
 
-def message(request: Request, text: str, code: int = 200) -> Response:
+def message(request: Request, text: str, code: int = 200, *, repeated: bool = False) -> Response:
     """The answer to a form: JSON for the script, and a page for a browser that runs none."""
     if wants_json(request):
-        return JSONResponse({"detail": text}, code)
-    return plain(request, "message.html", code, text=text, status_code=code)
+        return JSONResponse({"detail": text}, code, REPEATED if repeated else None)
+    return plain(request, "message.html", code, text=text, status_code=code, repeated=repeated)

@@ -1,6 +1,7 @@
 """Fills in templates. Whatever is not marked as markup is escaped, so other people's text stays text."""
 
 import re
+import secrets
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
@@ -126,6 +127,7 @@ _ENVIRONMENT = Environment(
     auto_reload=False,
     finalize=_finalize,
 )
+_ENVIRONMENT.globals.update(new_key=secrets.token_hex)
 _ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
 _ENVIRONMENT.filters.update(exact=money.exact, mood=feed.mood, called=feed.title, topic=feed.topic)
 
