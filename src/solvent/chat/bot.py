@@ -71,8 +71,13 @@ class Bot:
 
     def _handle(self, user: int, update: Update) -> None:
         try:
-            if not self._is_new(update["update_id"]):
-                return
+            try:
+                if not self._is_new(update["update_id"]):
+                    return
+            except (StoreError, OSError):  # /status changes nothing, and is how the owner learns what is wrong
+                typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
+                if not typed or typed[1].lower() != "status":
+                    raise
             press = update.get("callback_query")
             answer = self._press(press) if press else self._read(user, update["message"])
         except SolventError as error:

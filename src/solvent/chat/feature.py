@@ -10,14 +10,19 @@ from solvent.gate.features import Check, Chore, Feature
 from solvent.store.venture import Venture
 
 
-def _deliver(venture: Venture) -> None:
-    from solvent.chat import api, cards
+def channels(venture: Venture) -> list[outbox.Channel]:
+    if (settings := venture.settings.telegram) is None:
+        return []
+    from solvent.chat import cards
 
-    channels = [
+    return [
         outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user))
-        for user in api.settings_of(venture).users
+        for user in settings.users
     ]
-    outbox.deliver(venture, channels)
+
+
+def _deliver(venture: Venture) -> None:
+    outbox.deliver(venture, channels(venture))
 
 
 def _listen(venture: Venture, finished: threading.Event) -> None:

@@ -33,7 +33,7 @@ def run(
 
     Example: solvent -C molt run
     """
-    from solvent.runtime import launch
+    from solvent.runtime import alarm, launch
     from solvent.runtime.front import Front
     from solvent.runtime.wiring import allow_many_files
     from solvent.web.server import serving, sign_in_link
@@ -46,6 +46,7 @@ def run(
         show_room(ventures[0], port, as_json=as_json)
         return
     for venture in ventures:
+        alarm.require_writable(venture)
         launch.check(venture)
     launch.check_sandbox(ventures[0])
     catch_up = (lambda: None) if as_json else _narrator(ventures)
@@ -86,13 +87,14 @@ def wake(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None
     """
     from solvent.cli.progress import following
     from solvent.gate.stop import is_stopped
-    from solvent.runtime import chores, disk, launch
+    from solvent.runtime import alarm, chores, disk, launch
     from solvent.shift import work
 
     venture = opened(ctx)
     agent = agent or venture.settings.lead
     if venture.settings.agent(agent).external:
         raise SolventError(f"{agent} is an outside worker, and has no shifts here.", "Give it a task instead.")
+    alarm.require_writable(venture)
     with following(venture, quiet=as_json):
         if not is_stopped(venture.folder):
             launch.prepare(venture)

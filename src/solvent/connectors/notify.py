@@ -47,8 +47,12 @@ def _send(venture: Venture, name: str, text: str, request: Request | None) -> No
         raise NotSent("The service did not take the message.", f"Check {name} in .env.")
 
 
+def channels(venture: Venture) -> list[Channel]:
+    return [Channel(name, SIZE, partial(_send, venture, name)) for name in _names(venture)]
+
+
 def _deliver(venture: Venture) -> None:
-    outbox.deliver(venture, [Channel(name, SIZE, partial(_send, venture, name)) for name in _names(venture)])
+    outbox.deliver(venture, channels(venture))
 
 
 def _missing(venture: Venture) -> list[str]:

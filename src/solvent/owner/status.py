@@ -1,14 +1,14 @@
 """One screen: what it is doing, what is left, and what needs the owner."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from solvent.books import funds, profit, rent
 from solvent.books.funds import Position
 from solvent.connectors.models import health
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
@@ -82,15 +82,36 @@ def _agent_json(agent: AgentStatus) -> dict[str, Any]:
 def status(venture: Venture) -> Status:
     """A stop shows whatever else is wrong. Otherwise bad settings raise, and a bad database is `unknown`."""
     stopped = is_stopped(venture.folder)
+    state = venture.folder.state
+    unwritable = space.unwritable(state) if state.is_dir() else None
     try:
         venture.refresh()
-        rent.charge(venture)
+        if not unwritable:
+            rent.charge(venture)
         with venture.store.read():
-            return _read(venture, stopped=stopped)
-    except SolventError as error:
+            return _with_disk(venture, _read(venture, stopped=stopped), unwritable)
+    except (SolventError, OSError) as error:
+        if unwritable:
+            notice = Notice(life.DISK, unwritable, 0, venture.now())
+            return Status("stopped" if stopped else "unknown", unwritable, notices=(notice,))
         if not (stopped or isinstance(error, StoreError)):
             raise
         return Status("stopped" if stopped else "unknown", str(error))
+
+
+def _with_disk(venture: Venture, now: Status, unwritable: str | None) -> Status:
+    """From the disk itself, since one that fills at once leaves no room to record that it has."""
+    if venture.simulated:
+        return now
+    room, recorded = space.free(venture.folder.state), life.current(venture).paused_for(life.DISK)
+    if recorded and room >= space.ENOUGH and now.state == "paused" and not now.running:
+        return replace(now, reason=f"{now.reason} It has room again now: start `solvent run`.")
+    if not unwritable and (recorded or room >= space.LOW):
+        return now
+    text = unwritable or space.nearly_full(room)
+    now = replace(now, notices=(Notice(life.DISK, text, 0, venture.now()), *now.notices))
+    held_up = now.state in ("idle", "working") or (recorded and now.state == "paused")
+    return replace(now, state="paused", reason=text) if held_up else now
 
 
 def _read(venture: Venture, *, stopped: bool) -> Status:

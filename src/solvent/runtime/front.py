@@ -6,13 +6,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.runtime import launch
+from solvent.runtime.alarm import Alarm
 from solvent.runtime.keeper import Keeper
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -20,6 +21,45 @@ from solvent.store.venture import Venture
 TICK_S = 1.0
 WATCH_EVERY_S = 60
 LONGEST_RESTART_WAIT_S = 300
+DATABASE_PATIENCE_S = 60
+"""A database that fails for less than this, as in a restart, is no news."""
+ALARM_RETRY_S = 60
+
+
+class _Watch:
+    """Tends one venture while it can record what it does, and raises the alarm while it cannot."""
+
+    def __init__(self, keeper: Keeper, pool: ThreadPoolExecutor) -> None:
+        self._keeper = keeper
+        self._pool = pool
+        self._alarm = Alarm(keeper.venture)
+        self._well_at = time.monotonic()
+        self._telling: Future[None] | None = None
+        self._tried = (False, 0.0)
+        """Whether the last try was about trouble, and when it may be made again."""
+
+    def tend(self) -> None:
+        keeper, now = self._keeper, time.monotonic()
+        try:
+            trouble = space.unwritable(keeper.venture.folder.state)
+        except OSError as error:
+            trouble = f"The venture's folder cannot be reached, so no work is done. {error}"
+        if trouble:
+            keeper.wants_worker = False
+        else:
+            keeper.tend()
+            if not keeper.trouble:
+                self._well_at = now
+            elif now - self._well_at < DATABASE_PATIENCE_S:
+                return
+            else:
+                trouble = f"Nothing can be recorded, so no work is done. {keeper.trouble}"
+        waiting = (self._telling and not self._telling.done()) or (
+            self._tried[0] == bool(trouble) and now < self._tried[1]
+        )
+        if not waiting and self._alarm.owed(trouble):
+            self._tried = (bool(trouble), now + ALARM_RETRY_S)
+            self._telling = self._pool.submit(self._alarm.tell, trouble)
 
 
 class Front:
@@ -48,11 +88,12 @@ class Front:
 
     def run(self, after_tick: Callable[[], None]) -> None:
         gc.set_threshold(700)  # Python's own, since this process lasts and must stay small
+        watches = [_Watch(keeper, self._pool) for keeper in self._keepers]
         while not self.finished.is_set():
-            for keeper in self._keepers:
-                keeper.tend()
+            for keeper, watch in zip(self._keepers, watches, strict=True):
+                watch.tend()
                 self._listen(keeper.venture)
-            with suppress(StoreError):  # the keeper has reported it
+            with suppress(StoreError, OSError):  # the watch has reported it
                 self._mind_worker()
                 after_tick()
             self.finished.wait(TICK_S)

@@ -35,17 +35,17 @@ class Keeper:
         self._looked_at = self._look_again = self._watched_since = venture.now()
         self._settings = venture.settings
         self._unchecked = False
-        self._trouble = ""
+        self.trouble = ""
 
     def tend(self) -> None:
         try:
             self._tend()
-            self._trouble = ""
+            self.trouble = ""
         except (StoreError, OSError) as error:
             # Nothing can be recorded, so nothing is started. Work goes on by itself once the database is back.
             self.wants_worker, self._seen = False, None
-            if self._trouble != str(error):
-                self._trouble = str(error)
+            if self.trouble != str(error):
+                self.trouble = str(error)
                 logger.error("%s", error)
 
     def _tend(self) -> None:

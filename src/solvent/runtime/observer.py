@@ -16,7 +16,7 @@ from solvent.gate import alerts, life
 from solvent.gate.features import Chore, Feature
 from solvent.gate.stop import is_stopped
 from solvent.owner import feed
-from solvent.runtime import chores, journal_remote
+from solvent.runtime import alarm, chores, journal_remote
 from solvent.store.venture import Venture
 
 EVERY = timedelta(hours=1)
@@ -36,6 +36,7 @@ class Observation:
 
 def observe(venture: Venture) -> Observation:
     """From outside `run`, which may be down. It also writes today's journal so far."""
+    alarm.require_writable(venture)
     venture.require_going()
     if venture.launched_at is None:
         raise SolventError(

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.store.database import Lost, Page, Row, StoreError
 
 PATIENCE_S = 30
@@ -122,6 +122,8 @@ class SqliteConnection:
         if name.startswith("SQLITE_BUSY"):
             fix = "Try again. If it lasts, end the `solvent` process that is stuck or suspended."
             failure = StoreError(f"Another process is holding {self.path}.", fix)
+        elif self.path.parent.is_dir() and (trouble := space.unwritable(self.path.parent)):
+            failure = StoreError(trouble)
         elif name in _FULL:
             failure = StoreError(f"The disk that holds {self.path} is full.", "Free some space; nothing is lost.")
         else:

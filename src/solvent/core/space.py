@@ -1,0 +1,40 @@
+"""What room a disk has. Finding out writes nothing, so it works when nothing else does."""
+
+import os
+from pathlib import Path
+
+MB = 1_000_000
+LOW = 200 * MB
+ENOUGH = 400 * MB
+"""Well above LOW, so that work does not start and pause by turns."""
+FEWEST_FILES = 500
+FIX = "Delete something, or run `solvent prune`."
+
+
+def free(path: Path) -> int:
+    """Bytes. A disk that is read-only, or can take few more files, has none."""
+    disk = os.statvfs(path)
+    unusable = disk.f_flag & os.ST_RDONLY or (disk.f_files and disk.f_favail < FEWEST_FILES)
+    return 0 if unusable else disk.f_bavail * disk.f_frsize
+
+
+def show(size: int) -> str:
+    return f"{size / MB:,.0f} MB" if size >= 10 * MB else f"{size / 1000:,.0f} KB"
+
+
+def nearly_full(room: int) -> str:
+    return f"The disk is nearly full ({show(room)} free). {FIX} Work goes on by itself at {show(ENOUGH)}."
+
+
+def unwritable(path: Path, margin: int = 1) -> str | None:
+    """Why nothing can be recorded there. A larger `margin` asks for that many times the least room."""
+    disk = os.statvfs(path)
+    if disk.f_flag & os.ST_RDONLY:
+        cause, fix = "is read-only", "Check it for faults, and mount it for writing."
+    elif disk.f_blocks and disk.f_bavail * disk.f_frsize < margin * MB:
+        cause, fix = "is full", "Free some space."
+    elif disk.f_files and disk.f_favail < margin * 10:
+        cause, fix = "is full: it has no inodes left", "Delete some files."
+    else:
+        return None
+    return f"The disk {cause}. Nothing can be recorded in {path}, so no work is done. {fix} Work then goes on."
