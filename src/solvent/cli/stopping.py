@@ -29,7 +29,7 @@ def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
 
     Example: solvent stop --why "checking the mail it sent"
     """
-    from solvent.gate import public, workers
+    from solvent.gate import workers
     from solvent.owner import stopping
     from solvent.runtime.wiring import open_venture
 
@@ -38,14 +38,14 @@ def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
     killed = stopping.stop(venture)
     shared = venture.folder.postgres.exists()
     deadline = time.monotonic() + (WORKERS_PATIENCE_S if shared else 0)
-    live: list[str] | None = None
+    remains: stopping.Remains | None = None
     listed = threading.Event()
     silent = ["any on other machines"] if shared else []
 
     def record() -> None:
-        nonlocal live
+        nonlocal remains
         try:
-            live = public.listing(venture)
+            remains = stopping.remains(venture)
             listed.set()
             stopping.record(venture, why)
             while silent and time.monotonic() < deadline:
@@ -68,9 +68,9 @@ def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
         if silent
         else []
     )
-    lines += ["Still live:", *(f"- {item}" for item in live)] if live else []
-    lines += ["Whether any site or payment link is still live is UNKNOWN."] if live is None else []
-    document = {"state": "stopped", "sandboxes": killed, "still_live": live, "unconfirmed_workers": silent}
+    lines += remains.lines() if remains else [stopping.UNKNOWN_REMAINS]
+    lists = vars(remains) if remains else {"unfinished": None, "still_live": None}
+    document = {"state": "stopped", "sandboxes": killed, **lists, "unconfirmed_workers": silent}
     answer(as_json, document, "\n".join(lines))
 
 

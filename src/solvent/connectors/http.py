@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from solvent.core.errors import SolventError
 from solvent.core.secrets import REDACTED
 from solvent.core.text import line
+from solvent.gate import writes
 from solvent.gate.action import Failed, NotYet
 from solvent.gate.features import Check
 from solvent.store.database import StoreError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PATIENCE_S = 60
+_READS = ("GET", "HEAD", "OPTIONS")
 
 
 class NoAnswer(SolventError):
@@ -75,7 +77,7 @@ class Api:
 
         if key and not (key.isascii() and key.isprintable()):
             raise Failed(f"The key for {service} has a character that no key has.", "The owner must paste it again.")
-        self._service, self._key = service, key
+        self._service, self._key, self._run = service, key, writes.current()
         headers = {} if not key else {header: key} if header else {"Authorization": f"Bearer {key}"}
         self._client = httpx2.Client(base_url=base_url, headers=headers, timeout=PATIENCE_S)
 
@@ -88,6 +90,8 @@ class Api:
     def send(self, method: str, path: str, **options: Any) -> "httpx2.Response":
         import httpx2
 
+        if method.upper() not in _READS:
+            options["extensions"] = {**options.get("extensions", {}), "trace": self._before_writing}
         try:
             response = self._client.request(method, path, **options)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
@@ -100,6 +104,11 @@ class Api:
         if problem := fault(self._service, response.status_code, said, response.headers):
             raise problem
         return response
+
+    def _before_writing(self, step: str, _: object) -> None:
+        """Once connected, since connecting can be the slow part."""
+        if step.endswith("send_request_headers.started"):
+            writes.starting(writes.current() or self._run)
 
     def ask(self, shape: type[T], method: str, path: str, **options: Any) -> T:
         """An empty or misshapen reply is no answer, and is never taken for "there is nothing"."""

@@ -77,6 +77,8 @@ class Receipt:
     estimated: bool = False
     standing: Standing = "confirmed"
     png: bytes | None = None
+    partial: bool = False
+    """The effect happened, but not all that was asked for. If a stop was the cause, the rest follows on resume."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Action(ABC, Generic[A]):
     """False keeps its arguments out of the brief, which then has only its name."""
     has_effect = True
     """False for a read: it is safe to repeat, so its outcome is never unknown."""
+    resumable = False
+    """Whether `run` can start again after a stop between its writes. If not, that leaves the outcome unknown."""
     account = accounts.SERVICES
     kind = "action"
     """Its events are KIND.started, then KIND.done, KIND.failed or KIND.unknown."""
@@ -140,6 +144,11 @@ class Action(ABC, Generic[A]):
         """What a grant can be narrowed to: a host, a site, a recipient."""
         return ""
 
+    def about(self, call: Call[A]) -> set[str]:
+        """What it acts on, such as "order 7". It may repeat any action of unknown outcome that shares one of these."""
+        scope = self.scope(call)
+        return {f"{self.name.partition('.')[0]} {scope}" if scope else self.name}
+
     def amount(self, call: Call[A]) -> int | None:
         """Micros that the owner must type to approve."""
         return None
@@ -166,6 +175,10 @@ class Action(ABC, Generic[A]):
 
     def declined(self, venture: Venture, request: "Request") -> None:
         """Runs in the transaction in which its request is rejected, expires or is voided."""
+        return
+
+    def clear(self, call: Call[A], made: Mapping[str, str]) -> None:
+        """Removes what it left when a stop cut it short, if it will not be finished. See `writes.leaves`."""
         return
 
     def look_up(self, call: Call[A]) -> Receipt | Literal["absent"] | None:

@@ -12,10 +12,10 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.core.validation import problems
-from solvent.gate import features, life, policy, requests, settling, shifts
+from solvent.gate import features, life, policy, requests, settling, shifts, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, LocalAction, NotYet, Outcome
 from solvent.gate.stop import Stopped
-from solvent.gate.workers import stop_in_force
+from solvent.gate.workers import last_stop, stop_in_force
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -43,6 +43,7 @@ _LIMITS = {
 class Begun:
     call: Call[Any]
     announce: bool
+    run: writes.Run
 
 
 def propose(venture: Venture, caller: Caller, name: str, args: Mapping[str, Any]) -> Outcome:
@@ -79,13 +80,18 @@ def perform(action: Action[Any], call: Call[Any]) -> Outcome:
     if isinstance(begun, Outcome):
         return begun
     try:
-        receipt = action.run(begun.call)
-    except Failed as error:
-        return settling.failed(action, begun.call, error)
+        with writes.running(begun.run):
+            receipt = action.run(begun.call)
     except StoreError:
         raise
-    except Exception as error:  # whatever it was, the effect may have happened
-        return settling.in_doubt(action, begun.call, error)
+    except Exception as error:
+        if begun.run.halted:
+            return settling.halted(action, begun.run, None, announce=begun.announce)
+        if isinstance(error, Failed):
+            return settling.failed(action, begun.call, error)
+        return settling.in_doubt(action, begun.call, error)  # whatever it was, the effect may have happened
+    if begun.run.halted:
+        return settling.halted(action, begun.run, receipt, announce=begun.announce)
     return settling.done(action, begun.call, receipt, announce=begun.announce)
 
 
@@ -102,16 +108,18 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
             ruling = policy.decide(action, call)
             if ruling.policy == "never":
                 raise SolventError(f"The owner's policy for {action.name} is never.", "Find another way.")
+            missing = [*missing, *twins.awaited(action, call)]
             if ruling.policy == "ask" or missing:
                 return _wait(action, call, missing)
             call = _intend(action, call, ruling)
             if isinstance(action, LocalAction):
                 return settling.done(action, call, action.run(call), announce=ruling.policy == "announce")
+            run = writes.Run(call, last_stop(venture))
     except (StoreError, shifts.TakenOver):
         raise
     except SolventError as error:
         return _refuse(venture, call.caller, action.name, error)
-    return Begun(call, announce=ruling.policy == "announce")
+    return Begun(call, ruling.policy == "announce", run)
 
 
 def _require_running(call: Call[Any]) -> None:
@@ -170,6 +178,8 @@ def _intend(action: Action[Any], call: Call[Any], ruling: policy.Ruling) -> Call
     )
     if call.held:
         store.insert("holds", action=call.id, amount=call.held, agent=caller.agent, shift=caller.shift)
+    if action.has_effect:
+        unfinished.begin(venture, call.key, call.id)
     action.intend(call)
     data = {"id": call.id, "action": action.name, "held": money.exact(call.held), "request": call.request}
     body = store.encode(args) if args else None

@@ -1,5 +1,6 @@
-"""Actions outside the flow of a shift: approved requests, and those that a crash left open."""
+"""Actions outside the flow of a shift: approved requests, and those that a crash or a stop left open."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -8,9 +9,10 @@ from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.validation import Args
-from solvent.gate import features, gate, requests, settling, shifts
+from solvent.gate import alerts, features, gate, news, requests, settling, shifts, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, NotYet, Outcome, Receipt
 from solvent.gate.stop import Stopped, is_stopped
+from solvent.gate.workers import last_stop
 from solvent.store.database import Row
 from solvent.store.venture import Venture
 
@@ -86,13 +88,62 @@ def call_of(venture: Venture, request: requests.Request) -> tuple[Action[Any], C
 
 
 def carry_out_approved(venture: Venture) -> dict[int, Outcome]:
-    """By request. One that cannot run yet stays approved, and is tried again."""
-    if is_stopped(venture.folder) or venture.is_record or not requests.in_state(venture, "approved", "running"):
-        return {}
-    with locks.waiting_for(venture.folder.lock("approved")):
-        settle_interrupted(venture, None)
-        requests.expire(venture)
-        return {request.id: _carry_out(venture, request) for request in requests.in_state(venture, "approved")}
+    """By request. One that cannot run yet stays approved, and is tried again. So is what a stop cut short."""
+    outcomes: dict[int, Outcome] = {}
+    while not (is_stopped(venture.folder) or venture.is_record):
+        if not (requests.in_state(venture, "approved", "running") or _cut_short(venture)):
+            break
+        stop = last_stop(venture)
+        with locks.waiting_for(venture.folder.lock("approved")):
+            settle_interrupted(venture, None)
+            requests.expire(venture)
+            outcomes |= {request.id: _carry_out(venture, request) for request in requests.in_state(venture, "approved")}
+            for row in _cut_short(venture):
+                _finish_or_clear(venture, row)
+        if last_stop(venture) == stop:
+            break
+    return outcomes
+
+
+def carry_on(venture: Venture) -> None:
+    """After a resume. A process that a slow service still holds goes round again by itself, and is not waited for."""
+    if not locks.is_held(venture.folder.lock("approved")):
+        carry_out_approved(venture)
+
+
+def _cut_short(venture: Venture) -> list[Row]:
+    """By a stop, and neither under way again nor a request that may yet run."""
+    rows = [row for row in unfinished.rows(venture) if row["halted"] and row["state"] in ("done", "failed")]
+    waiting = {request.key for request in requests.in_state(venture, "pending", "approved")} if rows else set()
+    return [row for row in rows if row["key"] not in waiting]
+
+
+def _finish_or_clear(venture: Venture, row: Row) -> None:
+    """What ran unasked and is half done passes the gate again. What then cannot be finished is cleared."""
+    if is_stopped(venture.folder):
+        return
+    action, call = _restore(venture, row)
+    which = f"Action {unfinished.title(row)} was cut short by a stop."
+    if not venture.store.one("SELECT id FROM requests WHERE key = ?", call.key):
+        if row["left_behind"]:
+            outcome = gate.perform(action, replace(call, caller=Caller(call.caller.agent), id=0, held=0))
+            if isinstance(outcome.error, Stopped | writes.Halted):
+                return
+            news.post(venture, call.caller.agent, f"{which} It was taken up again. {outcome.text}", wake="a resume")
+            if outcome.state not in ("refused", "failed"):
+                return
+        else:
+            text = f"{which} It did not happen: do it again if it is still wanted."
+            news.post(venture, call.caller.agent, text, wake="a resume")
+    left = row["left_behind"]
+    try:
+        if left and not venture.store.one("SELECT id FROM actions WHERE key = ? AND state = 'done'", call.key):
+            action.clear(call, unfinished.made(venture, call.key))
+    except SolventError as error:
+        alerts.send(venture, "unfinished", f"{which} What it left could not be cleared ({left}). {error}")
+    with venture.store.write():
+        unfinished.end(venture, call.key, done=True)
+        venture.log.append("action.dropped", {"id": call.id, "action": action.name})
 
 
 def _carry_out(venture: Venture, request: requests.Request) -> Outcome:

@@ -8,13 +8,15 @@ from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line
-from solvent.gate import alerts, news, requests
+from solvent.gate import alerts, news, requests, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Failed, Outcome, Receipt
 
 
-def done(action: Action[Any], call: Call[Any], receipt: Receipt, *, announce: bool = False) -> Outcome:
+def done(
+    action: Action[Any], call: Call[Any], receipt: Receipt, *, announce: bool = False, again: bool = False
+) -> Outcome:
     with call.venture.store.write(flush=action.has_effect or call.caller.holder is None):
-        if _settle(action, call, "done", receipt):
+        if _settle(action, call, "done", receipt, again=again):
             action.record(call, receipt)
             if announce:
                 text = f"{call.caller.agent} did {action.name}.\n\n{clip(action.card(call), 1500)}"
@@ -29,6 +31,29 @@ def failed(action: Action[Any], call: Call[Any], error: Failed) -> Outcome:
     return Outcome("failed", f"Failed, with no effect: {error}", call.id, error=error)
 
 
+def halted(action: Action[Any], run: writes.Run, receipt: Receipt | None, *, announce: bool) -> Outcome:
+    """A stop came before one of its steps. `recovery` finishes or clears it on resume."""
+    call, error = run.call, writes.Halted()
+    if not action.has_effect:
+        return done(action, call, receipt, announce=announce) if receipt else failed(action, call, error)
+    if receipt is None and run.wrote:
+        if not action.resumable:
+            return in_doubt(action, call, "a stop came after it had begun")
+        # Nothing of it is still on its way, so "absent" can be believed at once.
+        found = look_up(action, call)
+        receipt = found if isinstance(found, Receipt) else None
+    if receipt and not receipt.partial:
+        return done(action, call, receipt, announce=announce)
+    with call.venture.store.write():
+        unfinished.halt(call.venture, call.key)
+        call.venture.log.append("action.halted", {"id": call.id, "action": action.name}, shift=call.caller.shift)
+        if receipt:
+            return done(action, call, receipt, announce=announce, again=True)
+        text = f"{error} Do not repeat it: you will be told what becomes of it."
+        _settle(action, call, "failed", Receipt(text, standing="observed"), again=True)
+    return Outcome("failed", text, call.id, error=error)
+
+
 def in_doubt(action: Action[Any], call: Call[Any], error: BaseException | str) -> Outcome:
     """It may have happened and may have been billed, so it is charged its hold and never repeated blindly."""
     cause = line(str(error) if isinstance(error, SolventError | str) else f"{type(error).__name__}: {error}", 400)
@@ -40,6 +65,7 @@ def in_doubt(action: Action[Any], call: Call[Any], error: BaseException | str) -
     text = f"The outcome of {action.name} is unknown ({cause}). It may have happened: do not repeat it."
     with call.venture.store.write():
         if _settle(action, call, "unknown", Receipt(text, cost=call.held, estimated=True, standing="observed")):
+            twins.mark_requests(action, call)
             alerts.notice(
                 call.venture,
                 f"unknown:{call.id}",
@@ -65,8 +91,10 @@ def resolve(action: Action[Any], call: Call[Any], found: Receipt | Literal["abse
             known = _settle(action, call, "done", found, by=by)
             if known:
                 action.record(call, found)
+                twins.void_requests(action, call)
         else:
             known = _settle(action, call, "failed", Receipt("It did not happen."), by=by)
+            twins.mark_requests(action, call)
         alerts.clear(venture, f"unknown:{call.id}")
         if known and call.request is None:
             result = f"It happened. {found.text}" if isinstance(found, Receipt) else "It did not happen."
@@ -109,6 +137,8 @@ def _settle(
             seq = venture.log.append(kind, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text)
         result = clip(receipt.text, 600) if action.kind == "action" else ""
         store.update("actions", call.id, state=state, result=result, receipt=dict(receipt.data), ended_seq=seq)
+        if action.has_effect and state != "unknown":
+            unfinished.end(venture, call.key, done=state == "done" and not again)
         if call.request is not None and again:
             store.update("requests", call.request, state="approved", result=result)
         elif call.request is not None:

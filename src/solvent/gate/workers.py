@@ -17,6 +17,11 @@ def stop_in_force(venture: Venture) -> bool:
     return is_stopped(venture.folder) or bool(venture.store.connection.url and venture.store.get("stopped"))
 
 
+def last_stop(venture: Venture) -> int:
+    """The event of the latest stop, in force or lifted. No stop is lifted before it has one."""
+    return int(venture.store.get("last_stop", 0))
+
+
 class RollCall:
     def __init__(self, name: str) -> None:
         self.name = name

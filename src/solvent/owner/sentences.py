@@ -58,6 +58,8 @@ SENTENCES = {
     "action.done": "{action} done: {body}",
     "action.failed": "{action} failed: {body}",
     "action.unknown": "{body}",
+    "action.halted": "The stop cut action {id} ({action}) short.",
+    "action.dropped": "Action {id} ({action}), which a stop cut short, will not be finished.",
     "action.refused": "{action} refused: {body}",
     "action.lookup_failed": "Could not find out whether action {id} happened: {body}",
     "request.opened": "Request {request}: {asked}",

@@ -1,7 +1,10 @@
 """Stop and resume. Stopping loads no settings and needs no database: the record of it is made afterwards."""
 
+from dataclasses import dataclass
+
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
+from solvent.gate import public, unfinished
 from solvent.gate import stop as the_stop
 from solvent.store.venture import Venture
 
@@ -9,6 +12,26 @@ from solvent.store.venture import Venture
 def stop(venture: Venture, via: str = "cli") -> int:
     """Gives the number of sandboxes that were ended. Follow it with `record`, which may fail where this cannot."""
     return the_stop.stop(venture.folder, via)
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What a stop does not end. The command line, the control room and Telegram all show this."""
+
+    unfinished: list[str]
+    still_live: list[str]
+
+    def lines(self) -> list[str]:
+        parts = (("Not finished:", self.unfinished), ("Still live:", self.still_live))
+        return [text for head, items in parts if items for text in (head, *(f"- {item}" for item in items))]
+
+
+UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
+
+
+def remains(venture: Venture) -> Remains:
+    # In this order, an action that finishes between the two reads is listed twice rather than not at all.
+    return Remains(unfinished.listing(venture), public.listing(venture))
 
 
 def record(venture: Venture, why: str = "") -> None:
@@ -22,6 +45,8 @@ def record(venture: Venture, why: str = "") -> None:
             kind = "owner.stopped" if stopped else "owner.resumed"
             seq = venture.log.append(kind, data, actor=OWNER, standing="confirmed", body=why or None)
             venture.store.put("stopped", seq if stopped else 0)
+            if stopped:
+                venture.store.put("last_stop", seq)
 
 
 def resume(venture: Venture, via: str = "cli", why: str = "") -> None:
@@ -37,4 +62,4 @@ def resume(venture: Venture, via: str = "cli", why: str = "") -> None:
     record(venture, why)
     if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:
         life.revive(venture, "the owner resumed", by=OWNER)
-    recovery.carry_out_approved(venture)
+    recovery.carry_on(venture)

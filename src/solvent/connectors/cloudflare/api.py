@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, TypeVar
 from solvent.connectors import http, outgoing
 from solvent.core.errors import SolventError
 from solvent.core.settings.publishing import CloudflareSettings
+from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
@@ -138,6 +139,7 @@ class Cloudflare(http.Api):
             path = f"{self._workers}/assets/upload?base64=true"
             if done := self.ask(_Uploaded, "POST", path, files=parts, headers=bearer).result:
                 token = done.jwt or token
+            writes.leaves("files are uploaded to Cloudflare, and not served")
         if token is None:
             raise http.NoAnswer("Cloudflare did not confirm the upload.")
         rules = {name: read(name).decode(errors="replace") for name in RULE_FILES if name in names}
@@ -146,6 +148,7 @@ class Cloudflare(http.Api):
     def deploy(self, script: str, assets: dict[str, Any], tags: list[str]) -> None:
         metadata = json.dumps({"assets": assets, "compatibility_date": COMPATIBILITY_DATE, "tags": tags})
         self._result(_Script, "PUT", f"/scripts/{script}", files={"metadata": (None, metadata, "application/json")})
+        writes.leaves("the site is uploaded to Cloudflare, and not yet served at every address")
 
     def serve(self, script: str) -> None:
         self._result(_Route, "POST", f"/scripts/{script}/subdomain", json={"enabled": True, "previews_enabled": False})
@@ -180,6 +183,7 @@ class Cloudflare(http.Api):
 
     def detach(self, attached: Attached) -> None:
         self.send("DELETE", f"{self._workers}/domains/{attached.id}")
+        writes.leaves(f"{attached.hostname} is detached, and the site is still on workers.dev")
 
 
 def _type(name: str) -> str:

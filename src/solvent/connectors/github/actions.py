@@ -16,9 +16,8 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
-from solvent.gate import screening
+from solvent.gate import screening, writes
 from solvent.gate.action import Action, Call, Failed, Receipt
-from solvent.gate.stop import Stopped, is_stopped
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import reader
@@ -65,6 +64,7 @@ class PushFiles(Action[PushArgs]):
     name = "repo.push"
     summary = "Push a folder to a GitHub repository. The owner decides the first time, and before it turns public."
     args = PushArgs
+    resumable = True
 
     def freeze(self, call: Call[PushArgs]) -> Mapping[str, Any]:
         return outgoing.freeze(call.venture, call.args.path, partial(_tracked, call.venture))
@@ -107,15 +107,23 @@ class PushFiles(Action[PushArgs]):
         with github, git.clean_copy(github.token) as copy:
             with http.before_the_effect():
                 repository = github.own(call.args.name)
-                commit = _commit(copy, call, repository)
-            if is_stopped(call.venture.folder):
-                raise Failed(str(Stopped()), temporary=True)
-            copy.push(repository.clone_url, commit, repository.default_branch)
+                pushed = writes.made().get("commit")
+                commit = pushed or _commit(copy, call, repository)
+            if not pushed:
+                copy.push(repository.clone_url, commit, repository.default_branch)
             # One that is public on record and private there was hidden by the owner, who must be asked again.
             if _turns_public(call) and repository.private:
+                writes.leaves(f"{repository.html_url} has the files, and is still private", commit=commit)
                 with http.after_the_effect():
                     repository = github.set_private(repository, False)
         return _receipt(call, repository, commit)
+
+    def clear(self, call: Call[PushArgs], made: Mapping[str, str]) -> None:
+        """Deletes a repository only if this call made it and it is still empty."""
+        with Github(call.venture) as github, git.clean_copy(github.token) as copy:
+            found = github.find(call.args.name)
+            if found and str(found.id) == made.get("repository") and not copy.git("ls-remote", "--", found.clone_url):
+                github.delete(found)
 
     def look_up(self, call: Call[PushArgs]) -> Receipt | Literal["absent"]:
         with Github(call.venture) as github, git.clean_copy(github.token) as copy:
@@ -171,6 +179,7 @@ def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str
 
 
 def _receipt(call: Call[PushArgs], repository: Repository, commit: str) -> Receipt:
-    seen = "public" if not repository.private else "still private: ask again" if call.args.public else "private"
+    unseen = call.args.public and repository.private
+    seen = "public" if not repository.private else "still private: ask again" if unseen else "private"
     data = {"repo": call.args.name, "url": repository.html_url, "sha": commit, "public": not repository.private}
-    return Receipt(f"Pushed {commit} to {repository.html_url} ({seen}).", data)
+    return Receipt(f"Pushed {commit} to {repository.html_url} ({seen}).", data, partial=unseen)

@@ -6,6 +6,7 @@ from functools import cached_property
 from solvent.connectors import http, outgoing
 from solvent.core.errors import SolventError
 from solvent.core.settings.publishing import GithubSettings
+from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
@@ -66,7 +67,9 @@ class Github(http.Api):
         organization = self._settings.organization
         terms = {"name": name, "private": True, "description": f"Made by an AI agent ({outgoing.mark(self._venture)})"}
         path = f"/orgs/{organization}/repos" if organization else "/user/repos"
-        repository = self.find(name) or self.ask(Repository, "POST", path, json=terms)
+        if (repository := self.find(name)) is None:
+            repository = self.ask(Repository, "POST", path, json=terms)
+            writes.leaves(f"{repository.html_url} is made, private and empty", repository=str(repository.id))
         if not self.is_ours(repository):
             cause = f"{repository.full_name} is a repository that this venture did not create, and is left alone."
             raise Failed(cause, "Use another name.")

@@ -2,8 +2,10 @@
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
+import threading
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,6 +16,7 @@ from pathlib import Path
 
 from solvent.connectors import http
 from solvent.core.text import line
+from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.memory.snapshots import Frozen
 from solvent.sandbox import reader
@@ -115,13 +118,37 @@ class Copy:
     def push(self, url: str, commit: str, branch: str) -> None:
         """Never by force."""
         try:
-            self.git("push", "--porcelain", "--", url, f"{commit}:refs/heads/{branch}")
+            self._send(url, commit, f"refs/heads/{branch}")
+        except writes.Halted:
+            raise
         except Failed:
             # When a connection drops, git sends the push again by itself, and the repeat is what gets rejected.
             with http.after_the_effect():
                 if self.git("ls-remote", "--", url, f"refs/heads/{branch}").startswith(commit.encode()):
                     return
             raise
+
+    def _send(self, url: str, commit: str, ref: str) -> None:
+        """By git's transport helper, since `git push` gives no pause between asking what is there and sending."""
+        pipe, words = subprocess.PIPE, ["git", "remote-https", "origin", url]
+        with subprocess.Popen(
+            words, cwd=self._folder, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=0
+        ) as helper:
+            assert helper.stdin and helper.stdout
+            patience = threading.Timer(PATIENCE_S, os.killpg, (helper.pid, signal.SIGKILL))
+            patience.start()
+            try:
+                helper.stdin.write(b"list for-push\n")
+                while helper.stdout.readline().strip():
+                    pass
+                writes.starting()
+                status, said = helper.communicate(f"push {commit}:{ref}\n\n\n".encode())
+            finally:
+                patience.cancel()
+        if refused := re.search(rb"^error (?!.*expecting report)(.*)", status, re.MULTILINE):
+            said = b"[rejected] %b %b" % (refused[1], said)
+        if f"ok {ref}".encode() not in status:
+            raise _fault("push", said.decode(errors="replace"))
 
     def find(self, head: str, words: str) -> str | None:
         return self.git("log", "-1", "--format=%H", "-F", f"--grep={words}", head).decode().strip() or None

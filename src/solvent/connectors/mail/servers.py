@@ -17,6 +17,7 @@ from solvent.connectors.mail import addresses
 from solvent.core.errors import SolventError
 from solvent.core.settings.mail import MailSettings
 from solvent.core.text import line
+from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
@@ -100,14 +101,23 @@ def send(venture: Venture, to: str, message: bytes) -> None:
     """Raises `Failed` if it certainly did not leave. Any other error came after the server may have taken it."""
     with smtp(venture) as server:
         try:
+            writes.check()
             _require_taken(*server.mail(settings_of(venture).address))
+            writes.check()
             _require_taken(*server.rcpt(to))
+            writes.check()
+            # Not `server.data`, which would send the message however long the server took to ask for it.
+            if (answer := server.docmd("DATA"))[0] != 354:
+                raise _refusal(*answer)
         except OSError as error:
             raise Failed(f"The mail server hung up: {line(str(error))}.", temporary=True) from None
         try:
-            _require_taken(*server.data(message))
-        except smtplib.SMTPDataError as error:
-            raise _refusal(error.smtp_code, error.smtp_error) from None
+            writes.starting()
+        except writes.Halted:
+            server.close()  # a goodbye would be taken for the message's first line
+            raise
+        server.send(re.sub(rb"(?m)^\.", b"..", message).removesuffix(b"\r\n") + b"\r\n.\r\n")
+        _require_taken(*server.getreply())
 
 
 def _require_taken(code: int, text: bytes) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, TextIO, TypeVar
 
 import anyio
@@ -17,8 +17,8 @@ from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, CallToo
 from solvent.connectors import http
 from solvent.core.errors import SolventError
 from solvent.core.text import line
+from solvent.gate import writes
 from solvent.gate.action import Failed
-from solvent.gate.stop import is_stopped
 from solvent.store.venture import Venture
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ def list_tools(venture: Venture, server: str) -> list[Tool]:
                 break
         return tools
 
-    return _Exchange(venture, server, stoppable=False).run(ask)
+    return _Exchange(venture, server).run(ask)
 
 
 def call_tool(venture: Venture, server: str, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
@@ -44,7 +44,7 @@ def call_tool(venture: Venture, server: str, tool: str, arguments: dict[str, Any
     async def ask(client: Client) -> CallToolResult:
         return await client.call_tool(tool, arguments)
 
-    result = _Exchange(venture, server, stoppable=True).run(ask)
+    result = _Exchange(venture, server).run(ask)
     parts = [_text(part) for part in result.content]
     if not parts and result.structured_content is not None:
         parts = [venture.store.encode(result.structured_content)]
@@ -59,9 +59,9 @@ def _text(part: Any) -> str:
 
 
 class _Exchange:
-    def __init__(self, venture: Venture, server: str, *, stoppable: bool) -> None:
+    def __init__(self, venture: Venture, server: str) -> None:
         self._venture, self._settings, self._name = venture, venture.settings.mcp[server], f"The MCP server {server}"
-        self._stoppable = stoppable
+        self._run = writes.current()
         self._asked = False
         self._refusal: SolventError | None = None
         names = {**self._settings.env, **({"token": self._settings.token} if self._settings.token else {})}
@@ -83,20 +83,23 @@ class _Exchange:
 
     async def _talk(self, ask: Callable[[Client], Awaitable[T]], answers: list[T], complaints: TextIO) -> None:
         async with anyio.create_task_group() as group, AsyncExitStack() as stack:
-            if self._stoppable:
-                group.start_soon(self._watch, group.cancel_scope)
+            if self._run:
+                group.start_soon(self._watch, self._run, group.cancel_scope)
             group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
             transport = await self._transport(stack, complaints)
             client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
             group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
+            writes.starting(self._run)
             self._asked, self._refusal = True, None
             answers.append(await ask(client))
             await stack.aclose()
             group.cancel_scope.cancel()
 
-    async def _watch(self, scope: anyio.CancelScope) -> None:
-        while not is_stopped(self._venture.folder):
-            await anyio.sleep(0.05)
+    async def _watch(self, run: writes.Run, scope: anyio.CancelScope) -> None:
+        with suppress(writes.Halted):
+            while True:
+                run.check()
+                await anyio.sleep(0.05)
         scope.cancel()
 
     async def _transport(self, stack: AsyncExitStack, complaints: TextIO) -> Any:

@@ -13,7 +13,7 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import life, screening
+from solvent.gate import life, screening, writes
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.store.venture import Venture
 
@@ -30,9 +30,14 @@ def missing_for_links(venture: Venture) -> list[str]:
 
 
 def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Thing:
-    made = stripe.post("products", f"{key}-product", **product)
-    unit_amount = api.minor(amount, currency)
-    return stripe.post("prices", f"{key}-price", currency=currency.lower(), unit_amount=unit_amount, product=made["id"])
+    """Goes on from what a stop left, which may be older than Stripe's memory of the key."""
+    made, left = writes.made(), "a product at Stripe with no link, which nobody can buy"
+    product_id = made.get("product") or stripe.post("products", f"{key}-product", **product)["id"]
+    writes.leaves(left, product=product_id)
+    terms = {"currency": currency.lower(), "unit_amount": api.minor(amount, currency), "product": product_id}
+    price_id = made.get("price") or stripe.post("prices", f"{key}-price", **terms)["id"]
+    writes.leaves(left, price=price_id)
+    return {"id": price_id, "product": product_id}
 
 
 def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Thing | None:
@@ -57,6 +62,7 @@ class MakeLink(Action[LinkArgs]):
     summary = "Make a payment link. A payment wakes you, as an order."
     args = LinkArgs
     policy: Policy = "announce"
+    resumable = True
 
     def check(self, call: Call[LinkArgs]) -> None:
         venture, args = call.venture, call.args
@@ -74,6 +80,9 @@ class MakeLink(Action[LinkArgs]):
 
     def missing(self, call: Call[LinkArgs]) -> list[str]:
         return missing_for_links(call.venture)
+
+    def about(self, call: Call[LinkArgs]) -> set[str]:
+        return {f"link named {call.args.name.casefold()}", f"link for {money.micros(call.args.amount)}"}
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
@@ -96,6 +105,12 @@ class MakeLink(Action[LinkArgs]):
             items = [{"price": price["id"], "quantity": 1}]
             made = stripe.post("payment_links", call.key, line_items=items, metadata=self._metadata(call))
         return self._receipt(made, live=live)
+
+    def clear(self, call: Call[LinkArgs], made: Mapping[str, str]) -> None:
+        with Stripe(call.venture) as stripe:
+            for kind in ("price", "product"):
+                if kind in made:
+                    stripe.post(f"{kind}s/{made[kind]}", None, active=False)
 
     def look_up(self, call: Call[LinkArgs]) -> Receipt | Literal["absent"]:
         with Stripe(call.venture) as stripe:
@@ -176,6 +191,9 @@ class Refund(Action[RefundArgs]):
     def freeze(self, call: Call[RefundArgs]) -> Mapping[str, Any]:
         order = orders.get(call.venture, call.args.order)
         return {"amount": money.micros(call.args.amount) if call.args.amount else order.amount - order.refunded}
+
+    def about(self, call: Call[RefundArgs]) -> set[str]:
+        return {f"refund of order {call.args.order}"}
 
     def amount(self, call: Call[RefundArgs]) -> int:
         currency = orders.get(call.venture, call.args.order).currency

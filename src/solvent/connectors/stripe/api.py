@@ -10,6 +10,7 @@ from solvent.core.errors import SolventError
 from solvent.core.secrets import REDACTED
 from solvent.core.settings.payments import StripeSettings
 from solvent.core.text import line
+from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
@@ -104,6 +105,7 @@ class Stripe:
 
     def post(self, path: str, key: str | None, /, **form: Any) -> Thing:
         """`key` makes it idempotent."""
+        writes.starting()
         made = self._ask("post", path, {**form, "idempotency_key": key})
         if not made.get("id"):
             raise SolventError(f"Stripe's answer for {path} has no id.")

@@ -1,0 +1,61 @@
+"""Actions with an effect that are under way, of unknown outcome, or cut short by a stop, and what each has left.
+
+`stop` lists them without loading any connector. A row goes by the action's key, so it lasts through another attempt.
+"""
+
+from collections.abc import Mapping
+
+from solvent.core.text import line
+from solvent.store.database import Row
+from solvent.store.venture import Venture
+
+_NAMING_ARGS = ("to", "name", "url", "order")
+
+
+def begin(venture: Venture, key: str, action_id: int) -> None:
+    sql = "INSERT INTO unfinished (key, action, made) VALUES (?, ?, '{}') ON CONFLICT (key) DO UPDATE SET action = ?"
+    venture.store.run(sql, key, action_id, action_id)
+
+
+def made(venture: Venture, key: str) -> dict[str, str]:
+    return dict(venture.store.value("SELECT made FROM unfinished WHERE key = ?", key) or {})
+
+
+def note(venture: Venture, key: str, left_behind: str, ids: Mapping[str, str]) -> None:
+    sql = "UPDATE unfinished SET left_behind = ?, made = ? WHERE key = ?"
+    venture.store.run(sql, left_behind, {**made(venture, key), **ids}, key)
+
+
+def halt(venture: Venture, key: str) -> None:
+    venture.store.run("UPDATE unfinished SET halted = 1 WHERE key = ?", key)
+
+
+def end(venture: Venture, key: str, *, done: bool) -> None:
+    """A failure does not end one that a stop cut short: what it left is still to be cleared."""
+    venture.store.run(f"DELETE FROM unfinished WHERE key = ?{'' if done else ' AND halted = 0'}", key)
+
+
+def rows(venture: Venture) -> list[Row]:
+    """Each with the columns of its latest attempt."""
+    columns = "actions.*, halted, left_behind, made"
+    return venture.store.all(f"SELECT {columns} FROM unfinished JOIN actions ON actions.id = action ORDER BY id")
+
+
+def title(row: Row) -> str:
+    named = next((f", {name} {line(str(row['args'][name]), 80)}" for name in _NAMING_ARGS if name in row["args"]), "")
+    return f"{row['id']} ({row['name']}{named})"
+
+
+def listing(venture: Venture) -> list[str]:
+    return [f"Action {title(row)} {_standing(row)}" for row in rows(venture)]
+
+
+def _standing(row: Row) -> str:
+    so_far = f" So far: {row['left_behind']}." if row["left_behind"] else ""
+    if row["state"] == "started":
+        return f"is under way. A step that has already left may still take effect; a stop starts no other.{so_far}"
+    if row["state"] == "unknown":
+        return f"may have happened.{so_far}"
+    if row["request"] is not None:
+        return f"was cut short.{so_far} It is finished on resume, unless you reject request {row['request']}."
+    return f"was cut short.{so_far} " + ("It is finished or cleared on resume." if so_far else "Nothing came of it.")
