@@ -73,6 +73,16 @@ def usage_in(body: Json, settings: ModelSettings) -> Usage | None:
     return Usage(uncached, read, written, output, min(counts.reasoning or 0, output), billed)
 
 
+def has_impossible_usage(body: Json, settings: ModelSettings) -> bool:
+    """Counts that are negative, no numbers, or parts larger than their whole. Missing counts are not impossible."""
+    try:
+        counts = _Counts.model_validate(_without_nulls(body.get("usage") or {}))
+    except ValidationError:
+        return True
+    cached = (counts.read or 0) + (counts.written or 0)
+    return settings.api != "anthropic" and counts.prompt is not None and cached > counts.prompt
+
+
 def last_event(stream: str) -> Any:
     """How a Responses stream ended: its whole response, or its error. None if it just stopped."""
     data = [line[5:].strip() for line in stream.split("\n") if line.startswith("data:") and "{" in line[:8]]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from solvent.connectors.models import bodies
 from solvent.connectors.models.line import Exchange
 from solvent.connectors.models.turns import ToolSpec, Turn
 from solvent.connectors.models.usage import Answer, Fault
@@ -57,6 +58,8 @@ class Client:
         if future.cancelled():
             return Fault("cancelled", "The call was abandoned.", exchange.sent, exchange.usage)
         outcome = future.result()
+        if outcome.usage is None and bodies.has_impossible_usage(exchange.body, self._settings):
+            outcome = replace(outcome, impossible_usage=True)
         if isinstance(outcome, Fault) and exchange.key:
             return replace(outcome, reason=outcome.reason.replace(exchange.key, "[key]"))
         return outcome

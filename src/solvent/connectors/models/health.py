@@ -77,6 +77,7 @@ def probe_now(venture: Venture) -> None:
     for model in models:
         venture.store.forget(f"overrun:{model}")
         alerts.clear(venture, f"overrun:{model}")
+        alerts.clear(venture, f"usage:{model}")
         if found := venture.store.get(f"down:{model}"):
             venture.store.put(f"down:{model}", {**found, "probe_at": venture.now()})
     for notice in alerts.notices(venture):

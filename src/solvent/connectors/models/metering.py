@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import timedelta
 from decimal import Decimal
 
 from solvent.books import accounts
@@ -17,6 +18,9 @@ from solvent.store.venture import Venture
 
 SMALLEST_CAP = 256
 """Output tokens. A reply any shorter could not hold a tool call."""
+_DEAREST_INPUT, _DEAREST_OUTPUT, _DEAREST_FEE = Decimal("0.0002"), Decimal("0.001"), Decimal("0.1")
+"""US dollars for a token, and for a request: above what any provider charges."""
+_A_DAY = timedelta(days=1)
 
 
 class OverUsage(NotYet):
@@ -79,7 +83,7 @@ class ModelCall(Action[Args]):
         self._count(venture, 1, worst)
 
     def run(self, call: Call[Args]) -> Receipt:
-        self.result = result = self._ask(self.cap)
+        self.result = result = self._believed(call.venture, self._ask(self.cap))
         cost = None if result.usage is None else self._cost(call.venture, result.usage)
         if isinstance(result, Fault):
             with call.venture.store.write():
@@ -98,6 +102,26 @@ class ModelCall(Action[Args]):
 
     def record(self, call: Call[Args], receipt: Receipt) -> None:
         self._correct(call, self.result.usage if self.result else None)
+
+    def _believed(self, venture: Venture, result: Answer | Fault) -> Answer | Fault:
+        """Impossible usage is dropped here, so that neither the books nor any later hold or limit sees it."""
+        if result.usage and not self._is_possible(venture, result.usage):
+            result = replace(result, usage=None, impossible_usage=True)
+        key = f"usage:{self.model}"
+        if result.impossible_usage and (isinstance(result, Answer) or result.maybe_billed):
+            text = f"Model {self.model} reported impossible usage, so the call was charged its hold, as an estimate."
+            alerts.notice(venture, key, f"{text} Check the provider's bill, and the model's context_tokens.")
+        elif venture.store.one("SELECT key FROM notices WHERE key = ? AND since_at < ?", key, venture.now() - _A_DAY):
+            alerts.clear(venture, key)
+        return result
+
+    def _is_possible(self, venture: Venture, usage: Usage) -> bool:
+        """A server can ignore the cap or charge more than its price, but not pass its context or every known price."""
+        context = venture.settings.models[self.model].context_tokens
+        if usage.prompt > max(context, self._size.at_most) or usage.output > max(context, self.cap):
+            return False
+        dearest = usage.prompt * _DEAREST_INPUT + usage.output * _DEAREST_OUTPUT + _DEAREST_FEE
+        return usage.billed_usd is None or usage.billed_usd <= max(dearest, 2 * self._tariff.cost(usage))
 
     def _cost(self, venture: Venture, usage: Usage) -> int:
         usd: Decimal = self._tariff.cost(usage) if usage.billed_usd is None else usage.billed_usd

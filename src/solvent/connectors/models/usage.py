@@ -35,6 +35,8 @@ class Answer:
     """None when the provider reported none, or nonsense."""
     model: str
     """The model that really answered."""
+    impossible_usage: bool = False
+    """It reported what cannot be true, and `usage` is None."""
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,4 @@ class Fault:
     """False only when the provider refused the request or never got it."""
     usage: Usage | None = None
     retry_after_s: float | None = None
+    impossible_usage: bool = False
