@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import count
+from itertools import count, islice, pairwise
 
 from cronsim import CronSim, CronSimError
 
@@ -48,3 +48,15 @@ def slots(schedule: str, after: datetime, zone: tzinfo, anchor: datetime) -> Ite
     # Inside a repeated hour cronsim offers the slot of the first pass again, which has gone by.
     found = (slot.astimezone(UTC) for slot in CronSim(schedule, after.astimezone(zone)))
     return (slot for slot in found if slot > after)
+
+
+def rezoned(schedule: str, slot: datetime, old: tzinfo, new: tzinfo, now: datetime) -> datetime:
+    """Where the next slot falls once the time zone is edited: at its own local time, even if that has gone by."""
+    if interval(schedule):
+        return slot
+    moved = slot.astimezone(old).replace(tzinfo=new).astimezone(UTC)
+    coming = list(islice(slots(schedule, now, new, now), 8))
+    if all(later - earlier > abs(moved - slot) for earlier, later in pairwise(coming)):
+        return moved
+    # Slots this close together would be held up for hours, or be counted as missed.
+    return slot if slot <= now else coming[0]

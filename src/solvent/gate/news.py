@@ -11,8 +11,10 @@ LONGEST = 8000
 """Bytes in one item."""
 
 
-def post(venture: Venture, agent: str, text: str, *, by: str = SOLVENT, wake: str | None = None) -> int:
-    """`wake` is a few impersonal words on why it cannot wait for the agent's next shift."""
+def post(
+    venture: Venture, agent: str, text: str, *, by: str = SOLVENT, wake: str | None = None, chain: int | None = None
+) -> int:
+    """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `wakes.wake`."""
     with venture.store.write():
         standing: Standing = "reported" if by in venture.settings.agents else "observed"
         seq = venture.log.append(
@@ -20,7 +22,7 @@ def post(venture: Venture, agent: str, text: str, *, by: str = SOLVENT, wake: st
         )
         address(venture, seq, [agent])
         if wake:
-            wakes.wake(venture, agent, wake, by=by)
+            wakes.wake(venture, agent, wake, by=by, chain=chain)
     return seq
 
 

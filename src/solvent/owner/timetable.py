@@ -13,6 +13,7 @@ from solvent.store.venture import Venture
 
 DEFAULT_SLEEP = timedelta(hours=4)
 """For an agent that chooses when to wake, and did not."""
+ASLEEP, MODEL_DOWN, SLEEP_ENDED = "asleep", "the model is down", "its sleep ended"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Plan:
     """Until when no slot starts a shift, and why."""
     call: tuple[datetime, str] | None
     """When something other than a slot starts one, and what."""
+    barred_until: datetime | None
+    """Until when nothing starts one, for a limit or a model that is down."""
 
 
 def slots(venture: Venture, agent: str, after: datetime) -> Iterator[datetime]:
@@ -36,10 +39,8 @@ def plan(venture: Venture, agent: str) -> Plan:
     timing, kind = wakes.timing(venture, agent), venture.settings.agents[agent].schedule
     last = next(iter(shifts.ended(venture, agent, 1)), None)
     down = health.all_down(venture, health.next_model(venture, agent)) if venture.settings.models else None
-    firm = _known(
-        (timing.limited_until_at, "a limit is reached"), (down.probe_at if down else None, "the model is down")
-    )
-    soft = _known((timing.sleeps_until_at, "asleep"), (timing.backs_off_until_at, "backing off from a stall"))
+    firm = _known((timing.limited_until_at, "a limit is reached"), (down.probe_at if down else None, MODEL_DOWN))
+    soft = _known((timing.sleeps_until_at, ASLEEP), (timing.backs_off_until_at, "backing off from a stall"))
     calls = _known(
         (timing.woken_at, timing.woken or ""),
         (down.probe_at if down and last and last.outcome == "model_down" else None, "a probe of the model"),
@@ -52,9 +53,10 @@ def plan(venture: Venture, agent: str) -> Plan:
             else None
         )
         if own := timing.sleeps_until_at or unfinished or default:
-            calls.append((max([own, *(at for at, _ in soft)]), "its sleep ended"))
+            calls.append((max([own, *(at for at, _ in soft)]), SLEEP_ENDED))
     call = min(calls, default=None)
-    return Plan(max(firm + soft, default=None), call and (max([call[0], *(at for at, _ in firm)]), call[1]))
+    barred_until = max((at for at, _ in firm), default=None)
+    return Plan(max(firm + soft, default=None), call and (max(call[0], barred_until or call[0]), call[1]), barred_until)
 
 
 def _known(*pairs: tuple[datetime | None, str]) -> list[tuple[datetime, str]]:

@@ -3,6 +3,7 @@
 from collections import deque
 from datetime import datetime, timedelta
 from itertools import chain, takewhile
+from zoneinfo import ZoneInfo
 
 from solvent.connectors.models import health
 from solvent.connectors.models.queueing import is_local
@@ -15,6 +16,7 @@ from solvent.owner import stopping, timetable
 from solvent.store.venture import Venture
 
 LONGEST_PASSED_OVER = timedelta(minutes=30)
+BY_SCHEDULE = "its schedule"
 
 
 def start_at_once(venture: Venture) -> None:
@@ -43,11 +45,10 @@ def tick(venture: Venture) -> datetime | None:
         for shift in shifts.all_open(venture):
             if shift.agent not in venture.settings.staff and not shifts.is_worked(venture, shift):
                 _abandon(venture, shift)
-        if phase == "closing" and not stopped and not shifts.all_open(venture):
-            shifts.queue(venture, venture.settings.lead, "the ending", closing=True)
         if phase in ("closing", "ended"):
             venture.store.run("UPDATE agents SET schedule = '' WHERE schedule <> ''")
-            return None
+            due = phase == "closing" and not stopped and not shifts.all_open(venture)
+            return _tick_closing(venture) if due else None
         halt = "stopped" if stopped else "paused" if phase == "paused" else None
         return min(filter(None, [_tick_agent(venture, agent, halt) for agent in venture.settings.staff]), default=None)
 
@@ -57,13 +58,27 @@ def _abandon(venture: Venture, shift: Shift) -> None:
     shifts.end(venture, shift, "failed", "The agent was taken out of the settings.", 0, None)
 
 
+def _tick_closing(venture: Venture) -> datetime | None:
+    """A closing shift that left no last words is tried again, once whatever ended it has passed."""
+    lead = venture.settings.lead
+    tried = any(shift.closing for shift in shifts.ended(venture, lead, 1))
+    if tried and (until := timetable.plan(venture, lead).barred_until) and until > venture.now():
+        return until
+    shifts.queue(venture, lead, "the ending", closing=True)
+    return None
+
+
 def _tick_agent(venture: Venture, agent: str, halt: str | None) -> datetime | None:
-    now, plan = venture.now(), timetable.plan(venture, agent)
-    halt = halt or ("its last shift is still open" if shifts.open_of(venture, agent) else None)
     slot = _next_slot(venture, agent)
+    now, plan, at_work = venture.now(), timetable.plan(venture, agent), shifts.open_of(venture, agent)
     if slot and slot <= now:
+        held_until, held_by = plan.held if plan.held and plan.held[0] > now else (None, None)
+        if not halt and (at_work or held_by == timetable.MODEL_DOWN):
+            return None if at_work else held_until  # the slot stays due
+        if held_by == timetable.ASLEEP and _came_before_sleep(venture, agent, slot, plan):
+            held_by = None
         due = deque(takewhile(lambda at: at <= now, chain([slot], timetable.slots(venture, agent, slot))))
-        why_not = halt or (plan.held[1] if plan.held and plan.held[0] > now else None)
+        why_not = halt or held_by
         taken = None if why_not else due.pop()
         if due:
             data = {"agent": agent, "count": len(due), "first": due[0], "last": due[-1], "why": why_not or "missed"}
@@ -71,25 +86,51 @@ def _tick_agent(venture: Venture, agent: str, halt: str | None) -> datetime | No
         slot = next(timetable.slots(venture, agent, now), None)
         wakes.change(venture, agent, slot_at=slot)
         if taken:
-            shifts.queue(venture, agent, "its schedule", slot=taken)
+            shifts.queue(venture, agent, BY_SCHEDULE, slot=taken)
             return slot
-    if halt or plan.call is None:
+    if halt or at_work or plan.call is None:
         return slot
     if plan.call[0] <= now:
-        shifts.queue(venture, agent, plan.call[1])
+        _answer_call(venture, agent, plan.call[1])
         return slot
     return min(filter(None, (slot, plan.call[0])))
 
 
+def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timetable.Plan) -> bool:
+    """It fell due in a shift that had another purpose, so that shift's sleep is no choice to skip it."""
+    last = next(iter(shifts.ended(venture, agent, 1)), None)
+    waits = (plan.barred_until, wakes.timing(venture, agent).backs_off_until_at)
+    # A mission's manager is put to sleep by Solvent, so that only a change wakes it.
+    if last is None or venture.settings.mission or any(at and at > venture.now() for at in waits):
+        return False
+    return last.why != BY_SCHEDULE and last.ended_at is not None and slot <= last.ended_at
+
+
+def _answer_call(venture: Venture, agent: str, why: str) -> None:
+    """An agent with no schedule wakes itself by a short wait, so that counts in its chain."""
+    by_itself = why == timetable.SLEEP_ENDED and venture.settings.agents[agent].schedule == schedule.EVENTS
+    place = wakes.next_in_chain(venture, agent) if by_itself else 0
+    if wakes.cuts(venture, agent, place, by=agent):
+        wakes.change(venture, agent, sleeps_until_at=None, limited_until_at=None)
+    else:
+        shifts.queue(venture, agent, why, chain=place)
+
+
 def _next_slot(venture: Venture, agent: str) -> datetime | None:
-    """A new or edited schedule counts from when it is first seen."""
-    timing = wakes.timing(venture, agent)
-    written = f"{venture.settings.agents[agent].schedule} in {venture.settings.venture.timezone}"
+    """A new or edited schedule counts from when it is first seen, but no edit loses a slot that is due."""
+    timing, now, own = wakes.timing(venture, agent), venture.now(), venture.settings.agents[agent].schedule
+    written = f"{own} in {venture.settings.venture.timezone}"
     if timing.schedule == written:
         return timing.slot_at
-    slot = next(timetable.slots(venture, agent, venture.now()), None)
+    old, _, old_zone = timing.schedule.partition(" in ")
+    slot = next(timetable.slots(venture, agent, now), None)
+    if old and slot and timing.slot_at:
+        if old == own:
+            slot = schedule.rezoned(own, timing.slot_at, ZoneInfo(old_zone), venture.zone, now)
+        elif timing.slot_at <= now:
+            slot = timing.slot_at
     wakes.change(venture, agent, schedule=written, slot_at=slot)
-    if timing.schedule and timing.schedule.partition(" in ")[0] != venture.settings.agents[agent].schedule:
+    if old and old != own:
         wakes.change(venture, agent, sleeps_until_at=None)  # it was chosen under the old schedule
     return slot
 

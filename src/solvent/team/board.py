@@ -8,7 +8,7 @@ from typing import Any, Literal
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT, Standing
 from solvent.core.text import line
-from solvent.gate import alerts, news, requests
+from solvent.gate import alerts, news, requests, wakes
 from solvent.sandbox import reader
 from solvent.store.venture import Venture
 from solvent.team import wording
@@ -54,6 +54,8 @@ class Task:
     added_at: datetime
     changed_at: datetime
     changed_seq: int
+    chain: int
+    """Its place in the chain of shifts in which it was added."""
 
     @property
     def label(self) -> str:
@@ -127,9 +129,10 @@ def add(
             added_at=now,
             changed_at=now,
             changed_seq=seq,
+            chain=wakes.next_in_chain(venture, venture.settings.lead if by == SOLVENT else by),
         )
         task = get(venture, task_id)
-        _offer(venture, task, by)
+        _offer(venture, task, by, task.chain)
     return task
 
 
@@ -166,7 +169,7 @@ def assign(venture: Venture, task_id: int, agent: str, *, by: str) -> Task:
             raise SolventError(f"{agent} has task {old.id} already.")
         task = move(venture, old, "backlog", "assigned", by=by, agent=agent, attempts=0)
         tell(venture, old.agent, f"{task.label} was handed to {agent}.", by=by)
-        _offer(venture, task, by)
+        _offer(venture, task, by, chain_after(venture, task, by))
     return task
 
 
@@ -186,11 +189,11 @@ def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -
     if waiting and state != "done":
         text += f"\nCancelled with it: {line(', '.join(f'task {other.id}' for other in waiting), 400)}."
     # The result is the author's, and must not read as the words of the owner who approved it.
-    speaker = SOLVENT if (by, state) == (OWNER, "done") else by
-    tell(venture, told, text, by=speaker, wake="a task ended")
+    speaker, chain = SOLVENT if (by, state) == (OWNER, "done") else by, chain_after(venture, task, by)
+    tell(venture, told, text, by=speaker, wake="a task ended", chain=chain)
     if state == "done":
         for other in waiting:
-            _offer(venture, other, speaker)
+            _offer(venture, other, speaker, chain)
     else:
         for other in waiting:
             _end(venture, other, "cancelled", f"It needed task {task.id}, which was not done.", SOLVENT)
@@ -246,12 +249,27 @@ def asker(venture: Venture, task: Task) -> str:
     return task.added_by if task.added_by in venture.settings.staff else venture.settings.lead
 
 
-def tell(venture: Venture, agent: str, text: str, *, by: str, wake: str | None = None) -> None:
+def is_queued_work(task: Task) -> bool:
+    """Given by the owner, or by another agent at a chain's start. It cannot breed, so it lengthens no chain."""
+    return task.chain <= 1 and task.added_by != task.agent
+
+
+def chain_after(venture: Venture, task: Task, by: str) -> int:
+    """The place of a shift that a change to the task sets off. Only the owner's change starts a new chain."""
+    if by == OWNER or by in venture.settings.staff:
+        return wakes.next_in_chain(venture, by)
+    # Solvent and outside workers only answer whoever asked for it.
+    return 1 if is_queued_work(task) else wakes.next_in_chain(venture, asker(venture, task))
+
+
+def tell(
+    venture: Venture, agent: str, text: str, *, by: str, wake: str | None = None, chain: int | None = None
+) -> None:
     """Outside workers have no brief, and nobody is told of their own doing."""
     if agent != by and agent in venture.settings.staff:
-        news.post(venture, agent, text, by=by, wake=wake)
+        news.post(venture, agent, text, by=by, wake=wake, chain=chain)
 
 
-def _offer(venture: Venture, task: Task, by: str) -> None:
+def _offer(venture: Venture, task: Task, by: str, chain: int) -> None:
     if not waits_for(venture, task):
-        tell(venture, task.agent, f"{task.label} is yours to start.", by=by, wake="a task")
+        tell(venture, task.agent, f"{task.label} is yours to start.", by=by, wake="a task", chain=chain)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from solvent.gate import wakes
 from solvent.gate.features import Chore, Feature, Section
 from solvent.store.venture import Venture
 from solvent.team import actions, briefing, folders, leases, publishing, review, waking
@@ -10,6 +11,7 @@ from solvent.team import actions, briefing, folders, leases, publishing, review,
 def _tend(venture: Venture) -> None:
     review.advance(venture)
     waking.mind_stuck(venture)
+    wakes.forget_old_cut(venture)
     if len(venture.settings.agents) > 1:
         folders.stock_shelf(venture)
 

@@ -55,7 +55,8 @@ def admit(venture: Venture, submission: Submission, found: str) -> None:
         return
     submission = submissions.move(venture, submission, "lead", checks=found)
     if lead := reviewer(venture, author):
-        board.tell(venture, lead, f"{task.label} is ready for your review.", by=author, wake="work to review")
+        text, chain = f"{task.label} is ready for your review.", board.chain_after(venture, task, author)
+        board.tell(venture, lead, text, by=author, wake="work to review", chain=chain)
     else:
         with suppress(SolventError):  # `advance` tries again, and tells the owner if it cannot
             _pass_unreviewed(venture, submission)
@@ -70,7 +71,8 @@ def send_back(venture: Venture, submission: Submission, comment: str, *, by: str
         reason = f"It was still not accepted after {count(task.round, 'round')}. {feedback}"
         return board.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
     if by != OWNER:  # whose rejection the gate has delivered
-        board.tell(venture, task.agent, f"{task.label} came back. task.show says why.", by=by, wake="feedback")
+        text, chain = f"{task.label} came back. task.show says why.", board.chain_after(venture, task, by)
+        board.tell(venture, task.agent, text, by=by, wake="feedback", chain=chain)
     return task
 
 

@@ -59,7 +59,7 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
     task, timing = left[0], wakes.timing(venture, agent)
     if timing.limited_until_at and not shift.steps:  # With no money left for a first step, it was no attempt.
         if woken_only:
-            _wake_again(venture, shift)
+            _wake_again(venture, shift, lengthens=False)
         return
     venture.store.update("tasks", task.id, attempts=task.attempts + 1)
     if not woken_only:
@@ -71,14 +71,13 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
         else:
             board.tell(venture, board.asker(venture, task), text, by=agent, wake="a task is stuck")
     if (task.attempts + 1 < most or left[1:]) and not timing.sleeps_until_at:
-        _wake_again(venture, shift)
+        _wake_again(venture, shift, lengthens=not board.is_queued_work(task))
 
 
-def _wake_again(venture: Venture, shift: Shift) -> None:
+def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
     """In the same chain, or agents that take two shifts over each task could wake one another for ever."""
     if not wakes.timing(venture, shift.agent).woken:
-        wakes.wake(venture, shift.agent, "an unfinished task", by=SOLVENT)
-        wakes.change(venture, shift.agent, chain=shift.chain + 1)
+        wakes.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
 
 
 def _waits_for_others(venture: Venture, agent: str) -> bool:
