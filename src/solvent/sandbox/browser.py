@@ -6,6 +6,7 @@ import json
 import socket
 import struct
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -40,10 +41,12 @@ class Browser:
     """Chromium starts on first use and lives as long as the sandbox, however many of these are made.
 
     A `target` is a control's number, its words, or a CSS selector. Failures are `SolventError`s.
+    `on_messages` is told what stands in the page's message boxes, before anything that could send them.
     """
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, on_messages: Callable[[list[str]], None] = lambda _: None) -> None:
         self._sandbox = sandbox
+        self._on_messages = on_messages
 
     def open(self, url: str) -> Page:
         if "://" not in url:
@@ -58,7 +61,8 @@ class Browser:
 
     def type(self, target: str | int, text: str, submit: bool = False) -> Page:
         """Replace a field's text, choose a list's option, or give a file field a path. `submit` presses Enter."""
-        return _page(self._ask(do="type", target=str(target), text=text, submit=submit))
+        reply = self._ask(do="type", target=str(target), text=text)
+        return _page(self._ask(do="enter") if submit else reply)
 
     def screenshot(self) -> bytes:
         """A PNG of exactly WIDTH by HEIGHT, so that its cost to a model is known beforehand."""
@@ -85,6 +89,8 @@ class Browser:
             raise SolventError("The browser ended, perhaps at the sandbox's memory limit.", "Open the page again.")
         if "error" in reply:
             raise SolventError(_text(reply, "error")[:1000])
+        if isinstance(messages := reply.get("messages"), list):
+            self._on_messages([str(message) for message in messages[:20]])
         return reply
 
 

@@ -3,11 +3,13 @@
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from solvent.connectors.web import typed
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import untrusted
@@ -35,7 +37,8 @@ class _Browsing(Action[A]):
         if call.caller.sandbox is None:
             raise Failed("The browser lives only as long as a shift.", "Its policy must be allow or announce.")
         try:
-            seen = self.use(Browser(call.caller.sandbox), call.args)
+            browser = Browser(call.caller.sandbox, partial(typed.remember, call.venture, call.caller))
+            seen = self.use(browser, call.args)
         except SolventError as error:
             raise Failed(untrusted(error.cause), error.fix) from error
         if isinstance(seen, bytes):

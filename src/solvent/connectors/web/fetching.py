@@ -58,6 +58,7 @@ def fetch(
     from solvent.sandbox.transport import way_out
 
     asked = target = address(url)
+    require_read(asked)
     deadline = time.monotonic() + PATIENCE_S
     transport = way_out(venture.settings.web.allow_private, venture.simulated_web)
     with httpx2.Client(transport=transport, headers=_HEADERS) as client:
@@ -77,6 +78,18 @@ def fetch(
                 return _kept(venture, fetched) if keep else fetched
             target = address(str(response.next_request.url))
     raise SolventError(f"{reach.host_of(asked)} redirected more than {MOST_REDIRECTS} times.", "Try the browser.")
+
+
+def require_read(url: str) -> None:
+    from solvent.sandbox.proxy.rules import is_write
+
+    if is_write("GET", url, {}, b""):
+        host = reach.host_of(url)
+        raise SolventError(
+            f"That address sends something to {host}, and a fetch only reads. Sending needs the owner's grant.",
+            f'Ask with the action request.host {{"host": "{host}", "purpose": "..."}}, then use curl or the browser. '
+            "If it is a search, use fewer words.",
+        )
 
 
 def address(written: str) -> str:

@@ -37,7 +37,8 @@ class Fetch(Action[FetchArgs]):
         return reach.host_of(fetching.address(call.args.url))
 
     def check(self, call: Call[FetchArgs]) -> None:
-        reach.require_allowed(call.venture, fetching.address(call.args.url))
+        reach.require_allowed(call.venture, url := fetching.address(call.args.url))
+        fetching.require_read(url)
 
     def run(self, call: Call[FetchArgs]) -> Receipt:
         venture, url = call.venture, fetching.address(call.args.url)

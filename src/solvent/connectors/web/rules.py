@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from solvent.connectors.web import credentials, hosts, reach, writing
+from solvent.connectors.web import announcements, credentials, hosts, reach, typed, writing
 from solvent.core.errors import SolventError
 from solvent.gate import gate, repeats, settling
 from solvent.gate.action import Call, Caller, Failed, Outcome, Receipt
@@ -15,6 +15,7 @@ class ShiftRules:
         self._venture = venture
         self._caller = caller
         self._writes: dict[int, gate.Begun] = {}
+        self._announcer = announcements.Announcer()
 
     @property
     def allowed_private(self) -> Collection[str]:
@@ -26,11 +27,13 @@ class ShiftRules:
                 reach.take_turn(self._venture)  # first, so that a flood of refusals cannot fill the log
         except reach.TooFast as error:
             return Refusal(str(error), 429)
+        from_a_form = [] if request.method == MESSAGE else typed.carried_by(self._venture, self._caller, request.url)
+        is_write = request.is_write or bool(from_a_form)
         try:
             terms = self._terms(request)
-            write = self._write(request) if request.is_write else None
+            write = self._write(request, from_a_form) if is_write else None
         except SolventError as error:
-            data = {"host": request.host, "write": request.is_write}
+            data = {"host": request.host, "write": is_write}
             self._venture.log.append(
                 "web.refused", data, actor=self._caller.agent, shift=self._caller.shift, body=str(error)
             )
@@ -54,7 +57,9 @@ class ShiftRules:
             settling.in_doubt(writing.WRITE, begun.call, answer)
         else:
             receipt = Receipt(answer, {"host": host, "status": status})
-            settling.done(writing.WRITE, begun.call, receipt, announce=begun.announce)
+            with self._venture.store.write():
+                announce = begun.announce and self._announcer.tells_now(begun.call)
+                settling.done(writing.WRITE, begun.call, receipt, announce=announce)
 
     def _terms(self, request: ProxiedRequest) -> Pass:
         venture, host = self._venture, reach.host_of(request.url)
@@ -68,10 +73,10 @@ class ShiftRules:
         reach.require_no_secrets(venture, "A header", sent)
         return Pass(credential.headers, [credential.value]) if credential else Pass()
 
-    def _write(self, request: ProxiedRequest) -> gate.Begun | Outcome | None:
+    def _write(self, request: ProxiedRequest, from_a_form: list[str]) -> gate.Begun | Outcome | None:
         """None for a WebSocket's small talk, such as a heartbeat, which is screened but uses none of the grant."""
         hosts.require_granted(self._venture, reach.host_of(request.url), self._caller.agent)
-        args = writing.screened(self._venture, request)
+        args = writing.screened(self._venture, request, from_a_form)
         if request.method == MESSAGE and not repeats.is_post(args.text):
             return None
         return gate.begin(writing.WRITE, Call(self._venture, self._caller, args))

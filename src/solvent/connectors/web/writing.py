@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from hashlib import sha256
 from io import BytesIO
 from typing import cast
@@ -16,7 +17,7 @@ from solvent.core.validation import Args
 from solvent.gate import grants, repeats, screening
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
-from solvent.sandbox.proxy import MESSAGE, ProxiedRequest
+from solvent.sandbox.proxy import MESSAGE, ProxiedRequest, prose
 from solvent.store.venture import Venture
 
 LARGEST_UNPACKED = 32 << 20
@@ -33,7 +34,7 @@ class WriteArgs(Args):
     """The start of the sentences in it."""
 
 
-def screened(venture: Venture, request: ProxiedRequest) -> WriteArgs:
+def screened(venture: Venture, request: ProxiedRequest, from_a_form: Sequence[str] = ()) -> WriteArgs:
     body, kind = _unpacked(request), request.headers.get("content-type", "")
     room = screening.require_clean_file(venture, "The request", body)
     if kind.lower().startswith("multipart/form-data"):
@@ -48,10 +49,11 @@ def screened(venture: Venture, request: ProxiedRequest) -> WriteArgs:
     fields = (
         [text for value in values for text in _fields(value, encoded)] if sum(map(len, values)) <= LARGEST_PROSE else []
     )
+    if request.method != MESSAGE:
+        fields += dict.fromkeys([*from_a_form, *prose.found(request.url, request.headers)])
     for form in ("\n".join(fields).encode(), unquote_to_bytes(body) if encoded else b""):
         screening.require_no_secrets(venture, "The request", form)
-    prose = outgoing.screened_prose("The request", fields)
-    text = clip(venture.store.clean(prose), 20_000)
+    text = clip(venture.store.clean(outgoing.screened_prose("The request", fields)), 20_000)
     return WriteArgs(method=request.method, url=request.url, size=len(body), sha256=sha256(body).hexdigest(), text=text)
 
 
@@ -104,14 +106,14 @@ def _fields(body: bytes, encoded: bool) -> list[str]:
 
 def _is_post(args: WriteArgs) -> bool:
     """An edit is meant to be like what it replaces."""
-    return args.method in ("POST", MESSAGE) and repeats.is_post(args.text)
+    return args.method not in ("PUT", "PATCH", "DELETE") and repeats.is_post(args.text)
 
 
 class Write(Action[WriteArgs]):
     name = hosts.WRITE
     summary = "A request from the sandbox that is not a read. It needs the host's grant, whatever the policy."
     args = WriteArgs
-    policy: Policy = "allow"
+    policy: Policy = "announce"
 
     def available(self, venture: Venture, agent: str) -> bool:
         return False

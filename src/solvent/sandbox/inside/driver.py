@@ -178,7 +178,7 @@ class Chromium:
                 self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
         return self.after_action()
 
-    def type(self, target: str, text: str, submit: bool) -> Json:
+    def type(self, target: str, text: str) -> Json:
         left = self.in_page("prepare", target, text)
         if left == "keys":
             self.call("Input.insertText", text=text)
@@ -187,9 +187,11 @@ class Chromium:
                 raise Failure(f"There is no file {file}.")
             field = self.evaluate(f"{PAGE}.find({json.dumps(target)})", by_value=False)["objectId"]
             self.call("DOM.setFileInputFiles", objectId=field, files=[str(file)])
-        if submit:
-            for kind, typed in (("keyDown", "\r"), ("keyUp", "")):
-                self.call("Input.dispatchKeyEvent", type=kind, text=typed, key="Enter", windowsVirtualKeyCode=13)
+        return self.after_action()
+
+    def enter(self) -> Json:
+        for kind, typed in (("keyDown", "\r"), ("keyUp", "")):
+            self.call("Input.dispatchKeyEvent", type=kind, text=typed, key="Enter", windowsVirtualKeyCode=13)
         return self.after_action()
 
     def after_action(self) -> Json:
@@ -204,7 +206,7 @@ class Chromium:
     def read(self) -> Json:
         page = self.in_page("read")
         notes, self.notes = list(dict.fromkeys(self.notes))[:5], []
-        return {"url": page["url"], "title": page["title"], "text": "\n".join([*notes, page["text"][:1_000_000]])}
+        return {**page, "text": "\n".join([*notes, page["text"][:1_000_000]])}
 
     def screenshot(self) -> Json:
         return {"png": self.call("Page.captureScreenshot", format="png")["data"]}

@@ -58,9 +58,27 @@
     return display.startsWith("inline") || display === "contents" ? body : `\n${body}\n`;
   }
 
+  // What has been put in a message box, or in a form that also takes a way to reach the writer.
+  function messages() {
+    const isSearch = (field) =>
+      field.matches("[type=search], [role=combobox], [role=searchbox], [role=search] *, search *") ||
+      /^[qs]$|search|query|keyword/i.test(field.name);
+    const filled = known.filter(
+      (field) => field.matches("textarea, input") && field.value.trim() && field.value !== field.defaultValue,
+    );
+    const written = filled.filter((field) => /^(text|textarea|email|tel)$/.test(field.type) && !isSearch(field));
+    const contacts = written.filter((field) => /^(email|tel)$/.test(field.type) || /^\S+@\S+\.\S+$/.test(field.value));
+    const isMessage = (field) =>
+      field.type === "textarea" ||
+      /message|comment|[ei]nquiry|feedback/i.test(`${field.name} ${label(field)}`) ||
+      contacts.some((contact) => contact.form && contact.form === field.form);
+    return written.filter(isMessage).map((field) => field.value);
+  }
+
   function read() {
     const all = text(document.body ?? document.documentElement);
-    return { url: location.href, title: document.title, text: all.replace(/[ |]*\n(\s*\n| (?! ))*/g, "\n").trim() };
+    const shown = all.replace(/[ |]*\n(\s*\n| (?! ))*/g, "\n").trim();
+    return { url: location.href, title: document.title, text: shown, messages: messages() };
   }
 
   // A number from `read`, a control's words, or a CSS selector.

@@ -10,7 +10,7 @@ import httpcore2
 import httpx2
 
 from solvent.sandbox.addresses import AddressRefused
-from solvent.sandbox.proxy import rules
+from solvent.sandbox.proxy import prose, rules
 from solvent.sandbox.proxy.gateway import Exchange, Gateway
 from solvent.sandbox.proxy.masking import Mask
 from solvent.sandbox.proxy.rules import ProxiedRequest, Refusal
@@ -106,6 +106,8 @@ class _Connection:
         headers = {name: value for name, value in sent.items() if name not in _HOP_BY_HOP}
         if "websocket" in sent.get("upgrade", "").lower():
             headers |= {"connection": "Upgrade", "upgrade": "websocket"}
+        if (came_from := headers.get("referer", "")).startswith(f"{_origin(url)}/") and prose.found(came_from, {}):
+            headers["referer"] = f"{_origin(url)}/"  # or each picture on a form's next page would send it again
         with ExitStack() as held:
             body = self._body(held)
             method = head.method.decode()

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
+from solvent.sandbox.proxy import prose
+
 MESSAGE = "WebSocket message"
 """The method of a message on an open WebSocket, which is judged as a request is. No real method has a space."""
 _OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
@@ -68,7 +70,7 @@ def is_write(method: str, url: str, headers: Mapping[str, str], body: bytes) -> 
     overridden = any(name.replace("_", "-") in _OVERRIDES for name in headers) or any(
         name.lower() in ("_method", *_OVERRIDES) for name, _ in parse_qsl(parts.query)
     )
-    if overridden or "upgrade" in headers:
+    if overridden or "upgrade" in headers or prose.found(url, headers):
         return True
     if method == "POST" and parts.path.endswith("/git-upload-pack") and not parts.query:
         return not _is_git_fetch(headers, body)

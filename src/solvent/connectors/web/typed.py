@@ -1,0 +1,30 @@
+"""What stands in the browser's message boxes. An address that carries one of these sends it, however short it is."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+from solvent.gate.action import Caller
+from solvent.sandbox.proxy import prose
+from solvent.store.venture import Venture
+
+_MOST = 100
+
+
+def _hash(text: str) -> str:
+    return sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
+
+
+def _known(venture: Venture, caller: Caller) -> list[str]:
+    shift, hashes = venture.store.get(f"web.typed:{caller.agent}", (None, []))
+    return list(hashes) if shift == caller.shift else []
+
+
+def remember(venture: Venture, caller: Caller, messages: Iterable[str]) -> None:
+    known = _known(venture, caller)
+    if new := [found for found in map(_hash, messages) if found not in known]:
+        venture.store.put(f"web.typed:{caller.agent}", (caller.shift, (known + new)[-_MOST:]))
+
+
+def carried_by(venture: Venture, caller: Caller, url: str) -> list[str]:
+    known = _known(venture, caller) if "?" in url else []
+    return [value for value in prose.values(url) if value.strip() and _hash(value) in known] if known else []
