@@ -121,6 +121,9 @@ class Write(Action[WriteArgs]):
     def scope(self, call: Call[WriteArgs]) -> str:
         return reach.host_of(call.args.url)
 
+    def about(self, call: Call[WriteArgs]) -> set[str]:
+        return {f"{call.args.method} {call.args.url.partition('?')[0]}"}
+
     def check(self, call: Call[WriteArgs]) -> None:
         """What would otherwise become a request is refused, since the proxy cannot wait for the owner."""
         self._grant(call)
