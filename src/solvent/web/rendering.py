@@ -25,7 +25,7 @@ REPEATED = {"idempotent-replayed": "true"}
 Visit = Annotated[access.Visit, Depends(access.visiting)]
 Id = Annotated[int, Path(ge=0, le=LAST)]
 Seq = Annotated[int, Query(ge=0, le=LAST)]
-_ASSETS = {"room.css": "text/css", "room.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {"room.css": "text/css", "room.js": "text/javascript", "taps.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
 @router.get("/static/{name}")

@@ -4,6 +4,7 @@ const SILENCE_MS = 10_000; // two beats missed
 const REFRESH_GAP_MS = 1000;
 const OLDEST_PAGE_MS = 15_000;
 const MOST_ROWS = 1000;
+const KEY_REUSED = 422;
 const UNREACHABLE = "The server cannot be reached.";
 const SIGNED_OUT = "Your session has ended, as each does when Solvent restarts.";
 
@@ -44,7 +45,7 @@ function morph(old, fresh) {
   if (old.hasAttribute("data-keep") || old.isEqualNode(fresh)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || name === "aria-busy" || old.getAttribute(name) === value) continue;
+    if (["open", "aria-busy", "aria-disabled"].includes(name) || old.getAttribute(name) === value) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -191,24 +192,32 @@ function toast(text) {
   toastTimer = setTimeout(() => (byId("toast").textContent = ""), 7000);
 }
 
+/** A command keeps its key until it is answered, through a reload too, so sending it again cannot do it twice. */
 async function send(form, button) {
-  const response = await fetch(button?.getAttribute("formaction") ?? form.getAttribute("action"), {
-    method: "POST",
-    headers: { accept: "application/json" },
-    body: new URLSearchParams(new FormData(form, button)),
-  });
-  return { ok: response.ok, text: (await response.json()).detail };
+  const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const [slot, body] = [`once ${action.slice(root.length)}`, new URLSearchParams(new FormData(form, button))];
+  // Stop is obeyed every time, and must not depend on storage, which a browser may refuse.
+  const keys = form.id === "stopping" ? {} : sessionStorage;
+  body.set("once", (keys[slot] ??= crypto.getRandomValues(new Uint32Array(4)).join("-")));
+  const response = await fetch(action, { method: "POST", headers: { accept: "application/json" }, body });
+  const { detail } = await response.json();
+  if (response.ok || response.status === KEY_REUSED) delete keys[slot];
+  return { ok: response.ok, text: response.headers.has("idempotent-replayed") ? `Already done. ${detail}` : detail };
 }
 
 async function submit(form, button) {
   const problem = form.querySelector(".problem-text");
   form.setAttribute("aria-busy", "true");
-  const unheard = { ok: false, text: "No answer came, so whether it was done is UNKNOWN." };
+  const unheard = { ok: false, text: "No answer came, so whether it was done is UNKNOWN. It is safe to send it again." };
   const { ok, text } = await send(form, button).catch(() => unheard);
   form.removeAttribute("aria-busy");
   if (problem) problem.textContent = ok ? "" : text;
   if (ok || !problem) toast(text);
-  if (!ok) return;
+  if (!ok) {
+    await redraw().catch(() => doubt(UNREACHABLE)); // the page may have been out of date
+    if (problem && !problem.offsetHeight) toast(text);
+    return;
+  }
   form.reset();
   if (form.matches(":popover-open")) form.hidePopover();
   await redraw().catch(() => doubt(UNREACHABLE));
@@ -270,13 +279,21 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.getAttribute("method") !== "post" || form.hasAttribute("data-plain")) return;
   event.preventDefault();
-  if (!form.hasAttribute("aria-busy")) submit(form, event.submitter);
+  if (!form.hasAttribute("aria-busy") || form.id === "stopping") submit(form, event.submitter);
+});
+
+document.addEventListener("keydown", (event) => {
+  const undecided = event.target.matches("input") && event.target.form?.querySelector("[type=submit]:disabled");
+  if (event.key !== "Enter" || !undecided) return;
+  const choices = [...event.target.form.querySelectorAll("button:not([type=button])")];
+  toast(`Choose ${choices.map((button) => button.innerText.trim()).join(" or ")}.`);
 });
 
 document.addEventListener("click", (event) => {
   const earlier = event.target.closest("[data-rows]");
   const playing = event.target.closest(".play")?.getAttribute("aria-pressed");
-  if (earlier) {
+  if (event.target.id === "toast") toast("");
+  else if (earlier) {
     event.preventDefault();
     orSay(showEarlier(earlier));
   } else if (playing === "true") halt();
