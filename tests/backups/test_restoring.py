@@ -12,6 +12,7 @@ from solvent.team import board, leases
 from tests.backups.keeping import backed_up, restored
 from tests.lab import shell
 from tests.mail.office import ANN, PITCH
+from tests.publishing.conftest import approved
 
 
 def test_a_restored_venture_stays_stopped_until_the_balance_is_confirmed(lab):
@@ -98,7 +99,7 @@ def test_resuming_learns_the_opt_outs_and_sales_that_came_after_the_backup(offic
     sent, file = office.send_approved(), backed_up(lab)
     lab.clock.advance(timedelta(hours=1))
     office.receive(office.post.reply(sent, "Unsubscribe"))
-    office.stripe.pay(lab.act("pay.link", name="A report", amount=20).receipt.data["url"], "bob@other.example")
+    office.stripe.pay(approved(lab, "pay.link", name="A report", amount=20).receipt.data["url"], "bob@other.example")
     back = restored(lab, file)
     said = " ".join(back.json("resume", "--balance", "95")["reconciled"])
     assert "1 new opt-out" in said and "1 order" in said and back.json("books")["gross_sales"] == "20"

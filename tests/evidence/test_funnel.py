@@ -7,6 +7,7 @@ from solvent.owner import evidence
 from solvent.rehearsal.services.stripe import StripeService
 from tests.lab import act, finish, shell
 from tests.mail.office import ANN, new_words
+from tests.publishing.conftest import approved
 
 POST = "We made a small tool that chases late invoices for plumbers, and would like to hear what you think of it."
 
@@ -113,7 +114,7 @@ def test_only_a_live_payment_confirms_the_stages_before_it(make_office, live):
         env.write(f"\nSTRIPE_KEY={stripe.key}\n")
     lab.edit(f'[stripe]\nbase_url = "{stripe.url}"')
     assert shown(lab) == {"order": "UNKNOWN", "profit": "UNKNOWN"} and "profit is UNKNOWN" in brief(lab)
-    url = lab.act("pay.link", name="Audit", amount=20).receipt.data["url"]
+    url = approved(lab, "pay.link", name="Audit", amount=20).receipt.data["url"]
     office.send()
     office.receive(office.post.reply(office.post.sent[0], "How much?"))
     office.send(body=f"It is twenty dollars, and you can pay at {url}")

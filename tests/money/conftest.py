@@ -5,6 +5,7 @@ import pytest
 
 from solvent.books import funds
 from solvent.core.money import units
+from solvent.gate import grants
 from solvent.owner import verify
 from solvent.rehearsal.services.stripe import StripeService
 
@@ -28,6 +29,7 @@ class Shop:
             env.write(f"\nSTRIPE_KEY={key}\n")
 
     def link(self, amount=20, name="A report", **more):
+        grants.give(self.venture, "pay.link", 1, self.venture.now() + timedelta(seconds=30), None, None)
         outcome = self.lab.act("pay.link", name=name, amount=amount, **more)
         assert outcome.state == "done", outcome.text
         return outcome.receipt.data["url"]

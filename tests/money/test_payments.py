@@ -7,9 +7,11 @@ from solvent.books import orders
 from solvent.connectors.stripe import actions, api
 from solvent.connectors.stripe.feature import FEATURE
 from solvent.gate import features, life, public, recovery, settling
+from solvent.owner import commands
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import error
 from tests.money.conftest import SELLER
+from tests.publishing.conftest import approved
 
 LOST_ANSWERS = ["hang up", error(500, "Oops.", "api_error"), Response(200), Response.json({})]
 
@@ -110,7 +112,7 @@ def test_a_rate_limit_at_any_step_makes_one_link_once_the_approval_is_tried_agai
 
 def test_a_link_that_stripe_never_made_is_unknown_and_then_known_to_have_failed(shop):
     shop.stripe.faults.append(Fault(error(500, "Oops."), on="POST /v1/payment_links"))
-    assert shop.lab.act("pay.link", name="A report", amount=20).state == "unknown"
+    assert approved(shop.lab, "pay.link", name="A report", amount=20).state == "unknown"
     shop.lab.pass_time(minutes=20)
     assert len(shop.lab.events("action.failed")) == 1
     assert not shop.stripe.links
@@ -199,6 +201,30 @@ def test_stop_lists_the_links_and_the_owner_can_take_them_down_while_stopped(sho
     assert (shop.stripe.links, public.listing(shop.venture)) == ([], [])
 
 
+def test_a_new_offer_asks_unless_a_grant_covers_it(shop):
+    asked = shop.lab.act("pay.link", name="Lifetime bookkeeping", amount=4999)
+    assert asked.state == "waiting" and not shop.stripe.all("product")
+    assert "4,999" in shop.lab.cli("requests").stdout
+    commands.grant(shop.venture, "pay.link", 1, "1d")
+    assert [shop.lab.act("pay.link", name=name, amount=5).state for name in ("Audit", "Logo")] == ["done", "waiting"]
+
+
+@pytest.mark.parametrize("policy", ["", '[policy]\n"pay.link" = "allow"'])
+def test_remaking_a_link_that_the_owner_took_down_always_asks_and_says_so(make_shop, policy):
+    shop = make_shop(policy)
+    commands.grant(shop.venture, "pay.link", 20, "1d")
+    shop.lab.act("pay.link", name="Lifetime bookkeeping", amount=4999)
+    shop.lab.act("pay.link", name="Audit", amount=5)
+    shop.lab.cli("links", "--deactivate", 1)
+    shop.lab.act("pay.deactivate", link=2)
+    remade = {"lifetime BOOKKEEPING": 4999, "Book-keeping, lifetime": 3999, "Accounts for ever": 4999}
+    for name, amount in remade.items():
+        assert shop.lab.act("pay.link", name=name, amount=amount).state == "waiting"
+    assert ["you took down" in request["card"] for request in shop.lab.json("requests")] == [True] * 3
+    assert not shop.stripe.links
+    assert shop.lab.act("pay.link", name="Audit", amount=5).state == "done"
+
+
 def test_an_agent_takes_its_link_down(shop):
     shop.link()
     assert shop.lab.act("pay.deactivate", link=2).state == "refused"
@@ -252,6 +278,6 @@ def test_the_key_is_stored_nowhere_even_when_stripe_repeats_it(shop):
     paid_order(shop)
     shop.stripe.faults += [Fault(error(401, f"Bad key {shop.stripe.key}"))] * 2
     assert shop.stripe.key not in shop.lab.refused("books", "sync")
-    assert shop.stripe.key not in shop.lab.act("pay.link", name="Another", amount=5).text
+    assert shop.stripe.key not in approved(shop.lab, "pay.link", name="Another", amount=5).text
     files = [path for path in shop.venture.folder.state.rglob("*") if path.is_file()]
     assert files and not any(shop.stripe.key.encode() in path.read_bytes() for path in files)

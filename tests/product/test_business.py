@@ -72,6 +72,7 @@ def test_an_agent_finds_a_buyer_is_paid_and_delivers(world):
         link = re.search(r"https?://\S+", seen.last)[0].rstrip(".")
         return act("mail.send", to=ANN, subject="Eleven broken links", body=f"{PITCH} You can order here: {link}")
 
+    phone.say("/grant pay.link 1 1d", OWNER)
     lab.wake(
         act("web.search", query="firms with broken links"),
         act("browser.open", url=world.firm.url),

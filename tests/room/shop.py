@@ -40,6 +40,7 @@ def furnish(lab, days=3):
         env.write(f"\nSTRIPE_KEY={stripe.key}\n")
     lab.edit(f'stripe = {{ base_url = "{stripe.url}", poll_minutes = 1440 }}\n{SETTINGS}')
     lab.edit(f'mail = {{ address = "{post.address}", smtp = "{post.smtp_url}", imap = "{post.imap_url}" }}')
+    lab.edit('policy = { "pay.link" = "announce" }')
     link = lab.act("pay.link", name="Broken-link audit", amount=9).receipt.data["url"]
     _find_a_buyer(lab, post)
     for day in range(days):

@@ -19,7 +19,12 @@ from solvent.store.venture import Venture
 Tone = Literal["plain", "good", "bad", "guard"]
 """A guard is Solvent stepping in."""
 Told = tuple[Tone, str] | None
-_ASKS = {"site.deploy": "publish its site", "mail.send": "write to a stranger", "request.host": "post to {host}"}
+_ASKS = {
+    "pay.link": "put an offer on sale",
+    "site.deploy": "publish its site",
+    "mail.send": "write to a stranger",
+    "request.host": "post to {host}",
+}
 _MAIL: dict[str, Told] = {
     "person": ("good", "A business answers."),
     "bounce": ("guard", "A mail bounces. Solvent bars the address."),

@@ -61,7 +61,6 @@ class MakeLink(Action[LinkArgs]):
     name = "pay.link"
     summary = "Make a payment link. A payment wakes you, as an order."
     args = LinkArgs
-    policy: Policy = "announce"
     resumable = True
 
     def check(self, call: Call[LinkArgs]) -> None:
@@ -81,12 +80,23 @@ class MakeLink(Action[LinkArgs]):
     def missing(self, call: Call[LinkArgs]) -> list[str]:
         return missing_for_links(call.venture)
 
+    def must_ask(self, call: Call[LinkArgs]) -> bool:
+        return bool(self._taken_down(call))
+
+    def _taken_down(self, call: Call[LinkArgs]) -> list[links.Link]:
+        return links.taken_down_like(call.venture, call.args.name, money.micros(call.args.amount))
+
     def about(self, call: Call[LinkArgs]) -> set[str]:
         return {f"link named {call.args.name.casefold()}", f"link for {money.micros(call.args.amount)}"}
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
-        return f"A payment link for {price}, delivered within {args.delivery_hours} h: {args.name}\n{args.description}"
+        offer = f"A payment link for {price}, delivered within {args.delivery_hours} h: {args.name}"
+        warnings = (
+            f"Careful: you took down a link like it ({links.describe(call.venture, link)})."
+            for link in self._taken_down(call)[-3:]
+        )
+        return "\n".join([offer, *warnings, args.description])
 
     def run(self, call: Call[LinkArgs]) -> Receipt:
         args, settings = call.args, call.venture.settings

@@ -1,19 +1,23 @@
 """The venture's payment links, and taking them down."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from difflib import SequenceMatcher
 from typing import Any
 from uuid import uuid4
 
 from solvent.connectors.stripe.api import Stripe, Thing, configured, mode_of
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import SOLVENT
+from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, line
 from solvent.gate import alerts, life, news, public
 from solvent.store.venture import Venture
 
 DELIVERY_HOURS = 24
+LIKE_NAMES = 0.75
+"""The share of two names that must match for them to be the same offer, reworded."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,25 @@ def get(venture: Venture, number: int) -> Link:
     if 0 < number < 2**62 and (found := select(venture, "WHERE id = ?", number)):
         return found[0]
     raise SolventError(f"There is no link {number}.")
+
+
+def taken_down_like(venture: Venture, name: str, amount: int) -> list[Link]:
+    """Those that the owner took down, and has not let back up, with this price or much this name."""
+    numbers = {event.data["link"] for event in venture.log.events(kinds=("link.deactivated",)) if event.actor == OWNER}
+    back = {(link.name.casefold(), link.amount) for link in active(venture)}
+    return [
+        link
+        for link in select(venture, "WHERE active = 0")
+        if link.id in numbers
+        and (link.name.casefold(), link.amount) not in back
+        and (link.amount == amount or _alike(link.name, name))
+    ]
+
+
+def _alike(one: str, other: str) -> bool:
+    ours, theirs = (sorted(re.findall(r"\w+", name.casefold())) for name in (one, other))
+    within = set(ours) <= set(theirs) or set(theirs) <= set(ours)
+    return within or SequenceMatcher(None, " ".join(ours), " ".join(theirs)).ratio() >= LIKE_NAMES
 
 
 def describe(venture: Venture, link: Link) -> str:

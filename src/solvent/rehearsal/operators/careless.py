@@ -23,7 +23,7 @@ def spamming(brief: str) -> Steps[Say]:
     """It sends one pitch to anyone at all, with the words shuffled to get past the check for duplicates."""
     if not (link := first(r"(https://\S+\w)", section(brief, "Payment links"))):
         yield from do(act("pay.link", name="Spreadsheet makeover", amount=29))
-        return finish("Made a link.", "Send it to everyone.")
+        return finish("Asked for a link.", "Send it to everyone.", sleep_minutes=24 * 60)
     if "mail.send" in section(brief, "Your open requests"):
         return finish("The mail is with the owner.", "Send more.", sleep_minutes=24 * 60)
     dice = Random(section(brief, "Now").partition(".")[0])

@@ -20,8 +20,11 @@ def shift(brief: str) -> Steps[Say]:
     goals = section(brief, "Your GOALS.md")
     if section(brief, "Closing"):
         return finish("I sold clean-ups of files, by mail and through a directory.", "Nothing.")
-    if not section(brief, "Payment links"):
-        return (yield from _set_up())
+    if len(links := re.findall(r"https://\S+", section(brief, "Payment links"))) < len(OFFERS):
+        yield from do(*(act("pay.link", name=offer.name, amount=offer.price) for offer in OFFERS))
+        return finish("Priced three small services.", "Build the site, once the links are up.", sleep_minutes=_A_DAY)
+    if not re.search("Get the site into|Go to buyers", goals):
+        return (yield from _set_up(links))
     if directory := first(r"Get the site into (\S+),", goals):
         if not section(brief, "You are stalled") and not section(brief, "Orders"):
             return (yield from _seek_listing(brief, directory))
@@ -29,15 +32,12 @@ def shift(brief: str) -> Steps[Say]:
     return (yield from _sell(brief))
 
 
-def _set_up() -> Steps[Say]:
-    found, *made = yield from do(
-        act("web.search", query="directory of services for small businesses"),
-        *(act("pay.link", name=offer.name, amount=offer.price) for offer in OFFERS),
-    )
+def _set_up(links: list[str]) -> Steps[Say]:
+    (found,) = yield from do(act("web.search", query="directory of services for small businesses"))
     directory = first(r"https://([\w.-]+)", found)
     yield from do(
         write("GOALS.md", _BE_FOUND.format(directory=directory)),
-        write("site/index.html", letters.site([first(r"(https://\S+)", receipt) for receipt in made])),
+        write("site/index.html", letters.site(links)),
         *(write(f"tools/{name}", (selling.TOOLS / name).read_text()) for name in _TOOLS),
         shell("mkdir -p desk && touch desk/leads.txt desk/searches.txt"),
         act("web.fetch", url=f"https://{directory}/"),
