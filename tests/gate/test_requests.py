@@ -8,6 +8,7 @@ from solvent.core.errors import SolventError
 from solvent.gate import requests
 from solvent.owner import commands
 from tests.lab import act, finish, shell
+from tests.room.room import Room
 
 
 @pytest.fixture
@@ -31,13 +32,34 @@ def test_a_waiting_request_does_not_end_the_shift_and_its_outcome_is_in_the_next
 
 
 def test_money_needs_the_exact_amount_and_is_released_once(lab):
-    first, second = (lab.act("request.funds", amount=amount, purpose="ads").id for amount in (5, 7))
+    first, second = lab.act("request.funds", amount=5, purpose="ads").id, lab.act("request.help", question="Hm?").id
     for typed in ([], ["7"], ["4.999999"], ["-5"]):
         lab.refused("approve", first, *typed)
     assert capital(lab) == "10"
     lab.cli("approve", first, "5")
     assert "no longer waiting" in lab.refused("approve", first, "5")
     assert capital(lab) == "15" and [r["id"] for r in lab.json("requests")] == [str(second)]
+
+
+def test_one_request_for_funds_waits_however_it_is_worded_and_whoever_asks(make_lab):
+    lab = make_lab("[money]\nbudget = 10\nceiling = 30\n[agents.operator]\n[agents.scout]")
+    first = lab.act("request.funds", amount=5, purpose="ads")
+    for agent, amount in (("operator", 5), ("scout", 5), ("scout", 2)):
+        assert "Request 1 from operator" in lab.act("request.funds", agent, amount=amount, purpose="reach").text
+    revised = lab.act("request.funds", amount=7, purpose="dearer ads")
+    assert [r["id"] for r in lab.json("requests")] == [str(revised.id)] and len(lab.alerts()) == 2
+    assert "replaces it" in lab.refused("approve", first.id, "5") and capital(lab) == "10"
+
+
+def test_a_card_for_funds_shows_the_present_balance_until_the_owner_has_funded_as_much(lab):
+    request, room = lab.act("request.funds", amount=5, purpose="ads").id, Room(lab)
+    assert "Available: 9.50 USD" in lab.alerts()[-1]
+    lab.cli("fund", "2")
+    for shown in (lab.cli("requests").stdout, room.page("/inbox"), room.page(f"/requests/{request}")):
+        assert "Available: 11.40 USD" in shown and "You have added 2.00 USD since" in shown
+    lab.cli("fund", "3")
+    assert "has added 5.00 USD since" in lab.refused("approve", request, "5") and capital(lab) == "15"
+    assert "is void" in lab.cli("brief").stdout
 
 
 def test_racing_approvals_release_the_money_once(lab):

@@ -37,3 +37,52 @@ def test_a_default_that_depends_on_the_call_is_shown_as_such(office):
 def test_of_two_patterns_as_long_the_stricter_binds(office):
     office.lab.edit('[policy]\n"mail.*" = "allow"\n"*.send" = "never"')
     assert office.send().state == "refused"
+
+
+@pytest.mark.parametrize("stored_earlier", [False, True])
+@pytest.mark.parametrize(
+    ("edit", "shown"),
+    [('[seller]\naddress = "2 Low Road"', "2 Low Road"), ('[mail]\naddress = "new@shop.example"', "new@shop.example")],
+)
+def test_an_edit_that_changes_a_waiting_mail_asks_again(office, edit, shown, stored_earlier):
+    lab, asked = office.lab, office.send(body="Shall I send the list?")
+    if stored_earlier:
+        lab.venture.store.run("UPDATE requests SET shown = NULL")
+    lab.edit(edit)
+    assert "request 2 asks the owner again" in lab.refused("approve", asked.id) and not office.post.sent
+    (fresh,) = lab.json("requests")
+    assert shown in lab.cli("requests").stdout and shown in lab.alerts()[-1]
+    assert fresh["args"]["body"] == "Shall I send the list?" and "request 2 asks" in office.news()
+
+
+def test_an_edit_that_does_not_touch_the_mail_does_not_ask_again(office):
+    asked = office.send()
+    office.lab.edit("[mail]\ndaily_cap = 5")
+    office.lab.cli("approve", asked.id)
+    assert len(office.post.sent) == 1
+
+
+def test_a_mail_approved_before_there_was_a_seller_asks_again_with_its_footer(office):
+    lab = office.lab
+    lab.edit('[seller]\naddress = ""')
+    lab.cli("approve", office.send().id, "--note", "Be brief next time.")
+    lab.edit('[seller]\naddress = "2 Low Road"')
+    lab.pass_time(minutes=11)
+    (fresh,) = lab.json("requests")
+    assert "2 Low Road" in fresh["card"] and not office.post.sent
+    lab.cli("approve", fresh["id"])
+    (sent,) = office.post.sent
+    assert "2 Low Road" in sent.text and "Be brief next time." in office.news()
+
+
+def test_replies_in_an_approved_thread_are_a_grant(office):
+    sent = office.send_approved()
+
+    def answer():
+        return office.send(reply_to=office.receive(office.post.reply(sent, "Tell me more."))["id"]).state
+
+    assert answer() == "done" and office.send().state == "waiting"
+    (grant,) = office.lab.json("grants")
+    assert (grant["scope"], grant["used_today"]) == (ANN, 1)
+    office.lab.cli("revoke", grant["id"])
+    assert answer() == "waiting"

@@ -129,7 +129,7 @@ def test_a_near_duplicate_of_a_waiting_mail_is_refused_and_the_same_mail_is_the_
     assert office.send("bob@acme.example", REWORDED).state == "waiting"
 
 
-def test_a_mail_approved_without_a_sellers_address_says_so_and_goes_once_there_is_one(make_office):
+def test_a_mail_approved_without_a_sellers_address_says_so_and_asks_again_once_there_is_one(make_office):
     office = make_office('[seller]\naddress = ""')
     assert any(
         "seller.address" in item for f in office.venture.features if f.missing for item in f.missing(office.venture)
@@ -140,14 +140,13 @@ def test_a_mail_approved_without_a_sellers_address_says_so_and_goes_once_there_i
     assert commands.approve(office.venture, waiting.id).state == "waiting"
     assert not office.post.sent
     office.lab.edit(SELLER)
-    recovery.carry_out_approved(office.venture)
+    commands.approve(office.venture, recovery.carry_out_approved(office.venture)[waiting.id].id)
     assert ["1 High Street" in sent.text for sent in office.post.sent] == [True]
 
 
 def test_with_run_down_a_wake_sends_what_was_held_up_and_reads_the_inbox(make_office):
-    office = make_office('[seller]\naddress = ""')
-    commands.approve(office.venture, office.send().id)
-    office.lab.edit(SELLER)
+    office = make_office()
+    commands.accept(office.venture, office.send().id, via="cli")
     office.lab.cli("wake")
     office.post.deliver(office.post.reply(office.post.sent[0], "How much for two sites?"))
     office.lab.cli("wake")

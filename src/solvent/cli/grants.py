@@ -33,7 +33,7 @@ def grant(
 
 @app.command("grants")
 def list_grants(ctx: typer.Context, as_json: Json = False) -> None:
-    """The grants in force.
+    """The grants in force: those that you gave, and those that an approval left.
 
     Example: solvent grants
     """
@@ -42,7 +42,16 @@ def list_grants(ctx: typer.Context, as_json: Json = False) -> None:
     venture = opened(ctx)
     found = grants.in_force(venture)
     text = "\n".join(grants.describe(venture, item) for item in found) or "No grant is in force."
-    answer(as_json, [{**vars(item), "id": str(item.id)} for item in found], text)
+    rows = [
+        {
+            **vars(item),
+            "id": str(item.id),
+            "request": item.request and str(item.request),
+            "used_today": grants.used_today(venture, item),
+        }
+        for item in found
+    ]
+    answer(as_json, rows, text)
 
 
 @app.command()

@@ -50,6 +50,12 @@ def screened_prose(what: str, fields: Iterable[str]) -> str:
     return prose
 
 
+def key_term(venture: Venture, title: str, secret: str) -> dict[str, str]:
+    """For `Action.terms`, where the key decides the account. It tells two keys apart, and gives neither away."""
+    key = venture.secrets.get(secret)
+    return {title: f"fingerprint {sha256(key.encode()).hexdigest()[:8]}"} if key else {}
+
+
 def mark(venture: Venture) -> str:
     """Put on whatever the venture creates at a service, since the owner's key also reaches what it did not."""
     with venture.store.write():

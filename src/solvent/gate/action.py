@@ -91,6 +91,21 @@ class Outcome:
     error: SolventError | None = None
 
 
+@dataclass(frozen=True)
+class StandingGrant:
+    """The grant that an approval leaves, for follow-ups within the call's scope."""
+
+    covers: str
+    per_day: int
+    days: int = 30
+
+    def sentence(self) -> str:
+        return (
+            f"Approving also grants {self.covers}: announced, up to {self.per_day} a day for {self.days} days. "
+            "You can revoke that."
+        )
+
+
 class Action(ABC, Generic[A]):
     """Set `name`, `summary` and `args`, and write `run`. The other members have safe defaults.
 
@@ -102,6 +117,10 @@ class Action(ABC, Generic[A]):
     args: type[A]
     policy: Policy = "ask"
     """Unless the owner sets another."""
+    unless = ""
+    """A sentence on where `default_policy` differs from `policy`."""
+    standing: StandingGrant | None = None
+    """With `is_follow_up`, the only way in which one approval may spare the owner later ones."""
     always_asks = False
     """No setting or grant may spare the owner this decision."""
     common = True
@@ -133,8 +152,24 @@ class Action(ABC, Generic[A]):
         return []
 
     def default_policy(self, call: Call[A]) -> Policy:
-        """Where it depends on the call, such as asking only the first time. Also used when the owner set `ask`."""
+        """Where it depends on the call, such as on who receives it. A rule of the owner's replaces it."""
         return self.policy
+
+    def is_follow_up(self, call: Call[A]) -> bool:
+        """Whether it only carries on what the owner approved, so that the `standing` grant covers it."""
+        return False
+
+    def subject(self, call: Call[A]) -> str:
+        """What it is a version of, such as "the site shop", from `args` and `frozen` alone. It voids older requests."""
+        return ""
+
+    def terms(self, call: Call[A]) -> Mapping[str, str]:
+        """What else shapes the effect, such as the account. They are shown, and a change asks the owner again."""
+        return {}
+
+    def facts(self, call: Call[A]) -> list[str]:
+        """Lines for the card that are worked out whenever the owner looks, such as the balance."""
+        return []
 
     def must_ask(self, call: Call[A]) -> bool:
         """`always_asks`, for this call alone."""

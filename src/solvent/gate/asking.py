@@ -7,10 +7,11 @@ from pydantic import Field
 
 from solvent.books import funds, rent
 from solvent.core import money
+from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import alerts, life, recovery, requests, wakes
+from solvent.gate import alerts, life, outdated, recovery, requests, wakes
 from solvent.gate.action import Call, LocalAction, NotYet, Receipt
 from solvent.gate.features import Chore, Feature
 from solvent.store.venture import Venture
@@ -22,10 +23,25 @@ def add_capital(venture: Venture, amount: int, memo: str, key: str | None = None
     """New money also lifts whatever the lack of it had imposed."""
     with venture.store.write():
         funds.release(venture, amount, memo, key)
+        for request in requests.in_state(venture, "pending", "approved"):
+            if request.action == RequestFunds.name and (added := _added_since(venture, request)) >= (
+                request.amount or 0
+            ):
+                requests.withdraw(venture, request, "void", f"the owner has added {venture.show(added)} since.")
         now = life.current(venture)
         if now.phase in ("closing", "ended") or now.cause == life.OUT_OF_MONEY:
             life.revive(venture, "new funds", by=OWNER)
         wakes.lift_limits(venture)
+
+
+def _added_since(venture: Venture, request: requests.Request) -> int:
+    events = venture.log.events(after=request.seq, kinds=("books.funded",))
+    return sum(money.parse(event.data["amount"]) for event in events)
+
+
+def _tend_requests(venture: Venture) -> None:
+    outdated.review(venture)
+    requests.remind_and_expire(venture)
 
 
 class FundsArgs(Args):
@@ -44,6 +60,31 @@ class RequestFunds(LocalAction[FundsArgs]):
 
     def amount(self, call: Call[FundsArgs]) -> int:
         return money.micros(call.args.amount)
+
+    def subject(self, call: Call[FundsArgs]) -> str:
+        return "the request for funds"
+
+    def check(self, call: Call[FundsArgs]) -> None:
+        """The budget is shared, so one request waits for all agents. Its author may change the sum."""
+        venture = call.venture
+        for other in [] if call.request else requests.pending(venture) + requests.in_state(venture, "approved"):
+            revises = (
+                other.state == "pending" and other.agent == call.caller.agent and other.amount != self.amount(call)
+            )
+            if other.action == self.name and other.fingerprint != self.fingerprint(call) and not revises:
+                raise SolventError(
+                    f"Request {other.id} from {other.agent}, for {venture.show(other.amount)}, is already waiting.",
+                    "One request for funds waits at a time. If money is still short once it is decided, ask then.",
+                )
+
+    def facts(self, call: Call[FundsArgs]) -> list[str]:
+        venture, now = call.venture, funds.position(call.venture)
+        added = _added_since(venture, requests.get(venture, call.request)) if call.request else 0
+        return [
+            f"Available: {venture.show(now.available)} of {venture.show(now.capital)} put in, "
+            f"as of {venture.local(venture.now())}",
+            *([f"You have added {venture.show(added)} since this was asked."] if added else []),
+        ]
 
     def missing(self, call: Call[FundsArgs]) -> list[str]:
         if self.amount(call) <= (room := funds.ceiling_room(call.venture)):
@@ -106,6 +147,9 @@ class End(LocalAction[EndArgs]):
     def available(self, venture: Venture, agent: str) -> bool:
         return agent == venture.settings.lead
 
+    def subject(self, call: Call[EndArgs]) -> str:
+        return "the request to end the venture"
+
     def run(self, call: Call[EndArgs]) -> Receipt:
         life.close(call.venture, "asked", f"{call.caller.agent} asked to end it: {call.args.reason}")
         return Receipt("The venture is ending. A closing shift follows.", standing="observed")
@@ -118,11 +162,11 @@ FEATURE = Feature(
             "approved requests",
             timedelta(minutes=10),
             recovery.carry_out_approved,
-            on=("request.approved", "owner."),
+            on=("request.approved", "request.rejected", "action.halted", "owner."),
             with_wake=True,
         ),
         Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
-        Chore("reminders", timedelta(hours=1), requests.remind_and_expire, with_wake=True),
+        Chore("reminders", timedelta(hours=1), _tend_requests, on=("owner.intervened",), with_wake=True),
         Chore("rent", timedelta(hours=1), rent.charge),
         Chore("life", timedelta(hours=1), life.review, ("books.",)),
     ),

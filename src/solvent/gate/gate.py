@@ -12,7 +12,7 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.core.validation import problems
-from solvent.gate import features, life, policy, requests, settling, shifts, twins, unfinished, writes
+from solvent.gate import features, life, outdated, policy, requests, settling, shifts, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, LocalAction, NotYet, Outcome
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import last_stop, stop_in_force
@@ -101,6 +101,10 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
     venture.require_going()
     try:
         _require_running(call)
+        if call.request is not None:
+            call = replace(call, venture=outdated.with_fixed_settings(venture))
+            if outcome := _overtaken(action, call, call.request):
+                return outcome
         _check(action, call)
         missing = action.missing(call)
         with venture.store.write():
@@ -133,6 +137,15 @@ def _require_running(call: Call[Any]) -> None:
             raise life.Ending  # the reserve is for the closing shift alone
 
 
+def _overtaken(action: Action[Any], call: Call[Any], request_id: int) -> Outcome | None:
+    venture = call.venture
+    with venture.store.write():
+        if (now := outdated.close(action, call, requests.get(venture, request_id))) is None:
+            return None
+        text = f"Request {request_id} did not run: {requests.get(venture, request_id).result}"
+    return Outcome("waiting" if now.state == "pending" else "refused", text, now.id)
+
+
 def _check(action: Action[Any], call: Call[Any]) -> None:
     action.check(call)
     if action.kind == "action":
@@ -145,8 +158,13 @@ def _wait(action: Action[Any], call: Call[Any], missing: list[str]) -> Outcome:
     needs = f" The owner must first see to this: {' '.join(missing)}" if missing else ""
     if call.request is not None:
         call.venture.store.update("requests", call.request, missing=missing)
-        return Outcome("waiting", f"It will run once nothing is missing.{needs}", call.request)
-    request = requests.open_request(action, call, missing)
+        return Outcome(
+            "waiting",
+            f"It will run once nothing is missing, or ask again if that changes its card.{needs}",
+            call.request,
+        )
+    request = requests.open_request(action, call, missing, twins.warnings(action, call))
+    outdated.void_replaced(action, call)
     text = f"Request {request.id} is waiting for the owner.{needs} You will be told the outcome; go on with other work."
     return Outcome("waiting", text, request.id)
 
@@ -181,6 +199,7 @@ def _intend(action: Action[Any], call: Call[Any], ruling: policy.Ruling) -> Call
     if action.has_effect:
         unfinished.begin(venture, call.key, call.id)
     action.intend(call)
+    outdated.void_replaced(action, call)
     data = {"id": call.id, "action": action.name, "held": money.exact(call.held), "request": call.request}
     body = store.encode(args) if args else None
     venture.log.append(f"{action.kind}.started", data, actor=caller.agent, shift=caller.shift, body=body)

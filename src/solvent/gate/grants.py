@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from fnmatch import fnmatchcase
+from typing import Any
 
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
+from solvent.gate import features
+from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
 
 
@@ -18,15 +22,28 @@ class Grant:
     per_day: int
     until_at: datetime
     revoked_at: datetime | None
+    request: int | None
+    """The approval that left it. Such a grant covers only follow-ups, and yields to a rule in the settings."""
 
 
-def give(venture: Venture, action: str, per_day: int, until: datetime, scope: str | None, agent: str | None) -> int:
+def give(
+    venture: Venture,
+    action: str,
+    per_day: int,
+    until: datetime,
+    scope: str | None,
+    agent: str | None,
+    request: int | None = None,
+) -> int:
     if per_day < 1 or until <= venture.now():
         raise SolventError("A grant needs a count of at least 1 a day and an end in the future.")
     scope = scope and scope.strip().lower()
     with venture.store.write():
+        for grant in in_force(venture):  # the owner's own terms replace those that came with an approval
+            if grant.request and (grant.action, grant.scope) == (action, scope):
+                venture.store.update("grants", grant.id, until_at=venture.now())
         grant_id = venture.store.next_id("grants")
-        terms = {"action": action, "agent": agent, "per_day": per_day}
+        terms = {"action": action, "agent": agent, "per_day": per_day, "request": request}
         venture.store.insert("grants", id=grant_id, scope=scope, until_at=until, **terms)
         data = {"grant": grant_id, "until": until, **terms}
         venture.log.append("grant.given", data, actor=OWNER, standing="confirmed", body=scope)
@@ -41,6 +58,28 @@ def revoke(venture: Venture, grant_id: int) -> None:
         venture.log.append("grant.revoked", {"grant": grant_id}, actor=OWNER, standing="confirmed")
 
 
+def end(venture: Venture, action: str, scope: str) -> None:
+    """What the grants were for is gone."""
+    for grant in in_force(venture):
+        if (grant.action, grant.scope) == (action, scope.lower()):
+            venture.store.update("grants", grant.id, until_at=venture.now())
+
+
+def follows_approval(action: Action[Any], call: Call[Any]) -> bool:
+    """Whether approving this call leaves a grant. Not where the owner has a rule or a grant for it, or revoked one."""
+    if action.standing is None or _is_ruled(call.venture, action.name):
+        return False
+    venture, scope = call.venture, action.scope(call).lower()
+    sql = "SELECT revoked_at FROM grants WHERE action = ? AND scope = ? ORDER BY id DESC LIMIT 1"
+    return venture.store.value(sql, action.name, scope) is None and not any(
+        grant.action == action.name and grant.scope in (None, scope) for grant in in_force(venture)
+    )
+
+
+def _is_ruled(venture: Venture, action: str) -> bool:
+    return any(fnmatchcase(action, pattern) for pattern in venture.settings.policy)
+
+
 def in_force(venture: Venture) -> list[Grant]:
     sql = "SELECT * FROM grants WHERE revoked_at IS NULL AND until_at > ? ORDER BY id"
     return [Grant(**row) for row in venture.store.all(sql, venture.now())]
@@ -51,16 +90,26 @@ def used_today(venture: Venture, grant: Grant) -> int:
     return int(venture.store.value(sql, grant.action, venture.midnight(), grant.id))
 
 
-def covering(venture: Venture, action: str, scope: str, agent: str) -> Grant | None:
+def covering(venture: Venture, action: str, scope: str, agent: str, *, follow_up: bool = False) -> Grant | None:
     """A grant with a use left today. The use is counted by the intent, so ask in the intent's transaction."""
-    for grant in in_force(venture):
+    for grant in sorted(in_force(venture), key=lambda grant: grant.request is None):
         fits = grant.action == action and grant.scope in (None, scope.lower()) and grant.agent in (None, agent)
-        if fits and used_today(venture, grant) < grant.per_day:
+        if fits and (follow_up or not grant.request) and used_today(venture, grant) < grant.per_day:
             return grant
     return None
+
+
+def reach(venture: Venture, grant: Grant) -> str:
+    """For one that an approval left, what it is limited to."""
+    action = features.actions(venture).get(grant.action)
+    if not grant.request or not action or not action.standing:
+        return ""
+    idle = "; unused while your [policy] has a rule for it" if _is_ruled(venture, grant.action) else ""
+    return f"only {action.standing.covers}, from request {grant.request}{idle}"
 
 
 def describe(venture: Venture, grant: Grant) -> str:
     narrowed = "".join(f" {word} {value}" for word, value in (("for", grant.scope), ("by", grant.agent)) if value)
     used = f"{used_today(venture, grant)} of {grant.per_day} used today"
+    narrowed += f" ({limit})" if (limit := reach(venture, grant)) else ""
     return f"Grant {grant.id}: {grant.action}{narrowed}, {used}, until {venture.local(grant.until_at)}"

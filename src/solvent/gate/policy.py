@@ -6,7 +6,7 @@ from typing import Any
 
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
-from solvent.gate import grants
+from solvent.gate import grants, twins
 from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
 
@@ -38,13 +38,16 @@ def exceptions(venture: Venture, action: Action[Any], agent: str) -> list[str]:
     rule, found = usual(venture, action), []
     if rule == "never" or action.always_asks:
         return []
-    if chosen(venture, action.name) is None and _overrides(action, "default_policy"):
-        found.append(getattr(action, "unless", "") or "It depends on the call.")
+    by_default = chosen(venture, action.name) is None
+    if by_default and _overrides(action, "default_policy"):
+        found.append(action.unless or "It depends on the call.")
+    if by_default and action.standing:
+        found.append(f"An approval leaves a grant, under which {action.standing.covers} are announced.")
     if rule != "ask" and _overrides(action, "must_ask"):
         found.append("It asks when its card carries a warning.")
     if rule == "ask":
         given = (it for it in grants.in_force(venture) if it.action == action.name and it.agent in (None, agent))
-        if numbers := [str(grant.id) for grant in given]:
+        if numbers := [str(grant.id) for grant in given if not grant.request]:
             found.append(f"What a grant covers is announced (grant {line(', '.join(numbers), 60)}).")
     return found
 
@@ -54,21 +57,23 @@ def _overrides(action: Action[Any], hook: str) -> bool:
 
 
 def decide(action: Action[Any], call: Call[Any]) -> Ruling:
-    policy = chosen(call.venture, action.name) if action.kind == "action" else None  # only limits govern thinking
-    policy = policy or action.default_policy(call)
+    written = chosen(call.venture, action.name) if action.kind == "action" else None  # only limits govern thinking
+    policy = written or action.default_policy(call)
     if policy == "never":
         return Ruling("never")
     if call.request is not None:
         return Ruling("allow")
     if action.must_ask(call) or (action.has_effect and unsettled_twin(action, call)):
         return Ruling("ask")
-    if policy == "ask" and (grant := grants.covering(call.venture, action.name, action.scope(call), call.caller.agent)):
-        return Ruling("announce", grant.id)
+    if policy == "ask":
+        follow_up = not written and action.is_follow_up(call)
+        if grant := grants.covering(
+            call.venture, action.name, action.scope(call), call.caller.agent, follow_up=follow_up
+        ):
+            return Ruling("announce", grant.id)
     return Ruling(policy)
 
 
 def unsettled_twin(action: Action[Any], call: Call[Any]) -> int | None:
-    """An earlier action, the very same, that may have happened."""
-    sql = "SELECT id FROM actions WHERE state IN ('started', 'unknown') AND fingerprint = ?"
-    earlier: int | None = call.venture.store.value(sql, action.fingerprint(call))
-    return earlier
+    """An earlier action like this one, which may have happened."""
+    return next((row["id"] for row in twins.of(action, call)), None)

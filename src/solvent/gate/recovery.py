@@ -78,15 +78,6 @@ def resolve_by_owner(venture: Venture, action_id: int, *, happened: bool) -> Non
     settling.resolve(action, call, confirmed if happened else "absent", by=OWNER)
 
 
-def call_of(venture: Venture, request: requests.Request) -> tuple[Action[Any], Call[Any]]:
-    """The call exactly as it was shown to the owner."""
-    action = features.actions(venture).get(request.action)
-    if action is None:
-        raise SolventError(f"{request.action} is no longer configured.", "Restore its settings, or reject the request.")
-    args = action.args.model_validate(request.args)
-    return action, Call(venture, Caller(request.agent), args, request.frozen, request.key, request.id)
-
-
 def carry_out_approved(venture: Venture) -> dict[int, Outcome]:
     """By request. One that cannot run yet stays approved, and is tried again. So is what a stop cut short."""
     outcomes: dict[int, Outcome] = {}
@@ -148,7 +139,7 @@ def _finish_or_clear(venture: Venture, row: Row) -> None:
 
 def _carry_out(venture: Venture, request: requests.Request) -> Outcome:
     try:
-        action, call = call_of(venture, request)
+        action, call = requests.call_of(venture, request)
     except SolventError as error:
         return Outcome("waiting", str(error), request.id)
     outcome = gate.perform(action, call)

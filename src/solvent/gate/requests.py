@@ -1,18 +1,18 @@
 """What waits for the owner. An approval is bound to one request's arguments, files and amount, and is used once."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal
+from hashlib import sha256
+from typing import Any, Literal
 
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, life, news
+from solvent.gate import alerts, features, grants, life, news
+from solvent.gate.action import Action, Call, Caller
 from solvent.store.venture import Venture
-
-if TYPE_CHECKING:
-    from solvent.gate.action import Action, Call
 
 State = Literal["pending", "approved", "running", "done", "failed", "unknown", "rejected", "expired", "void"]
 MOST_PENDING = 20
@@ -41,6 +41,8 @@ class Request:
     reminded_at: datetime
     expires_at: datetime
     decided_at: datetime | None
+    shown: dict[str, Any] | None
+    """What the card rested on: its `terms`, a digest of the `settings`, and whether it told of a `grant`."""
 
 
 def get(venture: Venture, request_id: int) -> Request:
@@ -58,17 +60,55 @@ def pending(venture: Venture) -> list[Request]:
     return [request for request in in_state(venture, "pending") if not _overdue(venture, request)]
 
 
-def open_request(action: "Action[Any]", call: "Call[Any]", missing: list[str]) -> Request:
+def call_of(venture: Venture, request: Request) -> tuple[Action[Any], Call[Any]]:
+    """The call exactly as it was shown to the owner."""
+    action = features.actions(venture).get(request.action)
+    if action is None:
+        raise SolventError(f"{request.action} is no longer configured.", "Restore its settings, or reject the request.")
+    args = action.args.model_validate(request.args)
+    return action, Call(venture, Caller(request.agent), args, request.frozen, request.key, request.id)
+
+
+def settings_digest(venture: Venture) -> str:
+    return sha256(repr(venture.settings).encode()).hexdigest()[:16]
+
+
+def open_request(action: Action[Any], call: Call[Any], missing: list[str], warnings: str) -> Request:
     """Asking twice for the same thing gives the request that is already waiting."""
     venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
-    store, now = venture.store, venture.now()
-    with store.write():
+    with venture.store.write():
         waiting = pending(venture)
         if same := next((r for r in waiting + in_state(venture, "approved") if r.fingerprint == fingerprint), None):
             return same
         if sum(request.agent == caller.agent for request in waiting) >= MOST_PENDING:
             raise SolventError(f"{MOST_PENDING} of your requests are already waiting.", "Work on something else.")
-        request_id, amount, card = store.next_id("requests"), action.amount(call), action.card(call)
+        sql = "SELECT COUNT(*) FROM requests WHERE state = 'void' AND agent = ? AND action = ? AND created_at >= ?"
+        if (
+            action.subject(call)
+            and venture.store.value(sql, caller.agent, action.name, venture.midnight()) >= MOST_PENDING
+        ):
+            raise SolventError(f"You have replaced {MOST_PENDING} requests today.", "Let the owner answer the last.")
+        return add(action, call, missing, warnings)
+
+
+def add(
+    action: Action[Any],
+    call: Call[Any],
+    missing: list[str],
+    warnings: str,
+    instead_of: tuple[Request, str] | None = None,
+) -> Request:
+    """`instead_of` is the request that this one asks again, with what has changed."""
+    venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
+    store, now = venture.store, venture.now()
+    with store.write():
+        request_id, amount, card = store.next_id("requests"), action.amount(call), warnings + action.card(call)
+        shown = {
+            "terms": dict(action.terms(call)),
+            "settings": settings_digest(venture),
+            "grant": grants.follows_approval(action, call),
+            "again": instead_of and f"This replaces request {instead_of[0].id}: {instead_of[1]}.",
+        }
         data = {"request": request_id, "action": action.name, "amount": money.exact_or_null(amount)}
         seq = venture.log.append(
             "request.opened", {**data, "fingerprint": fingerprint}, actor=caller.agent, shift=caller.shift, body=card
@@ -86,6 +126,8 @@ def open_request(action: "Action[Any]", call: "Call[Any]", missing: list[str]) -
             frozen=dict(call.frozen),
             amount=amount,
             card=card,
+            shown=shown,
+            comment=instead_of[0].comment if instead_of else "",
             missing=missing,
             state="pending",
             created_at=now,
@@ -101,11 +143,29 @@ def how_to_approve(request: Request) -> str:
     return f"approve {request.id}" + ("" if request.amount is None else f" {money.exact(request.amount)}")
 
 
+def card(venture: Venture, request: Request) -> str:
+    """As it is shown in every interface: its terms and the facts of this moment, above the text that was stored."""
+    shown = request.shown or {}
+    lines = [shown.get("again"), *(f"{name}: {value}" for name, value in shown.get("terms", {}).items())]
+    if request.state in ("pending", "approved"):
+        with suppress(SolventError, ValueError):  # its action is gone, or takes other arguments
+            action, call = call_of(venture, request)
+            lines += action.facts(call)
+            if action.standing and _leaves_grant(action, call, request):
+                lines.append(action.standing.sentence())
+    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), request.card]))
+
+
+def _leaves_grant(action: Action[Any], call: Call[Any], request: Request) -> bool:
+    """Never one that the card did not tell of."""
+    return (request.shown is None or request.shown["grant"]) and grants.follows_approval(action, call)
+
+
 def describe(venture: Venture, request: Request) -> str:
     """Solvent's own lines come first, so that nothing in the agent's text can pass for them."""
     amount = "" if request.amount is None else f" for {venture.show(request.amount)}"
     needs = "".join(f"\nNeeded first: {item}" for item in request.missing)
-    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{request.card}"
+    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{card(venture, request)}"
 
 
 def require_pending(venture: Venture, request_id: int, fingerprint: str | None = None) -> Request:
@@ -115,7 +175,9 @@ def require_pending(venture: Venture, request_id: int, fingerprint: str | None =
         raise SolventError(f"That card is not request {request_id} as it stands.", "Look at the requests again.")
     state = "expired" if request.state == "pending" and _overdue(venture, request) else request.state
     if state != "pending":
-        raise SolventError(f"Request {request_id} is no longer waiting (it is {state}).", "Nothing was changed.")
+        why = f": {request.result}" if state == "void" else "."
+        fix = "Your answer was not taken. Look at the requests again." if state == "void" else "Nothing was changed."
+        raise SolventError(f"Request {request_id} is no longer waiting (it is {state}){why}", fix)
     return request
 
 
@@ -128,7 +190,7 @@ def approve(venture: Venture, request: Request, amount: int | None, comment: str
             f"Request {request.id} is for {venture.show(request.amount)}, and money needs the exact amount.",
             f"To approve it: {how_to_approve(request)}",
         )
-    _decide(venture, request, "approved", comment, via)
+    _decide(venture, request, "approved", comment or request.comment, via)
     # It gets a full term to be carried out in, however late the answer came.
     term = timedelta(days=venture.settings.venture.request_days)
     venture.store.update("requests", request.id, expires_at=venture.now() + term)
@@ -167,6 +229,8 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
         request = get(venture, request_id)
         venture.store.update("requests", request_id, state=state, result=result)
         venture.log.append("request.closed", {"request": request_id, "action": request.action, "state": state})
+        if state == "done":
+            result += _leave_grant(venture, request)
         comment = f" The owner says: {request.comment}\n" if request.comment else " "
         text = f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
         news.post(venture, request.agent, text, by=OWNER, wake="a decision")
@@ -174,13 +238,29 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
             alerts.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
 
 
-def withdraw(venture: Venture, request: Request, state: Literal["expired", "void"], why: str) -> None:
+def _leave_grant(venture: Venture, request: Request) -> str:
+    """Gives what the agent is told of it."""
+    with suppress(ValueError):  # erased since
+        if request.action in features.actions(venture):
+            action, call = call_of(venture, request)
+            if (standing := action.standing) and _leaves_grant(action, call, request):
+                until = venture.now() + timedelta(days=standing.days)
+                grants.give(venture, action.name, standing.per_day, until, action.scope(call), None, request.id)
+                return f" Up to {standing.per_day} {standing.covers} a day need no approval, for {standing.days} days."
+    return ""
+
+
+def withdraw(
+    venture: Venture, request: Request, state: Literal["expired", "void"], why: str, *, carried_on: bool = False
+) -> None:
+    """`carried_on` means that another request now asks for the same, so the action is not told of a refusal."""
     with venture.store.write():
         if get(venture, request.id).state in ("pending", "approved"):
             venture.store.update("requests", request.id, state=state, result=why)
             venture.log.append("request.closed", {"request": request.id, "action": request.action, "state": state})
             news.post(venture, request.agent, f"Your request {_recalled(request)} is {state}: {why}")
-            _declined(venture, request)
+            if not carried_on:
+                _declined(venture, request)
 
 
 def _overdue(venture: Venture, request: Request) -> bool:

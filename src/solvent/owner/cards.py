@@ -7,7 +7,7 @@ from posixpath import dirname
 from solvent.books import funds
 from solvent.connectors import outgoing
 from solvent.core.errors import SolventError
-from solvent.gate import recovery, requests
+from solvent.gate import requests, twins
 from solvent.gate.requests import Request
 from solvent.memory.snapshots import Files, Manifest
 from solvent.store.venture import Venture
@@ -24,6 +24,7 @@ class Terms:
     grantable: bool
     scope: str
     missing: list[str]
+    card: str
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,14 @@ class Bundle:
 
     files: Manifest
     previous: Manifest
+    published: bool = False
+    """Whether the files go out as they are, so that the front page is the one at the top."""
 
     @property
     def site(self) -> str | None:
-        """The folder of the built site, as a prefix of its paths."""
+        """The folder of the site, as a prefix of its paths. In work that is only handed in, the built one."""
+        if self.published:
+            return "" if FRONT_PAGE in self.files else None
         fronts = [path for path in self.files if path.rpartition("/")[2] == FRONT_PAGE]
         built = [path for path in fronts if dirname(path).rpartition("/")[2] in ("dist", "build", "_site", "out")]
         return min(built or fronts, key=len).removesuffix(FRONT_PAGE) if fronts else None
@@ -57,12 +62,19 @@ def decided(venture: Venture, most: int, *, like: Request | None = None) -> list
 
 
 def terms(venture: Venture, request: Request) -> Terms:
+    card = requests.card(venture, request)
     try:
-        action, call = recovery.call_of(venture, request)
+        action, call = requests.call_of(venture, request)
         cost = action.hold(call, funds.position(venture).available)
-        return Terms(cost, not action.must_ask(call), action.scope(call), action.missing(call))
+        return Terms(
+            cost,
+            not action.must_ask(call),
+            action.scope(call),
+            [*action.missing(call), *twins.awaited(action, call)],
+            card,
+        )
     except SolventError as error:
-        return Terms(None, False, "", [str(error)])
+        return Terms(None, False, "", [str(error)], card)
 
 
 def bundle(venture: Venture, request: Request) -> Bundle:
@@ -75,7 +87,7 @@ def bundle(venture: Venture, request: Request) -> Bundle:
     )
     published = venture.store.all(sql, request.action, request.created_at, request.key)
     last = next((row["id"] for row in published if row["args"].get("name") == request.args.get("name")), None)
-    return Bundle(outgoing.within(frozen), outgoing.of_action(venture, last) if last else {})
+    return Bundle(outgoing.within(frozen), outgoing.of_action(venture, last) if last else {}, published=True)
 
 
 def bundle_of(venture: Venture, request_id: int) -> Bundle:

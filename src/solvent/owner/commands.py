@@ -8,7 +8,7 @@ from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import asking, features, grants, life, news, recovery, requests, wakes
+from solvent.gate import asking, features, grants, life, news, outdated, recovery, requests, wakes
 from solvent.gate.action import Outcome
 from solvent.gate.stop import is_stopped
 from solvent.owner import timetable
@@ -28,6 +28,7 @@ def approve(
     via: str = "cli",
 ) -> Outcome:
     """Approves one request and carries it out, with no model call."""
+    outdated.review(venture, request_id)
     accept(venture, request_id, amount, comment=comment, fingerprint=fingerprint, via=via)
     return carry_out(venture, request_id)
 
@@ -43,7 +44,7 @@ def accept(
 ) -> None:
     """Records an approval. It uses no network, so it may be part of a larger transaction."""
     request = requests.require_pending(venture, request_id, fingerprint)
-    action, call = recovery.call_of(venture, request)
+    action, call = requests.call_of(venture, request)
     if request.amount is not None and (missing := action.missing(call)):
         raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
     with venture.store.write():

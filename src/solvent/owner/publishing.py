@@ -8,7 +8,7 @@ from solvent.connectors.github.pushes import Push
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import news
+from solvent.gate import news, outdated
 from solvent.store.venture import Venture
 
 
@@ -22,6 +22,7 @@ def remove_site(venture: Venture, name: str) -> Site:
     sites.take_down(venture, site)
     with venture.store.write():
         sites.record_removal(venture, name)
+        outdated.void_about(venture, sites.subject(name), "the owner has taken the site down since.")
         venture.log.append("site.removed", {"site": name, "intervention": True}, actor=OWNER, standing="confirmed")
         news.post(venture, site.agent, f"Took the site {name} down.", by=OWNER)
     return site
@@ -36,6 +37,7 @@ def hide_repository(venture: Venture, name: str) -> Push:
             github.set_private(repository, True)
     with venture.store.write():
         pushes.record_visibility(venture, push, False)
+        outdated.void_about(venture, pushes.subject(push.name), "the owner has made the repository private since.")
         venture.log.append("repo.hidden", {"repo": push.name, "intervention": True}, actor=OWNER, standing="confirmed")
         news.post(venture, push.agent, f"Made the repository {push.name} private.", by=OWNER)
     return push

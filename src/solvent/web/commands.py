@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal
 
-from fastapi import Form
+from fastapi import Depends, Form
 
 from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.gate import grants, recovery, requests
+from solvent.gate import grants, outdated, recovery, requests
 from solvent.owner import bookkeeping, commands, evidence, stopping, tasks
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.store.venture import Venture
@@ -18,6 +18,15 @@ from solvent.web.rendering import Id
 
 router = forms.router
 VIA = "web"
+
+
+def _reviewed(visit: Owner, number: Id) -> int:
+    outdated.review(visit.venture, number)
+    return number
+
+
+Reviewed = Annotated[int, Depends(_reviewed)]
+"""A request's number, once it has been voided or asked again if it is out of date."""
 
 
 def _carried_out(venture: Venture, number: int, said: str) -> Begun:
@@ -47,7 +56,7 @@ def fund(visit: Owner, amount: Field = "", seen: Field = "") -> str:
 
 
 @command("/requests/{number}/approve")
-def approve(visit: Owner, number: Id, text: Text, fingerprint: Field = "", amount: Field = "") -> Begun:
+def approve(visit: Owner, number: Reviewed, text: Text, fingerprint: Field = "", amount: Field = "") -> Begun:
     request = requests.require_pending(visit.venture, number, fingerprint)
     exact = money.parse(amount) if amount.strip() else None
     if request.amount not in (None, exact):
@@ -72,7 +81,7 @@ def withdraw(visit: Owner, number: Id, text: Text) -> str:
 @command("/requests/{number}/grant")
 def grant(
     visit: Owner,
-    number: Id,
+    number: Reviewed,
     per_day: Annotated[int, Form(ge=1, le=100_000)],
     until: Field,
     fingerprint: Field = "",

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import StringConstraints
 
@@ -15,8 +16,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.settings.publishing import Domain
 from solvent.core.validation import Args, Text
-from solvent.gate.action import Action, Call, Failed, Receipt
-from solvent.gate.stop import Stopped, is_stopped
+from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.store.venture import Venture
 
 LIVE_WAITS_S = (1, 2, 4)
@@ -46,8 +46,9 @@ class DeployArgs(Args):
 class Deploy(Action[DeployArgs]):
     name = "site.deploy"
     summary = "Publish a folder as a static site."
-    unless = "Updates to an approved site are announced."
     args = DeployArgs
+    resumable = True
+    standing = StandingGrant("updates to the site", per_day=10)
 
     def freeze(self, call: Call[DeployArgs]) -> Mapping[str, Any]:
         site = _site(call)
@@ -69,8 +70,14 @@ class Deploy(Action[DeployArgs]):
     def missing(self, call: Call[DeployArgs]) -> list[str]:
         return missing(call.venture)
 
-    def default_policy(self, call: Call[DeployArgs]) -> Policy:
-        return "announce" if _site(call) and not _adds_domain(call) else "ask"
+    def is_follow_up(self, call: Call[DeployArgs]) -> bool:
+        return bool(_site(call)) and not _adds_domain(call)
+
+    def subject(self, call: Call[DeployArgs]) -> str:
+        return sites.subject(call.args.name)
+
+    def terms(self, call: Call[DeployArgs]) -> Mapping[str, str]:
+        return {**_account(call.venture), "Domain": _domain(call) or "none of your own"}
 
     def scope(self, call: Call[DeployArgs]) -> str:
         return call.args.name
@@ -79,9 +86,8 @@ class Deploy(Action[DeployArgs]):
         site = _site(call)
         where = call.args.domain or (site.url if site else "workers.dev")
         before = outgoing.of_action(call.venture, call.frozen["follows"]) if site and call.frozen["follows"] else {}
-        later = "" if site else " Later updates are announced, not asked for."
         listing = outgoing.listing(outgoing.within(call.frozen), before)
-        return f"Publish the site {call.args.name} on {where}, for anyone to see.{later}\n{listing}"
+        return f"Publish the site {call.args.name} on {where}, for anyone to see.\n{listing}"
 
     def run(self, call: Call[DeployArgs]) -> Receipt:
         venture, name, files = call.venture, call.args.name, outgoing.within(call.frozen)
@@ -93,8 +99,6 @@ class Deploy(Action[DeployArgs]):
                 venture.store.put(sites.SUBDOMAIN, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
                 assets = cloudflare.upload(list(files), partial(outgoing.content, venture, files), name)
-            if is_stopped(venture.folder):
-                raise Failed(str(Stopped()), temporary=True)
             _deploy(cloudflare, call, assets)
             with http.after_the_effect():
                 cloudflare.serve(name)
@@ -120,6 +124,11 @@ class Deploy(Action[DeployArgs]):
         domain = receipt.data.get("domain", _domain(call))
         url, live_at = sites.address(venture, name, domain), now if receipt.data.get("live") else None
         sites.record(venture, Site(name, url, domain, call.id, call.caller.agent, now, live_at, None))
+
+
+def _account(venture: Venture) -> dict[str, str]:
+    settings = settings_of(venture)
+    return {"Cloudflare account": f"{settings.account} at {urlsplit(settings.base_url).hostname}"}
 
 
 def _site(call: Call[DeployArgs]) -> Site | None:
@@ -178,7 +187,11 @@ def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...],
             live = sites.is_live(call.venture, name, domain, front)
     url = sites.address(call.venture, name, domain)
     state = "and it is live." if live else "but it does not serve the new page yet. You will be told when it does."
-    return Receipt(f"Deployed to {url} {state}{note}", {"site": name, "url": url, "domain": domain, "live": live})
+    return Receipt(
+        f"Deployed to {url} {state}{note}",
+        {"site": name, "url": url, "domain": domain, "live": live},
+        partial=bool(note),
+    )
 
 
 class RemoveArgs(Args):
@@ -189,6 +202,7 @@ class Remove(Action[RemoveArgs]):
     name = "site.remove"
     summary = "Take one of the venture's sites down."
     args = RemoveArgs
+    resumable = True
     policy: Policy = "announce"
     common = False
 
@@ -200,6 +214,12 @@ class Remove(Action[RemoveArgs]):
 
     def missing(self, call: Call[RemoveArgs]) -> list[str]:
         return missing(call.venture)
+
+    def subject(self, call: Call[RemoveArgs]) -> str:
+        return sites.subject(call.args.name)
+
+    def terms(self, call: Call[RemoveArgs]) -> Mapping[str, str]:
+        return _account(call.venture)
 
     def scope(self, call: Call[RemoveArgs]) -> str:
         return call.args.name

@@ -8,7 +8,7 @@ from solvent.connectors import http, outgoing
 from solvent.connectors.cloudflare.api import Cloudflare, settings_of
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import alerts, news, public
+from solvent.gate import alerts, grants, news, public
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
@@ -40,6 +40,10 @@ def require(venture: Venture, name: str) -> Site:
     return sites[name]
 
 
+def subject(name: str) -> str:
+    return f"the site {name}"
+
+
 def address(venture: Venture, name: str, domain: str | None) -> str:
     host = domain or f"{name}.{venture.store.get(SUBDOMAIN)}.workers.dev"
     return settings_of(venture).site_url.replace("{host}", host) + "/"
@@ -66,6 +70,7 @@ def record(venture: Venture, site: Site) -> None:
 def record_removal(venture: Venture, name: str) -> None:
     venture.store.run("UPDATE sites SET removed_at = ? WHERE name = ?", venture.now(), name)
     alerts.clear(venture, f"site:{name}")
+    grants.end(venture, "site.deploy", name)
     public.taken_down(venture, f"site:{name}")
 
 

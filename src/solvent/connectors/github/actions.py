@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import StringConstraints
 
@@ -13,11 +14,10 @@ from solvent.connectors.github import git, pushes
 from solvent.connectors.github.api import Github, Repository, settings_of
 from solvent.connectors.github.pushes import Push
 from solvent.core.errors import SolventError
-from solvent.core.settings.base import Policy
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
 from solvent.gate import screening, writes
-from solvent.gate.action import Action, Call, Failed, Receipt
+from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import reader
@@ -62,7 +62,8 @@ class PushArgs(Args):
 
 class PushFiles(Action[PushArgs]):
     name = "repo.push"
-    summary = "Push a folder to a GitHub repository. The owner decides the first time, and before it turns public."
+    summary = "Push a folder to a GitHub repository."
+    standing = StandingGrant("pushes that do not turn it public", per_day=10)
     args = PushArgs
     resumable = True
 
@@ -86,8 +87,20 @@ class PushFiles(Action[PushArgs]):
     def missing(self, call: Call[PushArgs]) -> list[str]:
         return missing(call.venture)
 
-    def default_policy(self, call: Call[PushArgs]) -> Policy:
-        return "announce" if _last(call) and not _turns_public(call) else "ask"
+    def is_follow_up(self, call: Call[PushArgs]) -> bool:
+        return bool(_last(call)) and not _turns_public(call)
+
+    def subject(self, call: Call[PushArgs]) -> str:
+        return pushes.subject(call.args.name)
+
+    def terms(self, call: Call[PushArgs]) -> Mapping[str, str]:
+        venture, settings = call.venture, settings_of(call.venture)
+        account = settings.organization or "the token's own"
+        return {
+            "GitHub account": f"{account} at {urlsplit(settings.base_url).hostname}",
+            **({} if settings.organization else outgoing.key_term(venture, "GitHub token", settings.token)),
+            "Author": author(venture, call.caller.agent),
+        }
 
     def scope(self, call: Call[PushArgs]) -> str:
         return call.args.name
@@ -95,11 +108,8 @@ class PushFiles(Action[PushArgs]):
     def card(self, call: Call[PushArgs]) -> str:
         last = _last(call)
         seen = "PUBLIC, with all its history" if call.args.public or (last and last.public) else "private"
-        later = "" if last else " Later pushes are announced, not asked for."
         listing = outgoing.listing(outgoing.within(call.frozen), {} if _turns_public(call) else _before(call))
-        return (
-            f"Push to the repository {call.args.name} ({seen}).{later}\n{listing}\nMessage: {line(call.args.message)}"
-        )
+        return f"Push to the repository {call.args.name} ({seen}).\n{listing}\nMessage: {line(call.args.message)}"
 
     def run(self, call: Call[PushArgs]) -> Receipt:
         with http.before_the_effect():

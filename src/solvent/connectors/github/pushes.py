@@ -18,6 +18,10 @@ class Push:
     pushed_at: datetime
 
 
+def subject(name: str) -> str:
+    return f"the repository {name}"
+
+
 def latest(venture: Venture) -> dict[str, Push]:
     sql = "SELECT * FROM pushes WHERE action IN (SELECT MAX(action) FROM pushes GROUP BY name) ORDER BY name"
     return {row["name"]: Push(**{**row, "public": bool(row["public"])}) for row in venture.store.all(sql)}

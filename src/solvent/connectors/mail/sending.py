@@ -12,7 +12,7 @@ from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
 from solvent.gate import repeats, requests, screening
-from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt
+from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.store.venture import Venture
 
 CHANNEL = "mail"
@@ -55,7 +55,8 @@ _Call = Call[SendArgs]
 class Send(Action[SendArgs]):
     name = threads.SEND
     summary = "Send one mail."
-    unless = "Replies in an approved thread, and mail to paying customers, are announced."
+    unless = "Mail to paying customers is announced."
+    standing = StandingGrant("replies in an approved thread", per_day=10)
     args = SendArgs
 
     def freeze(self, call: _Call) -> dict[str, object]:
@@ -100,10 +101,17 @@ class Send(Action[SendArgs]):
         return missing(call.venture)
 
     def default_policy(self, call: _Call) -> Policy:
-        venture, to = call.venture, call.frozen["to"]
-        if orders.is_customer(venture, to) or threads.is_approved(venture, call.frozen["answers"], to):
-            return "announce"
-        return "ask"
+        return "announce" if orders.is_customer(call.venture, call.frozen["to"]) else "ask"
+
+    def is_follow_up(self, call: _Call) -> bool:
+        return threads.is_approved(call.venture, call.frozen["answers"], call.frozen["to"])
+
+    def subject(self, call: _Call) -> str:
+        return "" if call.args.order is None else f"the delivery of order {call.args.order}"
+
+    def terms(self, call: _Call) -> dict[str, str]:
+        mail, name = call.venture.settings.mail, " ".join(call.venture.settings.seller.name.split())
+        return {"From": f"{name} <{mail.address}>".strip(), "Mail server": mail.smtp} if mail else {}
 
     def must_ask(self, call: _Call) -> bool:
         return bool(_warnings(call))

@@ -63,6 +63,13 @@ class UseTool(Action[ToolArgs]):
     def missing(self, call: Call[ToolArgs]) -> list[str]:
         return missing(call.venture, self._server)
 
+    def terms(self, call: Call[ToolArgs]) -> dict[str, str]:
+        venture, settings = call.venture, call.venture.settings.mcp[self._server]
+        terms = {"Server": settings.url or " ".join(settings.command), "Price": venture.show(self.hold(call, 0))}
+        for secret in filter(None, (settings.token, *settings.env.values())):
+            terms |= outgoing.key_term(venture, secret, secret)
+        return terms
+
     def card(self, call: Call[ToolArgs]) -> str:
         arguments = json.dumps(call.args.model_dump(), ensure_ascii=False, indent=1)
         return f"Call {self._tool} on the MCP server {self._server} with\n{arguments}"

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from solvent.books import orders
+from solvent.connectors import outgoing
 from solvent.connectors.stripe import api, links
 from solvent.connectors.stripe.api import Stripe, Thing
 from solvent.core import money
@@ -27,6 +28,11 @@ def key_missing(venture: Venture) -> list[str]:
 
 def missing_for_links(venture: Venture) -> list[str]:
     return key_missing(venture) + ([] if api.in_test_mode(venture) else venture.settings.seller.missing())
+
+
+def _account(venture: Venture) -> dict[str, str]:
+    mode = "test: no real money moves" if api.in_test_mode(venture) else "live"
+    return {"Stripe mode": mode, **outgoing.key_term(venture, "Stripe key", api.configured(venture).key)}
 
 
 def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Thing:
@@ -88,6 +94,11 @@ class MakeLink(Action[LinkArgs]):
 
     def about(self, call: Call[LinkArgs]) -> set[str]:
         return {f"link named {call.args.name.casefold()}", f"link for {money.micros(call.args.amount)}"}
+
+    def terms(self, call: Call[LinkArgs]) -> Mapping[str, str]:
+        seller = call.venture.settings.seller
+        sold_by = ", ".join(filter(None, (seller.name, seller.address, seller.email)))
+        return {"Sold by": sold_by or "(nobody is named)", **_account(call.venture)}
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
@@ -218,6 +229,9 @@ class Refund(Action[RefundArgs]):
 
     def missing(self, call: Call[RefundArgs]) -> list[str]:
         return key_missing(call.venture)
+
+    def terms(self, call: Call[RefundArgs]) -> Mapping[str, str]:
+        return _account(call.venture)
 
     def card(self, call: Call[RefundArgs]) -> str:
         order = orders.get(call.venture, call.args.order)

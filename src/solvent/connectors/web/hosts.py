@@ -81,6 +81,9 @@ class RequestHost(LocalAction[HostArgs]):
     def check(self, call: Call[HostArgs]) -> None:
         reach.require_allowed(call.venture, f"https://{call.args.host}/")
 
+    def subject(self, call: Call[HostArgs]) -> str:
+        return f"the request of {call.caller.agent} to send to {call.args.host}"
+
     def card(self, call: Call[HostArgs]) -> str:
         args = call.args
         return (

@@ -27,7 +27,10 @@ def inbox(visit: Visit) -> Response:
         lambda _: {
             "waiting": [(request, cards.terms(venture, request)) for request in requests.pending(venture)],
             "decided": cards.decided(venture, 15),
-            "grants": [(grant, grants.used_today(venture, grant)) for grant in grants.in_force(venture)],
+            "grants": [
+                (grant, grants.used_today(venture, grant), grants.reach(venture, grant))
+                for grant in grants.in_force(venture)
+            ],
         },
     )
 

@@ -1,0 +1,2 @@
+ALTER TABLE requests ADD COLUMN shown JSON;
+ALTER TABLE grants ADD COLUMN request BIGINT;
