@@ -109,7 +109,7 @@ def test_an_agent_can_ask_to_end_and_its_requests_outlive_the_ending(make_lab):
 def test_a_month_at_break_even_ends_it_where_the_owner_wants_that(make_lab, earned, phase):
     lab = make_lab("[venture]\nend_at_break_even = true\n[money]\nrent_per_day = 1").launch()
     lab.clock.advance(timedelta(days=29))
-    lab.json("status")
+    lab.cli("clock", "--passed")
     ledger.post(
         lab.venture, "test", Entry("Sale", ledger.transfer(money.micros(earned), accounts.SALES, "assets:bank"))
     )
@@ -144,6 +144,7 @@ def test_rent_is_paid_once_for_each_day_and_cannot_overdraw(make_lab):
     lab.clock.advance(timedelta(days=3))
     assert [lab.json("status")["money"]["spent"] for _ in range(2)] == ["4", "4"]
     lab.clock.advance(timedelta(days=30))
+    lab.cli("clock", "--passed")
     assert lab.json("status")["money"] == {
         "available": "0",
         "held": "0",

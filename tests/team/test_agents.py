@@ -181,6 +181,7 @@ def test_the_survivor_ends_by_itself_after_a_month_at_break_even(lab, tmp_path):
     lab.model.script = lambda seen: finish(sleep_minutes=7 * 24 * 60)
     lab.tick()
     lab.clock.advance(timedelta(days=29, hours=22))
+    lab.cli("clock", "--passed")
     lab.tick()
     ledger.post(lab.venture, "test", Entry("Sale", ledger.transfer(lab.spent(), accounts.SALES, accounts.BANK)))
     lab.pass_time(hours=1)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from solvent.books import accounts, funds, ledger, movements, obligations, source
 from solvent.books.ledger import Entry
 from solvent.core import money
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 _YOUNG = (
@@ -16,7 +17,7 @@ _YOUNG = (
 
 def waiting(venture: Venture) -> int:
     """What is left, after fees and refunds, of the sales that are pending or within the refund window."""
-    since = venture.now() - timedelta(days=venture.settings.books.refund_days)
+    since = gaps.ago(venture, timedelta(days=venture.settings.books.refund_days))
     left = Counter[str]()
     for movement in movements.select(
         venture,

@@ -1,4 +1,4 @@
-"""Rent falls due at the start of each local day, whether or not anything was running."""
+"""Rent falls due at the start of each local day, whether or not anything was running, but see `gaps`."""
 
 from datetime import date, timedelta
 
@@ -6,22 +6,40 @@ from solvent.books import accounts, funds, ledger
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.clock import start_of
+from solvent.store import gaps
+from solvent.store.gaps import Gap
 from solvent.store.venture import Venture
 
 
 def charge(venture: Venture) -> None:
     """Pays every day that is due. Like any cost it cannot overdraw: what cannot be paid is logged as unpaid."""
+    gaps.note_time(venture)
     today = venture.today()
     if venture.store.get("rent_due", "9999") > today.isoformat():
         return
     with venture.store.write():
-        rent = venture.store.get("rent", 0)
+        rent, doubted = venture.store.get("rent", 0), gaps.doubted_days(venture)
         day = date.fromisoformat(venture.store.get("rent_due", "9999-01-01"))
         while day <= today:
-            if rent:
+            if rent and day not in doubted:
                 _pay(venture, day, rent)
             day += timedelta(days=1)
+        if venture.store.get("rent_due"):
             venture.store.put("rent_due", day)
+
+
+def charge_gap(venture: Venture, gap: Gap) -> int:
+    """The owner says that these days really passed. Gives what was paid. Inside `store.write()`."""
+    before = ledger.balances(venture)[accounts.RENT]
+    for day in gap.days(venture) if gap.rent else ():
+        _pay(venture, day, gap.rent)
+    return ledger.balances(venture)[accounts.RENT] - before
+
+
+def go_back_to(venture: Venture, day: date) -> None:
+    """After a jump of the clock was undone. A day that was paid for meanwhile is not paid twice."""
+    if venture.store.get("rent_due"):
+        venture.store.put("rent_due", day)
 
 
 def _pay(venture: Venture, day: date, rent: int) -> None:
@@ -41,6 +59,11 @@ def take_in_rate(venture: Venture) -> None:
 def start(venture: Venture) -> None:
     take_in_rate(venture)
     venture.store.put("rent_due", venture.today())
+
+
+def waive(venture: Venture) -> None:
+    """Until the rate is next taken in."""
+    venture.store.put("rent", 0)
 
 
 def end(venture: Venture) -> None:

@@ -1,4 +1,4 @@
-"""`schedule`."""
+"""`schedule` and `clock`."""
 
 from datetime import datetime
 from typing import Annotated
@@ -35,3 +35,30 @@ def schedule(
         raise SolventError(f"--from {start!r} is not a usable time.", "Write it like 2027-03-27T12:00.") from None
     text = "\n".join(f"{venture.local(at)} {at.astimezone(venture.zone):%Z}  {agent}" for at, agent in found)
     answer(as_json, slots, text or "No agent has slots: each wakes by its own choice, or when it is woken.")
+
+
+@app.command()
+def clock(
+    ctx: typer.Context,
+    passed: Annotated[
+        bool | None, typer.Option("--passed/--wrong", help="Whether the time that Solvent did not see really passed.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the time, or answer Solvent's question about a long gap in it.
+
+    Example: solvent clock --passed
+    """
+    from solvent.core import money
+    from solvent.owner import clock
+
+    venture = opened(ctx)
+    clock.watch(venture)
+    taken = 0 if passed is None else clock.answer(venture, passed=passed)
+    question = clock.question(venture)
+    text = {
+        None: f"It is {venture.local(venture.now())}. {question}".strip(),
+        True: f"That time counts. Rent of {venture.show(taken)} was taken for it.",
+        False: "That time does not count, and no rent is taken for it. If the clock is wrong, put it right.",
+    }[passed]
+    answer(as_json, {"now": venture.now().isoformat(), "question": question or None, "rent": money.exact(taken)}, text)

@@ -8,6 +8,7 @@ from solvent.core.text import clip, count
 from solvent.core.validation import Args, Text
 from solvent.gate import news
 from solvent.gate.action import Call, LocalAction, Receipt
+from solvent.store import gaps
 from solvent.store.database import Row
 from solvent.store.venture import Venture
 
@@ -63,7 +64,7 @@ class Register(LocalAction[StrategyArgs]):
 
 def review_due(venture: Venture) -> None:
     due = "SELECT * FROM strategies WHERE reviewed = 0 AND review_on <= ? ORDER BY seq"
-    if not venture.store.one(due, venture.today()):
+    if not venture.store.one(due, venture.today()) or gaps.unanswered(venture):
         return
     with venture.store.write():
         for row in venture.store.all(due, venture.today()):

@@ -27,6 +27,7 @@ SENTENCES = {
     "owner.stopped": "Stopped. {body}",
     "owner.resumed": "Resumed. {body}",
     "owner.rolled_back": "{body}",
+    "owner.answered_clock": "Answered about the time that Solvent did not see: {answer}",
     "owner.intervened": "Edited the {what}",
     "token.issued": "A token was made for the role of {role}",
     "token.revoked": "Token {token} revoked",

@@ -5,6 +5,7 @@ from datetime import datetime
 from solvent.core import locks
 from solvent.gate import alerts
 from solvent.gate.features import Chore
+from solvent.owner import clock
 from solvent.store.venture import Venture
 
 
@@ -14,6 +15,7 @@ def _all(venture: Venture) -> list[Chore]:
 
 def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list[Chore], datetime | None]:
     """The chores to run now, which are then not due again for a while, and when the next one will be."""
+    clock.watch(venture)
     store, now = venture.store, venture.now()
     with store.write():
         due_at = {row["name"]: row["due_at"] for row in store.all("SELECT * FROM chores")}
@@ -43,6 +45,7 @@ def run(venture: Venture, chore: Chore) -> None:
 
 def run_with_wake(venture: Venture) -> None:
     if not locks.is_held(venture.folder.run_lock):
+        clock.watch(venture)
         for chore in _all(venture):
             if chore.with_wake:
                 run(venture, chore)

@@ -5,7 +5,6 @@ from concurrent.futures import Executor, Future
 from datetime import datetime, timedelta
 
 from solvent.connectors.models import health
-from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.gate import alerts, shifts
 from solvent.gate.shifts import Shift
@@ -17,8 +16,6 @@ from solvent.store.venture import Venture
 logger = logging.getLogger(__name__)
 HEARTBEAT = timedelta(minutes=1)
 GRACE = timedelta(minutes=10)
-SET_BACK = timedelta(hours=1)
-"""A smaller step is waited out, so that no slot is worked twice."""
 
 
 class Keeper:
@@ -55,7 +52,6 @@ class Keeper:
         if seen == self._seen and self._looked_at <= now < self._look_again:
             return
         self._seen, self.head = seen, seen[0]
-        self._watch_clock(now)
         disk.watch(venture)
         self._chores = {name: future for name, future in self._chores.items() if not future.done()}
         due, next_chore = chores.take_due(venture, frozenset(self._chores))
@@ -97,15 +93,6 @@ class Keeper:
         """So that the observer can tell when the scheduler has gone quiet."""
         if (last := self._last_beat()) is None or now - last >= HEARTBEAT:
             self.venture.store.put("scheduler_beat_at", now)
-
-    def _watch_clock(self, now: datetime) -> None:
-        venture, last = self.venture, self._last_beat()
-        if last and last - now > SET_BACK:
-            with venture.store.write():
-                scheduler.start_over(venture)
-                text = f"This machine's clock was set back by {span(last - now)}. Schedules count from the new time."
-                alerts.send(venture, "clock", text)
-                venture.store.put("scheduler_beat_at", now)
 
     def _watch_shifts(self, open_shifts: list[Shift], *, usable: bool) -> None:
         """Time for which nothing could have moved them, as in a stop or with the machine asleep, does not count."""

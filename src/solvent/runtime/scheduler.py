@@ -12,7 +12,7 @@ from solvent.core.events import OWNER
 from solvent.gate import life, recovery, shifts, wakes
 from solvent.gate.shifts import Shift
 from solvent.gate.stop import is_stopped
-from solvent.owner import stopping, timetable
+from solvent.owner import clock, stopping, timetable
 from solvent.store.venture import Venture
 
 LONGEST_PASSED_OVER = timedelta(minutes=30)
@@ -26,20 +26,10 @@ def start_at_once(venture: Venture) -> None:
             wakes.wake(venture, agent, "the launch", by=OWNER)
 
 
-def start_over(venture: Venture) -> None:
-    """After the clock was set back, when every stored time lies too far ahead."""
-    now = venture.now()
-    for agent in venture.settings.staff:
-        timing, chooses = wakes.timing(venture, agent), venture.settings.agents[agent].schedule == schedule.SELF
-        waits = {"woken_at": timing.woken_at and now, "sleeps_until_at": now if chooses else None}
-        wakes.change(venture, agent, schedule="", backs_off_until_at=None, **waits)
-    wakes.lift_limits(venture)
-    health.probe_now(venture)
-
-
 def tick(venture: Venture) -> datetime | None:
     """Queues what is due. Gives the next time at which something will be, unless an event comes first."""
     stopping.record(venture)
+    clock.watch(venture)
     with venture.store.write():
         phase, stopped = life.current(venture).phase, is_stopped(venture.folder)
         for shift in shifts.all_open(venture):

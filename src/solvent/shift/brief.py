@@ -6,8 +6,8 @@ from datetime import datetime
 from solvent.books import funds, profit
 from solvent.core.clock import span
 from solvent.core.events import OWNER, SOLVENT, Event
-from solvent.core.text import clip, count, line
-from solvent.gate import charter, life, news, requests, shifts, wakes
+from solvent.core.text import clip, count, line, untrusted
+from solvent.gate import charter, life, news, owed, requests, shifts, wakes
 from solvent.sandbox import reader
 from solvent.shift import abilities
 from solvent.store.venture import Venture
@@ -72,9 +72,14 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
         "Your open requests": _requests(venture, agent),
         "News": unread,
         "Earlier in this shift": so_far,
-        "Closing": CLOSING.format(reason=life.current(venture).reason) if closing else "",
+        "Closing": _closing(venture) if closing else "",
     }
     return Brief(_said(venture, stable), _said(venture, current), read_seq)
+
+
+def _closing(venture: Venture) -> str:
+    orders = owed.describe(venture, addresses=True)
+    return CLOSING.format(reason=life.current(venture).reason) + (f"\n{untrusted(orders)}" if orders else "")
 
 
 def _said(venture: Venture, parts: dict[str, str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ from solvent.gate.shifts import Handover, Shift, ShiftOutcome, TakenOver
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import stop_in_force
 from solvent.sandbox.box import Sandbox
-from solvent.shift import reading, recap
+from solvent.shift import closing, reading, recap
 from solvent.shift.loop import Ending, Loop
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
@@ -45,7 +45,8 @@ class Worked:
 def wake(venture: Venture, agent: str) -> Worked:
     """One shift now, or the rest of an open one. If the venture's ending follows from it, that too."""
     worked = work(venture, agent)
-    if life.current(venture).phase == "closing" and worked.outcome not in ("busy", "stopped"):
+    tried = worked.shift is not None and shifts.get(venture, worked.shift).closing
+    if life.current(venture).phase == "closing" and worked.outcome not in ("busy", "stopped") and not tried:
         work(venture, venture.settings.lead)
     return worked
 
@@ -77,17 +78,17 @@ def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
     shift, now = shifts.open_of(venture, agent), life.current(venture)
     if shift_id is not None and (shift is None or shift.id != shift_id):
         return Worked("busy", f"Shift {shift_id} has been worked already.")
-    closing = now.phase == "closing" and agent == venture.settings.lead
-    if now.phase in ("closing", "ended") and not closing and not (shift and shift.state == "running"):
+    is_last = now.phase == "closing" and agent == venture.settings.lead
+    if now.phase in ("closing", "ended") and not is_last and not (shift and shift.state == "running"):
         if shift:
             shifts.end(venture, shift, "ended", now.reason, 0, None)
         return Worked("ended", f"The venture has ended. {now.after_ending}")
     rent.charge(venture)
     charter.record_edits(venture)
-    shift = shift or shifts.queue(venture, agent, "the ending" if closing else "the owner's wake", closing=closing)
-    if shift.state == "queued" and shift.closing != closing:
-        venture.store.update("shifts", shift.id, closing=closing)
-    if closing and shift.state == "queued":
+    shift = shift or shifts.queue(venture, agent, "the ending" if is_last else "the owner's wake", closing=is_last)
+    if shift.state == "queued" and shift.closing != is_last:
+        venture.store.update("shifts", shift.id, closing=is_last)
+    if is_last and shift.state == "queued":
         funds.open_reserve(venture, with_the_rest=now.cause == life.OUT_OF_MONEY)
     return shifts.claim(venture, shift)
 
@@ -153,8 +154,8 @@ def _end(venture: Venture, shift: Shift, talk: Transcript, ending: Ending) -> Sh
     if not called_off:  # the news of the revival is for the next shift
         reading.settle(venture, ended, ending, talk.seen_seq)
     _follow_halt(venture, ended, ending)
-    if shift.closing and ending.outcome != "stopped" and not ending.edited:
-        life.end(venture, handover.summary if handover and handover.by_agent else "")
+    if shift.closing and not called_off:
+        closing.settle(venture, ended, ending)
     return ended
 
 

@@ -13,6 +13,7 @@ from solvent.gate import life
 from solvent.gate.stop import is_stopped
 from solvent.memory.snapshots import Files, Frozen, Manifest
 from solvent.sandbox import reader
+from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team import board, checks, review
 from solvent.team.board import Task
@@ -104,7 +105,8 @@ def expire(venture: Venture) -> None:
         with venture.store.write():
             for row in venture.store.all(sql, venture.now()):
                 task = board.get(venture, row["id"])
-                _release(venture, task, "expired", "Its lease ran out.", by=SOLVENT, retry=True)
+                if task.lease_until_at and gaps.deadline(venture, task.lease_until_at) <= venture.now():
+                    _release(venture, task, "expired", "Its lease ran out.", by=SOLVENT, retry=True)
 
 
 def _release(venture: Venture, task: Task, event: str, why: str, *, by: str, retry: bool) -> Task:
@@ -123,7 +125,7 @@ def _held(venture: Venture, agent: str, task_id: int, lease: str) -> Task:
         raise LeaseLost(f"Task {task.id} is not on lease: its state is {task.state}.", "Claim another task.")
     if task.lease != _hash(lease):
         raise LeaseLost(f"That is not the current lease on task {task.id}.", "Claim another task.")
-    if task.lease_until_at is None or task.lease_until_at <= venture.now():
+    if task.lease_until_at is None or gaps.deadline(venture, task.lease_until_at) <= venture.now():
         raise LeaseLost(f"The lease on task {task.id} has run out.", "Claim it again. An event renews a lease.")
     return task
 

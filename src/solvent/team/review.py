@@ -16,6 +16,7 @@ from solvent.gate.requests import Request
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
+from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team import board, checks, submissions, wording
 from solvent.team.board import Task
@@ -136,7 +137,9 @@ def _check(venture: Venture, submission: Submission) -> None:
 
 def _chase(venture: Venture, submission: Submission) -> None:
     patience = timedelta(hours=venture.settings.review.lead_hours)
-    if submission.changed_at + patience <= venture.now() or not reviewer(venture, submission.author):
+    if gaps.deadline(venture, submission.changed_at + patience) <= venture.now() or not reviewer(
+        venture, submission.author
+    ):
         with venture.store.write():
             if submissions.get(venture, submission.id).state == "lead":
                 _pass_unreviewed(venture, submission)

@@ -48,9 +48,12 @@ def _make(venture: Venture, settings: BackupSettings) -> making.Made:
     for draft in folder.glob(f".{prefix}*.part"):
         draft.unlink()
     last = Path(venture.store.get(record.LAST, {}).get("file", ""))
-    older = sorted(folder.glob(f"{prefix}????????T??????Z{_SUFFIX}"), key=lambda path: (path == last, path.name))
+    name = f"{prefix}{venture.now():%Y%m%dT%H%M%SZ}{_SUFFIX}"
+    # One dated ahead was made while the clock was wrong, and must not pass for the newest for ever.
+    found = folder.glob(f"{prefix}????????T??????Z{_SUFFIX}")
+    older = sorted(found, key=lambda path: (path == last, path.name <= name, path.name))
     _prune(venture, folder, older, settings.keep)
-    made = making.make(venture, folder / f"{prefix}{venture.now():%Y%m%dT%H%M%SZ}{_SUFFIX}", seal)
+    made = making.make(venture, folder / name, seal)
     with venture.store.write():
         venture.store.put(record.SCHEDULED_AT, venture.now())
         venture.store.put(record.UNCOPIED, str(made.file))

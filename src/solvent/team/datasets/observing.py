@@ -11,6 +11,7 @@ from solvent.core.text import count
 from solvent.gate import alerts, life, news
 from solvent.gate.features import Chore, Feature
 from solvent.gate.stop import is_stopped
+from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team.datasets import catalog
 
@@ -74,7 +75,7 @@ def _note(venture: Venture, dataset: str, **facts: datetime) -> bool:
 def _settle(venture: Venture, dataset: str) -> datetime | None:
     """Records each observation that is decided, and gives the one that is due and can still be met."""
     now, grace = venture.now(), timedelta(minutes=catalog.terms(venture, dataset).grace_minutes)
-    if (first := next_due(venture, dataset)) is None or first > now:
+    if (first := next_due(venture, dataset)) is None or first > now or gaps.unanswered(venture):
         return None
     missed, waiting = [], None
     with venture.store.write():

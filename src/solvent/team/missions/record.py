@@ -6,6 +6,7 @@ from typing import Any
 
 from solvent.core.errors import SolventError
 from solvent.core.settings.research import MissionSettings
+from solvent.store import gaps
 from solvent.store.database import Row
 from solvent.store.venture import Venture
 
@@ -61,7 +62,7 @@ def current(venture: Venture) -> Mission | None:
     mission = Mission(**(kept | times))
     if mission.closed_at or venture.settings.mission is None:
         return mission
-    return replace(mission, deadline_at=mission.started_at + length(venture))
+    return replace(mission, deadline_at=gaps.deadline(venture, mission.started_at + length(venture)))
 
 
 def length(venture: Venture) -> timedelta:

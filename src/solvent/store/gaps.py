@@ -1,0 +1,99 @@
+"""Long stretches of time that Solvent did not see pass. The clock may be wrong, so nothing lasting rests on one."""
+
+from dataclasses import asdict, dataclass
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+from solvent.core.clock import start_of
+from solvent.store.venture import Venture
+
+SHORTEST = timedelta(days=10)
+"""Anything shorter is ordinary downtime."""
+SEEN = "clock_seen_at"
+KEPT = "clock_gaps"
+_NOTED_EVERY = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Gap:
+    since: datetime
+    until: datetime
+    rent: int
+    """Micros a day, at the time."""
+    answer: Literal["", "passed", "wrong"] = ""
+
+    @property
+    def length(self) -> timedelta:
+        return self.until - self.since
+
+    def days(self, venture: Venture) -> list[date]:
+        """Those that began in it."""
+        first, last = venture.day_of(self.since), venture.day_of(self.until)
+        return [first + timedelta(days=number) for number in range(1, (last - first).days + 1)]
+
+
+def last_seen(venture: Venture) -> datetime | None:
+    seen = venture.store.get(SEEN)
+    return datetime.fromisoformat(seen) if seen else None
+
+
+def recorded(venture: Venture) -> list[Gap]:
+    return [
+        Gap(datetime.fromisoformat(gap["since"]), datetime.fromisoformat(gap["until"]), gap["rent"], gap["answer"])
+        for gap in venture.store.get(KEPT, [])
+    ]
+
+
+def save(venture: Venture, gaps: list[Gap]) -> None:
+    venture.store.put(KEPT, [asdict(gap) for gap in gaps])
+
+
+def _unrecorded(venture: Venture) -> list[Gap]:
+    """The one that ends now, if any. Rent falls due daily until the ending, after which time changes nothing."""
+    now, seen = venture.now(), last_seen(venture)
+    if (seen and now - seen < SHORTEST) or not (due := venture.store.get("rent_due")):
+        return []
+    paid_for = start_of(date.fromisoformat(due) - timedelta(days=1), venture.zone)
+    since = max(seen or paid_for, paid_for)
+    return [Gap(since, now, venture.store.get("rent", 0))] if now - since >= SHORTEST else []
+
+
+def note_time(venture: Venture) -> None:
+    """Records that Solvent has seen this moment, and any gap that leads up to it."""
+    seen = last_seen(venture)
+    if (seen and venture.now() - seen < _NOTED_EVERY) or venture.launched_at is None:
+        return
+    with venture.store.write():
+        if new := _unrecorded(venture):
+            save(venture, recorded(venture) + new)
+        venture.store.put(SEEN, venture.now())
+
+
+def doubted(venture: Venture) -> list[Gap]:
+    """Those that the owner has not said really passed, oldest first."""
+    return [gap for gap in recorded(venture) + _unrecorded(venture) if gap.answer != "passed"]
+
+
+def unanswered(venture: Venture) -> list[Gap]:
+    return [gap for gap in doubted(venture) if not gap.answer]
+
+
+def doubted_days(venture: Venture) -> set[date]:
+    return {day for gap in doubted(venture) for day in gap.days(venture)}
+
+
+def deadline(venture: Venture, moment: datetime) -> datetime:
+    """A deadline that fell in a doubted gap keeps the time that it had left."""
+    for gap in doubted(venture):
+        if gap.since < moment <= gap.until:
+            moment += gap.length
+    return moment
+
+
+def ago(venture: Venture, length: timedelta) -> datetime:
+    """That long ago, leaving doubted gaps out of the count."""
+    moment = venture.now() - length
+    for gap in reversed(doubted(venture)):
+        if moment < gap.until:
+            moment -= gap.length
+    return moment
