@@ -1,3 +1,4 @@
+import sys
 import threading
 from datetime import timedelta
 
@@ -188,3 +189,39 @@ def test_a_mistyped_command_gets_help(phone):
     assert "Did you mean 'status'" in phone.say("/stauts")
     assert "/grant ACTION" in phone.say("/grant mail.send")
     assert "/approve" in phone.say("/start")
+
+
+def test_a_redelivered_update_is_obeyed_once_and_gets_the_answer_that_was_lost(phone, monkeypatch):
+    first, card = ask(phone, "A")
+    second, _ = ask(phone, "B")
+    phone.telegram.press(OWNER, card, "Approve")
+    for text in ("/revoke 1", "/grant owner.say 5 friday", f"/reject {second} No", "Try dentists."):
+        phone.telegram.say(OWNER, text)
+
+    def lost(*_):
+        raise bot.NotSent("The line is down.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(bot.cards, "send", lost)
+        phone.bot.poll()
+    head, before = phone.venture.log.head(), len(phone.telegram.texts)
+    for _ in range(2):
+        bot.Bot(phone.lab.open()).poll()
+    said = phone.telegram.texts[before:]
+    assert [text.split()[0] for text in said] == ["Approved", "No", "Grant", "Rejected", "Passed"]
+    assert (phone.venture.log.head(), state(phone, first), len(grants.in_force(phone.venture))) == (head, "done", 1)
+
+
+def test_an_update_that_a_crash_undid_is_obeyed_when_it_comes_again(phone, monkeypatch):
+    phone.telegram.say(OWNER, "Try dentists.")
+    with monkeypatch.context() as patched, pytest.raises(SystemExit):
+        patched.setattr(bot.commands.commands, "unheard", lambda *_: sys.exit())
+        phone.bot.poll()
+    bot.Bot(phone.lab.open()).poll()
+    assert len(phone.lab.events("owner.told")) == len(phone.telegram.texts) == 1
+
+
+def test_an_update_that_was_obeyed_before_an_upgrade_is_not_obeyed_again(phone):
+    phone.telegram.say(OWNER, "Try dentists.")
+    phone.venture.store.put("telegram_seen", [phone.telegram.updates[0]["update_id"]])
+    assert phone.say("Try vets.").count("Passed") == len(phone.lab.events("owner.told")) == 1

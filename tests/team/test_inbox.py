@@ -4,6 +4,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -329,3 +330,40 @@ def test_the_same_inbox_is_an_mcp_server(make_lab):
 
     asyncio.run(work())
     assert [(row["state"], row["cost"]) for row in lab.json("task", "list")] == [("done", "0.1"), ("failed", None)]
+
+
+@pytest.mark.parametrize(("ending", "fields"), [("result", {"result": "9."}), ("fail", {"reason": "Closed."})])
+def test_a_request_with_a_key_is_done_once_even_at_the_same_moment_or_after_a_restart(site, worker, ending, fields):
+    for title in ("Find prices", "Find names"):
+        tasks.add(site.venture, title, "researcher")
+    restarted = client(serve(SimpleNamespace(venture=site.open(), stack=site.stack)))
+
+    def thrice(path, key, **body):
+        def post(sender):
+            return sender.post(path, json=body, headers={"Idempotency-Key": key})
+
+        with ThreadPoolExecutor(2) as pool:
+            replies = [*pool.map(post, [worker, restarted])]
+        head = site.venture.log.head()
+        site.clock.advance(timedelta(minutes=5))
+        replies.append(post(restarted))
+        assert {(reply.status_code, reply.text) for reply in replies} == {(200, replies[0].text)}
+        assert (sum("idempotent-replayed" in reply.headers for reply in replies), site.venture.log.head()) == (2, head)
+        return replies[0].json()
+
+    task = thrice("/inbox/claim", "a")
+    assert [task["id"] for task in worker.get("/inbox").json()["tasks"]] == ["2"]
+    thrice("/inbox/1/events", "b", lease=task["lease"], message="Half way")
+    other = worker.post("/inbox/1/events", json={"lease": task["lease"]}, headers={"Idempotency-Key": "b"})
+    assert (other.status_code, "other content" in other.text) == (422, True)
+    thrice(f"/inbox/1/{ending}", "c", lease=task["lease"], **fields)
+    assert client(site, "worker", "other").post("/inbox/claim", headers={"Idempotency-Key": "a"}).status_code == 204
+
+
+def test_without_a_key_a_result_sent_again_gets_its_answer_and_each_event_renews_the_lease(site, worker):
+    task = taken(site, worker)
+    first = send(worker, task, "events").json()
+    site.clock.advance(timedelta(seconds=20))
+    assert send(worker, task, "events").json()["lease_expires_at"] > first["lease_expires_at"]
+    assert send(worker, task, "result", result="9.").json() == send(worker, task, "result", result="9.").json()
+    assert send(worker, task, "result", result="8.").status_code == 409

@@ -14,7 +14,7 @@ from solvent.chat import api, cards, commands
 from solvent.connectors.outbox import NotSent
 from solvent.core.errors import SolventError
 from solvent.gate import alerts, news
-from solvent.owner import stopping
+from solvent.owner import answers, stopping
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -22,7 +22,6 @@ logger = logging.getLogger(__name__)
 POLL_S = 50
 LONGEST_WAIT_S = 30
 NOTICE_AT_FAILURE = 8
-_REMEMBERED = 200
 _COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*)|\W*)", re.DOTALL)
 Update = dict[str, Any]
 Job = Callable[[], object]
@@ -70,40 +69,45 @@ class Bot:
         self._answer(user, answer)
 
     def _handle(self, user: int, update: Update) -> None:
+        """Telegram sends an update again after a crash. It is obeyed once, and answered until the answer arrives."""
+        if press := update.get("callback_query"):
+            with suppress(NotSent):  # this only ends the button's spinner, and a late one is refused
+                api.call(self.venture, "answerCallbackQuery", callback_query_id=press["id"])
+        # After a quiet week a number may be used again, so the key also has the message's or the press's own.
+        key = f"{update['update_id']} {user} {press['id'] if press else update['message']['message_id']}"
         try:
             try:
-                if not self._is_new(update["update_id"]):
-                    return
+                answer = answers.once(self.venture, commands.VIA, key, None, partial(self._obey, user, update)).text
             except (StoreError, OSError):  # /status changes nothing, and is how the owner learns what is wrong
                 typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
                 if not typed or typed[1].lower() != "status":
                     raise
-            press = update.get("callback_query")
-            answer = self._press(press) if press else self._read(user, update["message"])
+                answer = commands.standing(self.venture)
         except SolventError as error:
             answer = str(error)
         except Exception:  # one bad message must not end the bot, which is how the owner stops the venture
             logger.exception("A Telegram command failed")
             answer = "That failed, through a fault in Solvent. The output of `solvent run` has the details."
-        if answer:
-            self._answer(user, answer)
+        if answer and self._answer(user, answer):
+            self._unattended(partial(answers.delivered, self.venture, commands.VIA, key))
 
-    def _is_new(self, update_id: int) -> bool:
-        """Telegram sends an update again after a crash, and a grant must not be given twice."""
+    def _obey(self, user: int, update: Update) -> commands.Reply:
         store = self.venture.store
-        with store.write():
-            if update_id in (seen := store.get("telegram_seen", [])):
-                return False
-            store.put("telegram_seen", [*seen, update_id][-_REMEMBERED:])
-            news.hear_owner(self.venture)
-        return True
+        if update["update_id"] in store.get("telegram_seen", []):  # obeyed just before an upgrade
+            return ""
+        store.forget("telegram_seen")
+        news.hear_owner(self.venture)
+        try:
+            with store.write():
+                if press := update.get("callback_query"):
+                    return commands.press(self.venture, press.get("data", ""))
+                return self._read(user, update["message"])
+        except StoreError:
+            raise
+        except SolventError as error:  # kept as the answer, or the same update might be obeyed later
+            return str(error)
 
-    def _press(self, press: Update) -> str:
-        with suppress(NotSent):  # this only ends the button's spinner, and a late one is refused
-            api.call(self.venture, "answerCallbackQuery", callback_query_id=press["id"])
-        return commands.press(self.venture, press.get("data", ""))
-
-    def _read(self, user: int, message: Update) -> str | None:
+    def _read(self, user: int, message: Update) -> commands.Reply:
         if _is_second_hand(message):
             return "A forwarded message is not taken as yours. Type what you want."
         if "text" not in message:
@@ -113,11 +117,14 @@ class Bot:
             return commands.obey(typed[1].lower(), commands.Typed(self.venture, user, at, (typed[2] or "").strip()))
         return commands.tell(self.venture, message["text"])
 
-    def _answer(self, user: int, text: str) -> None:
+    def _answer(self, user: int, text: str) -> bool:
+        """Gives whether it arrived."""
         try:
             cards.send(self.venture, user, text)
         except NotSent as error:
             logger.warning("An answer did not reach Telegram. %s", error)
+            return False
+        return True
 
     def _unattended(self, job: Job) -> None:
         with suppress(StoreError):  # the front reports a failing database, and records a stop once it is back

@@ -1,8 +1,9 @@
-"""What the owner can type or press. Each gives the answer, or raises SolventError with it."""
+"""What the owner can type or press. Each runs in a transaction, and gives the answer or raises SolventError with it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from solvent.chat import api, cards
 from solvent.core import money
@@ -10,10 +11,11 @@ from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.gate import grants, requests
 from solvent.gate import stop as the_stop
-from solvent.gate.action import Outcome
 from solvent.owner import commands, status, stopping
+from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 
+Reply = str | Begun
 VIA = "telegram"
 CONFIRM_WITHIN = timedelta(minutes=10)
 _CLOCKS_DIFFER_BY = timedelta(minutes=1)
@@ -40,7 +42,7 @@ class Typed:
     """What follows the command."""
 
 
-def obey(command: str, typed: Typed) -> str | None:
+def obey(command: str, typed: Typed) -> Reply:
     if command not in _COMMANDS:
         raise SolventError(f"There is no /{command[:40]}.", nearest(command, MENU))
     return _COMMANDS[command](typed)
@@ -55,12 +57,13 @@ def tell(venture: Venture, text: str) -> str:
     return f"Passed to {venture.settings.lead}, who will answer {when}{nothing}{hint}"
 
 
-def press(venture: Venture, data: str) -> str:
+def press(venture: Venture, data: str) -> Reply:
     """A client can send any data, so it is checked like typed text."""
     verb, number, rest = (*data.split(" ", 2), "", "")[:3]
     if verb == "approve":
         request_id = _number(number, "/approve ID")
-        return _approved(request_id, commands.approve(venture, request_id, fingerprint=rest, via=VIA))
+        commands.accept(venture, request_id, fingerprint=rest, via=VIA)
+        return _approved(venture, request_id)
     if verb == "reject" and rest:
         commands.reject(venture, _number(number, "/reject ID WHY"), "No reason was given.", fingerprint=rest, via=VIA)
         return f"Rejected request {number}. To say why, send a message."
@@ -68,8 +71,7 @@ def press(venture: Venture, data: str) -> str:
         fresh = venture.now().timestamp() - _number(number, "/resume") <= CONFIRM_WITHIN.total_seconds()
         if not fresh or rest != _this_stop(venture):
             raise SolventError("That confirmation is out of date.", "Send /resume again.")
-        stopping.resume(venture, VIA)
-        return "Resumed."
+        return Begun(partial(_lift, venture, rest))
     raise SolventError("That button means nothing now.")
 
 
@@ -84,11 +86,17 @@ def _first(text: str) -> tuple[str, str]:
     return word, rest
 
 
-def _approved(request_id: int, outcome: Outcome) -> str:
-    return f"Approved request {request_id}. {outcome.text}"
+def _lift(venture: Venture, seen: str) -> str:
+    stopping.resume(venture, VIA, seen=seen)
+    return "Resumed."
 
 
-def _approve(typed: Typed) -> str:
+def _approved(venture: Venture, request_id: int) -> Begun:
+    said = f"Approved request {request_id}."
+    return Begun(lambda: f"{said} {commands.carry_out(venture, request_id).text}", said)
+
+
+def _approve(typed: Typed) -> Begun:
     word, note = _first(typed.rest)
     request = requests.require_pending(typed.venture, _number(word, "/approve ID, or /approve ID AMOUNT for money"))
     # Telegram keeps a message for a day while Solvent is down.
@@ -101,7 +109,8 @@ def _approve(typed: Typed) -> str:
     ):
         word, note = _first(note)
         amount = money.parse(word)
-    return _approved(request.id, commands.approve(typed.venture, request.id, amount, comment=note, via=VIA))
+    commands.accept(typed.venture, request.id, amount, comment=note, via=VIA)
+    return _approved(typed.venture, request.id)
 
 
 def _reject(typed: Typed) -> str:
@@ -110,16 +119,16 @@ def _reject(typed: Typed) -> str:
     return f"Rejected request {word}."
 
 
-def _status(typed: Typed) -> str:
-    text = "\n".join(status.lines(typed.venture, status.status(typed.venture)))
+def standing(venture: Venture) -> str:
+    text = "\n".join(status.lines(venture, status.status(venture)))
     return text.replace("`solvent requests`", "/requests")
 
 
-def _requests(typed: Typed) -> str | None:
+def _requests(typed: Typed) -> str:
     waiting = requests.pending(typed.venture)
     for request in waiting:
         cards.send(typed.venture, typed.user, requests.describe(typed.venture, request), request)
-    return None if waiting else "Nothing is waiting for you."
+    return "" if waiting else "Nothing is waiting for you."
 
 
 def _this_stop(venture: Venture) -> str:
@@ -128,13 +137,14 @@ def _this_stop(venture: Venture) -> str:
         raise SolventError("The venture is not stopped.")
     if the_stop.stopped_by(venture.folder) != {VIA}:
         raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
-    return str(venture.folder.stop.stat().st_mtime_ns)
+    return stopping.halt(venture)
 
 
-def _resume(typed: Typed) -> None:
+def _resume(typed: Typed) -> str:
     venture = typed.venture
     button = ("Yes, resume", f"resume {int(venture.now().timestamp())} {_this_stop(venture)}")
     api.send(venture, typed.user, "Resume? Agents will work and spend again, and approved requests will run.", [button])
+    return ""
 
 
 def _grant(typed: Typed) -> str:
@@ -161,12 +171,12 @@ def _help(_: Typed) -> str:
     return "\n".join([*(f"/{name}: {text}" for name, text in MENU.items()), "Anything else goes to the agent."])
 
 
-_COMMANDS: dict[str, Callable[[Typed], str | None]] = {
-    "status": _status,
-    "requests": _requests,
+_COMMANDS: dict[str, Callable[[Typed], Reply]] = {
+    "status": lambda typed: Begun(partial(standing, typed.venture)),
+    "requests": lambda typed: Begun(partial(_requests, typed)),
     "approve": _approve,
     "reject": _reject,
-    "resume": _resume,
+    "resume": lambda typed: Begun(partial(_resume, typed)),
     "grant": _grant,
     "grants": _grants,
     "revoke": _revoke,

@@ -49,15 +49,29 @@ def record(venture: Venture, why: str = "") -> None:
                 venture.store.put("last_stop", seq)
 
 
-def resume(venture: Venture, via: str = "cli", why: str = "") -> None:
-    """Lifts the stop, and any pause that is not for want of money."""
+def halt(venture: Venture) -> str:
+    """Differs for each stop and pause, so that a Resume which was offered for one cannot lift another."""
+    from solvent.gate import life
+
+    try:
+        return str(venture.folder.stop.stat().st_mtime_ns)
+    except FileNotFoundError:
+        now = life.current(venture)
+        return f"{now.phase} {now.cause} {now.since}"
+
+
+def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "") -> None:
+    """Lifts the stop, and any pause that is not for want of money. `seen` is the `halt` that the owner was shown."""
     from solvent.gate import life, recovery
+    from solvent.owner.answers import require_unchanged
 
     if via == "telegram" and the_stop.stopped_by(venture.folder) - {"telegram"}:
         raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
     if blocker := venture.store.get("resume_blocked"):
         raise SolventError(blocker)
     record(venture)
+    # After any wait for the database, during which the owner may have stopped again.
+    require_unchanged("The venture has been stopped again, paused or resumed", seen, halt(venture))
     the_stop.lift(venture.folder)
     record(venture, why)
     if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:

@@ -1,0 +1,184 @@
+"""Every command is safe to repeat, and a stale page overwrites nothing."""
+
+import random
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from html.parser import HTMLParser
+
+import pytest
+
+from solvent.books import funds
+from solvent.core import money
+from solvent.gate import life, requests
+from solvent.gate.stop import is_stopped
+from solvent.owner import answers, bookkeeping, commands, evidence, stopping
+from solvent.rehearsal.services.mail import Fault, MailService
+from solvent.team import leases
+from solvent.web.app import OF_A_VENTURE
+from tests.room.room import Room, links, words
+
+JSON = {"accept": "application/json"}
+COMMANDS = {route.path for part in OF_A_VENTURE for route in part.router.routes if "POST" in route.methods} - {"/stop"}
+"""A stop is obeyed every time that it is sent."""
+TYPED = {"text": "Because.", "title": "Write the terms", "amount": "1"}
+PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel")
+
+
+class Forms(HTMLParser):
+    """What each button of a page would send without the script, with its fields filled in: a path and the fields."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.found, self._action, self._select = [], None, None
+        self.feed(html)
+
+    def handle_starttag(self, tag, pairs):
+        given = dict(pairs)
+        name = given.get("name")
+        if tag == "form":
+            self._action, self._fields = given.get("method") == "post" and given["action"], {}
+        elif not self._action:
+            return
+        elif tag in ("input", "textarea") and name:
+            self._fields[name] = given.get("value") or TYPED.get(name, "")
+        elif tag == "select":
+            self._select = name
+        elif tag == "option" and given.get("value"):
+            self._fields.setdefault(self._select, given["value"])
+        elif tag == "button" and given.get("type") != "button":
+            path = re.sub(r"^/s/\w+", "", given.get("formaction", self._action))
+            self.found.append((path, self._fields | ({name: given["value"]} if name else {})))
+
+    def handle_endtag(self, tag):
+        if tag == "form":
+            self._action = None
+
+
+def form(room, page, path):
+    return next(one for one in Forms(room.page(page)).found if re.fullmatch(path, one[0]))
+
+
+def route_of(path):
+    return next((route for route in COMMANDS if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), path)), None)
+
+
+def offered(room, route):
+    """Every way in which the pages offer one command now."""
+    pages = [room.page(path) for path in PAGES]
+    deeper = {path for page in pages for path in links(page) if re.fullmatch(r"/(requests|tasks)/\d+|/books/\w+", path)}
+
+    def among(htmls):
+        return [one for html in htmls for one in Forms(html).found if route_of(one[0]) == route]
+
+    return among(pages) or among(map(room.page, sorted(deeper)))
+
+
+def give_every_command_something_to_do(lab):
+    post = lab.stack.enter_context(MailService(lab.clock))
+    lab.edit(f'mail = {{ address = "{post.address}", smtp = "{post.smtp_url}", imap = "{post.imap_url}" }}')
+    post.faults.append(Fault(".", "hang up", after_effect=True))
+    lost = lab.act("mail.send", to="ann@acme.example", subject="Your shop", body="Two of its pictures are missing.")
+    assert commands.approve(lab.venture, lost.id).state == "unknown"
+    lab.edit('policy = { "owner.say" = "ask" }')
+    asked = [lab.act("owner.say", text=f"Thought {number}").id for number in range(5)]
+    commands.grant(lab.venture, "mail.send", 1, "3d", "nobody.example")
+    commands.fund(lab.venture, money.parse("3"))
+    lab.stop()
+    commands.approve(lab.venture, asked[0])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
+    chance, log, sent = random.Random(seed), shop.venture.log, []
+    give_every_command_something_to_do(shop.lab)
+    # Resume comes last, since an approval can be taken back only until it runs.
+    for route in [*chance.sample(sorted(COMMANDS - {"/resume"}), len(COMMANDS) - 1), "/resume"]:
+        ways = offered(shop, route)
+        assert ways, f"No page offers {route}: give it something to do."
+        path, fields = chance.choice(ways)
+        if (asked := re.fullmatch(r"/requests/(\d+)/approve", path)) and "amount" in fields:
+            fields["amount"] = money.exact(requests.get(shop.venture, int(asked[1])).amount)
+        before, times = log.head(), chance.randint(1, 4)
+        with ThreadPoolExecutor(times) as pool:
+            sending = [pool.submit(shop.owner.post, path, data=fields, headers=JSON) for _ in range(times)]
+        replies, after = [one.result() for one in sending], log.head()
+        assert {(reply.status_code, reply.text) for reply in replies} == {(200, replies[0].text)}, path
+        assert sum("idempotent-replayed" not in reply.headers for reply in replies) == 1, path
+        assert after != before, path
+        first = replies[0].json()["detail"]
+        plain = words(shop.owner.post(path, data=fields).text)
+        assert "Already done" in plain and first.split(".")[0] in plain, path
+        assert shop.owner.post(path, data=fields | {"text": "Other words."}).status_code == 422, path
+        assert log.head() == after, path
+        sent.append((path, fields, first))
+
+    shop.lab.stop()
+    shop.lab.clock.advance(timedelta(days=20))
+    restarted = Room(shop.lab).holding("owner")
+    head = log.head()
+    for path, fields, first in chance.sample(sent, len(sent)):
+        headers = JSON | {"Idempotency-Key": fields.pop("once")}
+        assert restarted.post(path, data=fields, headers=headers).json() == {"detail": first}, path
+    assert log.head() == head and is_stopped(shop.venture.folder)
+
+
+def capital(room):
+    return money.exact(funds.position(room.venture).capital)
+
+
+def test_a_command_and_its_key_are_stored_together_or_not_at_all(shop, monkeypatch):
+    def crash(*_):
+        raise answers.SolventError("The power failed.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(answers, "_keep", crash)
+        assert (shop.post("/fund", amount="5", once="a")[0], capital(shop)) == (400, "5")
+    assert (shop.post("/fund", amount="500", once="a")[0], capital(shop)) == (400, "5")
+    assert (shop.post("/fund", amount="5", once="a")[0], capital(shop)) == (200, "10")
+
+    path, fields = form(shop, "/requests/4", r".*/grant")
+    with monkeypatch.context() as patched:
+        patched.setattr(commands, "carry_out", crash)
+        shop.post(path, **fields)
+    assert shop.post(path, **fields)[1].startswith("Gave grant") and len(shop.lab.events("grant.given")) == 1
+
+
+def test_without_a_key_the_same_command_within_a_minute_is_a_repeat_and_says_so(make_lab):
+    room = Room(make_lab("money.ceiling = 200").launch())
+    client = room.holding("owner")
+    said = [client.post("/fund", data={"amount": amount}, headers=JSON).json()["detail"] for amount in "556"]
+    assert (["not done again" in text for text in said], capital(room)) == ([False, True, False], "111")
+    room.lab.clock.advance(timedelta(seconds=61))
+    client.post("/fund", data={"amount": "5"})
+    assert capital(room) == "116"
+    for _ in range(2):
+        client.post("/stop")
+        assert client.post("/resume").status_code == 200 and not is_stopped(room.venture.folder)
+
+
+def test_a_stale_page_is_told_so_and_overwrites_nothing(shop):
+    venture = shop.venture
+    commands.grant(venture, "mail.send", 1, "3d")
+    life.pause(venture, "looping", "It is going round in circles.")
+
+    def number(path):
+        return int(re.search(r"\d+", path)[0])
+
+    for page, command, meanwhile in (
+        ("/evidence/funnel", r"/marks/\d+", lambda path: evidence.reject(venture, number(path), "Spam.")),
+        ("/books", r"/rows/\d+/classify", lambda path: bookkeeping.classify(venture, "outside", [number(path)])),
+        ("/tasks/2", "/tasks/2/cancel", lambda _: leases.claim(venture, "researcher")),
+        ("/inbox", r"/grants/\d+/revoke", lambda path: shop.post(path)),
+        ("/requests/4", ".*/approve", lambda path: commands.reject(venture, number(path), "No.")),
+        ("/", "/resume", lambda _: stopping.stop(venture)),
+        ("/", "/resume", lambda _: stopping.stop(venture)),
+        ("/books", "/fund", lambda _: commands.fund(venture, money.parse("1"))),
+    ):
+        path, fields = form(shop, page, command)
+        meanwhile(path)
+        stopping.record(venture)
+        head = venture.log.head()
+        reply = shop.owner.post(path, data=fields)
+        assert (reply.status_code, "Nothing was changed" in reply.text, venture.log.head()) == (400, True, head), path
+    assert is_stopped(venture.folder)
