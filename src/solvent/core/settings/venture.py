@@ -5,8 +5,9 @@ from difflib import get_close_matches
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from solvent.core.settings import examples
 from solvent.core.settings.base import Amount, Count, Section
 
 
@@ -69,11 +70,22 @@ class MoneySettings(Section):
 
 class SellerSettings(Section):
     name: str = ""
-    """Shown to customers. Mail and live payment links need all three."""
+    """Shown to customers. Mail and live payment links need all three. An example's value counts as not set."""
     address: str = ""
     """A postal address."""
     email: str = ""
     """Where customers can reach you."""
 
+    @field_validator("*")
+    @classmethod
+    def _unless_blank(cls, value: str) -> str:
+        return "" if examples.is_blank(value) else value
+
+    def without_made_up(self) -> Self:
+        return self.model_copy(update={key: "" for key, value in self if examples.is_made_up(value)})
+
     def missing(self) -> list[str]:
-        return [f"seller.{key} is not set in solvent.toml." for key, value in self if not value.strip()]
+        notes = {
+            key: " An example does not count." * (key in self.model_fields_set) for key, value in self if not value
+        }
+        return [f"seller.{key} is not set in solvent.toml.{note}" for key, note in notes.items()]
