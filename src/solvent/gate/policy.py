@@ -6,7 +6,7 @@ from typing import Any
 
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
-from solvent.gate import grants, twins
+from solvent.gate import grants, restores, twins
 from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
 
@@ -63,7 +63,7 @@ def decide(action: Action[Any], call: Call[Any]) -> Ruling:
         return Ruling("never")
     if call.request is not None:
         return Ruling("allow")
-    if action.must_ask(call) or (action.has_effect and unsettled_twin(action, call)):
+    if action.must_ask(call) or restores.warning(action, call) or (action.has_effect and unsettled_twin(action, call)):
         return Ruling("ask")
     if policy == "ask":
         follow_up = not written and action.is_follow_up(call)

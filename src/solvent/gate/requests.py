@@ -10,7 +10,7 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, grants, life, news
+from solvent.gate import alerts, features, grants, life, news, restores
 from solvent.gate.action import Action, Call, Caller
 from solvent.store.venture import Venture
 
@@ -150,7 +150,7 @@ def card(venture: Venture, request: Request) -> str:
     if request.state in ("pending", "approved"):
         with suppress(SolventError, ValueError):  # its action is gone, or takes other arguments
             action, call = call_of(venture, request)
-            lines += action.facts(call)
+            lines += [restores.warning(action, call), *action.facts(call)]
             if action.standing and _leaves_grant(action, call, request):
                 lines.append(action.standing.sentence())
     return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), request.card]))

@@ -10,6 +10,8 @@ from solvent.store.venture import Venture
 
 DISCLOSURE = "This message was written by an AI agent"
 OPT_OUT = 'To opt out of further mail, reply with the word "unsubscribe".'
+ORDER_HEADER = "X-Solvent-Payment"
+"""On a delivery, so that its copy in the Sent folder can close the order after a restore."""
 _LONGEST_LINE = 990  # SMTP carries 998
 
 

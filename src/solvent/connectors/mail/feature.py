@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import addresses, sending
+from solvent.connectors.mail import addresses, allowance, sending
 from solvent.core.errors import SolventError
 from solvent.core.text import count
+from solvent.gate import restores
 from solvent.gate.features import Check, Chore, Feature
 from solvent.store.venture import Venture
 
@@ -21,15 +22,20 @@ def _read(venture: Venture) -> None:
 
 def _reconcile(venture: Venture) -> Iterator[str]:
     """The mailbox outlives a restore, so it knows of opt-outs that the backup does not."""
-    from solvent.connectors.mail import receiving, servers
+    from solvent.connectors.mail import recovery, servers
 
     if servers.settings_of(venture).imap is None:
+        allowance.forfeit(venture)
         yield "Mail: there is no inbox to read. Record any opt-out since the backup with `solvent mail opt-out`."
         return
     sql = "SELECT COUNT(*) FROM mail_marks WHERE mark = 'opt-out'"
-    before = venture.store.value(sql)
-    receiving.catch_up(venture, from_launch=True)
-    yield f"Mail: the inbox was read again, and held {count(venture.store.value(sql) - before, 'new opt-out')}."
+    # Those from the venture's old folder are here already, and are as new to the backup.
+    restore = restores.latest(venture)
+    before = venture.store.value(f"{sql} AND at <= ?", restore.data["made_at"] if restore else venture.now())
+    sent = recovery.read_mailbox(venture)
+    allowance.forfeit(venture)
+    found = f"{count(venture.store.value(sql) - before, 'new opt-out')} and {count(sent, 'sent mail')}"
+    yield f"Mail: the mailbox was read again, and there are {found}. The first mail to each person asks."
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:

@@ -1,5 +1,6 @@
 """Reading the inbox. Each message is taken in once, in one transaction with the cursor that passes it."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from solvent.books import orders
@@ -62,6 +63,14 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
             venture.store.put(_CURSOR, (mailbox, inbox.next_uid - 1))
 
 
+def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, Letter]]:
+    """The start of each message since the launch in the folder that is open, with when it came there."""
+    launched_at = (venture.launched_at or venture.now()).replace(microsecond=0)
+    for uid in inbox.after(0, launched_at):
+        if (facts := inbox.facts(uid)) and facts[0] >= launched_at:
+            yield facts[0], parsing.parse(inbox.start_of(uid, _START))
+
+
 def _fetch(inbox: servers.Inbox, uid: int, launched_at: datetime) -> Letter | None:
     """By the server's own time of receipt: the `Date` header is the sender's to choose."""
     facts = inbox.facts(uid)
@@ -78,7 +87,7 @@ def take_in(venture: Venture, letter: Letter) -> None:
         return
     quoted = threads.quoted(venture, letter.quotes)
     kind = sorting.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
-    _mark(venture, letter, kind, quoted)
+    mark(venture, letter, kind, quoted)
     if letter.sender == servers.settings_of(venture).address.lower():
         kind = "auto-reply"
     if _is_withheld(venture, letter, kind, quoted):
@@ -106,7 +115,7 @@ def take_in(venture: Venture, letter: Letter) -> None:
     _alert(venture, number, letter, kind, quoted)
 
 
-def _mark(venture: Venture, letter: Letter, kind: Kind, quoted: Quoted | None) -> None:
+def mark(venture: Venture, letter: Letter, kind: Kind, quoted: Quoted | None) -> None:
     """An opt-out is honoured whoever may have sent it. A bounce must quote our mail, or anyone could block a buyer."""
     if kind == "opt-out":
         for address in filter(None, (letter.sender, quoted.recipient if quoted else "")):

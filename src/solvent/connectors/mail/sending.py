@@ -6,12 +6,12 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.mail import addresses, attachments, composing, contacts, threads
+from solvent.connectors.mail import addresses, allowance, attachments, composing, contacts, threads
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
-from solvent.gate import repeats, requests, screening
+from solvent.gate import repeats, requests, restores, screening
 from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.store.venture import Venture
 
@@ -55,7 +55,7 @@ _Call = Call[SendArgs]
 class Send(Action[SendArgs]):
     name = threads.SEND
     summary = "Send one mail."
-    unless = "Mail to paying customers is announced."
+    unless = "Deliveries to paying customers are announced, and so are two mails for each of theirs."
     standing = StandingGrant("replies in an approved thread", per_day=10)
     args = SendArgs
 
@@ -101,10 +101,16 @@ class Send(Action[SendArgs]):
         return missing(call.venture)
 
     def default_policy(self, call: _Call) -> Policy:
-        return "announce" if orders.is_customer(call.venture, call.frozen["to"]) else "ask"
+        venture, to = call.venture, call.frozen["to"]
+        answers_a_customer = orders.is_customer(venture, to) and allowance.is_left(venture, to)
+        return "announce" if answers_a_customer or _is_a_paid_delivery(call) else "ask"
 
     def is_follow_up(self, call: _Call) -> bool:
-        return threads.is_approved(call.venture, call.frozen["answers"], call.frozen["to"])
+        venture, to = call.venture, call.frozen["to"]
+        return threads.is_approved(venture, call.frozen["answers"], to) and allowance.is_left(venture, to)
+
+    def about(self, call: _Call) -> set[str]:
+        return {f"mail {addresses.mailbox(call.frozen['to'])}", *filter(None, [self.subject(call)])}
 
     def subject(self, call: _Call) -> str:
         return "" if call.args.order is None else f"the delivery of order {call.args.order}"
@@ -142,6 +148,8 @@ class Send(Action[SendArgs]):
         today = sum("order" not in row["args"] for row in venture.store.all(sql, self.name, venture.midnight()))
         if settings and call.args.order is None and today > settings.daily_cap:
             raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
+        if call.request is None and not _is_a_paid_delivery(call):
+            allowance.use(venture, call.frozen["to"], call.id)
 
     def run(self, call: _Call) -> Receipt:
         from solvent.connectors.mail import receiving, servers
@@ -221,6 +229,10 @@ def _goes_to_its_buyer(call: _Call) -> bool:
     return call.args.order is not None and orders.get(call.venture, call.args.order).email == call.frozen["to"]
 
 
+def _is_a_paid_delivery(call: _Call) -> bool:
+    return call.args.order is not None and orders.get(call.venture, call.args.order).live
+
+
 def _warnings(call: _Call) -> list[str]:
     """Each is a reason to ask the owner, whatever the policy."""
     venture, to, order = call.venture, call.frozen["to"], call.args.order
@@ -237,6 +249,8 @@ def _warnings(call: _Call) -> list[str]:
         found.append(f"order {order} was paid for from another address.")
     if order is not None and "opt-out" in contacts.marks(venture, to):
         found.append("this customer has opted out of mail.")
+    if order is not None and (restore := restores.latest(venture)) and orders.get(venture, order).paid_at <= restore.at:
+        found.append(f"order {order} was paid before the restore, and may have been delivered already.")
     return found
 
 
@@ -247,6 +261,8 @@ def _message(call: _Call, sender: str) -> bytes:
             screening.require_clean_file(venture, f"The attachment {path}", data)
     message_id = threads.message_id(venture, call.key)
     headers = {"To": call.frozen["to"], "Subject": call.args.subject, "Message-ID": message_id}
+    if call.args.order is not None:
+        headers[composing.ORDER_HEADER] = orders.get(venture, call.args.order).payment
     named = [(composing.file_name(path), data) for path, data in files.items()]
     references = threads.references(venture, call.frozen["answers"])
     return composing.compose(venture, sender, headers, references, call.args.body, named)

@@ -23,6 +23,7 @@ from solvent.store.venture import Venture
 
 PATIENCE_S = 60
 _PORTS = {"smtps": 465, "smtp+starttls": 587, "smtp": 25, "imaps": 993, "imap+starttls": 143, "imap": 143}
+_SENT_FOLDER = r"(?i)\b(sent|gesendet\w*|envoy\S+|enviad[oa]s|inviata|verzonden)\b"
 
 
 class Unreachable(SolventError):
@@ -137,8 +138,23 @@ class Inbox:
 
     def __init__(self, imap: imaplib.IMAP4) -> None:
         self._imap = imap
-        _ok(imap.select("INBOX", readonly=True))
-        self.validity, self.next_uid = (int(imap.response(name)[1][-1] or 0) for name in ("UIDVALIDITY", "UIDNEXT"))
+        self.open("INBOX")
+
+    def open(self, folder: str) -> None:
+        _ok(self._imap.select(folder, readonly=True))
+        said = (self._imap.response(name)[1][-1] for name in ("UIDVALIDITY", "UIDNEXT"))
+        self.validity, self.next_uid = (int(number or 0) for number in said)
+
+    def other_folders(self) -> dict[str, bool]:
+        """Each name as `open` takes it, and whether it holds sent mail. A server that lists none has none."""
+        status, lines = self._imap.list()
+        listed = (re.fullmatch(rb'\((.*?)\) (?:NIL|"\\?.") ([ -~]+)', it) for it in lines if isinstance(it, bytes))
+        found = {it[2].decode(): it[1].decode().lower() for it in listed if it and status == "OK"}
+        return {
+            name: "\\sent" in flags or re.search(_SENT_FOLDER, name) is not None
+            for name, flags in found.items()
+            if name.strip('"').upper() != "INBOX" and not re.search(r"\\(noselect|nonexistent|drafts)", flags)
+        }
 
     def after(self, uid: int, since: datetime) -> list[int]:
         if 0 < self.next_uid <= uid + 1:

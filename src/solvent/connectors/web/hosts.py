@@ -13,7 +13,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import count
 from solvent.core.validation import Args, Text
-from solvent.gate import grants
+from solvent.gate import grants, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.gate.grants import Grant
 from solvent.sandbox import reader
@@ -90,6 +90,17 @@ class RequestHost(LocalAction[HostArgs]):
             f"Let {call.caller.agent} send to {args.host}, up to {count(args.per_day, 'time')} a day for "
             f"{count(args.days, 'day')}. You will not see each one first.\nPurpose: {args.purpose}"
         )
+
+    def facts(self, call: Call[HostArgs]) -> list[str]:
+        restore, sql = (
+            restores.latest(call.venture),
+            "SELECT args FROM requests WHERE action = ? AND state = 'done' AND seq > ?",
+        )
+        if restore is None or call.args.host in (
+            row["args"].get("host") for row in call.venture.store.all(sql, self.name, restore.seq)
+        ):
+            return []
+        return [restores.caution(call.venture)]
 
     def run(self, call: Call[HostArgs]) -> Receipt:
         venture, args = call.venture, call.args

@@ -106,6 +106,8 @@ class MailService(Post):
         """Called before the sender is answered, in the server's thread."""
         self.inbox: list[tuple[datetime, bytes]] = []
         """A message's UID is its place here, from 1."""
+        self.folders: dict[str, list[tuple[datetime, bytes]]] = {}
+        """The others, such as "Sent"."""
         self.uid_validity = 1
         self.faults: list[Fault] = []
         self._servers = _Server(self, _Smtp), _Server(self, _Imap)
@@ -196,7 +198,12 @@ class _Smtp(_Talk):
 
 class _Imap(_Talk):
     def greet(self) -> None:
+        self.folder = "INBOX"
         self.say("* OK Ready")
+
+    @property
+    def messages(self) -> list[tuple[datetime, bytes]]:
+        return self.server.service.folders.get(self.folder, self.server.service.inbox)
 
     def obey(self, command: str) -> None:
         tag, verb, rest = (*command.replace(" UID ", " ", 1).split(" ", 2), "")[:3]
@@ -204,9 +211,13 @@ class _Imap(_Talk):
 
     def _run(self, verb: str, rest: str) -> str:
         service = self.server.service
-        total = len(service.inbox)
+        if verb == "EXAMINE":
+            self.folder = rest.strip('"')
+        total = len(self.messages)
         if verb == "CAPABILITY":
             self.say("* CAPABILITY IMAP4rev1")
+        elif verb == "LIST":
+            self.say("\r\n".join(f'* LIST () "/" "{name}"' for name in ("INBOX", *service.folders)))
         elif verb == "EXAMINE":
             self.say(f"* {total} EXISTS\r\n* OK [UIDVALIDITY {service.uid_validity}] .\r\n* OK [UIDNEXT {total + 1}] .")
         elif verb == "SEARCH":
@@ -214,7 +225,7 @@ class _Imap(_Talk):
             day = datetime.strptime(since, "%d-%b-%Y").replace(tzinfo=UTC)
             # As on a real server, "n:*" takes in the newest message even when its UID is below n.
             wanted = range(max(min(int(uids.removesuffix(":*")), total), 1), total + 1)
-            self.say(" ".join(["* SEARCH", *(str(uid) for uid in wanted if service.inbox[uid - 1][0] >= day)]))
+            self.say(" ".join(["* SEARCH", *(str(uid) for uid in wanted if self.messages[uid - 1][0] >= day)]))
         elif verb == "FETCH":
             self._fetch(int(rest.split()[0]), rest)
         elif verb == "LOGOUT":
@@ -224,7 +235,7 @@ class _Imap(_Talk):
         return "OK Done"
 
     def _fetch(self, uid: int, items: str) -> None:
-        at, data = self.server.service.inbox[uid - 1]
+        at, data = self.messages[uid - 1]
         if wanted := re.search(r"<0\.(\d+)>", items):
             part = data[: int(wanted[1])]
             self.wfile.write(b"* %d FETCH (UID %d BODY[]<0> {%d}\r\n%b)\r\n" % (uid, uid, len(part), part))

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from solvent.core.clock import Clock
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.layout import Folder
-from solvent.gate import grants, news, recovery, requests, shifts
+from solvent.gate import grants, news, recovery, requests, restores, shifts
 from solvent.gate import stop as the_stop
 from solvent.memory.snapshots import locked
 from solvent.owner import reconciling, stopping, tokens
-from solvent.runtime.backup import record, sealing, unpacking
+from solvent.runtime.backup import original, record, sealing, unpacking
 from solvent.runtime.wiring import open_venture
 from solvent.store.venture import Venture
 from solvent.team import leases
@@ -34,6 +34,8 @@ class Restored:
     grants_void: int
     tokens_void: int
     launched: bool
+    learned_from: tuple[str, ...] = ()
+    """The venture's earlier folders that were found."""
 
 
 def require_empty(root: Path) -> None:
@@ -47,7 +49,10 @@ def restore(archive: Path, root: Path, decrypt: sealing.Cipher, clock: Clock | N
         made_at = unpacking.unpack(archive, decrypt, stage)
         with open_venture(stage, clock) as venture:
             unpacking.require_sound(venture)
-            return _make_safe(venture, made_at)
+            head = venture.log.head()
+            done = _make_safe(venture, made_at)
+            found = original.learn_from(venture, head, archive, root) if done.launched and not venture.is_record else []
+            return replace(done, learned_from=tuple(found))
 
 
 @contextmanager
@@ -75,7 +80,7 @@ def _staged(root: Path) -> Iterator[Path]:
 def _make_safe(venture: Venture, made_at: datetime) -> Restored:
     store, events = venture.store, venture.log.head()[0]
     data = {"made_at": made_at, "events": events, "intervention": True}
-    venture.log.append("venture.restored", data, actor=OWNER, standing="confirmed")
+    venture.log.append(restores.RESTORED, data, actor=OWNER, standing="confirmed")
     stopping.record(venture, "Restored from a backup.")
     for row in store.all("SELECT DISTINCT shift FROM actions WHERE state = 'started'"):
         recovery.settle_interrupted(venture, row["shift"])
