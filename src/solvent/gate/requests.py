@@ -12,6 +12,7 @@ from solvent.core.events import OWNER
 from solvent.core.text import line
 from solvent.gate import alerts, features, grants, life, news, restores
 from solvent.gate.action import Action, Call, Caller
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 State = Literal["pending", "approved", "running", "done", "failed", "unknown", "rejected", "expired", "void"]
@@ -265,7 +266,11 @@ def withdraw(
 
 def _overdue(venture: Venture, request: Request) -> bool:
     """Requests outlive an ending: one for funds may be what revives the venture."""
-    return request.expires_at <= venture.now() and life.current(venture).phase != "ended"
+    if request.expires_at > venture.now():
+        return False
+    # An approval may be stale whether or not the clock is right, so only what still waits is given more time.
+    lapsed = request.state != "pending" or gaps.deadline(venture, request.expires_at) <= venture.now()
+    return lapsed and life.current(venture).phase != "ended"
 
 
 def expire(venture: Venture) -> None:
@@ -276,6 +281,13 @@ def expire(venture: Venture) -> None:
                 if request.state == "pending"
                 else "was approved, but could not run in time."
             )
+            if gaps.deadline(venture, request.expires_at) > venture.now():
+                venture.store.update("requests", request.id, state="pending", decided_at=None)
+                text = (
+                    f"Request {request.id} ({request.action}) {why} The clock may be wrong, so it waits for you again."
+                )
+                alerts.send(venture, "request_failed", text)
+                continue
             withdraw(venture, request, "expired", f"it {why}")
             if request.state == "approved":
                 alerts.send(venture, "request_failed", f"Request {request.id} ({request.action}) {why} It has expired.")
