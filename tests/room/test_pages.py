@@ -235,7 +235,7 @@ def test_the_report_is_one_file_with_no_link_script_or_personal_data(shared_shop
     shared_shop.lab.cli("report", tmp_path / "shared.html")
     html = (tmp_path / "shared.html").read_text()
     assert figures(html) == figures(shared_shop.page("/"))
-    assert "Sell link audits" in html and "[email]" in html and "Try bookkeepers" in html
+    assert "Sell link audits" not in html and "Try bookkeepers" not in html
     for private in (CUSTOMER, CUSTOMER_SAYS[12:], MODEL_KEY, "<script", "<img", "<link", 'href="/', "<form"):
         assert private not in html
     assert "End its name in .html" in shared_shop.lab.refused("report", shared_shop.venture.folder.settings)

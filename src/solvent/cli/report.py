@@ -1,12 +1,14 @@
-"""`report`."""
+"""`report` and `share`."""
 
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 import typer
 
 from solvent.cli.common import Json, answer, opened
 from solvent.core.errors import SolventError
+from solvent.core.text import count
 
 app = typer.Typer()
 
@@ -17,7 +19,7 @@ def report(
     file: Annotated[Path | None, typer.Argument(help="Default: report.html in the venture's folder.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write one self-contained HTML file to share, with secrets and personal data taken out.
+    """Write one self-contained HTML file to share: figures, and only the words that you chose with `share`.
 
     Example: solvent report molt.html
     """
@@ -29,5 +31,37 @@ def report(
         raise SolventError(f"{file} is not named as an HTML file, and was not written.", "End its name in .html.")
     file.write_text(html(venture), encoding="utf-8")
     document = {"path": str(file.resolve()), "simulated": venture.simulated}
-    caution = "Read it before you share it: a name that Solvent has never been told may remain."
-    answer(as_json, document, f"Wrote {file}. {caution}")
+    answer(as_json, document, f"Wrote {file}. It holds figures, and only the words chosen with `solvent share`.")
+
+
+@app.command()
+def share(
+    ctx: typer.Context,
+    codes: Annotated[list[str] | None, typer.Argument(metavar="CODE", help="The passages to share.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Stop sharing these.")] = False,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="Show this many of each sort, the latest.")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Read the passages that the report and the published journal could hold, and choose among them.
+
+    Example: solvent share
+    """
+    from solvent.owner import sharing
+
+    venture = opened(ctx)
+    if remove and not codes:
+        raise SolventError("Name the passages to remove.", "`solvent share` shows their codes.")
+    if codes:
+        sharing.choose(venture, codes, shared=not remove)
+    chosen = sharing.chosen(venture)
+    shown = chosen if codes else sharing.offered(venture, limit)
+    texts = [
+        f"{it.code}  {'SHARED' if it in chosen else 'private'}  {it.title}{f', {venture.local(it.at)}' if it.at else ''}"
+        f"\n{indent(it.text, '    ')}"
+        for it in shown
+    ]
+    how = f"{count(len(chosen), 'passage')} shared. `solvent share CODE` adds one, and `--remove` takes it out."
+    documents = [
+        {"code": it.code, "title": it.title, "text": it.text, "at": it.at, "shared": it in chosen} for it in shown
+    ]
+    answer(as_json, documents, "\n\n".join([*texts, how]))

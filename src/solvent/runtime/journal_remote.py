@@ -3,7 +3,7 @@
 import os
 import subprocess
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -81,20 +81,20 @@ class Remote:
         messages = self._git("log", f"--max-count={most}", f"--author={_AUTHOR}", "--format=%B", tip) if tip else ""
         return files.heads_in(messages, f"published at {self._address}")
 
-    def commit(self, tip: str | None, days: Sequence[date]) -> str | None:
-        """None if the remote has these days as they are."""
+    def commit(self, tip: str | None, pages: Mapping[date, str], again: Sequence[date]) -> str | None:
+        """None if the remote has these pages. A day that goes out `again` is left if the owner has touched it."""
         (self._cache / "index.lock").unlink(missing_ok=True)  # left by a crash, since only the observer works here
         self._git("read-tree", tip or "--empty")
-        paths = [files.path_of(self._venture, day) for day in days]
-        blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", given="\n".join(map(str, paths)))
         theirs = self._touched_by_others(tip)
+        days = [day for day in pages if not (day in again and f"{day}.md" in theirs)]
+        blobs = [self._git("hash-object", "-w", "--no-filters", "--stdin", given=pages[day]) for day in days]
         names = [f"{day}.observer.md" if f"{day}.md" in theirs else f"{day}.md" for day in days]
-        entries = "".join(f"100644 {blob}\t{name}\n" for blob, name in zip(blobs.split(), names, strict=True))
+        entries = "".join(f"100644 {blob}\t{name}\n" for blob, name in zip(blobs, names, strict=True))
         self._git("update-index", "--index-info", given=entries)
         tree = self._git("write-tree")
         if tip and tree == self._git("rev-parse", f"{tip}^{{tree}}"):
             return None
-        heads = [head for day in days for head in files.heads_in(files.read(self._venture, day), "")]
+        heads = [head for day in days for head in files.heads_in(pages[day], "")]
         title = f"Journal for {days[0]}" + (f" to {days[-1]}" if days[1:] else "")
         message = "\n".join([title, "", *map(files.head_line, heads)])
         return self._git("commit-tree", "--no-gpg-sign", tree, *(("-p", tip) if tip else ()), given=message)
@@ -113,29 +113,41 @@ class Remote:
 
 
 def publish(venture: Venture, *, with_today: bool) -> list[date]:
-    """Under the observer's lock. A day that is over goes out once, so the owner may then edit or delete it."""
-    settings, closed = venture.settings.journal, files.last_closed(venture)
-    place = f"{settings.remote} {settings.branch}"
-    through = venture.store.get(_PUBLISHED, {}).get(venture.store.clean(place), "")
-    if settings.remote is None or not (with_today or str(closed or "") > through):
+    """Under the observer's lock. A day that is over goes out once, and again only if it is revised."""
+    store, settings, closed = venture.store, venture.settings.journal, files.last_closed(venture)
+    if settings.remote is None:
         return []
-    days = [day for day in files.days(venture) if str(day) > through and (with_today or (closed and day <= closed))]
+    place = f"{settings.remote} {settings.branch}"
+    through = store.get(_PUBLISHED, {}).get(store.clean(place), "")
+    revised = store.all("SELECT day FROM journal_days WHERE revised = 1")
+    if not (with_today or revised or str(closed or "") > through):
+        return []
+    from solvent.evidence.journal import public
+    from solvent.owner import sharing
+
+    again = [date.fromisoformat(row["day"]) for row in revised if row["day"] <= through]
+    new = [day for day in files.days(venture) if str(day) > through and (with_today or (closed and day <= closed))]
+    passages = sharing.chosen(venture)
+    chosen = {it.seq: it.text + " (reported)" * it.reported for it in passages if it.seq}
+    pages = {day: public.markdown(venture, day, chosen) for day in sorted([*again, *new])}
     remote = Remote(venture, settings.remote, venture.folder.state / "journal.git")
-    commit = _send(venture, remote, days) if days else None
-    if closed and str(closed) > through:
-        with venture.store.write():
-            venture.store.put(_PUBLISHED, {place: closed})
+    commit = _send(venture, remote, pages, again) if pages else None
+    with store.write():
+        if sharing.chosen(venture) == passages:  # or else the owner chose meanwhile, and they go out once more
+            store.run_many("UPDATE journal_days SET revised = 0 WHERE day = ?", ([row["day"]] for row in revised))
+        if closed and str(closed) > through:
+            store.put(_PUBLISHED, {place: closed})
             venture.log.append("journal.published", {"through": closed, "commit": commit}, standing="confirmed")
-    return days if commit else []
+    return list(pages) if commit else []
 
 
-def _send(venture: Venture, remote: Remote, days: Sequence[date]) -> str | None:
+def _send(venture: Venture, remote: Remote, pages: Mapping[date, str], again: Sequence[date]) -> str | None:
     tip, tries = remote.tip(), 1
     while True:
         if fault := next(files.differences(venture, remote.heads(tip, 1)), None):
             fix = "If you restored a backup, or another venture publishes there, set a new journal.branch."
             raise SolventError(fault, fix)
-        if (commit := remote.commit(tip, days)) is None:
+        if (commit := remote.commit(tip, pages, again)) is None:
             return None
         try:
             remote.push(commit)

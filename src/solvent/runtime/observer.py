@@ -11,7 +11,7 @@ from solvent.core.errors import SolventError
 from solvent.evidence import marks
 from solvent.evidence.claims import pages
 from solvent.evidence.claims.findings import Citation, Finding
-from solvent.evidence.journal import files
+from solvent.evidence.journal import corrections, files
 from solvent.gate import alerts, life
 from solvent.gate.features import Chore, Feature
 from solvent.gate.stop import is_stopped
@@ -77,7 +77,8 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
         with alerts.watching(venture, "journal", "Writing the journal"):
             _read_payments(venture)
             marks.catch_up(venture)
-            written = files.catch_up(venture, feed.describe, with_today=with_today)
+            written = corrections.make(venture)
+            written += files.catch_up(venture, feed.describe, with_today=with_today)
         with alerts.watching(venture, "journal:remote", "Publishing the journal"):
             published = journal_remote.publish(venture, with_today=with_today)
         _brief_owner(venture)
@@ -88,10 +89,10 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
 
 
 def _read_payments(venture: Venture) -> None:
-    """A day is written only once, so Stripe is first read to its end."""
+    """Before a day is closed or corrected."""
     read_at = source.last(venture).read_at
     behind = source.doubt(venture) or (venture.settings.stripe and read_at and read_at < venture.midnight())
-    if behind and files.first_open(venture) < venture.today():
+    if behind and (files.first_open(venture) < venture.today() or corrections.due(venture)):
         from solvent.connectors.stripe import sync
 
         sync.attempt(venture)
@@ -116,7 +117,8 @@ def _brief_owner(venture: Venture) -> None:
         return
     from solvent.evidence.journal import morning
 
-    text = morning.brief(venture, yesterday)
+    head = venture.log.head()[0]
+    text = morning.brief(venture, yesterday, venture.store.get("briefed_through", 0))
     if text and settings.review_model and venture.store.get("reviewed_on") != str(yesterday):
         from solvent.runtime import opinions
 
@@ -124,6 +126,7 @@ def _brief_owner(venture: Venture) -> None:
         text += f"\n\n{opinions.review(venture, settings.review_model, yesterday)}"
     with venture.store.write():
         venture.store.put("briefed_on", yesterday)
+        venture.store.put("briefed_through", head)
         if text:
             alerts.send(venture, "morning", text)
 

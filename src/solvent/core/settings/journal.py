@@ -18,7 +18,7 @@ def _remote(address: str) -> str:
 
 class JournalSettings(Section):
     remote: Annotated[str, AfterValidator(_remote)] | None = None
-    """A git repository of yours to publish to, over SSH or HTTPS. Keep it private."""
+    """A git repository of yours to publish to, over SSH or HTTPS. It gets figures, and what you `share`."""
     branch: Annotated[str, Field(pattern=r"^\w[\w-]*([./][\w-]+)*$")] = "main"
     """The branch to publish to. Each venture needs its own."""
     token: SecretName | None = None

@@ -19,6 +19,10 @@ from solvent.store.database import Row
 from solvent.store.log import to_event
 from solvent.store.venture import Venture
 
+CORRECTED = "journal.corrected"
+Money = dict[str, list[str]]
+"""By title, the day's amount and the total to date, as they are shown."""
+_TITLES = {"Sales": "gross_sales", "Refunds": "refunds", "Fees": "fees", "Costs": "expenses", "Profit": "profit"}
 _PAGE = 2000
 _LEFT_OUT = "'model.started', 'model.done', 'tool.started', 'tool.finished', 'action.started', 'web.read'"
 _NO_INTERVENTION = ("venture.launched", "venture.baseline", "news.posted", "token.issued", "token.revoked")
@@ -38,11 +42,15 @@ class Tally:
 class Day:
     date: date
     over: bool
+    after_seq: int
     last_seq: int
     head: str
     tally: Tally
     today: Profit
     so_far: Profit
+    money: Money
+    corrections: list[list[str]]
+    """When each was made, and what it changed."""
     doubt: str | None
     """Why sales are UNKNOWN."""
     funnel: Funnel
@@ -58,23 +66,43 @@ def gather(venture: Venture, day: date) -> Day:
     start, end = start_of(day, venture.zone), start_of(day + timedelta(days=1), venture.zone)
     after, last = venture.log.seq_at(start), venture.log.seq_at(end)
     doubt = source.doubt(venture)
-    balances = ledger.balances(venture)
-    balances.subtract(_totals(venture, "day > ?", day))
-    so_far = profit.of(balances, known=doubt is None)
+    today, so_far = _profits(venture, day, known=doubt is None)
+    kept = venture.store.one("SELECT money, corrections FROM journal_days WHERE day = ?", day) or {}
     return Day(
         date=day,
         over=end <= venture.now(),
+        after_seq=after,
         last_seq=last,
         head=venture.store.value("SELECT hash FROM events WHERE seq = ?", last) or "",
         tally=_tally(venture, after, last),
-        today=profit.of(_totals(venture, "day = ?", day), known=doubt is None),
+        today=today,
         so_far=so_far,
+        money=kept.get("money") or _shown(venture, today, so_far),
+        corrections=kept.get("corrections") or [],
         doubt=doubt,
         funnel=funnel.as_of(venture, end, so_far.profit),
         claims=register.between(venture, start, end),
         waiting=_waiting(venture, end),
         old_notices=[notice for notice in alerts.notices(venture) if notice.since_at < start],
     )
+
+
+def money_of(venture: Venture, day: date) -> Money:
+    """As the books have it now."""
+    return _shown(venture, *_profits(venture, day, known=True))
+
+
+def _shown(venture: Venture, *columns: Profit) -> Money:
+    return {title: [venture.show(vars(column)[name]) for column in columns] for title, name in _TITLES.items()}
+
+
+def _profits(venture: Venture, day: date, *, known: bool) -> tuple[Profit, Profit]:
+    """Of the day and to date. The journal's first day takes in whatever is dated before it."""
+    balances = ledger.balances(venture)
+    balances.subtract(_totals(venture, "day > ?", day))
+    is_first = not venture.store.one("SELECT day FROM journal_days WHERE day < ? LIMIT 1", day)
+    own = balances if is_first else _totals(venture, "day = ?", day)
+    return profit.of(own, known=known), profit.of(balances, known=known)
 
 
 def _totals(venture: Venture, test: str, day: date) -> dict[str, int]:

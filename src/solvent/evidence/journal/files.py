@@ -75,7 +75,9 @@ def _write(venture: Venture, day: date, describe: "Describe") -> None:
     folder(venture).mkdir(mode=0o700, exist_ok=True)
     save(path_of(venture, day), text.encode())
     if found.over:
-        venture.store.insert("journal_days", day=day, seq=found.last_seq, hash=found.head)
+        venture.store.insert(
+            "journal_days", day=day, seq=found.last_seq, hash=found.head, money=found.money, checked=not found.doubt
+        )
 
 
 def heads_in(text: str, where: str) -> list[Head]:

@@ -1,4 +1,4 @@
-"""A day as Markdown. Whatever anyone else wrote is redacted and put in a code span, where it stays text."""
+"""A day as Markdown, for the owner alone. Whatever anyone else wrote is put in a code span, where it stays text."""
 
 import json
 from collections import Counter, defaultdict
@@ -7,12 +7,11 @@ from difflib import unified_diff
 from typing import TypeVar
 
 from solvent.core.events import Event
-from solvent.core.text import count, line, printable
+from solvent.core.text import count
 from solvent.evidence import decisions
 from solvent.evidence.claims.register import Claim
-from solvent.evidence.journal import scorecard
+from solvent.evidence.journal import layout
 from solvent.evidence.journal.day import Day, tool_calls
-from solvent.evidence.redaction import Redactor
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
@@ -20,8 +19,7 @@ T = TypeVar("T")
 Describe = Callable[[Venture, Event, int], str]
 """An event in words, of about so many bytes."""
 MOST_ITEMS = 24
-_UNCUT = 4000
-"""Text is redacted before it is cut, since half an address would not be recognised."""
+_LONGEST = 400
 _NO_OUTCOME = ("claim", "decision", "strategy.register")
 _MILESTONES = ("books.flag", "site.live", "order.delivered", "order.refunded", "task.done", "task.failed")
 _BLOCKERS = ("notice.raised", "stall.seen", "agent.waiting", "venture.paused", "venture.ended", "observer.quiet")
@@ -33,48 +31,28 @@ class Page:
         self._venture = venture
         self._day = day
         self._describe = describe
-        self._redactor = Redactor(venture, through_seq=day.last_seq)
 
     def markdown(self) -> str:
         venture, day = self._venture, self._day
         sections = {
-            "Money": self._money(),
-            "Funnel": _table(("Stage", "To date"), [(stage.title, stage.shown) for stage in day.funnel.stages]),
             "Outcomes": list(self._outcomes()),
             "Claims": _listed(sorted(day.claims, key=lambda claim: claim.verdict == "contradicted"), self._claim),
             "Shifts": _listed(day.tally.of("shift.ended"), self._shift),
             "Blockers": self._blockers(),
             "Decisions": _listed(day.tally.of(*_CHOICES), self._decision),
             "Interventions": _listed(day.tally.interventions, self._intervention, most=200),
-            "Scorecard": _table(("Measure", "On record", "Does not count"), scorecard.rows(venture, day)),
         }
-        marks = f"{'' if day.over else ', so far'}{' (SIMULATED)' if venture.simulated else ''}"
-        parts = [
-            f"# {self._text(venture.settings.venture.name)}: {day.date:%A} {day.date}{marks}",
-            f"From the log and the books, in {venture.settings.venture.timezone} time. "
-            "What is marked reported is an agent's word.",
-            *(f"## {title}\n\n" + ("\n".join(lines) or "None on record.") for title, lines in sections.items()),
-            f"Log head: event {day.last_seq}, hash `{day.head}`",
-        ]
-        return "\n\n".join(parts) + "\n"
+        return layout.page(venture, day, "What is marked reported is an agent's word.", sections)
 
-    def _text(self, text: str, size: int = 400) -> str:
-        safe = printable(line(self._redactor.text(text), size)).replace("`", "'")
-        return f"`{safe}`" if safe else ""
+    def _text(self, text: str, size: int = _LONGEST) -> str:
+        return layout.code(self._venture.secrets.scrub(text), size)
 
     def _time(self, event: Event) -> str:
         return f"{event.at.astimezone(self._venture.zone):%H:%M}"
 
     def _event(self, event: Event) -> str:
-        words = self._text(self._describe(self._venture, event, _UNCUT))
+        words = self._text(self._describe(self._venture, event, _LONGEST))
         return f"{self._time(event)} {words} ({event.standing}, event {event.seq})"
-
-    def _money(self) -> list[str]:
-        day, show = self._day, self._venture.show
-        names = {"Sales": "gross_sales", "Refunds": "refunds", "Fees": "fees", "Costs": "expenses", "Profit": "profit"}
-        rows = [(title, show(vars(day.today)[name]), show(vars(day.so_far)[name])) for title, name in names.items()]
-        doubt = ["", f"Sales are UNKNOWN: {self._text(day.doubt)}"] if day.doubt else []
-        return [*_table(("", "This day", "To date"), rows), *doubt]
 
     def _outcomes(self) -> Iterator[str]:
         tally = self._day.tally
@@ -120,6 +98,7 @@ class Page:
         said = Counter((event.actor, self._handover(event).get("obstacle")) for event in tally.of("handover.left"))
         obstacles = [(agent, obstacle, times) for (agent, obstacle), times in said.items() if obstacle]
         return [
+            *([f"- Sales are UNKNOWN: {self._text(self._day.doubt)}"] if self._day.doubt else []),
             *_listed(self._day.old_notices, lambda old: f"Since {venture.local(old.since_at)}: {self._text(old.text)}"),
             *_listed(tally.of(*_BLOCKERS), self._event),
             *_listed(
@@ -158,7 +137,3 @@ def _listed(items: Sequence[T], words: Callable[[T], str], most: int = MOST_ITEM
     """The last of them, so that a busy day costs no more to write or to read."""
     earlier = [f"- {len(items) - most:,} more are in `solvent log`."] if len(items) > most else []
     return [*earlier, *(f"- {words(item)}" for item in items[-most:])]
-
-
-def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    return [f"| {' | '.join(cells)} |" for cells in (titles, ["---"] * len(titles), *rows)]
