@@ -5,8 +5,8 @@ from solvent.runtime.erasing import erasure
 from tests.evidence.test_corrections import as_released, from_statement
 from tests.evidence.test_observer import MONDAY, Published, git, journal
 from tests.lab import act, finish
-from tests.research.conftest import mission, saved
-from tests.research.test_missions import REPORT, TOTAL
+from tests.research.conftest import saved
+from tests.research.test_missions import REPORT, TOTAL, mission
 
 __all__ = ["mission", "saved"]
 

@@ -55,11 +55,10 @@ def share(
         sharing.choose(venture, codes, shared=not remove)
     chosen = sharing.chosen(venture)
     shown = chosen if codes else sharing.offered(venture, limit)
-    texts = [
-        f"{it.code}  {'SHARED' if it in chosen else 'private'}  {it.title}{f', {venture.local(it.at)}' if it.at else ''}"
-        f"\n{indent(it.text, '    ')}"
-        for it in shown
-    ]
+    texts = []
+    for it in shown:
+        about = [it.code, "SHARED" if it in chosen else "private", it.title, venture.local(it.at) if it.at else ""]
+        texts.append(f"{'  '.join(about).strip()}\n{indent(it.text, '    ')}")
     how = f"{count(len(chosen), 'passage')} shared. `solvent share CODE` adds one, and `--remove` takes it out."
     documents = [
         {"code": it.code, "title": it.title, "text": it.text, "at": it.at, "shared": it in chosen} for it in shown

@@ -1,4 +1,4 @@
-"""A day as it is published: figures, counts, and the passages that the owner has chosen. It is never the owner's page."""
+"""A day as it is published: figures, counts, and the passages that the owner has chosen."""
 
 from collections.abc import Mapping
 from datetime import date
