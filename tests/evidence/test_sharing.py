@@ -43,6 +43,7 @@ def test_nobodys_words_are_shared_unasked(make_shop, tmp_path):
     lab.cli("approve", lab.act("request.purchase", amount=5, purpose="zqpurpose").id, "5")
     from_statement(lab, MONDAY, 30, "sale", "ZQPAYER, 4 Zqstreet, 20-45-77 31926819")
     alerts.notice(lab.venture, "zqkey", "zqerror")
+    shop.sync()
     for key in (shop.stripe.key, "sk_live_wrong0123456789"):
         shop.use_key(key)
         lab.cli("observe")
