@@ -105,6 +105,18 @@ def test_nothing_is_retried_for_ever_and_the_token_is_never_stored(phone, answer
     assert not any(TOKEN.encode() in path.read_bytes() for path in phone.venture.folder.state.glob("solvent.db*"))
 
 
+def test_alerts_parked_in_a_long_outage_are_sent_once_the_channel_works_again(phone):
+    phone.telegram.faults += [Fault(Response(500))] * 99
+    for text in ("A customer disputes 20.00", "The venture has ended"):
+        alerts.send(phone.venture, "said", text)
+    for hours in (0, *[1] * 40):
+        wait(phone, hours=hours)
+    phone.telegram.faults.clear()
+    alerts.send(phone.venture, "said", "Good morning")
+    said = "\n".join(wait(phone, hours=1) + wait(phone, hours=1))
+    assert [said.count(f":\n{text}") for text in ("A customer disputes", "The venture has ended")] == [1, 1]
+
+
 def test_a_crash_before_the_send_is_recorded_repeats_the_alert_and_never_loses_it(phone):
     def crash(*_):
         raise KeyboardInterrupt

@@ -91,7 +91,7 @@ def _save(venture: Venture, channel: Channel, place: _Place) -> _Place:
 
 
 def _drain(venture: Venture, channel: Channel) -> None:
-    place = _place(venture, channel)
+    place, reached = _place(venture, channel), False
     for alert in venture.log.scan(after=place.seq, kinds=[alerts.ALERT]):
         request = requests.get(venture, alert.data["request"]) if alert.data.get("request") else None
         if not _is_wanted(venture, channel, place, alert, request):
@@ -107,10 +107,39 @@ def _drain(venture: Venture, channel: Channel) -> None:
                 _put_off(venture, channel, place, error)
                 return
             _park(venture, channel, alert, error)
+            if not error.permanent and alert.data["topic"] != f"parked:{channel.name}":
+                venture.store.put(_missed(channel), [*venture.store.get(_missed(channel), []), alert.seq])
         else:
+            reached = True
             _all_well(venture, channel)
         place = _save(venture, channel, _Place(place.since, alert.seq))
     _save(venture, channel, place)
+    if reached:
+        _send_missed(venture, channel, place)
+
+
+def _missed(channel: Channel) -> str:
+    return f"outbox_missed:{channel.name}"
+
+
+def _send_missed(venture: Venture, channel: Channel, place: _Place) -> None:
+    """Those parked in a long outage get one more try, now that the channel is known to work."""
+    while missed := venture.store.get(_missed(channel)):
+        (alert,) = venture.log.events(after=missed[0] - 1, first=1)
+        request = requests.get(venture, alert.data["request"]) if alert.data.get("request") else None
+        parts, whole = split(f"Delayed, from {venture.local(alert.at)}:\n{venture.log.body(alert.body)}", channel.size)
+        failed = False
+        try:
+            for number, part in enumerate(parts if _is_wanted(venture, channel, place, alert, request) else (), 1):
+                channel.send(part, request if whole and number == len(parts) else None)
+        except NotSent as error:
+            if error.retry_after_s:  # it is only busy, so this was no try
+                return
+            _park(venture, channel, alert, error)
+            failed = True
+        venture.store.put(_missed(channel), missed[1:])
+        if failed:
+            return
 
 
 def _is_wanted(venture: Venture, channel: Channel, place: _Place, alert: Event, request: Request | None) -> bool:
