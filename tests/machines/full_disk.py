@@ -91,9 +91,15 @@ def main(folder):
                 for text in shown():
                     assert words in text and "Nothing needs you" not in text, text
                 assert words in lab.refused("observe") and heard(words) == [1, 1]
+                stopping = lab.spawn("stop")
+                said = "".join(stopping.communicate())
+                assert "Stopped." in said or "The stop holds" in said, said
+                assert lab.json("status")["state"] == "stopped"
             else:
                 mended += 1
                 eventually(lambda mended=mended: heard(ALL_CLEAR) == [mended, mended])
+                assert lab.venture.folder.stop.exists()
+                lab.cli("resume")
                 eventually(lambda: lab.json("status")["state"] == "idle")
                 for text in shown():
                     assert "The disk" not in text, text

@@ -1,6 +1,8 @@
 """What room a disk has. Finding out writes nothing, so it works when nothing else does."""
 
 import os
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 MB = 1_000_000
@@ -9,6 +11,7 @@ ENOUGH = 400 * MB
 """Well above LOW, so that work does not start and pause by turns."""
 FEWEST_FILES = 500
 FIX = "Delete something, or run `solvent prune`."
+_MEMORY = Path("/dev/shm")
 
 
 def free(path: Path) -> int:
@@ -38,3 +41,26 @@ def unwritable(path: Path, margin: int = 1) -> str | None:
     else:
         return None
     return f"The disk {cause}. Nothing can be recorded in {path}, so no work is done. {fix} Work then goes on."
+
+
+class Mark:
+    """A fact about a folder that is kept in memory, for when its disk cannot be written. Every process sees it."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        inode = folder.stat().st_ino if folder.exists() else 0  # so that a new folder at the same path starts clear
+        whose = sha256(os.fsencode(f"{os.getuid()} {folder} {inode} {name}")).hexdigest()[:24]
+        self.path = _MEMORY / f"solvent-{whose}"
+
+    def is_set(self) -> bool:
+        try:
+            return self.path.lstat().st_uid == os.getuid()
+        except OSError:
+            return False
+
+    def set(self) -> None:
+        with suppress(OSError):
+            self.path.touch(0o600, exist_ok=False)
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()

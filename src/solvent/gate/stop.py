@@ -5,6 +5,7 @@ from contextlib import suppress
 from solvent.core.errors import SolventError
 from solvent.core.files import sync_folder
 from solvent.core.layout import Folder
+from solvent.core.space import Mark
 from solvent.sandbox.processes import kill_all
 
 
@@ -13,13 +14,20 @@ class Stopped(SolventError):
         super().__init__("The owner has stopped this venture.")
 
 
+def _unsaved(folder: Folder) -> Mark:
+    """A stop for which the disk could take no file."""
+    return Mark(folder.state, "stop")
+
+
 def is_stopped(folder: Folder) -> bool:
-    return folder.stop.exists()
+    return _unsaved(folder).is_set() or folder.stop.exists()  # in this order, since `save` moves it the same way
 
 
 def stopped_by(folder: Folder) -> set[str]:
     """Where each stop in force came from, such as "cli" or "telegram"."""
-    return set(folder.stop.read_text().split()) or {"cli"} if is_stopped(folder) else set()
+    if folder.stop.exists():
+        return set(folder.stop.read_text().split()) or {"cli"}
+    return {"cli"} if is_stopped(folder) else set()
 
 
 def stop(folder: Folder, via: str) -> int:
@@ -30,6 +38,12 @@ def stop(folder: Folder, via: str) -> int:
         folder.make_state()
         folder.stop.touch()
         sync_folder(folder.state)
+    except OSError as error:
+        _unsaved(folder).set()
+        if not _unsaved(folder).is_set():
+            raise
+        holds = "The stop holds, but not through a reboot until the disk is mended and you stop again"
+        raise OSError(f"{error.strerror}. {holds}") from error
     finally:
         killed = kill_all(folder.sandboxes)
     with suppress(OSError):  # on a full disk the empty file still stops everything
@@ -37,6 +51,16 @@ def stop(folder: Folder, via: str) -> int:
     return killed
 
 
+def save(folder: Folder) -> None:
+    """Puts a stop that is only in memory on the disk, if it can by now."""
+    if (mark := _unsaved(folder)).is_set():
+        with suppress(OSError):
+            folder.stop.touch()
+            sync_folder(folder.state)
+            mark.clear()
+
+
 def lift(folder: Folder) -> None:
+    _unsaved(folder).clear()
     folder.stop.unlink(missing_ok=True)
     sync_folder(folder.state)

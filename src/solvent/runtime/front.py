@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 
 from solvent.core import locks, space
 from solvent.core.errors import SolventError
-from solvent.gate import alerts
+from solvent.gate import alerts, stop
 from solvent.runtime import launch
 from solvent.runtime.alarm import Alarm
 from solvent.runtime.keeper import Keeper
@@ -47,6 +47,7 @@ class _Watch:
         if trouble:
             keeper.wants_worker = False
         else:
+            stop.save(keeper.venture.folder)
             keeper.tend()
             if not keeper.trouble:
                 self._well_at = now
