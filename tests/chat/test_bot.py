@@ -8,6 +8,7 @@ from solvent.chat import bot, feature
 from solvent.gate import grants, requests
 from solvent.gate.stop import is_stopped
 from solvent.rehearsal.services.doppler import DopplerService
+from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.telegram import refusal
 from solvent.store.database import StoreError
@@ -225,3 +226,16 @@ def test_an_update_that_was_obeyed_before_an_upgrade_is_not_obeyed_again(phone):
     phone.telegram.say(OWNER, "Try dentists.")
     phone.venture.store.put("telegram_seen", [phone.telegram.updates[0]["update_id"]])
     assert phone.say("Try vets.").count("Passed") == len(phone.lab.events("owner.told")) == 1
+
+
+@pytest.mark.parametrize("how", ["pressed", "typed"])
+def test_an_approval_of_a_card_that_the_settings_have_outdated_asks_again(phone, how):
+    post = phone.lab.stack.enter_context(MailService(phone.lab.clock))
+    phone.lab.edit(f'mail = {{ address = "{post.address}", smtp = "{post.smtp_url}", imap = "{post.imap_url}" }}')
+    phone.lab.edit('seller = { name = "A. Trader", address = "1 High Street", email = "hello@shop.example" }')
+    old = phone.lab.act("mail.send", to="ann@acme.example", subject="Your shop", body="Two pictures are missing.").id
+    card = phone.alerts()[-1]
+    phone.lab.edit('seller = { address = "2 Low Street" }')
+    said = phone.press(card, "Approve") if how == "pressed" else phone.say(f"/approve {old}")
+    assert ("not taken" in said, state(phone, old), post.sent) == (True, "void", [])
+    assert "2 Low Street" in requests.pending(phone.venture)[0].card

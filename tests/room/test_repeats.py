@@ -123,6 +123,12 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
     assert log.head() == head and is_stopped(shop.venture.folder)
 
 
+def test_every_command_of_the_api_takes_a_key(room):
+    paths = room.holding("owner").get("/api/openapi.json").json()["paths"].values()
+    changing = [about for methods in paths for method, about in methods.items() if method != "get"]
+    assert changing and all("Idempotency-Key" in [one["name"] for one in about["parameters"]] for about in changing)
+
+
 def capital(room):
     return money.exact(funds.position(room.venture).capital)
 

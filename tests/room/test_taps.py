@@ -154,7 +154,7 @@ def test_enter_chooses_nothing_in_any_form_with_two_outcomes_with_or_without_the
                         field.fill("12.5")
                         field.press("Enter")
                         tried += 1
-    expect(scripted.get_by_role("status")).to_have_text("Choose Confirm or Reject.")
+    expect(scripted.get_by_text("Choose Confirm or Reject.").first).to_be_visible()
     assert (posted, shop.venture.log.head(), tried >= 4) == ([], head, True)
     assert evidence.marks(shop.venture, state="reported")
 

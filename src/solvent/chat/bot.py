@@ -98,10 +98,9 @@ class Bot:
         store.forget("telegram_seen")
         news.hear_owner(self.venture)
         try:
-            with store.write():
-                if press := update.get("callback_query"):
-                    return commands.press(self.venture, press.get("data", ""))
-                return self._read(user, update["message"])
+            if press := update.get("callback_query"):
+                return commands.press(self.venture, press.get("data", ""))
+            return self._read(user, update["message"])
         except StoreError:
             raise
         except SolventError as error:  # kept as the answer, or the same update might be obeyed later

@@ -9,7 +9,7 @@ from solvent.chat import api, cards
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import grants, requests
+from solvent.gate import grants, outdated, requests
 from solvent.gate import stop as the_stop
 from solvent.owner import commands, status, stopping
 from solvent.owner.answers import Begun
@@ -62,6 +62,7 @@ def press(venture: Venture, data: str) -> Reply:
     verb, number, rest = (*data.split(" ", 2), "", "")[:3]
     if verb == "approve":
         request_id = _number(number, "/approve ID")
+        outdated.review(venture, request_id)
         commands.accept(venture, request_id, fingerprint=rest, via=VIA)
         return _approved(venture, request_id)
     if verb == "reject" and rest:
@@ -109,6 +110,7 @@ def _approve(typed: Typed) -> Begun:
     ):
         word, note = _first(note)
         amount = money.parse(word)
+    outdated.review(typed.venture, request.id)
     commands.accept(typed.venture, request.id, amount, comment=note, via=VIA)
     return _approved(typed.venture, request.id)
 

@@ -286,7 +286,10 @@ document.addEventListener("keydown", (event) => {
   const undecided = event.target.matches("input") && event.target.form?.querySelector("[type=submit]:disabled");
   if (event.key !== "Enter" || !undecided) return;
   const choices = [...event.target.form.querySelectorAll("button:not([type=button])")];
-  toast(`Choose ${choices.map((button) => button.innerText.trim()).join(" or ")}.`);
+  const advice = `Choose ${choices.map((button) => button.innerText.trim()).join(" or ")}.`;
+  const problem = event.target.form.querySelector(".problem-text");
+  if (problem) problem.textContent = advice;
+  else toast(advice);
 });
 
 document.addEventListener("click", (event) => {
