@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from solvent.core.errors import SolventError
 from solvent.core.files import save
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
@@ -59,7 +60,11 @@ def first_open(venture: Venture) -> date:
 def catch_up(venture: Venture, describe: "Describe", *, with_today: bool) -> list[date]:
     """Writes each day that is over and not yet written, once. Gives the days written."""
     first, today = first_open(venture), venture.today()
-    due = [first + timedelta(days=number) for number in range((today - first).days + with_today)]
+    if gaps.unanswered(venture):  # the days may not be over at all
+        return []
+    unseen = gaps.doubted_days(venture) - {today}
+    every = (first + timedelta(days=number) for number in range((today - first).days + with_today))
+    due = [day for day in every if day not in unseen]
     for day in due:
         _write(venture, day, describe)
     return due
