@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+import threading
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,8 @@ from solvent.connectors.web.feature import FEATURE
 from solvent.gate import features
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.server import Fault, Response
-from solvent.sandbox.proxy import authority
+from solvent.sandbox import transport
+from solvent.sandbox.proxy import authority, connection
 from tests.lab import MODEL_KEY, act, shell
 from tests.sandbox.conftest import Site
 from tests.stored import holding
@@ -237,3 +239,19 @@ def test_listing_every_action_loads_no_network_library():
     heavy = {"httpx2", "h11", "cryptography", "trafilatura", "lxml", "mcp", "jsonschema"}
     code = "".join(f"import solvent.connectors.{name};" for name in names) + "import sys; print(*sys.modules)"
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_a_stop_while_a_site_is_slow_to_connect_sends_nothing(forum, monkeypatch):
+    forum.grant()
+    resolve, forward, over = transport._resolve, connection._Connection._forward, threading.Event()
+
+    def forwarding(*args):
+        try:
+            forward(*args)
+        finally:
+            over.set()
+
+    monkeypatch.setattr(transport, "_resolve", lambda *place: forum.lab.stop() or resolve(*place))
+    monkeypatch.setattr(connection._Connection, "_forward", forwarding)
+    assert forum.lab.wake(post(forum)).outcome == "stopped"
+    assert over.wait(90) and not forum.writes()

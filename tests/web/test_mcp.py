@@ -90,6 +90,7 @@ def test_a_program_that_dies_or_is_stopped_leaves_the_outcome_unknown_and_no_pro
     lab = listed(make_lab(PROGRAM + ALLOWED, secrets={"CRM": KEY}))
     assert lab.act("mcp.crm.add_lead", name="crash", score=1).state == "unknown"
     assert lab.act("mcp.crm.add_lead", name="crash", score=1).state == "waiting"
+    lab.cli("resolve", 1, "--did-not-happen")
     stopper = threading.Thread(target=lambda: eventually((lab.root / "pid").exists) and lab.stop())
     stopper.start()
     assert lab.act("mcp.crm.add_lead", name="slow", score=1).state == "unknown"
@@ -127,7 +128,9 @@ def test_spoiled_answers_never_repeat_a_call(make_lab, front, tmp_path):
     answers = ["hang up", Response(502), Response(200, b"", {"Content-Type": "application/json"})]
     for score, answer in enumerate(answers):
         front.on_call = Fault(answer, after_effect=True)
-        assert lab.act("mcp.crm.add_lead", name="Ada", score=score).state == "unknown"
+        outcome = lab.act("mcp.crm.add_lead", name="Ada", score=score)
+        assert outcome.state == "unknown"
+        lab.cli("resolve", outcome.id, "--happened")
     assert [score for _, score, _ in leads(tmp_path)] == [0, 1, 2]
 
 
@@ -146,3 +149,12 @@ def test_a_wrong_token_is_named(make_lab, front):
 
 def test_a_command_pasted_from_a_page_is_split_into_its_words():
     assert McpSettings(command="crm\xa0--name 'a b'").command == ("crm", "--name", "a b")
+
+
+def test_a_stop_while_the_server_is_being_greeted_calls_no_tool(make_lab, front, tmp_path):
+    lab = listed(make_lab(front.settings + ALLOWED, secrets={"CRM": KEY}))
+    answer = front.answer
+    front.answer = lambda request: lab.stop() or answer(request)
+    assert lab.act("mcp.crm.add_lead", name="Ada", score=1).state == "failed"
+    assert not (tmp_path / "leads").exists()
+    assert "mcp.crm.add_lead" in lab.cli("stop").stdout

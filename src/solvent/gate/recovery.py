@@ -9,7 +9,7 @@ from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.validation import Args
-from solvent.gate import alerts, features, gate, news, requests, settling, shifts, unfinished, writes
+from solvent.gate import alerts, features, gate, news, requests, settling, shifts, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, NotYet, Outcome, Receipt
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import last_stop
@@ -116,7 +116,7 @@ def _finish_or_clear(venture: Venture, row: Row) -> None:
     action, call = _restore(venture, row)
     which = f"Action {unfinished.title(row)} was cut short by a stop."
     if not venture.store.one("SELECT id FROM requests WHERE key = ?", call.key):
-        if row["left_behind"]:
+        if row["left_behind"] and not twins.is_overtaken(action, call):
             outcome = gate.perform(action, replace(call, caller=Caller(call.caller.agent), id=0, held=0))
             if isinstance(outcome.error, Stopped | writes.Halted):
                 return
@@ -124,7 +124,7 @@ def _finish_or_clear(venture: Venture, row: Row) -> None:
             if outcome.state not in ("refused", "failed"):
                 return
         else:
-            text = f"{which} It did not happen: do it again if it is still wanted."
+            text = f"{which} It was not finished: do it again if it is still wanted."
             news.post(venture, call.caller.agent, text, wake="a resume")
     left = row["left_behind"]
     try:

@@ -42,6 +42,13 @@ def _about(venture: Venture, name: str, stored: Mapping[str, Any]) -> set[str]:
         return set()
 
 
+def is_overtaken(action: Action[Any], call: Call[Any]) -> bool:
+    """Whether a later action about the same thing has been done, which finishing this one could undo or repeat."""
+    sql = "SELECT * FROM actions WHERE id > ? AND key <> ? AND state = 'done' AND name <> 'model'"
+    later = call.venture.store.all(sql, call.id, call.key)
+    return any(_about(call.venture, row["name"], row) & action.about(call) for row in later)
+
+
 def warnings(action: Action[Any], call: Call[Any]) -> str:
     """For the head of a new card."""
     return "".join(f"{_warning(row)}\n" for row in of(action, call))
@@ -75,9 +82,7 @@ def mark_requests(action: Action[Any], call: Call[Any]) -> None:
     """This action's outcome has become unknown, or known: the requests like it say what they now wait for."""
     venture = call.venture
     for request in _waiting_like(action, call):
-        other = features.actions(venture)[request.action]
-        args = other.args.model_validate(request.args)
-        waits = awaited(other, Call(venture, Caller(request.agent), args, request.frozen, request=request.id))
+        waits = awaited(*requests.call_of(venture, request))
         rest = [item for item in request.missing if not item.startswith(_WAITS)]
         venture.store.update("requests", request.id, missing=rest + waits)
 

@@ -1,5 +1,7 @@
 """Stop and resume. Stopping loads no settings and needs no database: the record of it is made afterwards."""
 
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
 from solvent.core.errors import SolventError
@@ -7,6 +9,9 @@ from solvent.core.events import OWNER
 from solvent.gate import public, unfinished
 from solvent.gate import stop as the_stop
 from solvent.store.venture import Venture
+
+REPORT_PATIENCE_S = 2
+UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
 
 
 def stop(venture: Venture, via: str = "cli") -> int:
@@ -26,12 +31,23 @@ class Remains:
         return [text for head, items in parts if items for text in (head, *(f"- {item}" for item in items))]
 
 
-UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
-
-
 def remains(venture: Venture) -> Remains:
     # In this order, an action that finishes between the two reads is listed twice rather than not at all.
     return Remains(unfinished.listing(venture), public.listing(venture))
+
+
+def report(venture: Venture) -> list[str]:
+    """The lines of `remains`, for a stop's answer, which a database that hangs or fails must not hold up."""
+    lines = [UNKNOWN_REMAINS]
+
+    def read() -> None:
+        with suppress(SolventError, OSError):
+            lines[:] = remains(venture).lines()
+
+    reading = threading.Thread(target=read, daemon=True)
+    reading.start()
+    reading.join(REPORT_PATIENCE_S)
+    return list(lines)
 
 
 def record(venture: Venture, why: str = "") -> None:

@@ -10,9 +10,8 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from solvent.core.errors import SolventError
-from solvent.gate import public
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands, status
+from solvent.owner import commands, status, stopping
 from solvent.owner.status import Status
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -25,7 +24,12 @@ REPEATED = {"idempotent-replayed": "true"}
 Visit = Annotated[access.Visit, Depends(access.visiting)]
 Id = Annotated[int, Path(ge=0, le=LAST)]
 Seq = Annotated[int, Query(ge=0, le=LAST)]
-_ASSETS = {"room.css": "text/css", "room.js": "text/javascript", "taps.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {
+    "room.css": "text/css",
+    "room.js": "text/javascript",
+    "taps.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 @router.get("/static/{name}")
@@ -60,10 +64,10 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], dict[st
     with suppress(StoreError):  # before the status, so that Resume is never for a later stop than the one shown
         halt = commands.halt(visit.venture)
     now, code = status_of(visit.venture), 503
-    values: dict[str, Any] = {"cause": now.reason, "public": []}
+    values: dict[str, Any] = {"cause": now.reason, "remains": None}
     if now.money is not None:
         try:
-            shared = {"public": public.listing(visit.venture), "over": visit.venture.is_record}
+            shared = {"remains": stopping.remains(visit.venture), "over": visit.venture.is_record}
             values, code = {**shared, **content(now)}, 200
         except StoreError as error:
             now = Status("stopped" if is_stopped(visit.venture.folder) else "unknown", str(error))

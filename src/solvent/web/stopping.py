@@ -46,8 +46,9 @@ async def stop(request: Request) -> Response:
     access.require_owner(access.admit(request, role), str((await request.form()).get("key", "")))
     await _apart(partial(stopping.stop, venture, "web"), None)
     said = "Stopped. No agent process is left."
+    remains = await _apart(partial(stopping.report, venture), None)
     try:
         await _apart(partial(stopping.record, venture), PATIENCE_S)
     except (StoreError, TimeoutError):
         said += " It will be in the log once the database answers."
-    return rendering.message(request, said)
+    return rendering.message(request, "\n".join([said, *remains]))

@@ -95,11 +95,14 @@ class Deploy(Action[DeployArgs]):
             cloudflare = Cloudflare(venture)
         with cloudflare:
             with http.before_the_effect():
-                sites.require_ours(venture, name, cloudflare.scripts())
+                sites.require_ours(venture, name, scripts := cloudflare.scripts())
                 venture.store.put(sites.SUBDOMAIN, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
-                assets = cloudflare.upload(list(files), partial(outgoing.content, venture, files), name)
-            _deploy(cloudflare, call, assets)
+                uploaded = call.key in scripts.get(name, ())  # before a stop
+                read = partial(outgoing.content, venture, files)
+                assets = None if uploaded else cloudflare.upload(list(files), read, name)
+            if assets:
+                _deploy(cloudflare, call, assets)
             with http.after_the_effect():
                 cloudflare.serve(name)
             domain = _domain(call)
@@ -109,6 +112,12 @@ class Deploy(Action[DeployArgs]):
                 except Failed as error:
                     return _receipt(call, None, LIVE_WAITS_S, f" {domain} is not attached: {error}")
         return _receipt(call, domain, LIVE_WAITS_S)
+
+    def clear(self, call: Call[DeployArgs], made: Mapping[str, str]) -> None:
+        """Deletes a Worker only if this call uploaded it and it never became a site."""
+        with Cloudflare(call.venture) as cloudflare:
+            if _site(call) is None and call.key in cloudflare.scripts().get(call.args.name, ()):
+                cloudflare.delete(call.args.name)
 
     def look_up(self, call: Call[DeployArgs]) -> Receipt | Literal["absent"]:
         name, domain = call.args.name, _domain(call)

@@ -1,6 +1,7 @@
 """The policy of a shift's proxy: reads are recorded, and writes pass the gate."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from solvent.connectors.web import announcements, credentials, hosts, reach, typed, writing
 from solvent.core.errors import SolventError
@@ -42,6 +43,7 @@ class ShiftRules:
             return Refusal(write.text)
         if write:
             self._writes[id(request)] = write
+            return replace(terms, last_check=write.run.check)
         return terms
 
     def record(self, request: ProxiedRequest, status: int, size: int) -> None:

@@ -9,6 +9,7 @@ import h11
 import httpcore2
 import httpx2
 
+from solvent.core.errors import SolventError
 from solvent.sandbox.addresses import AddressRefused
 from solvent.sandbox.proxy import prose, rules
 from solvent.sandbox.proxy.gateway import Exchange, Gateway
@@ -146,12 +147,21 @@ class _Connection:
         headers = {name: value.encode("latin-1") for name, value in request.headers.items() if name not in dropped}
         headers |= {"accept-encoding": b"identity"} if mask else {}
         headers |= {name.lower(): value.encode() for name, value in terms.extra_headers.items()}
+
+        def trace(step: str, _: object) -> None:
+            if step.endswith("send_request_headers.started"):
+                try:
+                    self._gateway.before_sending(exchange)
+                except SolventError as error:
+                    exchange.status = 403
+                    raise _Refused(403, str(error)) from error
+
         outgoing = httpx2.Request(
             request.method,
             url,
             headers=[(name.title().encode(), value) for name, value in headers.items()],
             content=request.body,
-            extensions={"timeout": _TIMEOUTS},
+            extensions={"timeout": _TIMEOUTS, "trace": trace},
         )
         try:
             response = self._gateway.transport.handle_request(outgoing)

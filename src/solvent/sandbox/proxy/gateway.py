@@ -82,6 +82,13 @@ class Gateway:
             self._under_way.add(exchange)
             return exchange
 
+    def before_sending(self, exchange: Exchange) -> None:
+        """Raises SolventError if it may no longer go, since a slow site can take until after a stop to connect."""
+        with self._lock:
+            if self._closed:
+                raise SolventError("The sandbox has ended.")
+            exchange.terms.last_check()
+
     def record(self, exchange: Exchange) -> None:
         with self._lock:
             if exchange in self._under_way:

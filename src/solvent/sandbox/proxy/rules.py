@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
@@ -49,6 +49,8 @@ class Pass:
     """These replace the agent's headers of the same names. Their values are masked in the response."""
     secrets: Collection[str] = field(default=(), repr=False)
     """More to mask, such as the token inside one of those values."""
+    last_check: Callable[[], None] = field(default=lambda: None, repr=False, compare=False)
+    """Called once the site is connected, just before the request leaves. Nothing is sent if it raises SolventError."""
 
 
 class Rules(Protocol):

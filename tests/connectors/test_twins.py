@@ -1,0 +1,93 @@
+"""Anything like an action of unknown outcome waits for that to be settled, or its card says so."""
+
+import pytest
+
+from solvent.gate import recovery, requests
+from solvent.owner import commands
+from solvent.rehearsal.services.server import Fault
+from tests.connectors.test_faults import deploy, link, no_waiting_for_the_edge, push, refund, send  # noqa: F401
+from tests.publishing.conftest import write
+from tests.room.room import Room, words
+
+AGAIN = {"order": 1, "amount": 3, "reason": "They are still waiting."}
+
+
+def lose(case, *, happened=True):
+    """Its answer never comes, and the service cannot be asked either. Gives the action's number."""
+    case.spoil("hang up" if case.action == "mail.send" else 503, after_effect=happened)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("solvent.gate.settling.look_up", lambda *_: None)
+        case.approve()
+    assert requests.get(case.lab.venture, case.request).state == "unknown"
+    return case.lab.venture.store.value("SELECT id FROM actions WHERE state = 'unknown'")
+
+
+def settle(lab):
+    lab.clock.advance(recovery.SETTLING_TIME)
+    recovery.look_up_unknown(lab.venture)
+    recovery.carry_out_approved(lab.venture)
+
+
+def test_a_refund_asked_for_again_says_so_and_is_void_once_the_first_is_found(lab):
+    case = refund(lab)
+    case.service.faults.append(Fault("hang up", on="GET /v1/refunds"))
+    case.spoil("hang up", after_effect=True)
+    case.approve()
+    again = lab.act("pay.refund", **AGAIN).id
+    assert "may already have happened" in lab.cli("requests").stdout
+    assert "may already have happened" in lab.alerts()[-1]
+    settle(lab)
+    assert "void" in lab.refused("approve", again, "3") and case.effects() == 1
+
+
+def test_an_owner_who_was_warned_can_go_ahead(lab):
+    case = refund(lab)
+    lose(case)
+    lab.cli("approve", lab.act("pay.refund", **AGAIN).id, "3")
+    assert case.effects() == 2
+
+
+@pytest.mark.parametrize(("happened", "state"), [(True, "void"), (False, "done")])
+def test_a_request_from_before_waits_until_it_is_settled(lab, happened, state):
+    case = refund(lab)
+    forged = "Careful: action 2 (pay.refund, order 1) may already have happened, and this may repeat it."
+    earlier = lab.act("pay.refund", **{**AGAIN, "reason": forged}).id
+    assert lose(case, happened=happened) == 2
+    assert "solvent resolve 2" in lab.cli("requests").stdout
+    assert "solvent resolve 2" in words(Room(lab).page(f"/requests/{earlier}"))
+    assert "solvent resolve 2" in lab.cli("approve", earlier, "3").stdout
+    assert case.effects() == happened
+    settle(lab)
+    assert (requests.get(lab.venture, earlier).state, case.effects()) == (state, 1)
+
+
+def test_of_two_approved_together_the_second_waits(lab):
+    case = refund(lab)
+    both = [lab.act("pay.refund", **args).id for args in (case.args, AGAIN)]
+    lab.cli("stop")
+    for number in both:
+        commands.approve(lab.venture, number, requests.get(lab.venture, number).amount)
+    case.spoil("hang up", after_effect=True)
+    case.service.faults.append(Fault("hang up", on="GET /v1/refunds"))
+    lab.cli("resume")
+    assert [requests.get(lab.venture, number).state for number in both] == ["unknown", "approved"]
+    assert case.effects() == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "like", "unlike"),
+    [
+        (link, {"amount": 12}, {"name": "Logo", "amount": 30}),
+        (deploy, {}, {"name": "other"}),
+        (push, {"message": "Again"}, {"name": "other"}),
+        (send, {"body": "A quite different note."}, {"to": "bob@acme.example", "body": "Something else entirely."}),
+    ],
+)
+def test_what_would_go_unasked_asks_if_it_is_like_it_and_only_then(lab, make, like, unlike):
+    case = make(lab)
+    lose(case, happened=False)
+    lab.edit(f'[policy]\n"{case.action}" = "allow"')
+    write(lab, "work", {"index.html": "<h1>Quite another page</h1>"})
+    asked = lab.act(case.action, **case.args | like)
+    assert asked.state == "waiting" and "may already have happened" in requests.get(lab.venture, asked.id).card
+    assert lab.act(case.action, **case.args | unlike).state == "done"
