@@ -26,6 +26,8 @@ SERVICES = "expenses:services"
 RENT = "expenses:rent"
 PURCHASES = "expenses:purchases"
 FEES = "expenses:fees"
+UNRECORDED = "expenses:unrecorded"
+"""What was spent between a backup and its restore."""
 
 METERED = (MODELS, SERVICES)
 """What agents spend by themselves, and so what the daily and shift limits count."""

@@ -1,5 +1,6 @@
 """What there is to spend, and the limits that a hold must fit within."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
@@ -7,8 +8,6 @@ from typing import Literal
 from solvent.books import accounts, ledger
 from solvent.books.ledger import Entry
 from solvent.core import money
-from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.store.venture import Venture
 
 Limit = Literal["budget", "cap", "share", "daily", "shift"]
@@ -19,10 +18,12 @@ _METERED = f"account IN {accounts.METERED!r}"
 class Position:
     capital: int
     available: int
-    """Less holds and the reserve. Below 0 it is a shortfall."""
+    """Less holds, the reserve and what is withheld. Below 0 it is a shortfall."""
     held: int
     spent: int
     reserve: int
+    withheld: int
+    """Unspent capital above a ceiling that was lowered."""
 
 
 @dataclass(frozen=True)
@@ -43,44 +44,58 @@ def position(venture: Venture) -> Position:
     with venture.store.read():
         balances = ledger.balances(venture)
         held = _sum(venture, "SELECT SUM(amount) FROM holds")
+    return position_of(balances, held, ceiling(venture))
+
+
+def position_of(balances: Counter[str], held: int, ceiling: int | None) -> Position:
+    """Nothing is booked for a lowered ceiling, so it binds as soon as it is read, and raising it undoes that."""
+    capital = -balances[accounts.CAPITAL]
+    cash, reserve = taken_from(balances, held, 0 if ceiling is None else capital - ceiling)
     costs = (amount for name, amount in balances.items() if name.startswith("expenses:") and name != accounts.FEES)
     return Position(
-        capital=-balances[accounts.CAPITAL],
-        available=balances[accounts.CASH] - held,
+        capital=capital,
+        available=balances[accounts.CASH] - held - cash,
         held=held,
         spent=sum(costs),
-        reserve=balances[accounts.RESERVE],
+        reserve=balances[accounts.RESERVE] - reserve,
+        withheld=cash + reserve,
     )
+
+
+def taken_from(balances: Counter[str], held: int, amount: int) -> tuple[int, int]:
+    """What cash and the reserve each give up for `amount` less capital: in proportion, and no more than is there."""
+    if amount <= 0:
+        return 0, 0
+    free, reserve = balances[accounts.CASH] - held, balances[accounts.RESERVE]
+    cash = max(min(amount - reserve * amount // -balances[accounts.CAPITAL], free), 0)
+    return cash, max(min(amount - cash, reserve + min(free, 0)), 0)
+
+
+def ceiling(venture: Venture) -> int:
+    limits = venture.settings.money
+    return money.micros(limits.budget if limits.ceiling is None else limits.ceiling)
 
 
 def ceiling_room(venture: Venture) -> int:
     """How much more the owner is willing to put in."""
-    limits = venture.settings.money
-    ceiling = money.micros(limits.budget if limits.ceiling is None else limits.ceiling)
-    return max(ceiling - position(venture).capital, 0)
+    return max(ceiling(venture) - position(venture).capital, 0)
 
 
-def release(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
-    """The owner's capital comes in, and its share of the reserve is set aside."""
-    with venture.store.write():
-        if amount > (room := ceiling_room(venture)):
-            raise SolventError(
-                f"{venture.show(amount)} is more than the ceiling allows: {venture.show(room)} is left under it.",
-                "To put in more, raise money.ceiling in solvent.toml.",
-            )
-        reserve = int(amount * venture.settings.money.reserve_percent / 100)
-        postings = {accounts.CAPITAL: -amount, accounts.RESERVE: reserve, accounts.CASH: amount - reserve}
-        data = {"amount": money.exact(amount)}
-        ledger.post(venture, "books.funded", Entry(memo, postings, key), data, actor=OWNER, standing="confirmed")
+def why_withheld(venture: Venture) -> str:
+    now, show = position(venture), venture.show
+    return (
+        f"money.ceiling is {show(ceiling(venture))}, below the {show(now.capital)} put in, so {show(now.withheld)} "
+        "cannot be spent. Raise the ceiling to free it, or take it back with `solvent withdraw`."
+    )
 
 
 def open_reserve(venture: Venture, *, with_the_rest: bool) -> None:
     """The closing shift may spend it, and no more. `with_the_rest` adds what was too little to go on with."""
     with venture.store.write():
         now = position(venture)
-        if now.reserve:
-            entry = Entry("Reserve opened", ledger.transfer(now.reserve, accounts.RESERVE, accounts.CASH))
-            ledger.post(venture, "books.reserve_opened", entry, {"amount": money.exact(now.reserve)})
+        if booked := ledger.balances(venture)[accounts.RESERVE]:
+            entry = Entry("Reserve opened", ledger.transfer(booked, accounts.RESERVE, accounts.CASH))
+            ledger.post(venture, "books.reserve_opened", entry, {"amount": money.exact(booked)})
             venture.store.put("closing_allowance", now.reserve + (max(now.available, 0) if with_the_rest else 0))
 
 
@@ -97,7 +112,7 @@ def _kept_for_closing(venture: Venture, now: Position) -> int:
 
 def daily_limit(venture: Venture, capital: int) -> int:
     chosen = venture.settings.money.daily_limit
-    return capital // 30 if chosen is None else money.micros(chosen)
+    return min(capital, ceiling(venture)) // 30 if chosen is None else money.micros(chosen)
 
 
 def rooms(

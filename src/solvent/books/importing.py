@@ -53,10 +53,11 @@ def take_in(venture: Venture, content: bytes, options: statements.Options) -> Im
             raise SolventError("its amounts add up to more than the books can hold.", "Check the amount column.")
         if new:
             venture.store.put("currency", venture.store.get("currency", venture.settings.venture.currency))
+            first = venture.store.next_id("movements")
             movements.insert(venture, new)
             postings = ledger.transfer(money_in - money_out, accounts.SUSPENSE, accounts.UNCLASSIFIED)
             entry = Entry(f"Statement ({layout}), {count(len(new), 'row')}", postings)
-            data = {"layout": layout, "rows": len(new), "sha256": sha256(content).hexdigest()}
+            data = {"layout": layout, "rows": len(new), "first_row": first, "sha256": sha256(content).hexdigest()}
             ledger.post(venture, "books.imported", entry, data, actor=OWNER, standing="confirmed")
         matched = match(venture)
     return Imported(layout, len(new), len(rows) - len(new), matched, money_in, money_out)

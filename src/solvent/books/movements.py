@@ -14,8 +14,8 @@ from solvent.core.text import count, line
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
-Kind = Literal["sale", "refund", "dispute", "fee", "payout", "expense", "unclassified", "outside", "matched"]
-"""`outside` is not the venture's money. `matched` is in the books already, as a payout or a purchase."""
+Kind = Literal["sale", "refund", "dispute", "fee", "payout", "expense", "capital", "unclassified", "outside", "matched"]
+"""`outside` is not the venture's money. `matched` is in the books already, as a payout, a purchase or capital."""
 
 _PLACES = {"stripe": accounts.STRIPE, "bank": accounts.BANK}
 _OTHER_SIDE = {
@@ -69,6 +69,8 @@ def postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
         found[_OTHER_SIDE[kind]] -= amount
     elif kind == "expense":
         found.update(ledger.transfer(-net, accounts.CASH, accounts.PURCHASES))
+    elif kind == "capital":
+        found.update(ledger.transfer(net, accounts.CAPITAL, accounts.CASH))
     elif kind == "unclassified":
         found.update(ledger.transfer(net, accounts.SUSPENSE, accounts.UNCLASSIFIED))
     return found
@@ -113,14 +115,19 @@ def book(venture: Venture, read: Movement) -> bool:
     return True
 
 
-def reclassify(venture: Venture, these: Sequence[Movement], kind: Kind, *, by_owner: bool = True) -> None:
-    """One entry for each day on which the money moved."""
+def reclassify(
+    venture: Venture, these: Sequence[Movement], kind: Kind, *, by_owner: bool = True, batch: int = 0
+) -> None:
+    """One entry for each day on which the money moved. The owner's entries of one `batch` are reversed together."""
     days: defaultdict[date, list[Movement]] = defaultdict(list)
     for movement in these:
         days[venture.day_of(movement.at)].append(movement)
     with venture.store.write():
         sql = "UPDATE movements SET kind = ?, by_owner = ? WHERE id = ?"
         venture.store.run_many(sql, ((kind, by_owner, movement.id) for movement in these))
+        unmatched = ((movement.id,) for movement in these if movement.kind == "matched")
+        venture.store.run_many("UPDATE movements SET origin = NULL WHERE id = ?", unmatched)
+        batch = batch or venture.log.head()[0] + 1
         for day, rows in sorted(days.items()):
             change = Counter[str]()
             for movement in rows:
@@ -128,9 +135,12 @@ def reclassify(venture: Venture, these: Sequence[Movement], kind: Kind, *, by_ow
             what = f"row {rows[0].id}, {line(rows[0].description, 80)}" if len(rows) == 1 else count(len(rows), "row")
             entry = Entry(f"{kind.capitalize()}: {what}", change, at=rows[0].at)
             data = {"kind": kind, "day": day, "rows": len(rows), "amount": money.exact(sum(m.amount for m in rows))}
-            ledger.post(
+            seq = ledger.post(
                 venture, "books.classified", entry, data, actor=OWNER if by_owner else SOLVENT, standing="confirmed"
             )
+            if by_owner:
+                were = ((seq, row.id, batch, row.kind, row.by_owner) for row in rows)
+                venture.store.run_many("INSERT INTO classifications VALUES (?, ?, ?, ?, ?)", were)
 
 
 def faults(venture: Venture) -> Iterator[str]:

@@ -64,7 +64,7 @@ def flags(venture: Venture) -> list[int]:
 
 
 def capture_flags(venture: Venture) -> list[int]:
-    """Gives those newly reached. A flag stays captured, whatever profit does later."""
+    """Gives those newly reached. A flag stays captured through later costs and refunds."""
     with venture.store.write():
         profit = so_far(venture).profit
         waiting = set(map(money.micros, venture.settings.books.flags)) - set(flags(venture))
@@ -73,3 +73,27 @@ def capture_flags(venture: Venture) -> list[int]:
             seq = venture.log.append("books.flag", {"amount": money.exact(amount)})
             venture.store.insert("flags", amount=amount, seq=seq)
     return reached
+
+
+_AS_CORRECTED = """
+SELECT SUM(amount) FROM postings JOIN entries USING (seq) JOIN events USING (seq)
+WHERE (account LIKE ? OR account LIKE ?) AND (seq < ? OR kind IN ('books.classified', 'books.reversed')
+AND (entries.day <= ? OR account LIKE ?))
+"""
+
+
+def withdraw_flags(venture: Venture) -> list[int]:
+    """Gives those that profit had not reached when they were captured, by the books as the owner has corrected them."""
+    store, withdrawn = venture.store, []
+    with store.write():
+        now = of(ledger.balances(venture)).profit or 0
+        for flag in store.all("SELECT * FROM flags WHERE amount > ? ORDER BY amount", now):
+            (captured,) = venture.log.events(after=flag["seq"] - 1, first=1)
+            day = venture.day_of(captured.at)
+            then = -int(store.value(_AS_CORRECTED, "income:%", "expenses:%", flag["seq"], day, "income:%") or 0)
+            if then < flag["amount"]:
+                data = {"amount": money.exact(flag["amount"]), "captured": flag["seq"]}
+                venture.log.append("books.flag_withdrawn", data)
+                store.run("DELETE FROM flags WHERE amount = ?", flag["amount"])
+                withdrawn.append(flag["amount"])
+    return withdrawn

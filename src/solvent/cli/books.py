@@ -1,8 +1,9 @@
 """The `books` group."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,11 +11,45 @@ from solvent.cli.common import Json, answer, emit, opened, working
 from solvent.core import money
 from solvent.core.text import count, line
 
+if TYPE_CHECKING:
+    from solvent.owner.entries import Entered
+    from solvent.store.venture import Venture
+
 app = typer.Typer()
 group = typer.Typer()
 app.add_typer(group, name="books")
 Number = Annotated[int, typer.Argument(metavar="ID", help="The obligation's, from `solvent books`.")]
 Amount = Annotated[str, typer.Argument(help="In the venture's currency.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Enter it even if it overdraws the venture.")]
+
+
+def _enter(enter: "Callable[[bool], Entered]", *, yes: bool, as_json: bool) -> "Entered":
+    """`enter` is told whether it may overdraw. On a terminal, the owner is asked."""
+    from solvent.owner.entries import Overdraws
+
+    try:
+        return enter(yes)
+    except Overdraws as error:
+        if as_json or not sys.stdin.isatty():
+            raise
+        typer.confirm(f"{error.warning} Enter it anyway?", abort=True, err=True)
+    return enter(True)
+
+
+def _report(venture: "Venture", entered: "Entered", as_json: bool, document: dict[str, Any], text: str) -> None:
+    from solvent.books import funds
+    from solvent.owner.entries import put_back_links
+
+    if entered.revived:
+        put_back_links(venture)
+    available = funds.position(venture).available
+    parts = [
+        f"{text} Available: {venture.show(available)}.",
+        "The venture is live again." if entered.revived else "",
+        f"`solvent books undo {entered.number}` reverses it." if entered.number else "",
+    ]
+    more = {"entry": entered.number and str(entered.number), "available": money.exact(available)}
+    answer(as_json, {**document, **more, "revived": entered.revived}, " ".join(filter(None, parts)))
 
 
 @group.callback(invoke_without_command=True)
@@ -109,7 +144,7 @@ def rows(
         f"{row.id:>6}  {venture.day_of(row.at)}{venture.show(row.net):>16}  {row.kind:<13}{line(row.description, 60)}"
         for row in found
     ]
-    hint = "`solvent books classify sale|refund|fee|expense|outside ID...` settles them."
+    hint = "`solvent books classify sale|refund|fee|expense|capital|outside ID...` settles them."
     shown = "\n".join([*text, hint]) if text else "No row waits for you."
     answer(as_json, [bookkeeping.row_json(venture, row) for row in found], shown)
 
@@ -118,20 +153,87 @@ def rows(
 def classify(
     ctx: typer.Context,
     kind: Annotated[
-        Literal["sale", "refund", "fee", "expense", "outside", "unclassified"], typer.Argument(help="What they were.")
+        Literal["sale", "refund", "fee", "expense", "capital", "outside", "unclassified"],
+        typer.Argument(help="What they were."),
     ],
     ids: Annotated[list[int] | None, typer.Argument(metavar="ID", help="From `solvent books rows`.")] = None,
     matching: Annotated[str | None, typer.Option(help="Every unclassified row with this in its description.")] = None,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Say what rows were. `outside` is money that is not the venture's.
+    """Say what rows were. `capital` is your own transfer, and `outside` is money that is not the venture's.
 
     Example: solvent books classify expense 12 15
     """
     from solvent.owner import bookkeeping
 
-    done = bookkeeping.classify(opened(ctx), kind, ids or (), matching)
-    answer(as_json, {"classified": done, "kind": kind}, f"Classified {count(done, 'row')} as {kind}.")
+    venture = opened(ctx)
+    done = _enter(
+        lambda may: bookkeeping.classify(venture, kind, ids or (), matching, overdraw=may), yes=yes, as_json=as_json
+    )
+    text = f"Classified {count(done.rows, 'row')} as {kind}."
+    if done.matched:
+        text += f" {count(done.matched, 'row')} matched capital that the books had already, so it is not counted twice."
+    _report(venture, done, as_json, {"classified": done.rows, "kind": kind}, text)
+
+
+@group.command()
+def entries(
+    ctx: typer.Context,
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many, latest first.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """What you have entered in the books, with the numbers that `undo` takes.
+
+    Example: solvent books entries
+    """
+    from solvent.books import reversals
+    from solvent.owner import feed
+
+    venture = opened(ctx)
+    found = [
+        {
+            "id": str(event.seq),
+            "day": venture.day_of(event.at).isoformat(),
+            "kind": event.kind,
+            "text": feed.describe(venture, event),
+            "reversed": reversals.is_reversed(venture, event.seq),
+        }
+        for event in reversals.latest(venture, limit)
+    ]
+    text = [f"{it['id']:>8}  {it['day']}  {it['text']}{' (reversed)' if it['reversed'] else ''}" for it in found]
+    answer(as_json, found, "\n".join([*text, "`solvent books undo ID` reverses one."]) if text else "There are none.")
+
+
+@group.command()
+def undo(
+    ctx: typer.Context,
+    number: Annotated[int, typer.Argument(metavar="ID", help="From `solvent books entries`.")],
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Reverse an entry of yours, and what followed from it.
+
+    Example: solvent books undo 412
+    """
+    from solvent.owner import entries as owners
+
+    venture = opened(ctx)
+    done = _enter(lambda may: owners.undo(venture, number, overdraw=may), yes=yes, as_json=as_json)
+    _report(venture, done, as_json, {"reversed": str(number)}, f"Reversed entry {number}.")
+
+
+@group.command()
+def capital(ctx: typer.Context, amount: Amount, as_json: Json = False) -> None:
+    """After a restore: say how much you have put in since launch, in all.
+
+    Example: solvent books capital 40
+    """
+    from solvent.owner import entries as owners
+
+    venture, total = opened(ctx), money.parse_or_zero(amount)
+    owners.confirm_capital(venture, total)
+    answer(as_json, {"capital": money.exact(total)}, f"The capital is {venture.show(total)}.")
 
 
 @group.command()
@@ -186,15 +288,16 @@ def owe(
 
 
 @group.command()
-def paid(ctx: typer.Context, number: Number, amount: Amount, as_json: Json = False) -> None:
+def paid(ctx: typer.Context, number: Number, amount: Amount, yes: Yes = False, as_json: Json = False) -> None:
     """Record that you have paid an obligation.
 
     Example: solvent books paid 1 12.00
     """
     from solvent.owner import bookkeeping
 
-    bookkeeping.pay(opened(ctx), number, amount)
-    answer(as_json, {"id": str(number), "paid": True}, f"Obligation {number} is paid.")
+    venture = opened(ctx)
+    done = _enter(lambda may: bookkeeping.pay(venture, number, amount, overdraw=may), yes=yes, as_json=as_json)
+    _report(venture, done, as_json, {"id": str(number), "paid": True}, f"Obligation {number} is paid.")
 
 
 @group.command()
@@ -205,5 +308,6 @@ def cancel(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
     """
     from solvent.owner import bookkeeping
 
-    bookkeeping.cancel(opened(ctx), number)
-    answer(as_json, {"id": str(number), "cancelled": True}, f"Obligation {number} is cancelled.")
+    venture = opened(ctx)
+    done = bookkeeping.cancel(venture, number)
+    _report(venture, done, as_json, {"id": str(number), "cancelled": True}, f"Obligation {number} is cancelled.")

@@ -125,6 +125,25 @@ def fund(
     )
 
 
+@app.command(context_settings=SIGNED)
+def withdraw(
+    ctx: typer.Context,
+    amount: Annotated[str, typer.Argument(help="In the venture's currency, such as 12.50.")],
+    as_json: Json = False,
+) -> None:
+    """Take unspent capital back. What is held for work under way stays.
+
+    Example: solvent withdraw 27
+    """
+    from solvent.owner import entries, status
+
+    venture, taken = opened(ctx), money.parse(amount)
+    entries.withdraw(venture, taken)
+    now = status.status(venture)
+    left = venture.show(now.money.available if now.money else None)
+    answer(as_json, now.json(), f"Withdrew {venture.show(taken)}. Available: {left}.")
+
+
 @app.command()
 def tell(
     ctx: typer.Context,

@@ -29,7 +29,7 @@ COMMANDS = {
     },
     "Decide": {
         **dict.fromkeys(("stop", "resume"), "stopping"),
-        **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "tell"), "deciding"),
+        **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "deciding"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
     },
     "Business": {

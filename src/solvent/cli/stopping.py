@@ -1,6 +1,5 @@
 """`stop` and `resume`."""
 
-import re
 import sys
 import threading
 import time
@@ -12,11 +11,14 @@ from solvent.cli.common import Json, answer, opened, say
 from solvent.core.errors import SolventError
 
 if TYPE_CHECKING:
-    from solvent.store.venture import Venture
+    pass
 
 app = typer.Typer()
 Why = Annotated[str, typer.Option(help="Your reason, for the journal.")]
 Balance = Annotated[str | None, typer.Option(metavar="AMOUNT", help="After a restore: what is really left to spend.")]
+Capital = Annotated[
+    str | None, typer.Option(metavar="AMOUNT", help="After a restore: all that you have put in since launch.")
+]
 RECORD_PATIENCE_S = 0.4
 WORKERS_PATIENCE_S = 5
 LISTING_PATIENCE_S = 5
@@ -75,44 +77,23 @@ def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
 
 
 @app.command()
-def resume(ctx: typer.Context, why: Why = "", balance: Balance = None, as_json: Json = False) -> None:
+def resume(
+    ctx: typer.Context, why: Why = "", balance: Balance = None, capital: Capital = None, as_json: Json = False
+) -> None:
     """Lift the stop, or a pause for a stall.
 
     Example: solvent resume
     """
+    from solvent.cli.restored import confirm_money
     from solvent.owner import reconciling, status, stopping
 
     venture, notes = opened(ctx), []
     if venture.store.get(reconciling.BLOCKED):
-        notes = _after_a_restore(venture, balance, may_ask=sys.stdin.isatty() and not as_json)
-    elif balance is not None:
-        raise SolventError("--balance is only for the first resume after a restore.", "Leave it out.")
+        notes = confirm_money(venture, balance, capital, may_ask=sys.stdin.isatty() and not as_json)
+    elif balance is not None or capital is not None:
+        option = "--capital" if balance is None else "--balance"
+        raise SolventError(f"{option} is only for the first resume after a restore.", "Leave it out.")
     stopping.resume(venture, why=why)
     now = status.status(venture)
     text = "\n".join([*notes, f"Resumed. It is {now.state}: {now.reason}"])
     answer(as_json, {**now.json(), "reconciled": notes}, text)
-
-
-def _after_a_restore(venture: "Venture", typed: str | None, *, may_ask: bool) -> list[str]:
-    from decimal import Decimal
-
-    from solvent.core import money
-    from solvent.owner import reconciling
-
-    notes = reconciling.reconcile(venture)
-    booked = reconciling.available(venture)
-    if typed is None:
-        notes.append(
-            f"This venture was restored. Its books have {venture.show(booked)} available, but know nothing of what "
-            "was spent after the backup. Take off what your model provider and any purchases have charged since."
-        )
-        if not may_ask:
-            fix = f"Then run `solvent resume --balance AMOUNT`, with at most {money.exact(booked)}."
-            raise SolventError("\n".join(notes), fix)
-        say("\n".join(notes))
-        typed, notes = typer.prompt("What is really available"), []
-    balance = 0 if re.fullmatch(r"0+(\.0*)?", typed.strip()) else money.parse(typed)
-    if balance == money.micros(Decimal(venture.show(booked).split()[0].replace(",", ""))):
-        balance = min(balance, booked)  # the figure that was shown may have been rounded up
-    spent = reconciling.confirm(venture, balance)
-    return [*notes, f"Booked {venture.show(spent)} as spent after the backup."]

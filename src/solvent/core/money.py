@@ -28,6 +28,10 @@ def parse(text: str) -> int:
     return amount
 
 
+def parse_or_zero(text: str) -> int:
+    return 0 if re.fullmatch(r"0+(\.0*)?", text.strip()) else parse(text)
+
+
 def exact(amount: int) -> str:
     """The unrounded decimal string that JSON carries."""
     return f"{units(amount):f}"

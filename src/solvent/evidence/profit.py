@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from solvent.books import clearing, funds, ledger, movements, obligations, orders, profit, rent, source
+from solvent.books import capital, clearing, funds, ledger, movements, obligations, orders, profit, rent, source
 from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.text import count, line, untrusted
@@ -23,7 +23,8 @@ def review(venture: Venture) -> None:
             text = f"Flag captured: profit has reached {venture.show(amount)}."
             alerts.send(venture, "flag", text)
             news.post(venture, venture.settings.lead, text)
-        _keep_notices(venture, {**_shortfall(venture), **_unclassified(venture), **_falling_due(venture)})
+        wrong = _shortfall(venture) | _unconfirmed(venture) | _unclassified(venture) | _falling_due(venture)
+        _keep_notices(venture, wrong)
 
 
 def _keep_notices(venture: Venture, wrong: dict[str, str]) -> None:
@@ -39,7 +40,13 @@ def _shortfall(venture: Venture) -> dict[str, str]:
     if (short := -(now.available + now.held)) <= 0:
         return {}
     text = f"The books are short by {venture.show(short)}, so nothing more can be spent."
-    return {"books:shortfall": f"{text} `solvent books` shows why, and `solvent fund` covers it."}
+    fix = "`solvent books` shows why. `solvent fund` covers it, and `solvent books undo` reverses a slip."
+    return {"books:shortfall": f"{text} {fix}"}
+
+
+def _unconfirmed(venture: Venture) -> dict[str, str]:
+    matters = capital.is_unconfirmed(venture) and funds.ceiling_room(venture)
+    return {"books:capital": capital.question(venture)} if matters else {}
 
 
 def _unclassified(venture: Venture) -> dict[str, str]:
@@ -93,6 +100,8 @@ def _earnings(venture: Venture, agent: str) -> str:
 def _faults(venture: Venture) -> Iterator[str]:
     yield from movements.faults(venture)
     logged = {event.seq: event.data["amount"] for event in venture.log.events(kinds=["books.flag"])}
+    for event in venture.log.events(kinds=["books.flag_withdrawn"]):
+        logged.pop(event.data["captured"], None)
     kept = {row["seq"]: money.exact(row["amount"]) for row in venture.store.all("SELECT * FROM flags")}
     if logged != kept:
         yield "The flags are not the ones in the log."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from solvent.books import funds, rent
+from solvent.books import capital, funds, rent
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
@@ -22,7 +22,7 @@ MOST_SAID_A_DAY = 20
 def add_capital(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
     """New money also lifts whatever the lack of it had imposed."""
     with venture.store.write():
-        funds.release(venture, amount, memo, key)
+        capital.release(venture, amount, memo, key)
         for request in requests.in_state(venture, "pending", "approved"):
             if request.action == RequestFunds.name and (added := _added_since(venture, request)) >= (
                 request.amount or 0
@@ -87,6 +87,8 @@ class RequestFunds(LocalAction[FundsArgs]):
         ]
 
     def missing(self, call: Call[FundsArgs]) -> list[str]:
+        if capital.is_unconfirmed(call.venture):
+            return [capital.question(call.venture)]
         if self.amount(call) <= (room := funds.ceiling_room(call.venture)):
             return []
         return [

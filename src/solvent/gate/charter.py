@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from solvent.books import funds, rent
+from solvent.books import capital, funds, rent
 from solvent.core import money
 from solvent.core.events import OWNER
 from solvent.core.layout import read_owner_file
@@ -50,9 +50,10 @@ def launch(venture: Venture) -> bool:
             venture.log.append("venture.baseline", {"file": name}, actor=OWNER, body=read_owner_file(path))
         store.put("launched_at", venture.now())
         store.put("currency", settings.venture.currency)
+        store.put("ceiling", funds.ceiling(venture))
         store.put("constitution", versions["constitution"])
         store.put("versions", versions)
-        funds.release(venture, budget, "Budget released at launch", key="launch")
+        capital.release(venture, budget, "Budget released at launch", key="launch")
         rent.start(venture)
         rent.charge(venture)
     return True
@@ -73,6 +74,7 @@ def record_edits(venture: Venture) -> list[str]:
         if edited:
             rent.take_in_rate(venture)
             store.put("versions", known)
+        _record_ceiling(venture)
         if "settings" in edited:  # a limit may be higher, or a cheaper model within reach
             wakes.lift_limits(venture)
             if life.current(venture).paused_for(life.OUT_OF_MONEY):
@@ -83,3 +85,12 @@ def record_edits(venture: Venture) -> list[str]:
             text = "CONSTITUTION.md was edited, but agents keep the one frozen at launch. Put new rules in MISSION.md."
             alerts.notice(venture, "constitution", text)
     return edited
+
+
+def _record_ceiling(venture: Venture) -> None:
+    """In the log, so that the past can be shown as it was."""
+    if (ceiling := funds.ceiling(venture)) != venture.store.get("ceiling"):
+        venture.store.put("ceiling", ceiling)
+        venture.log.append("books.ceiling", {"amount": money.exact(ceiling)})
+        if funds.position(venture).withheld:
+            alerts.send(venture, "ceiling", funds.why_withheld(venture))

@@ -1,17 +1,19 @@
 """A venture is live, paused, closing or ended. The stop lies over all four, and is kept apart from them."""
 
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
-from solvent.books import funds, profit, rent
+from solvent.books import capital, funds, profit, rent
 from solvent.core.errors import SolventError
-from solvent.core.events import SOLVENT
+from solvent.core.events import OWNER, SOLVENT
 from solvent.gate import alerts, news, wakes
 from solvent.store.venture import Venture
 
 OUT_OF_MONEY = "out_of_money"
 DISK = "disk"
+CALLED_OFF = "called_off_since"
+"""After a correction revived the venture: the event from which what Solvent took down is to be put back."""
 
 
 class Ending(SolventError):
@@ -65,6 +67,7 @@ def end(venture: Venture, last_words: str = "") -> None:
         if (now := current(venture)).phase == "closing":
             _enter(venture, "venture.ended", Life("ended", now.cause, now.reason))
             rent.end(venture)
+            venture.store.put("ran_out_at", funds.position(venture).available)
             text = f"The venture has ended. {now.after_ending} Its files remain."
             alerts.send(venture, "ended", f"{text}\n{last_words}".strip())
 
@@ -87,7 +90,9 @@ def revive(venture: Venture, why: str, *, by: str = SOLVENT) -> None:
 def run_out(venture: Venture) -> None:
     """The next model call cannot be paid for."""
     with venture.store.write():
-        if room := funds.ceiling_room(venture):
+        if funds.position(venture).withheld:
+            pause(venture, OUT_OF_MONEY, funds.why_withheld(venture))
+        elif room := funds.ceiling_room(venture):
             fix = f"`solvent fund AMOUNT` can add up to {venture.show(room)}."
             pause(venture, OUT_OF_MONEY, f"The money has run out. {fix}")
         elif profit.money_may_come(venture):
@@ -95,6 +100,32 @@ def run_out(venture: Venture) -> None:
         else:
             close(venture, OUT_OF_MONEY, "The money has run out.")
         venture.store.put("ran_out_at", funds.position(venture).available)
+
+
+def reconsider(venture: Venture, *, more_money: bool, corrected: bool) -> bool:
+    """After an entry of the owner's: calls off a pause or an ending whose cause is gone, and gives whether it did."""
+    store, now = venture.store, current(venture)
+    with store.write():
+        if more_money:
+            wakes.lift_limits(venture)
+        if now.phase == "live":
+            return False
+        if now.cause == OUT_OF_MONEY:
+            gone = more_money and funds.position(venture).available > max(store.get("ran_out_at", 0), 0)
+        else:
+            gone = corrected and now.cause == "break_even" and not _were_even(venture)
+        if gone:
+            (began,) = venture.log.events(kinds=["venture.launched", "venture.revived"], last=1)
+            store.put(CALLED_OFF, store.get(CALLED_OFF, began.seq))
+            capital.refill_reserve(venture)
+            revive(venture, "the books were corrected", by=OWNER)
+    return gone
+
+
+def _were_even(venture: Venture) -> bool:
+    """Over the month before the ending."""
+    (closing,) = venture.log.events(kinds=["venture.closing"], last=1)
+    return _is_even(venture, closing.at - timedelta(days=30))
 
 
 def review(venture: Venture) -> None:
@@ -114,5 +145,9 @@ def _broke_even(venture: Venture, now: Life) -> bool:
     running_since = now.since or venture.store.get("launched_at")
     if running_since > venture.store.clean(month_ago) or profit.so_far(venture).profit is None:
         return False
-    earned, spent = profit.earned_and_spent(venture, venture.day_of(month_ago))
+    return _is_even(venture, month_ago)
+
+
+def _is_even(venture: Venture, since: datetime) -> bool:
+    earned, spent = profit.earned_and_spent(venture, venture.day_of(since))
     return earned > 0 and abs(earned - spent) * 10 <= spent

@@ -1,23 +1,24 @@
 """What the owner does to the books: reading Stripe and statements, classifying rows, and obligations."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
-from solvent.books import accounts, importing, ledger, movements, obligations
+from solvent.books import accounts, funds, importing, ledger, movements, obligations
 from solvent.books.importing import Imported
-from solvent.books.movements import Movement
+from solvent.books.movements import Kind, Movement
 from solvent.books.statements import Options
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.evidence.profit import review
+from solvent.owner.entries import Entered, entering
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
     from solvent.connectors.stripe.sync import Synced
 
-Choice = Literal["sale", "refund", "fee", "expense", "outside", "unclassified"]
-_COSTS = {"expense": accounts.PURCHASES, "fee": accounts.FEES}
+Choice = Literal["sale", "refund", "fee", "expense", "capital", "outside", "unclassified"]
 
 
 def sync(venture: Venture) -> "Synced":
@@ -49,28 +50,54 @@ def row_json(venture: Venture, row: Movement) -> dict[str, Any]:
     return {"id": str(row.id), "day": venture.day_of(row.at).isoformat(), **amounts, **about}
 
 
-def classify(venture: Venture, kind: Choice, ids: Sequence[int] = (), matching: str | None = None) -> int:
-    """Rows by number, and unclassified rows whose description has `matching` in it. Gives how many."""
-    with venture.store.write():
+def classify(
+    venture: Venture, kind: Choice, ids: Sequence[int] = (), matching: str | None = None, *, overdraw: bool = False
+) -> Entered:
+    """Rows by number, and unclassified rows whose description has `matching` in it."""
+    with entering(venture, overdraw=overdraw) as entered:
         chosen = {number: _row(venture, number) for number in ids}
         if matching is not None:
             waiting = movements.select(venture, "WHERE kind = 'unclassified'")
             chosen |= {row.id: row for row in waiting if matching.casefold() in row.description.casefold()}
         if not chosen:
             raise SolventError("No row was chosen.", "Give numbers from `solvent books rows`, or --matching TEXT.")
+        by_kind: defaultdict[Kind, list[Movement]] = defaultdict(list)
         for row in chosen.values():
-            if objection := _objection(venture, row, kind):
+            if kind == "capital" and _match_capital(venture, row):
+                by_kind["matched"].append(row)
+            elif objection := _objection(venture, row, kind):
                 raise SolventError(f"Row {row.id} cannot be classified as {kind}: {objection}.", "Nothing was changed.")
-        movements.reclassify(venture, list(chosen.values()), kind)
-        if kind in _COSTS and ledger.balances(venture)[_COSTS[kind]] < 0:
-            cause = f"That is more money in than the books have paid as {kind}s, so it cannot all be money given back."
-            raise SolventError(cause, "Nothing was changed. Classify money in as `sale` or `outside`.")
-        for row in chosen.values():
-            if row.kind == "matched":
-                venture.store.update("movements", row.id, origin=None)
-        importing.match(venture)
-        review(venture)
-    return len(chosen)
+            else:
+                # A refund that comes in is a supplier's, and so takes back an expense.
+                by_kind["expense" if kind == "refund" and row.amount > 0 else kind].append(row)
+        batch = venture.log.head()[0] + 1
+        for booked_as, these in by_kind.items():
+            movements.reclassify(venture, these, booked_as, batch=batch)
+        costs = {"expense": funds.position(venture).spent, "fee": ledger.balances(venture)[accounts.FEES]}
+        for cost in (cost for cost, paid in costs.items() if paid < 0 and cost in by_kind):
+            cause = f"That is more money in than the books have paid as {cost}s, so it cannot all be money given back."
+            raise SolventError(cause, "Nothing was changed. Classify money in as `sale`, `capital` or `outside`.")
+        entered.rows, entered.matched = len(chosen), len(by_kind["matched"])
+        entered.corrects = any(row.kind != "unclassified" for row in chosen.values())
+    return entered
+
+
+_CAPITAL_ENTRIES = """
+SELECT seq, entries.at FROM entries JOIN postings USING (seq) JOIN events USING (seq)
+WHERE kind IN ('books.funded', 'books.withdrawn', 'books.capital_confirmed') AND account = ? AND amount = ?
+AND seq NOT IN (SELECT seq FROM reversals)
+AND NOT EXISTS (SELECT 1 FROM movements WHERE origin = 'entry:' || seq) ORDER BY seq
+"""
+
+
+def _match_capital(venture: Venture, row: Movement) -> bool:
+    """Whether the row is the transfer behind the budget, a `fund` or a `withdraw`, which must not count twice."""
+    if row.place == "bank" and row.kind not in ("matched", "capital"):
+        for entry in venture.store.all(_CAPITAL_ENTRIES, accounts.CAPITAL, -row.net):
+            if abs(entry["at"] - row.at) <= importing.MATCH_WITHIN:
+                venture.store.update("movements", row.id, origin=f"entry:{entry['seq']}")
+                return True
+    return False
 
 
 def _row(venture: Venture, number: int) -> Movement:
@@ -83,14 +110,14 @@ def _objection(venture: Venture, row: Movement, kind: Choice) -> str | None:
     if kind in ("outside", "unclassified"):
         return None
     if row.kind == "matched":
-        return "it matches a purchase or payout that is in the books already. If not, make it `unclassified` first"
+        return "it matches a purchase, payout or capital in the books already. If not, make it `unclassified` first"
     if venture.launched_at is None or venture.day_of(row.at) < venture.day_of(venture.launched_at):
         return "it is from before launch, so it is `outside`"
-    if kind != "sale":
-        return "it is money in" if kind == "refund" and row.amount > 0 else None
-    if row.amount < 0:
+    if kind not in ("sale", "capital"):
+        return None
+    if kind == "sale" and row.amount < 0:
         return "it is money out"
-    if importing.from_stripe(row) and (venture.settings.stripe or _has_stripe_sales(venture)):
+    if row.amount > 0 and importing.from_stripe(row) and (venture.settings.stripe or _has_stripe_sales(venture)):
         return "a payout from Stripe moves sales that are counted there, so it is `outside`"
     return None
 
@@ -110,15 +137,13 @@ def owe(venture: Venture, name: str, amount: str, due: str, renews: str | None =
     return number
 
 
-def pay(venture: Venture, number: int, amount: str) -> None:
-    with venture.store.write():
-        review(venture)
+def pay(venture: Venture, number: int, amount: str, *, overdraw: bool = False) -> Entered:
+    with entering(venture, overdraw=overdraw) as entered:
         obligations.pay(venture, number, money.parse(amount))
-        importing.match(venture)
-        review(venture)
+    return entered
 
 
-def cancel(venture: Venture, number: int) -> None:
-    with venture.store.write():
+def cancel(venture: Venture, number: int) -> Entered:
+    with entering(venture) as entered:
         obligations.cancel(venture, number)
-        review(venture)
+    return entered

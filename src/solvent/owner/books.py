@@ -66,6 +66,7 @@ class Report:
         amounts = {
             **{name: getattr(self, name) for name in _AMOUNTS},
             **{name: getattr(self.position, name) for name in ("capital", "spent", "available", "reserve")},
+            "withheld": self.position.withheld,
             "released": self.position.capital,
             "shortfall": max(-self.position.available - self.position.held, 0),
         }
@@ -131,7 +132,7 @@ def _report(venture: Venture, days: int) -> Report:
         read_at=reading.read_at,
         read_age=venture.now() - reading.read_at if reading.read_at else None,
         test_mode=bool(settings.stripe) and not reading.live,
-        approved=position.capital + funds.ceiling_room(venture),
+        approved=funds.ceiling(venture),
         position=position,
         reinvestable=max(clearing.reinvested(venture), 0),
         uncleared=profit.uncleared(balances),
@@ -207,6 +208,7 @@ def lines(venture: Venture, now: Report) -> list[str]:
             ("Reinvestable", now.reinvestable, "cleared earnings, added to the budget"),
             ("Spent", position.spent, ""),
             ("Available", position.available, "a SHORTFALL: nothing can be spent" if position.available < 0 else ""),
+            *([("Withheld", position.withheld, "above the ceiling")] if position.withheld else []),
             *([("Uncleared", now.uncleared, f"earned, not yet spendable{pending}")] if now.uncleared else []),
         ],
     ]
@@ -238,6 +240,8 @@ def _flags(venture: Venture, now: Report) -> str:
 
 def _caveats(venture: Venture, now: Report) -> list[str]:
     found = ["Stripe is in test mode, so none of its money counts."] if now.test_mode else []
+    if fault := venture.currency_fault:
+        found.append(fault)
     if now.doubt:
         found.append(f"Sales and profit are UNKNOWN. {now.doubt} `solvent books sync` reads it now.")
     if now.last_known and now.read_age is not None:

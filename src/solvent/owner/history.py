@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from solvent.books import accounts, funds, profit, source
+from solvent.books import funds, profit, source
 from solvent.core import money
 from solvent.core.events import Event
 from solvent.gate import requests, shifts
@@ -67,6 +67,8 @@ class _Tally:
     models_down: list[str] = field(default_factory=list)
     phase: str = "new"
     stopped: bool = False
+    ceiling: int | None = None
+    """None until it is first edited."""
 
     def add(self, event: Event) -> None:
         data = event.data
@@ -94,6 +96,8 @@ class _Tally:
                 self.tasks.pop(str(data["task"]), None)
             case ["venture", how] if how in _PHASES:
                 self.phase = _PHASES[how]
+            case ["books", "ceiling"]:
+                self.ceiling = money.micros(Decimal(data["amount"]))
             case ["owner", "stopped" | "resumed" as how]:
                 self.stopped = how == "stopped"
 
@@ -123,7 +127,7 @@ def at(venture: Venture, seq: int) -> Scene:
     tally = _tally_at(venture, seq)
     balances, held = Counter(tally.balances), sum(tally.holds.values())
     earned = profit.of(balances, known=_sales_are_known(venture, seq))
-    available = balances[accounts.CASH] - held
+    available = funds.position_of(balances, held, tally.ceiling).available
     figures = Figures(available, held, earned.expenses, earned.gross_sales, earned.profit, len(tally.requests))
     tasks = {int(task): agent for task, agent in tally.tasks.items()}
     return Scene(seq, tally.state, figures, _work(venture, seq, tally.shifts, tasks))

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from solvent.books import accounts, clearing, funds, ledger, rent
+from solvent.books import accounts, capital, clearing, funds, ledger, rent
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
@@ -11,8 +11,6 @@ from solvent.gate import alerts
 from solvent.store.venture import Venture
 
 BLOCKED = "resume_blocked"
-UNRECORDED = "expenses:unrecorded"
-"""What was spent between a backup and its restore."""
 
 
 def block(venture: Venture, made_at: datetime) -> None:
@@ -21,6 +19,7 @@ def block(venture: Venture, made_at: datetime) -> None:
         "Run `solvent resume` on the server to confirm the balance."
     )
     venture.store.put(BLOCKED, text)
+    venture.store.put(capital.UNCONFIRMED, True)
     alerts.notice(venture, "restored", text, quiet=True)
 
 
@@ -48,12 +47,12 @@ def confirm(venture: Venture, balance: int) -> int:
         if balance > (booked := available(venture)):
             raise SolventError(
                 f"{venture.show(balance)} is more than the {venture.show(booked)} that the books have available.",
-                f"Confirm at most {money.exact(booked)}. `solvent fund` adds what you put in after the backup.",
+                f"Confirm at most {money.exact(booked)}. If you put in more after the backup, give --capital too.",
             )
         # With nothing left, a closing shift may have spent the reserve too.
         reserve = 0 if balance else funds.position(venture).reserve
         spent = booked - balance + reserve
-        postings = {accounts.CASH: balance - booked, accounts.RESERVE: -reserve, UNRECORDED: spent}
+        postings = {accounts.CASH: balance - booked, accounts.RESERVE: -reserve, accounts.UNRECORDED: spent}
         data = {"balance": money.exact(balance), "amount": money.exact(spent), "intervention": True}
         entry = Entry("Spent after the backup", postings, estimated=True)
         ledger.post(venture, "books.confirmed", entry, data, actor=OWNER, standing="confirmed")

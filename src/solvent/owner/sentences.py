@@ -76,6 +76,12 @@ SENTENCES = {
     "news.posted": "News for {to}: {body}",
     # Money
     "books.funded": "Capital of {amount} released",
+    "books.withdrawn": "Capital of {amount} withdrawn",
+    "books.ceiling": "The ceiling is now {amount}",
+    "books.capital_confirmed": "Confirmed the capital after the restore: {amount} was put in since the backup",
+    "books.reserve_adjusted": "The reserve changed by {amount}",
+    "books.reversed": "Reversed entry {entry}",
+    "books.flag_withdrawn": "Flag withdrawn: the corrected books had not reached {amount}",
     "books.rent": "Rent of {amount} for {day}",
     "books.reserve_opened": "Reserve of {amount} opened for the closing shift",
     "books.moved": "Stripe booked {amount} as {kind}",
@@ -98,6 +104,7 @@ SENTENCES = {
     "order.delivered": "Order {order} delivered",
     "order.refunded": "Order {order} refunded: {refunded} in all",
     "link.deactivated": "Payment link {link} taken down",
+    "link.reactivated": "Payment link {link} put back up",
     "stripe.read": "Stripe was read: {booked} new",
     # The world outside
     "mail.received": "Mail {mail} received: {kind}",
@@ -149,6 +156,7 @@ SENTENCES = {
     "observation.met": "The observation of {dataset} was made on time",
     "observation.missed": "The observation of {dataset} was missed",
     "mission.started": "The mission started",
+    "mission.reopened": "The mission is open again",
     "mission.reported": "Version {version} of the report was written",
     "mission.closed": "The mission closed: {body}",
     "question.asked": "Question {question}: {body}",

@@ -140,7 +140,9 @@ def _read(venture: Venture, *, stopped: bool) -> Status:
 
 
 def _notices(venture: Venture) -> Iterator[Notice]:
-    yield from alerts.notices(venture)
+    yield from (notices := alerts.notices(venture))
+    if (fault := venture.currency_fault) and not any(fault in notice.text for notice in notices):
+        yield Notice("currency", fault, 0, venture.now())
     if why := keywords_only(venture.folder.state / "memory"):
         yield Notice("memory", f"Memory is searched by keyword only. {why}", 0, venture.now())
 

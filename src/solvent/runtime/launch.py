@@ -76,8 +76,8 @@ def check(venture: Venture) -> None:
     settings, path = venture.settings, venture.folder.settings
     if settings.staff and not settings.models:
         raise SolventError(f"{path}: there is no [models.main] table.", "Add one: the file's comments show how.")
-    if (fixed := venture.store.get("currency", settings.venture.currency)) != settings.venture.currency:
-        raise SolventError(f"{path}: venture.currency cannot change after launch.", f'Set it back to "{fixed}".')
+    if fault := venture.currency_fault:
+        raise SolventError(fault)
     for name, model in settings.models.items():
         prices = tariff(name, model)
         priced = settings.convert(prices.dearest_input(1) + prices.dearest_output(1), "USD")

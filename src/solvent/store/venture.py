@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
@@ -41,6 +42,9 @@ class Venture:
         self.model_cap: int | None = None
         """The most that models may cost in a rehearsal, where they alone are real money."""
         self._edited = self._edit_times()
+        self._currency: str | None = None
+        """Of the books, once they have one."""
+        self._written_currency = ""
 
     @cached_property
     def secrets(self) -> Secrets:
@@ -63,7 +67,10 @@ class Venture:
 
     @cached_property
     def store(self) -> Store:
-        return open_store(self.folder, self.secrets)
+        store = self.__dict__["store"] = open_store(self.folder, self.secrets)
+        if "settings" in self.__dict__:  # read while the database was out of reach
+            self.settings = self._in_the_books_currency(self.settings)
+        return store
 
     @cached_property
     def log(self) -> Log:
@@ -72,9 +79,38 @@ class Venture:
     def _read_settings(self) -> "Settings":
         from solvent.core.settings.root import parse
 
-        settings = parse(read_owner_file(self.folder.settings), self.folder.settings)
+        path = self.folder.settings
+        settings = parse(read_owner_file(path), path, launched=self.folder.launched.exists())
         self.secrets.watch(settings.secret_names())
-        return settings
+        self._written_currency = settings.venture.currency
+        self.__dict__.setdefault("settings", settings)  # opening the database may ask the vault, which reads them
+        return self._in_the_books_currency(settings)
+
+    def _in_the_books_currency(self, settings: "Settings") -> "Settings":
+        """Everything takes its currency from the settings, so an edit of it goes no further than here."""
+        if self._currency is None and (self.folder.postgres.exists() or self.folder.database.exists()):
+            with suppress(SolventError, OSError):  # whatever needs the books will meet the same fault, and report it
+                self._currency = self.store.get("currency")
+        if self._currency in (None, settings.venture.currency):
+            return settings
+        # The rates may have been rewritten for the other currency, so none is believed.
+        kept = {
+            "venture": settings.venture.model_copy(update={"currency": self._currency}),
+            "money": settings.money.model_copy(update={"rates": {}}),
+        }
+        return settings.model_copy(update=kept)
+
+    @property
+    def currency_fault(self) -> str | None:
+        """What to put back, if `venture.currency` was edited after the books were opened."""
+        shown = self.settings.venture.currency
+        kept = self.store.get("currency", shown)
+        if kept == self._written_currency:
+            return None
+        return (
+            f"{self.folder.settings}: venture.currency cannot change after launch, and the books stay in {kept}. "
+            f'Set it back to "{kept}", with any amounts and rates that you converted.'
+        )
 
     def refresh(self) -> bool:
         """Takes in the owner's edits, and gives whether there were any. A bad edit raises until it is mended."""

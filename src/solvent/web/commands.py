@@ -1,5 +1,6 @@
 """The forms. Each calls one of the owner's commands, and answers with a sentence."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from fastapi import Depends, Form
@@ -8,7 +9,7 @@ from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import grants, outdated, recovery, requests
-from solvent.owner import bookkeeping, commands, evidence, stopping, tasks
+from solvent.owner import bookkeeping, commands, entries, evidence, stopping, tasks
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.store.venture import Venture
 from solvent.team import board
@@ -53,6 +54,34 @@ def fund(visit: Owner, amount: Field = "", seen: Field = "") -> str:
     require_unchanged("The capital has changed", seen, funds.position(visit.venture).capital)
     commands.fund(visit.venture, added := money.parse(amount))
     return f"Added {visit.venture.show(added)}."
+
+
+@command("/withdraw")
+def withdraw_capital(visit: Owner, amount: Field = "", seen: Field = "") -> str:
+    require_unchanged("The capital has changed", seen, funds.position(visit.venture).capital)
+    entries.withdraw(visit.venture, taken := money.parse(amount))
+    return f"Withdrew {visit.venture.show(taken)}."
+
+
+def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) -> Begun | str:
+    try:
+        entered = enter()
+    except entries.Overdraws as error:
+        raise SolventError(error.warning, 'Nothing was changed. If it is right, tick "Even if it overdraws".') from None
+    if entered.matched:
+        said += " The books had that capital already, so it is not counted twice."
+
+    def finish() -> str:
+        entries.put_back_links(venture)
+        return f"{said} The venture is live again."
+
+    return Begun(finish, said) if entered.revived else said
+
+
+@command("/entries/{number}/undo")
+def undo(visit: Owner, number: Id, overdraw: Annotated[bool, Form()] = False) -> Begun | str:
+    venture = visit.venture
+    return _entered(venture, lambda: entries.undo(venture, number, overdraw=overdraw), f"Reversed entry {number}.")
 
 
 @command("/requests/{number}/approve")
@@ -122,11 +151,17 @@ def cancel_task(visit: Owner, number: Id, text: Text, seen: Field = "") -> str:
 
 
 @command("/rows/{number}/classify")
-def classify(visit: Owner, number: Id, kind: Annotated[bookkeeping.Choice, Form()], seen: Field = "") -> str:
+def classify(
+    visit: Owner,
+    number: Id,
+    kind: Annotated[bookkeeping.Choice, Form()],
+    seen: Field = "",
+    overdraw: Annotated[bool, Form()] = False,
+) -> Begun | str:
     for row in movements.select(visit.venture, "WHERE id = ?", number):
         require_unchanged(f"Row {number} has become {row.kind}", seen, row.kind)
-    bookkeeping.classify(visit.venture, kind, [number])
-    return f"Row {number} is classified as {kind}."
+    venture, said = visit.venture, f"Row {number} is classified as {kind}."
+    return _entered(venture, lambda: bookkeeping.classify(venture, kind, [number], overdraw=overdraw), said)
 
 
 @command("/marks/{number}")

@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 from uuid import uuid4
 
-from solvent.connectors.stripe import actions, api, links, sync
+from solvent.connectors.stripe import actions, api, links, reopening, sync
 from solvent.connectors.stripe.api import Stripe
 from solvent.core.errors import SolventError
 from solvent.core.text import count
@@ -70,6 +70,7 @@ FEATURE = Feature(
     chores=(
         Chore("stripe", timedelta(minutes=15), sync.poll),
         Chore("payment links", timedelta(hours=1), links.take_down_if_idle, ("venture.",)),
+        Chore(reopening.CHORE, timedelta(hours=1), reopening.put_back, ("venture.", "owner.resumed"), with_wake=True),
     ),
     after_shift=lambda venture, _: links.take_down_if_idle(venture),  # `wake` may have ended the venture
     missing=actions.missing_for_links,

@@ -100,8 +100,12 @@ def adopt(venture: Venture, made: Thing) -> None:
             created_at=venture.now(),
         )
         if made["active"]:
-            text = f"Payment link {describe(venture, get(venture, number))} (`solvent links --deactivate {number}`)"
-            public.put_up(venture, f"link:{number}", text)
+            note_up(venture, number)
+
+
+def note_up(venture: Venture, number: int) -> None:
+    text = f"Payment link {describe(venture, get(venture, number))} (`solvent links --deactivate {number}`)"
+    public.put_up(venture, f"link:{number}", text)
 
 
 def adopt_lost(venture: Venture, stripe: Stripe) -> int:
@@ -123,7 +127,8 @@ def switch_off(stripe: Stripe, link: Link) -> None:
 
 def note_off(venture: Venture, link: Link, by: str) -> None:
     with venture.store.write():
-        if venture.store.all("UPDATE links SET active = 0 WHERE id = ? AND active = 1 RETURNING id", link.id):
+        was_up = venture.store.all("UPDATE links SET active = 0 WHERE id = ? AND active = 1 RETURNING id", link.id)
+        if was_up or by == OWNER:  # so that a link which the owner wants down is never put back
             public.taken_down(venture, f"link:{link.id}")
             venture.log.append("link.deactivated", {"link": link.id}, actor=by, standing="confirmed")
 

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
@@ -135,7 +136,7 @@ def _names_a_secret(annotation: Any) -> bool:
     return annotation is SECRET_NAME or any(map(_names_a_secret, inner))
 
 
-def parse(text: str, path: Path) -> Settings:
+def parse(text: str, path: Path, *, launched: bool = False) -> Settings:
     try:
         tables = tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
@@ -144,6 +145,10 @@ def parse(text: str, path: Path) -> Settings:
         raise SolventError(f"{path} has a number or a list too large to read.", "Shorten it.") from error
     if isinstance(tables.get("policy"), dict):
         tables["policy"] = dict(_dotted(tables["policy"]))
+    if launched and isinstance(limits := tables.get("money"), dict) and "ceiling" in limits:
+        # The budget has been released, so it does not keep the ceiling from being lowered.
+        with suppress(KeyError, TypeError, ArithmeticError):
+            limits["budget"] = min(limits["budget"], max(limits["ceiling"], 0))
     try:
         return Settings.model_validate(tables)
     except ValidationError as error:

@@ -1,5 +1,6 @@
 """The mission's course, which needs no model: it starts, hands out its questions, calls for a report and closes."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from solvent.core import schedule
@@ -25,6 +26,10 @@ def tend(venture: Venture) -> None:
         return
     with venture.store.write():
         mission, now, state = record.current(venture) or _start(venture), venture.now(), life.current(venture)
+        if mission.cause == "venture" and state.phase == "live":  # the ending that closed it was called off
+            mission = replace(mission, closed_at=None, cause="", reason="", final=None)
+            record.save(venture, mission)
+            venture.log.append("mission.reopened")
         if mission.closed_at:
             return
         if now >= mission.deadline_at:

@@ -9,10 +9,11 @@ from fastapi import APIRouter, Query
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from solvent.books import export
+from solvent.books import export, reversals
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.owner import bookkeeping, books, payments, tracing
+from solvent.owner import bookkeeping, books, feed, payments, tracing
+from solvent.owner import entries as owners
 from solvent.owner.status import Status
 from solvent.store.venture import Venture
 from solvent.web import charts, rendering
@@ -20,6 +21,7 @@ from solvent.web.rendering import LAST, Seq, Visit
 
 router = APIRouter()
 MOST_ROWS = 20
+MOST_ENTRIES = 5
 
 
 def accounts(venture: Venture, days: int) -> dict[str, Any]:
@@ -39,6 +41,12 @@ def books_page(visit: Visit, days: Annotated[int, Query(ge=1, le=366)] = 30) -> 
             **accounts(venture, days),
             "days": days,
             "rows": bookkeeping.rows(venture, MOST_ROWS),
+            "withdrawable": owners.withdrawable(venture),
+            "entered": [
+                (event, feed.describe(venture, event))
+                for event in reversals.latest(venture, MOST_ENTRIES)
+                if not reversals.is_reversed(venture, event.seq)
+            ],
             "orders": [(order, payments.state_of(venture, order)) for order in orders],
         }
 

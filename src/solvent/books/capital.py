@@ -1,0 +1,113 @@
+"""The owner's capital: putting it in under the ceiling, taking it out, and the reserve that goes with it."""
+
+from solvent.books import accounts, funds, ledger
+from solvent.books.ledger import Entry
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
+from solvent.store.venture import Venture
+
+UNCONFIRMED = "capital_unconfirmed"
+"""Set after a restore, until the owner has said how much has gone in altogether."""
+
+
+def is_unconfirmed(venture: Venture) -> bool:
+    return bool(venture.store.get(UNCONFIRMED))
+
+
+def question(venture: Venture) -> str:
+    return (
+        f"The books know of {venture.show(funds.position(venture).capital)} of capital, and not of any that you put "
+        "in after the backup. No more can be added until you give the total: `solvent books capital AMOUNT`."
+    )
+
+
+def require_room(venture: Venture, amount: int, room: int) -> None:
+    if is_unconfirmed(venture):
+        raise SolventError(question(venture))
+    if amount > room:
+        raise SolventError(
+            f"{venture.show(amount)} is more than the ceiling allows: {venture.show(room)} is left under it.",
+            "To put in more, raise money.ceiling in solvent.toml.",
+        )
+
+
+def _reserve_of(venture: Venture, amount: int) -> int:
+    return int(amount * venture.settings.money.reserve_percent / 100)
+
+
+def _post(venture: Venture, kind: str, memo: str, amount: int, reserve: int, key: str | None = None) -> None:
+    postings = {accounts.CAPITAL: -amount, accounts.RESERVE: reserve, accounts.CASH: amount - reserve}
+    data = {"amount": money.exact(abs(amount))}
+    ledger.post(venture, kind, Entry(memo, postings, key), data, actor=OWNER, standing="confirmed")
+
+
+def release(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
+    """The owner's capital comes in, and its share of the reserve is set aside."""
+    with venture.store.write():
+        require_room(venture, amount, funds.ceiling_room(venture))
+        _post(venture, "books.funded", memo, amount, _reserve_of(venture, amount), key)
+
+
+def withdrawable(venture: Venture, *, ended: bool) -> int:
+    """What is neither spent nor held. Until the end, the capital that stays keeps its share of the reserve."""
+    now, balances = funds.position(venture), ledger.balances(venture)
+    cash, reserve = balances[accounts.CASH] - now.held, balances[accounts.RESERVE]
+    most = min(cash + reserve, now.capital)
+    if not ended and now.capital > reserve:
+        most = min(most, cash * now.capital // (now.capital - reserve))
+    return max(most, now.withheld, 0)
+
+
+def withdraw(venture: Venture, amount: int, *, ended: bool) -> None:
+    with venture.store.write():
+        now, balances = funds.position(venture), ledger.balances(venture)
+        if amount > (most := withdrawable(venture, ended=ended)):
+            held = f" {venture.show(now.held)} is held for work under way." if now.held else ""
+            raise SolventError(
+                f"{venture.show(amount)} is more than the unspent capital.{held}",
+                f"At most {money.exact(most)} can be withdrawn.",
+            )
+        _, reserve = funds.taken_from(balances, now.held, amount)
+        _post(venture, "books.withdrawn", "Capital back to the owner", -amount, -reserve)
+
+
+def confirm(venture: Venture, total: int, *, spent: bool) -> None:
+    """Books the capital that a restored backup did not know of. `spent`: the balance was confirmed without it."""
+    with venture.store.write():
+        if (missing := total - (known := funds.position(venture).capital)) < 0:
+            raise SolventError(
+                f"The books already have {venture.show(known)} of capital. The total since launch is wanted.",
+                f"Give at least {money.exact(known)}. Record what you took out with `solvent withdraw`.",
+            )
+        reserve = 0 if spent else _reserve_of(venture, missing)
+        postings = {accounts.CAPITAL: -missing, accounts.RESERVE: reserve}
+        postings[accounts.UNRECORDED if spent else accounts.CASH] = missing - reserve
+        entry = Entry("Put in after the backup", postings, estimated=spent)
+        data = {"amount": money.exact(missing), "intervention": True}
+        ledger.post(venture, "books.capital_confirmed", entry, data, actor=OWNER, standing="confirmed")
+        venture.store.forget(UNCONFIRMED)
+
+
+def fit_reserve(venture: Venture, capital_before: int, reserve_before: int) -> None:
+    """After capital came or went by some other entry: the reserve moves with it."""
+    balances = ledger.balances(venture)
+    capital = -balances[accounts.CAPITAL]
+    if capital > capital_before:
+        wanted = reserve_before + _reserve_of(venture, capital - capital_before)
+    else:
+        wanted = reserve_before * capital // capital_before if capital_before else reserve_before
+    _set_aside(venture, wanted - balances[accounts.RESERVE])
+
+
+def refill_reserve(venture: Venture) -> None:
+    """After an ending was called off. At least half of the money stays available."""
+    now = funds.position(venture)
+    missing = _reserve_of(venture, now.capital) - ledger.balances(venture)[accounts.RESERVE]
+    _set_aside(venture, max(min(missing, now.available // 2), 0))
+
+
+def _set_aside(venture: Venture, amount: int) -> None:
+    if amount:
+        entry = Entry("Reserve adjusted", ledger.transfer(amount, accounts.CASH, accounts.RESERVE))
+        ledger.post(venture, "books.reserve_adjusted", entry, {"amount": money.exact(amount)})

@@ -1,0 +1,46 @@
+"""What the first `resume` after a restore asks: how much has gone in altogether, and how much is left."""
+
+from decimal import Decimal
+
+import typer
+
+from solvent.books import capital, funds
+from solvent.cli.common import say
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.evidence.profit import review
+from solvent.owner import reconciling
+from solvent.store.venture import Venture
+
+
+def confirm_money(venture: Venture, balance: str | None, put_in: str | None, *, may_ask: bool) -> list[str]:
+    """Given only a balance, the venture may spend that, and takes no more capital until the total is known."""
+    notes = reconciling.reconcile(venture)
+    if balance is None:
+        notes.append(
+            f"This venture was restored. Its books have {venture.show(funds.position(venture).capital)} of capital and "
+            f"{venture.show(reconciling.available(venture))} available, but know nothing of what was put in or spent "
+            "after the backup. Add what you have put in since, and take off what your model provider and any "
+            "purchases have charged."
+        )
+        if not may_ask:
+            fix = "Then run `solvent resume --capital AMOUNT --balance AMOUNT`: all that you put in, and what is left."
+            raise SolventError("\n".join(notes), fix)
+        say("\n".join(notes))
+        if put_in is None and capital.is_unconfirmed(venture):
+            put_in = typer.prompt("All that you have put in since launch")
+        balance, notes = typer.prompt("What is really available"), []
+    with venture.store.write():
+        if put_in is not None:
+            capital.confirm(venture, _as_shown(venture, put_in, funds.position(venture).capital), spent=False)
+        spent = reconciling.confirm(venture, _as_shown(venture, balance, reconciling.available(venture)))
+        review(venture)
+    unknown = [capital.question(venture)] if capital.is_unconfirmed(venture) else []
+    return [*notes, f"Booked {venture.show(spent)} as spent after the backup.", *unknown]
+
+
+def _as_shown(venture: Venture, typed: str, booked: int) -> int:
+    """The figure that was shown may have been rounded up."""
+    amount = money.parse_or_zero(typed)
+    shown = money.micros(Decimal(venture.show(booked).split()[0].replace(",", "")))
+    return min(amount, booked) if amount == shown else amount

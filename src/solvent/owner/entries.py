@@ -1,0 +1,108 @@
+"""What follows from any entry of the owner's: an overdraft is confirmed first, and a correction undoes its harm."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from solvent.books import accounts, capital, funds, importing, ledger, profit, reversals
+from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
+from solvent.evidence.profit import review
+from solvent.gate import alerts, life, news, stop
+from solvent.owner import reconciling, stopping
+from solvent.store.venture import Venture
+
+
+class Overdraws(SolventError):
+    def __init__(self, warning: str) -> None:
+        super().__init__(warning, "Nothing was changed. If it is right, repeat it with --yes.")
+        self.warning = warning
+
+
+@dataclass
+class Entered:
+    """The outcome of one command."""
+
+    number: int | None = None
+    """What `undo` takes."""
+    revived: bool = False
+    corrects: bool = False
+    """It puts an earlier entry right."""
+    rows: int = 0
+    matched: int = 0
+
+
+@contextmanager
+def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
+    """One transaction. The entry is judged by what it did to the books, and rolled back if that is refused."""
+    entered = Entered()
+    with venture.store.write():
+        review(venture)
+        before, room, head = funds.position(venture), funds.ceiling_room(venture), venture.log.head()[0]
+        reserve = ledger.balances(venture)[accounts.RESERVE]
+        yield entered
+        entered.number = reversals.first_after(venture, head)
+        if (added := funds.position(venture).capital - before.capital) > 0:
+            capital.require_room(venture, added, room)
+        elif before.capital + added < 0:
+            raise SolventError(f"That takes out more than the {venture.show(before.capital)} of capital put in.")
+        capital.fit_reserve(venture, before.capital, reserve)
+        importing.match(venture)
+        for amount in profit.withdraw_flags(venture) if entered.corrects else ():
+            text = f"The flag of {venture.show(amount)} is withdrawn: the corrected books had not reached it."
+            alerts.send(venture, "flag", text)
+            news.post(venture, venture.settings.lead, text)
+        review(venture)
+        after = funds.position(venture)
+        past_ceiling = before.withheld - after.withheld if not added else 0
+        if not overdraw and (after.available < min(before.available, 0) or past_ceiling > 0):
+            raise Overdraws(
+                f"That would overdraw the venture by {venture.show(past_ceiling - min(after.available, 0))}: "
+                f"{venture.show(max(before.available, 0))} is available. It could spend nothing more, and might end."
+            )
+        more_money = after.available > before.available
+        entered.revived = life.reconsider(venture, more_money=more_money, corrected=entered.corrects)
+
+
+def put_back_links(venture: Venture) -> None:
+    """After an entry that revived the venture, outside any transaction. `run` does it too, until it works."""
+    if venture.settings.stripe and not venture.is_record:
+        from solvent.connectors.stripe import reopening
+
+        with alerts.watching(venture, f"chore:{reopening.CHORE}", "Putting the payment links back"):
+            reopening.put_back(venture)
+
+
+def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
+    with entering(venture, overdraw=overdraw) as entered:
+        entered.corrects = True
+        reversals.reverse(venture, event := reversals.get(venture, number))
+        if event.kind == "books.confirmed":
+            stop.stop(venture.folder, "restore")
+            stopping.record(venture, "The confirmed balance was taken back.")
+            venture.store.put(reconciling.BLOCKED, "Run `solvent resume` on the server to confirm the balance.")
+        news.post(venture, venture.settings.lead, "Reversed an entry in the books. The figures may differ.", by=OWNER)
+    return entered
+
+
+def withdrawable(venture: Venture) -> int:
+    return capital.withdrawable(venture, ended=life.current(venture).phase == "ended")
+
+
+def withdraw(venture: Venture, amount: int) -> None:
+    if venture.launched_at is None:
+        raise SolventError("The venture has not launched.", "Lower money.budget in solvent.toml instead.")
+    with venture.store.write():
+        review(venture)
+        capital.withdraw(venture, amount, ended=life.current(venture).phase == "ended")
+        news.post(venture, venture.settings.lead, f"Took {venture.show(amount)} out of the budget.", by=OWNER)
+        review(venture)
+
+
+def confirm_capital(venture: Venture, total: int) -> None:
+    """After a restore: all that the owner has put in since launch."""
+    with venture.store.write():
+        if not capital.is_unconfirmed(venture):
+            raise SolventError("The books know all of the capital.", "`solvent fund` adds to it.")
+        capital.confirm(venture, total, spent=not venture.store.get(reconciling.BLOCKED))
+        review(venture)
