@@ -129,6 +129,7 @@ SENTENCES = {
     "funnel.confirmed": "Confirmed a reported {stage}",
     "funnel.rejected": "Rejected a reported {stage}. {body}",
     "journal.written": "The journal of {day} was written",
+    "journal.corrected": "The journal of {day} was corrected: {changes}",
     "journal.published": "The journal was published through {through}",
     "journal.reviewed": "A model's review of {day}: {body}",
     "observer.quiet": "{body}",
