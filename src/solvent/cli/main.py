@@ -50,6 +50,7 @@ COMMANDS = {
     "Operate": {
         "token": "tokens",
         "doctor": "doctor",
+        "clock": "schedule",
         "sign-in": "doctor",
         "service": "service",
         **dict.fromkeys(("backup", "restore", "prune", "erase"), "backups"),

@@ -7,7 +7,8 @@ from typing import Literal
 from solvent.books import capital, funds, profit, rent
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
-from solvent.gate import alerts, news, wakes
+from solvent.gate import alerts, news, owed, wakes
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 OUT_OF_MONEY = "out_of_money"
@@ -69,15 +70,16 @@ def end(venture: Venture, last_words: str = "") -> None:
             rent.end(venture)
             venture.store.put("ran_out_at", funds.position(venture).available)
             text = f"The venture has ended. {now.after_ending} Its files remain."
-            alerts.send(venture, "ended", f"{text}\n{last_words}".strip())
+            alerts.send(venture, "ended", "\n".join(filter(None, (text, owed.describe(venture), last_words))))
 
 
 def revive(venture: Venture, why: str, *, by: str = SOLVENT) -> None:
     with venture.store.write():
         if (now := current(venture)).phase == "live":
             return
-        if now.phase == "ended":
+        if now.phase != "paused":
             rent.start(venture)
+        if now.phase == "ended":
             # They did not expire while it was ended, and must not all do so now.
             term = venture.now() + timedelta(days=venture.settings.venture.request_days)
             venture.store.run("UPDATE requests SET expires_at = ? WHERE state IN ('pending', 'approved')", term)
@@ -141,7 +143,7 @@ def review(venture: Venture) -> None:
 
 
 def _broke_even(venture: Venture, now: Life) -> bool:
-    month_ago = venture.now() - timedelta(days=30)
+    month_ago = gaps.ago(venture, timedelta(days=30))
     running_since = now.since or venture.store.get("launched_at")
     if running_since > venture.store.clean(month_ago) or profit.so_far(venture).profit is None:
         return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from solvent.books import funds, profit, rent
+from solvent.books import funds, profit
 from solvent.books.funds import Position
 from solvent.connectors.models import health
 from solvent.core import locks, space
@@ -13,12 +13,12 @@ from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count, line
-from solvent.gate import alerts, life, requests, shifts, wakes
+from solvent.gate import alerts, life, owed, requests, shifts, wakes
 from solvent.gate.alerts import Notice
 from solvent.gate.shifts import Shift
 from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
-from solvent.owner import timetable
+from solvent.owner import clock, timetable
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -87,7 +87,7 @@ def status(venture: Venture) -> Status:
     try:
         venture.refresh()
         if not unwritable:
-            rent.charge(venture)
+            clock.watch(venture)
         with venture.store.read():
             return _with_disk(venture, _read(venture, stopped=stopped), unwritable)
     except (SolventError, OSError) as error:
@@ -140,6 +140,8 @@ def _read(venture: Venture, *, stopped: bool) -> Status:
 
 
 def _notices(venture: Venture) -> Iterator[Notice]:
+    if life.current(venture).phase in ("closing", "ended") and (text := owed.describe(venture)):
+        yield Notice("owed", text, 0, venture.now())
     yield from (notices := alerts.notices(venture))
     if (fault := venture.currency_fault) and not any(fault in notice.text for notice in notices):
         yield Notice("currency", fault, 0, venture.now())
@@ -178,6 +180,8 @@ def _state(venture: Venture, agents: tuple[AgentStatus, ...], *, stopped: bool, 
         return "new", "Not launched. `solvent run` launches it; `solvent wake` works one shift."
     if now.phase == "closing" and working:
         return "working", f"The closing shift is under way. {now.reason}"
+    if now.phase == "closing":
+        return "ended", f"{now.after_ending} Its closing shift is still to come."
     if now.phase != "live":
         return ("paused", now.reason) if now.phase == "paused" else ("ended", now.after_ending)
     for agent in settings.staff if settings.models else ():

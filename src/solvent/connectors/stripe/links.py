@@ -13,6 +13,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, line
 from solvent.gate import alerts, life, news, public
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 DELIVERY_HOURS = 24
@@ -154,7 +155,7 @@ def take_down_if_idle(venture: Venture) -> None:
     now = life.current(venture)
     if now.phase == "live" or not (up := active(venture)):
         return
-    idle = venture.now() - datetime.fromisoformat(now.since)
-    if now.phase != "paused" or idle >= timedelta(days=configured(venture).paused_days):
+    long_ago = gaps.ago(venture, timedelta(days=configured(venture).paused_days))
+    if now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago:
         take_down(venture, up, SOLVENT)
         alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")

@@ -93,7 +93,7 @@ def _make_safe(venture: Venture, made_at: datetime) -> Restored:
             grants.revoke(venture, grant.id)
         for token in (issued := tokens.in_force(venture)):
             tokens.revoke(venture, token.id)
-        store.run("UPDATE tasks SET lease_until_at = ? WHERE lease_until_at IS NOT NULL", venture.now())
+        store.run("UPDATE tasks SET lease_until_at = changed_at WHERE lease_until_at IS NOT NULL")
         leases.expire(venture)
         store.run("DELETE FROM workers")
         for key in (record.LAST, record.SCHEDULED_AT, record.UNCOPIED):
