@@ -11,8 +11,9 @@ from pathlib import Path
 import pyrage
 import pytest
 
-from solvent.runtime.backup import contents, making, packing, passphrase, sealing, tree
+from solvent.runtime.backup import contents, making, packing, passphrase, sealing
 from solvent.runtime.wiring import open_venture
+from solvent.sandbox import tree
 from tests.backups.keeping import PASSPHRASE, backed_up, restored, traces
 from tests.lab import MODEL_KEY, shell
 

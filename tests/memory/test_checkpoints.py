@@ -12,7 +12,7 @@ from solvent.memory import checkpoints as module
 from solvent.memory import watching
 from solvent.memory.checkpoints import Checkpoints
 from solvent.memory.snapshots import Change
-from solvent.sandbox import reader
+from solvent.sandbox import tree
 
 NOW = datetime(2026, 3, 7, tzinfo=UTC)
 
@@ -44,7 +44,7 @@ def test_a_shift_can_be_seen_undone_and_redone(checkpoints, workspace, put):
     assert next(checkpoints.contents(2))[1:] == (b"old", b"new")
     put("unsaved.md", "the owner's")
     after = held(workspace)
-    _, undo = checkpoints.roll_back(2, NOW, before=True)
+    undo = checkpoints.roll_back(2, NOW, before=True).undo
     assert held(workspace) == before
     checkpoints.roll_back(undo, NOW)
     assert held(workspace) == after
@@ -54,8 +54,8 @@ def test_unchanged_files_are_neither_read_nor_stored_again(checkpoints, put, mon
     monkeypatch.setattr(watching, "_SETTLING_NS", 0)
     put("a", "one")
     checkpoints.take(NOW, "start")
-    read, head = [], reader.head
-    monkeypatch.setattr(reader, "head", lambda root, path, limit: read.append(path) or head(root, path, limit))
+    read, head = [], tree.read
+    monkeypatch.setattr(tree, "read", lambda root, path, limit: read.append(path) or head(root, path, limit))
     assert checkpoints.take(NOW, "idle") is None
     put("b", "two")
     assert checkpoints.take(NOW, "shift").changes == [Change("b", "added")]
@@ -125,10 +125,13 @@ def test_what_is_erased_is_in_no_checkpoint(checkpoints, workspace, put, tmp_pat
     (workspace / "pat@shop.example.txt").unlink()
     put("MEMORY.md", "Empty.")
     checkpoints.take(NOW, "shift")
-    clean = partial(re.compile(rb"(?i)pat@shop\.example").sub, b"[erased]")
-    assert checkpoints.erase(clean, {hashlib.sha256(b"a letter").hexdigest()}) == 2
+    without, letter = partial(re.compile(r"(?i)pat@shop\.example").sub, "[erased]"), hashlib.sha256(b"a letter")
+    erased = checkpoints.erase(
+        lambda _, data, __: without(data.decode()).encode(), without, lambda _, digest: digest == letter.hexdigest()
+    )
+    assert erased == 2
     for path in filter(lambda path: path.is_file(), (tmp_path / "checkpoints").rglob("*")):
         data = zlib.decompress(path.read_bytes()) if path.suffix == ".manifest" else path.read_bytes()
         assert b"pat@" not in data.lower() and b"a letter" not in data
     checkpoints.roll_back(1, NOW)
-    assert held(workspace) == {"MEMORY.md": "[erased] bought one.", "[erased].txt": "[erased]"}
+    assert held(workspace) == {"MEMORY.md": "[erased] bought one."}

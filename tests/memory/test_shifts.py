@@ -143,6 +143,7 @@ def test_a_skill_grants_nothing(lab, put):
 
 def test_the_owner_sees_what_a_shift_changed_and_undoes_it(lab, put, workspace):
     put("MEMORY.md", "The owner's fact.\n")
+    put("package.json", "{}")
     lab.wake(shell("echo Nonsense. > MEMORY.md; echo x > junk; mkdir node_modules; echo x > node_modules/a"), finish())
     last = lab.json("checkpoints")[-1]
     assert (last["shift"], [change["path"] for change in last["changes"]]) == (1, ["MEMORY.md", "junk"])

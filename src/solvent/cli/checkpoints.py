@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,18 @@ app = typer.Typer()
 group = typer.Typer()
 app.add_typer(group, name="checkpoints")
 Number = Annotated[int, typer.Argument(metavar="N", help="The checkpoint's number.")]
+MOST_LISTED = 30
+
+
+def _shown(value: Any) -> Any:
+    """Of a text or a JSON value with paths in it, which need not be UTF-8."""
+    from solvent.sandbox import tree
+
+    if isinstance(value, dict):
+        return {key: _shown(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_shown, value)]
+    return tree.shown(value) if isinstance(value, str) else value
 
 
 @group.callback(invoke_without_command=True)
@@ -36,10 +48,11 @@ def list_all(ctx: typer.Context, as_json: Json = False) -> None:
     venture = opened(ctx)
     found, lines = of_venture.checkpoints(venture).all(), []
     for point in found:
-        kinds = Counter(change.kind for change in point.changes) + Counter({"left out": len(point.left_out)})
+        gaps = Counter({"left out": len(point.left_out), "skipped": len(point.skipped)})
+        kinds = Counter(change.kind for change in point.changes) + gaps
         summary = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items()) or "empty"
         lines.append(f"{point.number:5}  {venture.local(point.at)}  {point.reason}: {summary}")
-    answer(as_json, [*map(asdict, found)], "\n".join(lines) or "No checkpoints yet. The first shift makes one.")
+    answer(as_json, _shown([*map(asdict, found)]), "\n".join(lines) or "No checkpoints yet. The first shift makes one.")
 
 
 @group.command()
@@ -54,15 +67,17 @@ def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
     venture = opened(ctx)
     point, diffs = of_venture.checkpoints(venture).get(number), workspace.diff(venture, number)
     if as_json:
-        emit({**asdict(point), "changes": [{**asdict(change), "diff": diff} for change, diff in diffs]})
+        emit(_shown({**asdict(point), "changes": [{**asdict(change), "diff": diff} for change, diff in diffs]}))
         return
     say(f"Checkpoint {number}, {venture.local(point.at)}: {point.reason}")
     for change, diff in diffs:
-        say(f"\n{change.kind} {line(change.path, 500)}", bold=True)
+        say(f"\n{change.kind} {line(_shown(change.path), 500)}", bold=True)
         for row in diff.splitlines():
             say(row, colour={"+": "green", "-": "red"}.get(row[:1]))
     if point.left_out:
-        say(f"\nToo large or too many to keep: {line(', '.join(point.left_out), 1000)}")
+        say(f"\nToo large or too many to keep, or unreadable: {line(', '.join(_shown(point.left_out)), 1000)}")
+    if point.skipped:
+        say(f"\nSkipped as caches: {line(', '.join(_shown(point.skipped)), 1000)}")
 
 
 @group.command()
@@ -78,9 +93,17 @@ def rollback(
     """
     from solvent.owner import workspace
 
-    changes, undo = workspace.roll_back(opened(ctx), number, before=before)
-    lines = [f"{change.kind} {line(change.path, 500)}" for change in changes]
-    lines.append(f"Rolled back {count(len(changes), 'file')}. `solvent checkpoints rollback {undo}` undoes this.")
-    hint = "" if before else f" To undo checkpoint {number} itself, add --before."
-    unchanged = f"The workspace is like that already.{hint}"
-    answer(as_json, {"changes": [*map(asdict, changes)], "undo": undo}, "\n".join(lines) if changes else unchanged)
+    done = workspace.roll_back(opened(ctx), number, before=before)
+    changes, left = done.changes, [{"path": path, "why": why} for path, why in done.left.items()]
+    lines = [f"{change.kind} {line(_shown(change.path), 500)}" for change in changes]
+    if changes:
+        undo = f"`solvent checkpoints rollback {done.undo}` undoes this."
+        lines.append(f"Rolled back {count(len(changes), 'file')}. {undo}")
+    else:
+        hint = "" if before else f" To undo checkpoint {number} itself, add --before."
+        lines.append(f"The workspace is like that already{', but for what follows' if left else ''}.{hint}")
+    lines += [f"- {line(_shown(it['path']), 500)} ({it['why']})" for it in left[:MOST_LISTED]]
+    if left[MOST_LISTED:]:
+        lines.append(f"- and {len(left) - MOST_LISTED:,} more, which --json lists")
+    document = {"changes": [*map(asdict, changes)], "undo": done.undo, "left": left}
+    answer(as_json, _shown(document), "\n".join(lines))

@@ -9,7 +9,7 @@ import stat
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from typing import Any
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.files import save
-from solvent.memory.snapshots import Change, Files, Frozen, Manifest, changes, locked
-from solvent.memory.watching import fingerprint, own_files
-from solvent.sandbox import reader
+from solvent.memory import caches, rollback
+from solvent.memory.manifests import Item, Manifest, described, differing, folders_above, is_under, repository_of
+from solvent.memory.snapshots import Change, Files, locked
+from solvent.memory.watching import fingerprint
+from solvent.sandbox import reader, tree
 
 FILE_BYTES = 20_000_000
 MOST_FILES = 20_000
@@ -27,7 +29,7 @@ _ALL_KEPT = 50
 _DAILY_FOR = timedelta(days=30)
 _WEEKLY_FOR = timedelta(days=365)
 _PRUNE_EVERY = 10
-_ERASED = b"[erased]"
+_UNDO = "before a rollback"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,18 @@ class Checkpoint:
     changes: list[Change]
     """Since the checkpoint before it, even if that has been pruned."""
     left_out: list[str]
-    """Files that were too large or too many. A rollback leaves them alone."""
+    """Files that were too large, too many or unreadable. A rollback leaves them alone."""
+    skipped: list[str]
+    """Caches, likewise."""
+
+
+@dataclass(frozen=True)
+class RolledBack:
+    changes: list[Change]
+    undo: int
+    """The checkpoint that holds the workspace as it was found. It is never pruned."""
+    left: dict[str, str]
+    """Why each of these paths is not as it was at the checkpoint."""
 
 
 class Checkpoints:
@@ -70,132 +83,172 @@ class Checkpoints:
         record = self._load(number)
         for change in _summary(number, record).changes:
             sides = (record["before"].get(change.path), record["files"].get(change.path))
-            before, after = (self._files.get(side["hash"]) if side else b"" for side in sides)
+            before, after = (self._content(side or {}) for side in sides)
             yield change, before, after
 
-    def roll_back(self, number: int, at: datetime, *, before: bool = False) -> tuple[list[Change], int]:
-        """Put the workspace as it was at a checkpoint, or just `before` it.
-
-        Returns what that changed, and the checkpoint that holds the workspace as it was found.
-        """
+    def roll_back(
+        self, number: int, at: datetime, *, before: bool = False, received: Callable[[str], bool] = lambda _: False
+    ) -> RolledBack:
+        """Put the workspace as it was at a checkpoint, or just `before` it, but with all that was `received` since."""
         with locked(self._folder):
-            record = self._load(number)
-            wanted = _before(record) if before else record["files"]
-            self._take(at, "before a rollback", None)
-            undo = self._numbers()[-1]
-            found = self._load(undo)
-            spared = {*found["left_out"], *(record["left_out_before"] if before else record["left_out"])}
-            due = [change for change in changes(found["files"], wanted) if change.path not in spared]
-            # A damaged copy must come to light while the workspace is still whole.
-            for change in due:
-                if change.kind != "removed":
-                    self._files.get(wanted[change.path]["hash"])
-            self._apply(due, wanted)
+            target = (_before if before else _after)(self._load(number))
+            self._take(at, _UNDO, None)
+            record = self._load(undo := self._numbers()[-1])
+            self._save(undo, record | {"undo": True})
+            found, wanted = _after(record), dict(target.items)
+            for later in (self._load(it)["files"] for it in self._numbers() if it >= number):
+                for path in filter(received, later.keys() - wanted.keys()):
+                    wanted |= {it: later[it] for it in (path, *folders_above(path)) if it in later and it not in wanted}
+            done, left = rollback.apply(self._workspace, self._files, found, replace(target, items=wanted))
             self._take(at, f"rolled back to {'before ' * before}{number}", None)
-            return due, undo
+            return RolledBack(described(done, found.items, wanted), undo, left)
 
     def first_kept_in(self, folders: tuple[str, ...]) -> dict[str, int]:
         """The hash and size of each file whose contents no checkpoint held before one held it in these folders."""
         found, earlier = dict[str, int](), set[str]()
         with locked(self._folder):
             for record in map(self._load, self._numbers()):
-                for files in (_before(record), record["files"]):
+                for files in (_files_in(_before(record).items), _files_in(record["files"])):
                     there = (frozen for path, frozen in files.items() if path.startswith(folders))
                     found |= {it["hash"]: it["size"] for it in there if it["size"] and it["hash"] not in earlier}
                     earlier.update(frozen["hash"] for frozen in files.values())
         return found
 
-    def erase(self, clean: Callable[[bytes], bytes], digests: Collection[str] = ()) -> int:
-        """Pass every stored file and name through `clean`, and blank the whole of files with these hashes.
+    def erase(
+        self,
+        clean: Callable[[str, bytes, dict[str, bytes]], bytes],
+        renamed: Callable[[str], str],
+        gone: Callable[[str, str | None], bool],
+    ) -> int:
+        """Forget what is `gone` by its path or hash, and pass all else through `clean` and `renamed`.
 
-        Returns how many stored files were rewritten. The workspace itself is not touched.
+        `clean` is also given a database's journals, by their endings. If it changes the database, they are forgotten.
+        Returns how many stored files were rewritten or dropped. The workspace itself is not touched.
         """
+        cleaned: dict[tuple[str, ...], Item] = {}
+
+        def without(manifest: Manifest) -> Manifest:
+            items = {path: item for path, item in manifest.items.items() if not gone(path, item.get("hash"))}
+            files = _files_in(items)
+            for path, item in files.items():
+                journals = {end: files[path + end]["hash"] for end in tree.JOURNALS if path + end in files}
+                if path in items and (key := (path, item["hash"], *journals.values())) not in cleaned:
+                    data = self._files.path(item["hash"]).read_bytes()
+                    new = clean(path, data, {end: self._files.path(it).read_bytes() for end, it in journals.items()})
+                    cleaned[key] = {} if new is data else {"hash": self._files.put(new), "size": len(new)}
+                if path in items and cleaned[key]:
+                    items[path] = item | cleaned[key]
+                    for end in journals:
+                        del items[path + end]
+            names = _new_names([*items, *manifest.left_out, *(manifest.skipped or ())], renamed)
+            return Manifest(
+                {names[path]: {"link": renamed(it["link"])} if "link" in it else it for path, it in items.items()},
+                [names[path] for path in manifest.left_out],
+                manifest.skipped and [names[path] for path in manifest.skipped],
+            )
+
         with locked(self._folder):
-            swaps = {}
-            for digest in list(self._files):
-                data = self._files.path(digest).read_bytes()
-                if (cleaned := _ERASED if digest in digests else clean(data)) != data:
-                    swaps[digest] = {"hash": self._files.put(cleaned), "size": len(cleaned)}
+            needed = set[str]()
             for number in self._numbers():
-                self._save(number, _without(self._load(number), swaps, clean))
+                record = self._load(number)
+                self._save(number, record := record | _stored(without(_before(record)), without(_after(record))))
+                needed.update(_held(record))
             (self._folder / "seen").unlink(missing_ok=True)
-            for digest in swaps:
-                self._files.discard(digest)
-            return len(swaps)
+            return self._discard_all_but(needed)
+
+    def _content(self, item: Item) -> bytes:
+        return self._files.get(item["hash"]) if "hash" in item else os.fsencode(item.get("link", ""))
 
     def _take(self, at: datetime, reason: str, shift: int | None) -> Checkpoint | None:
         numbers = self._numbers()
-        last = self._load(numbers[-1]) if numbers else {"files": {}, "left_out": []}
-        files, left_out = self._scan(last["files"])
-        if numbers and files == last["files"] and left_out == last["left_out"]:
+        last = _after(self._load(numbers[-1])) if numbers else Manifest({}, [], [])
+        if (now := self._scan(last.items)) == last and numbers:
             return None
-        changed = [change.path for change in changes(last["files"], files)]
-        record = {"at": stamp(at), "reason": reason, "shift": shift, "files": files, "left_out": left_out}
-        record |= {"before": {path: last["files"].get(path) for path in changed}, "left_out_before": last["left_out"]}
+        record = {"at": stamp(at), "reason": reason, "shift": shift, **_stored(last, now)}
         number = numbers[-1] + 1 if numbers else 1
         self._save(number, record)
         return _summary(number, record)
 
-    def _scan(self, last: Manifest) -> tuple[Manifest, list[str]]:
+    def _list(self) -> tuple[list[tuple[str, os.stat_result, str]], list[str], list[str]]:
+        """Each path with its facts and where it leads, then what is unreadable, then the caches."""
+        found, missed, skipped = [], list[str](), []
+
+        def is_cache(path: str, names: list[str]) -> bool:
+            if cache := bool(path) and caches.is_cache(self._workspace, path[1:], names):
+                skipped.append(path[1:])
+            return cache
+
+        for node in tree.walk(self._workspace.resolve(), "", missed, skip_folder=is_cache):
+            with suppress(FileNotFoundError):
+                link = os.readlink(node.name, dir_fd=node.parent) if stat.S_ISLNK(node.found.st_mode) else ""
+                found.append((node.path[1:], node.found, link))
+        return found[1:], [path[1:] for path in missed], skipped
+
+    def _scan(self, last: dict[str, Item]) -> Manifest:
         """Only files whose fingerprint has moved are read. The smallest go first, so that notes always have room."""
         seen_at = self._folder / "seen"
         seen: dict[str, str] = {}
         with suppress(FileNotFoundError, ValueError):
             seen = json.loads(seen_at.read_bytes())
-        files: Manifest = {}
-        left_out, marks, room = [], {}, self._most_bytes // 2
-        entries = sorted(own_files(self._workspace), key=lambda entry: (not entry.path.endswith(".md"), entry.size))
-        for entry in entries:
-            mark, old = fingerprint(entry), last.get(entry.path)
-            if entry.size > min(FILE_BYTES, room) or len(files) == MOST_FILES:
-                left_out.append(entry.path)
+        items: dict[str, Item] = {}
+        (listed, left_out, skipped), marks, room = self._list(), dict[str, str](), self._most_bytes // 2
+        listed.sort(key=lambda it: (bool(repository_of(it[0])), not it[0].endswith(".md"), it[1].st_size))
+        for path, found, link in listed:
+            size, mode, old = found.st_size, found.st_mode & 0o777, last.get(path, {}).get("hash")
+            if not stat.S_ISREG(found.st_mode):
+                if len(items) - len(marks) < MOST_FILES:
+                    items[path] = {"link": link} if link else {"mode": mode}
+                else:
+                    left_out.append(path)
                 continue
-            if old and mark and seen.get(entry.path) == f"{mark} {old['hash']}":
-                files[entry.path] = old
-            elif (data := reader.head(self._workspace, entry.path, entry.size + 1)) is None or len(data) > entry.size:
-                left_out.append(entry.path)
+            entry = reader.Entry(path, size, found.st_mtime_ns, found.st_ctime_ns, bool(mode & stat.S_IXUSR))
+            mark, digest = fingerprint(entry), None
+            if size <= min(FILE_BYTES, room) and len(marks) < MOST_FILES:
+                digest = old if mark and seen.get(path) == f"{mark} {old}" else self._store(path, size)
+            if digest is None:
+                left_out.append(path)
                 continue
-            else:
-                files[entry.path] = Frozen(hash=self._files.put(data), size=len(data), executable=entry.executable)
-            marks[entry.path] = f"{mark} {files[entry.path]['hash']}"
-            room -= entry.size
+            items[path] = {"hash": digest, "size": size, "executable": entry.executable, "mode": mode}
+            marks[path] = f"{mark} {digest}"
+            room -= size
         if marks != seen:
             seen_at.write_text(json.dumps(marks))
-        return files, sorted(left_out)
+        return Manifest(items, sorted(left_out), skipped)
 
-    def _apply(self, due: list[Change], wanted: Manifest) -> None:
-        # Removals go first: a file may stand where a folder is wanted.
-        for change in due:
-            if change.kind == "removed":
-                reader.remove(self._workspace, change.path)
-        for change in due:
-            if change.kind != "removed":
-                frozen = wanted[change.path]
-                _clear_the_way(self._workspace, change.path)
-                data = self._files.get(frozen["hash"])
-                reader.write(self._workspace, change.path, data, executable=frozen["executable"])
+    def _store(self, path: str, size: int) -> str | None:
+        try:
+            data = tree.read(self._workspace, path, size + 1)
+        except OSError:
+            return None
+        return self._files.put(data) if len(data) == size else None
 
     def _prune(self, now: datetime) -> None:
-        """Keep the latest, then one a day, then one a week, for as long as there is room."""
-        needed: dict[str, int] = {}
+        """Keep every undo. Of the rest keep the latest, then one a day, then one a week, while there is room."""
+        needed, for_undoing = set[str](), set[str]()
         periods: set[object] = set()
         room = self._most_bytes
         for rank, number in enumerate(reversed(self._numbers())):
             record = self._load(number)
+            if record.get("undo") or record["reason"] == _UNDO:
+                for_undoing.update(_held(record))
+                continue
             at = datetime.fromisoformat(record["at"])
             period = at.date() if now - at <= _DAILY_FOR else at.isocalendar()[:2]
             keep = rank < _ALL_KEPT or (period not in periods and now - at <= _WEEKLY_FOR)
             if keep:
-                held = (*record["files"].values(), *filter(None, record["before"].values()))
-                more = {frozen["hash"]: frozen["size"] for frozen in held if frozen["hash"] not in needed}
+                more = {digest: size for digest, size in _held(record).items() if digest not in needed}
                 room -= sum(more.values())
             if keep and (room >= 0 or rank == 0):
-                needed |= more
+                needed.update(more)
                 periods.add(period)
             else:
                 self._path(number).unlink()
-        for digest in set(self._files) - needed.keys():
+        self._discard_all_but(needed | for_undoing)
+
+    def _discard_all_but(self, needed: set[str]) -> int:
+        for digest in (unneeded := set(self._files) - needed):
             self._files.discard(digest)
+        return len(unneeded)
 
     def _numbers(self) -> list[int]:
         return sorted(int(path.stem) for path in self._folder.glob("[0-9]*.manifest"))
@@ -215,43 +268,52 @@ class Checkpoints:
         save(self._path(number), zlib.compress(json.dumps(record).encode(), 1))
 
 
+def _after(record: dict[str, Any]) -> Manifest:
+    return Manifest(record["files"], record["left_out"], record.get("skipped"))
+
+
 def _before(record: dict[str, Any]) -> Manifest:
-    return {path: frozen for path, frozen in (record["files"] | record["before"]).items() if frozen}
+    items = {path: item for path, item in (record["files"] | record["before"]).items() if item}
+    return Manifest(items, record["left_out_before"], record.get("skipped_before"))
+
+
+def _stored(before: Manifest, after: Manifest) -> dict[str, Any]:
+    old, new = before.items, after.items
+    return {
+        "files": new,
+        "left_out": after.left_out,
+        "skipped": after.skipped,
+        "before": {path: old.get(path) for path in old.keys() | new.keys() if old.get(path) != new.get(path)},
+        "left_out_before": before.left_out,
+        "skipped_before": before.skipped,
+    }
+
+
+def _files_in(items: dict[str, Item]) -> dict[str, Item]:
+    return {path: items[path] for path in sorted(items) if "hash" in items[path]}
+
+
+def _held(record: dict[str, Any]) -> dict[str, int]:
+    """The hash and size of each file that it needs."""
+    items = (*record["files"].values(), *record["before"].values())
+    return {item["hash"]: item["size"] for item in items if item and "hash" in item}
 
 
 def _summary(number: int, record: dict[str, Any]) -> Checkpoint:
-    at = datetime.fromisoformat(record["at"])
-    changed = [change for change in changes(_before(record), record["files"]) if change.path not in record["left_out"]]
-    return Checkpoint(number, at, record["reason"], record["shift"], changed, record["left_out"])
+    at, before, after = datetime.fromisoformat(record["at"]), _before(record), _after(record)
+    gaps = {*after.left_out, *(after.skipped or ())}
+    paths = [path for path in differing(before.items, after.items) if not is_under(path, gaps)]
+    changed = described(paths, before.items, after.items)
+    return Checkpoint(number, at, record["reason"], record["shift"], changed, after.left_out, after.skipped or [])
 
 
-def _without(
-    record: dict[str, Any], swaps: dict[str, dict[str, Any]], clean: Callable[[bytes], bytes]
-) -> dict[str, Any]:
-    def renamed(path: str) -> str:
-        return clean(path.encode()).decode()
-
-    for part in ("files", "before"):
-        record[part] = {renamed(path): old and old | swaps.get(old["hash"], {}) for path, old in record[part].items()}
-    for part in ("left_out", "left_out_before"):
-        record[part] = [renamed(path) for path in record[part]]
-    return record
-
-
-def _clear_the_way(workspace: Path, path: str) -> None:
-    """Remove a link that has taken the place of one of the path's folders, or empty folders that have taken its own."""
-    parts = path.split("/")
-    with suppress(OSError):
-        for depth, name in enumerate(parts):
-            parent = reader.open_folder(workspace, parts[:depth])
-            try:
-                if not stat.S_ISDIR(os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode):
-                    if depth < len(parts) - 1:
-                        os.unlink(name, dir_fd=parent)
-                elif depth == len(parts) - 1:
-                    for _, folders, _, fd in os.fwalk(name, topdown=False, dir_fd=parent):
-                        for folder in folders:
-                            os.rmdir(folder, dir_fd=fd)
-                    os.rmdir(name, dir_fd=parent)
-            finally:
-                os.close(parent)
+def _new_names(paths: Collection[str], renamed: Callable[[str], str]) -> dict[str, str]:
+    """Two paths never become one."""
+    names, taken = {"": ""}, {*paths, *(folder for path in paths for folder in folders_above(path))}
+    for path in sorted(taken):
+        folder, _, old = path.rpartition("/")
+        above, name = f"{names[folder]}/" if folder else "", old if repository_of(path) else renamed(old)
+        while name != old and {above + name, path.removesuffix(old) + name} & taken:
+            name = f"_{name}"
+        taken.add(names.setdefault(path, above + name))
+    return names

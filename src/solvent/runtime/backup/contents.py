@@ -8,7 +8,7 @@ from pathlib import Path
 
 from solvent.core.secrets import Secrets
 from solvent.runtime import pruning
-from solvent.runtime.backup import tree
+from solvent.sandbox import tree
 from solvent.store.venture import Venture
 
 FORMAT = 1

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
+from typing import IO
 
 from solvent.core.clock import stamp
 from solvent.memory.snapshots import locked
-from solvent.runtime.backup import contents, tree
+from solvent.runtime.backup import contents
+from solvent.sandbox import tree
 from solvent.store.copying import save_copy
 from solvent.store.venture import Venture
 
@@ -43,7 +45,7 @@ def pack(venture: Venture, tar: tarfile.TarFile, scratch: Path) -> list[str]:
 class _Padded(io.RawIOBase):
     """A tar header has promised a size, which a file that shrinks must still fill."""
 
-    def __init__(self, file: io.BufferedIOBase) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.shrank = False
 

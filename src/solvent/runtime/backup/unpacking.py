@@ -13,8 +13,8 @@ from pathlib import Path
 from solvent.books import ledger
 from solvent.core.errors import SolventError
 from solvent.owner import verify
-from solvent.runtime.backup import contents, sealing, tree
-from solvent.sandbox import reader
+from solvent.runtime.backup import contents, sealing
+from solvent.sandbox import reader, tree
 from solvent.store.venture import Venture
 
 _BLOCK = 64 * 1024

@@ -14,9 +14,8 @@ from solvent.connectors.mail import filing
 from solvent.memory import index, of_venture
 from solvent.memory.checkpoints import Checkpoints
 from solvent.memory.snapshots import Files, locked
-from solvent.runtime.backup import tree
 from solvent.runtime.erasing.person import Person
-from solvent.sandbox import reader
+from solvent.sandbox import reader, tree
 from solvent.store.venture import Venture
 
 WINDOW = 20_000_000
