@@ -9,7 +9,7 @@ from solvent.gate import charter, requests, shifts
 from solvent.owner import feed, transcripts, verify
 from solvent.rehearsal.services.model import call
 from solvent.runtime import pruning
-from solvent.runtime.erasing import files
+from solvent.runtime.erasing import files, formats
 from solvent.runtime.erasing.person import Person
 from solvent.shift.brief import Brief
 from solvent.shift.transcript import Transcript
@@ -44,6 +44,7 @@ def interrupted(venture, brief):
 def traded(office):
     """Ann was written to, answered, paid, was served and opted out, and the agent kept notes. Joann wrote too."""
     lab, post = office.lab, office.post
+    lab.edit('policy = { "pay.link" = "announce" }')
     office.write("product.txt", PRODUCT)
     answer = post.reply(office.send_approved(body=PITCH), f"Yes please.\n{HER_WORDS}\nAnn Archer")
     for name, data in (("scan.bin", b"\0her passport\0"), ("product.txt", PRODUCT)):
@@ -57,7 +58,7 @@ def traded(office):
         shell(
             f"echo '- {ANN} (Ann Archer) paid; {JOANN} asked' | tee -a MEMORY.md ~/list '{ANN}.md'; ln -s {ANN}.md l"
         ),
-        shell(f"printf 'id\\0x%s\\0' {ANN} > people.db; echo Made for her alone > /workspace/hers.txt"),
+        shell(f"printf 'id,%s' {ANN} > people.csv; echo Made for her alone > /workspace/hers.txt"),
         call("recall", query="hospital"),
         act(
             "mail.send", to=ANN, subject="Your audit", body="Here is your report.", attachments=["hers.txt"], reply_to=1
@@ -158,15 +159,15 @@ def test_their_files_go_from_checkpoints_and_copies_even_if_the_agent_has_tidied
 
 def test_erasing_again_after_an_interruption_still_finds_copies_of_their_files(traded, monkeypatch):
     traded.write("work.bin", b"\0her passport\0")
-    clean_file = files._clean_file
+    clean_file = files._Eraser._in_file
 
-    def interrupt(node, person):
+    def interrupt(eraser, node, theirs):
         if node.path == "workspace/product.txt":  # after mail/, and before work.bin
             raise SystemExit(1)
-        return clean_file(node, person)
+        return clean_file(eraser, node, theirs)
 
     with monkeypatch.context() as patched:
-        patched.setattr(files, "_clean_file", interrupt)
+        patched.setattr(files._Eraser, "_in_file", interrupt)
         assert traded.lab.cli("erase", ANN).exit_code == 1
     traded.lab.cli("erase", ANN)
     assert traces(traded.lab.root, "her passport") == []
@@ -196,24 +197,24 @@ def test_careless_input_erases_nothing(office):
 
 
 def test_erasing_follows_no_link_and_reaches_all_of_a_large_file(lab, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "WINDOW", 100)
+    monkeypatch.setattr(formats, "WINDOW", 100)
     (outside := tmp_path / "contacts").write_text(ANN)
     (lab.venture.folder.workspace / "link").symlink_to(outside)
     (large := lab.venture.folder.workspace / "large.csv").write_text(f"{ANN},{JOANN},\n" * 20)
     lab.cli("erase", ANN)
-    assert outside.read_text() == ANN and large.read_text() == f"{'x' * len(ANN)},{JOANN},\n" * 20
+    assert outside.read_text() == ANN and large.read_text() == f"{ERASED},{JOANN},\n" * 20
 
 
 @given(
     st.sampled_from([ANN, ANN.upper(), "ann+x@firm.example", "ann%40firm.example"]),
-    st.text(" \n\t<>\"',;:=/é", max_size=3),
+    st.text(" \n\t<>\"',;:=/あ", max_size=3),
 )
 def test_an_address_is_found_however_it_is_set_and_never_within_another(spelling, around):
     person = Person([ANN], [], [])
     text = f"to{around or ' '}{spelling}{around}"
     assert all(person.is_in(form) for form in (text, json.dumps(text), json.dumps(json.dumps(text))))
     assert person.is_in(f"_{spelling}_") and person.is_in(f"{spelling}.txt")
-    for other in (JOANN, f"mary.{ANN}", f"mary-{ANN}", f"{ANN}.au", f"{ANN}s"):
+    for other in (JOANN, f"mary.{ANN}", f"mary-{ANN}", f"{ANN}.au", f"{ANN}s", f"josé{ANN}", f"{ANN}-x.net"):
         assert not person.is_in(f"{around}{other}{around}")
 
 

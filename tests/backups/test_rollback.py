@@ -53,7 +53,6 @@ def test_all_but_true_caches_returns_and_those_are_named(lab, top):
     number = take(lab)
     assert "Skipped as caches: env, target, web/node_modules" in lab.cli("checkpoints", "show", number).stdout
     shutil.rmtree(top)
-    top.mkdir()
     said = lab.cli("checkpoints", "rollback", number).stdout
     assert state(top) == whole and "added caf\\xe9.txt" in said and "- web/node_modules (a cache" in said
     assert [it["path"] for it in lab.json("checkpoints", "rollback", number)["left"]] == [

@@ -92,6 +92,7 @@ class Checkpoints:
         """Put the workspace as it was at a checkpoint, or just `before` it, but with all that was `received` since."""
         with locked(self._folder):
             target = (_before if before else _after)(self._load(number))
+            self._workspace.mkdir(exist_ok=True)
             self._take(at, _UNDO, None)
             record = self._load(undo := self._numbers()[-1])
             self._save(undo, record | {"undo": True})
@@ -135,10 +136,10 @@ class Checkpoints:
                 if path in items and (key := (path, item["hash"], *journals.values())) not in cleaned:
                     data = self._files.path(item["hash"]).read_bytes()
                     new = clean(path, data, {end: self._files.path(it).read_bytes() for end, it in journals.items()})
-                    cleaned[key] = {} if new is data else {"hash": self._files.put(new), "size": len(new)}
+                    cleaned[key] = {} if new == data else {"hash": self._files.put(new), "size": len(new)}
                 if path in items and cleaned[key]:
                     items[path] = item | cleaned[key]
-                    for end in journals:
+                    for end in journals if journals and self._content(items[path]).startswith(tree.SQLITE) else ():
                         del items[path + end]
             names = _new_names([*items, *manifest.left_out, *(manifest.skipped or ())], renamed)
             return Manifest(

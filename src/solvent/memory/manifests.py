@@ -70,7 +70,7 @@ def differing(old: dict[str, Item], new: dict[str, Item]) -> list[str]:
 
 def described(paths: Collection[str], old: dict[str, Item], new: dict[str, Item]) -> list[Change]:
     """For people: a folder that came or went with its contents is not named, and git's own files count as one."""
-    filled = {folder for path in (*old, *new) for folder in folders_above(path)}
+    filled = {path.rpartition("/")[0] for path in (*old, *new)}
     named = {
         repository_of(path) or path
         for path in paths

@@ -12,6 +12,8 @@ from typing import IO
 from solvent.sandbox import reader
 
 DEEPEST = 100
+SQLITE = b"SQLite format 3\0"
+"""How a database starts."""
 JOURNALS = ("-wal", "-journal", "-shm")
 """The endings of the files that belong with a SQLite database."""
 

@@ -1,7 +1,7 @@
 """The append-only, hash-chained record of a venture."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from itertools import chain
@@ -12,9 +12,14 @@ from solvent.core.events import SOLVENT, Event, Standing
 from solvent.store.database import Row, Store
 
 ERASED = "[erased]"
+REWRITTEN = "owner.erased"
+"""The kind of event whose body gives the new hash of each text that an erasure rewrote."""
 _CHAINED = ("seq", "at", "kind", "actor", "standing", "shift", "data", "body")
 _LINKED = "%s" + "\x1f%s" * len(_CHAINED)
 _PAGE = 2000
+_REWRITES = (
+    "SELECT body, content FROM events JOIN bodies ON body = bodies.hash WHERE kind = ? AND content <> '' ORDER BY seq"
+)
 
 
 class Log:
@@ -52,10 +57,20 @@ class Log:
         digest = sha256(content.encode()).hexdigest()
         self._store.connection.execute(
             "INSERT INTO bodies VALUES (?, ?) "
-            "ON CONFLICT (hash) DO UPDATE SET content = excluded.content WHERE bodies.content IS NULL",
+            "ON CONFLICT (hash) DO UPDATE SET content = excluded.content "
+            "WHERE bodies.content IS NULL OR bodies.content <> excluded.content",
             (digest, content),
         )
         return digest
+
+    def rewrite(self, texts: Iterable[tuple[str, str]]) -> str:
+        """Gives these bodies new text. Inside the `store.write()` that logs the result as a REWRITTEN event's body."""
+        hashes = {}
+        for digest, text in texts:
+            content = self._store.clean(text)
+            self._store.connection.execute("UPDATE bodies SET content = ? WHERE hash = ?", (content, digest))
+            hashes[digest] = sha256(content.encode()).hexdigest()
+        return json.dumps(hashes)
 
     def body(self, digest: str | None) -> str:
         if digest is None:
@@ -126,8 +141,12 @@ class Log:
         if missing := {row["body"] for row in self._store.all(lost)}:
             cited = self._rows("SELECT seq, body FROM events ORDER BY seq", _PAGE)
             yield from (f"The body of event {seq} is missing." for seq, digest in cited if digest in missing)
+        rewritten: dict[str, str] = {}
+        for row in self._store.all(_REWRITES, REWRITTEN):
+            if sha256(row["content"].encode()).hexdigest() == row["body"]:
+                rewritten |= json.loads(row["content"])
         for digest, content in self._rows("SELECT hash, content FROM bodies WHERE content IS NOT NULL", 200):
-            if sha256(str(content).encode()).hexdigest() != digest:
+            if sha256(str(content).encode()).hexdigest() not in (digest, rewritten.get(digest)):
                 yield f"The body {digest[:12]} was edited."
 
     def _rows(self, sql: str, size: int) -> Iterator[tuple[Any, ...]]:

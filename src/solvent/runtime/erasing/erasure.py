@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from solvent.books import orders
-from solvent.connectors.mail import addresses
+from solvent.connectors.mail import addresses, erased, receiving
 from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
@@ -14,8 +14,12 @@ from solvent.gate import recovery, shifts
 from solvent.runtime import pruning
 from solvent.runtime.backup import making
 from solvent.runtime.erasing import files, person, records
+from solvent.runtime.erasing.files import Left
 from solvent.runtime.erasing.person import Person
+from solvent.store.log import REWRITTEN
 from solvent.store.venture import Venture
+
+_UNREAD = "The inbox could not be read. Their mail that is in it now will not be taken in, though an opt-out will hold."
 
 
 @dataclass(frozen=True)
@@ -25,36 +29,55 @@ class Erased:
     files: int
     notes: list[str]
     """What is left for the owner to do."""
+    left: list[Left]
 
 
-def erase(venture: Venture, email: str, also: Sequence[str] = ()) -> Erased:
-    address, names = addresses.plain(email), [name.strip() for name in also]
+def erase(venture: Venture, email: str, also: Sequence[str] = (), delete: Sequence[str] = ()) -> Erased:
+    """`delete` has paths that an earlier erasure left, and that the owner wants gone."""
+    address, names, deleted = addresses.plain(email), [name.strip() for name in also], {*map(files.to_delete, delete)}
     _require_somebody_else(venture, address, names)
+    unread = _take_in_mail(venture)
     with _nobody_at_work(venture):
         who = person.find(venture, address, names)
         records.require_settled(venture, who)
         records.withdraw_requests(venture, who)
         owed = [order.id for spelling in who.spellings for order in orders.open_orders(venture, spelling)]
-        mails, missed = [mail["id"] for mail in records.mail_of(venture, who)], list[str]()
-        changed = files.erase(venture, who, mails, records.attached_for_them_alone(venture, who), missed)
-        bodies, rows = records.bodies_of(venture, who), records.changes(venture, who)
-        kept = bodies & pruning.charter_bodies(venture)
+        mails, sent = records.mail_of(venture, who), records.attached_for_them_alone(venture, who)
+        changed, left = files.erase(venture, who, [mail["id"] for mail in mails], sent, deleted)
+        (theirs, others), rows = records.bodies_of(venture, who, mails), records.changes(venture, who)
+        kept = (theirs | others) & pruning.charter_bodies(venture)
+        theirs, others = theirs - kept, others - kept - {event.body for event in venture.log.scan(kinds=(REWRITTEN,))}
         with venture.store.write():
-            ended = records.end_shifts_that_read(venture, bodies - kept)
-            records.erase_rows(venture, who, rows)
-            pruning.drop(venture, bodies - kept)
-            counts = {"bodies": len(bodies - kept), "rows": len(rows), "files": changed}
-            venture.log.append("owner.erased", {**counts, "intervention": True}, actor=OWNER, standing="confirmed")
+            ended = records.end_shifts_that_read(venture, theirs | others)
+            records.erase_rows(venture, who, rows, mails)
+            pruning.drop(venture, theirs)
+            hashes = venture.log.rewrite(records.rewritten(venture, who, others))
+            counts = {"bodies": len(theirs | others), "rows": len(rows), "files": changed}
+            data = {**counts, "intervention": True}
+            venture.log.append(REWRITTEN, data, actor=OWNER, standing="confirmed", body=hashes if others else None)
+            if unread:
+                erased.note(venture, address)
         for copy in pruning.upgrade_copies(venture):
             copy.unlink()
         pruning.compact(venture)
     notes = [
         *(f"Order {order} is paid for and not delivered: refund or deliver it yourself." for order in owed),
         *(f"Shift {shift} was interrupted and held their data, so it was ended." for shift in ended),
-        *(f"{who.without(path)!r} could not be read or changed: look at it yourself." for path in missed[:20]),
+        *([_UNREAD] if unread and venture.settings.mail and venture.settings.mail.imap else []),
         *_beyond_reach(venture, who, in_charter=bool(kept)),
     ]
-    return Erased(**counts, notes=notes)
+    return Erased(**counts, notes=notes, left=left)
+
+
+def _take_in_mail(venture: Venture) -> bool:
+    """So that what waits in the inbox is erased with the rest. Gives whether some may still be unread."""
+    if not (venture.settings.mail and venture.settings.mail.imap):
+        return venture.launched_at is not None
+    try:
+        receiving.catch_up(venture)
+    except SolventError:
+        return True
+    return False
 
 
 def _require_somebody_else(venture: Venture, address: str, names: Sequence[str]) -> None:
@@ -95,6 +118,8 @@ def _beyond_reach(venture: Venture, who: Person, *, in_charter: bool) -> Iterato
         yield f"The chained part of {count(len(chained), 'event')} names them, and cannot change. First: {chained[0]}."
     if venture.store.one("SELECT id FROM snapshots LIMIT 1"):
         yield "Datasets were not searched."
+    if (folder.state / "journal.git").exists():
+        yield "The history of the published journal was not searched."
     if venture.store.connection.url:
         yield "PostgreSQL's own write-ahead log holds their data until the server recycles it."
     yield "Earlier backups, your mailbox and your payment provider keep their own copies."

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from itertools import chain, count, islice
+from typing import IO, Any
+from unicodedata import normalize
 
 from solvent.connectors.mail import addresses, filing, sorting
+from solvent.runtime.erasing import signs
 from solvent.store.database import Row
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -21,91 +22,112 @@ _MAILS = (
     "FROM mail_received JOIN events USING (seq) JOIN bodies ON body = bodies.hash "
     "WHERE mail_received.kind <> 'bounce' AND content IS NOT NULL"
 )
-# Not the end of a longer name, unless that is only an escape: \n, \u003c, %20.
-_STARTS = rb"(?:(?<![a-z0-9])(?<![a-z0-9][._+-])|(?<=\\[nrt])|(?<=\\u[0-9a-f]{4})|(?<=%[0-9a-f]{2}))"
-# Nor the start of a longer domain, though a file's extension may follow.
-_ENDS = rb"(?![a-z0-9]|\.(?!md|py|js|sh|db|gz)(?:[a-z]{2}|com|net|org)(?![a-z0-9]))"
+_JSON_TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*+:)?|[^\s",:\[\]{}]+')
+_FILED_MAIL = re.compile(r"<untrusted>\s+From: (.{0,400}?)\s+Subject:(?:(?:(?!<untrusted>)[\s\S])*?</untrusted>|.*)")
+"""As Solvent shows a mail to agents. If it was cut short, to the end of the line."""
+_SUMMED_UP = re.compile(r"(?<=\(mail\.send, )To: (\S+).{0,300}?(?=\) [a-z])")
+"""The start of a mail's card, in the news of its request."""
+_BLOCK = 4_000_000
 
 
-@dataclass(frozen=True)
-class _Sign:
-    clue: bytes
-    """In lower case. Looking for it is far quicker than the pattern."""
-    whole: re.Pattern[bytes]
-    anywhere: re.Pattern[bytes]
+def _gist(text: str) -> str:
+    return text.replace("\\", "").lower()
 
 
-def _sign(clue: bytes, pattern: bytes, before: bytes = b"", after: bytes = b"") -> _Sign:
-    return _Sign(clue.lower(), re.compile(before + pattern + after, re.I), re.compile(pattern, re.I))
-
-
-def _of_address(address: str) -> _Sign:
-    name, _, domain = address.encode().rpartition(b"@")
-    pattern = re.escape(name.partition(b"+")[0]) + rb"(?:(?:\+|%2b)[\w.+-]{0,64})?(?:@|%40)" + re.escape(domain)
-    return _sign(domain, pattern, _STARTS, _ENDS)
-
-
-def _forms(text: str) -> set[bytes]:
-    """As written, and as it stands in JSON, and in a tool's arguments within a model's reply."""
-    quoted = {json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False)}
-    return {form.encode() for form in (text, *quoted, *(json.dumps(it, ensure_ascii=False)[1:-1] for it in quoted))}
-
-
-def _gist(data: bytes) -> bytes:
-    return data.replace(b"\\", b"").lower()
+def parsed(text: str) -> Any:
+    """The object or list that a text is, if it is JSON."""
+    try:
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    except (ValueError, RecursionError):
+        return None
 
 
 class Person:
-    def __init__(self, spellings: Collection[str], lines: Collection[str], names: Collection[str]) -> None:
+    def __init__(
+        self, spellings: Collection[str], lines: Collection[str], names: Collection[str], others: Collection[str] = ()
+    ) -> None:
+        """`others` are the names of other people."""
         self.spellings = sorted(spellings)
         self.other_names: list[str] = []
         """That they gave, but that may not be theirs alone."""
-        named = {form for name in names for cased in (name, name.upper(), name.title()) for form in _forms(cased)}
+        cased = {it for name in names for it in (name, name.upper(), name.title(), normalize("NFD", name))}
+        self._addresses = [*map(signs.of_address, self.spellings)]
         self._signs = [
-            *(_sign(form, re.escape(form)) for text in sorted(lines, key=len, reverse=True) for form in _forms(text)),
-            *map(_of_address, self.spellings),
-            *(_sign(form, re.escape(form), _STARTS, rb"(?![a-z0-9])") for form in named),
+            *(sign for text in sorted(lines, key=len, reverse=True) for sign in signs.of_words(text)),
+            *self._addresses,
+            *(sign for name in sorted(cased, key=len, reverse=True) for sign in signs.of_words(name, others)),
         ]
-        self._clues = {_gist(sign.clue) for sign in self._signs}
+        self.clues = {_gist(sign.clue) for sign in self._signs}
 
     def may_be_in(self, texts: Iterable[str]) -> bool:
         """Quick for many texts at once, and never wrong when it says no, however often they were quoted as JSON."""
-        gist = _gist("\n".join(texts).encode())
-        return any(clue in gist for clue in self._clues)
+        gist = _gist("\n".join(texts))
+        return any(clue in gist for clue in self.clues)
 
     def is_in(self, text: str) -> bool:
         return bool(self.without(text) != text)
 
+    def has_address(self, text: str) -> bool:
+        """Whether their address is in it, rather than only their name or words."""
+        return any(sign.removed_from(text, "") != text for sign in self._addresses)
+
+    def traces_in(self, file: IO[bytes], most_blocks: int | None = None) -> int:
+        """How often they seem to stand in bytes of any format, where nothing marks the start of a word."""
+        traces, tail = 0, b""
+        file.seek(0)
+        for block in islice(iter(lambda: file.read(_BLOCK), b""), most_blocks):
+            text, tail = (tail + block).decode(errors="replace"), block[-300:]
+            traces += sum(len(sign.pattern.findall(text)) for sign in self._suspected(text))
+        file.seek(0)
+        return traces
+
     def without(self, value: Any) -> Any:
-        """Of a text, or of the texts in a JSON value."""
+        """Of a text, or of the texts in a JSON value. A text that is JSON stays so."""
         if isinstance(value, dict):
-            return {self.without(key) if "@" in key else key: self.without(item) for key, item in value.items()}
+            return {self._key(key, value) if "@" in key else key: self.without(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.without(item) for item in value]
-        if isinstance(value, str):
-            return self._text(value.encode(errors="surrogateescape")).decode(errors="surrogateescape")
+        if isinstance(value, str) and self.may_be_in([value]):
+            return self.without_in_json(value, keep_fields=True) if parsed(value) else self.without_in_text(value)
         return value
 
-    def clean(self, data: bytes) -> bytes:
-        """A file's contents."""
-        return self.overwritten(data) if b"\0" in data else self._text(data)
+    def without_in_text(self, text: str, mark: str = ERASED) -> str:
+        for quotation in (_FILED_MAIL, _SUMMED_UP):
+            text = quotation.sub(lambda mail: mark if self.has_address(mail[1]) else mail[0], text)
+        for sign in self._suspected(text):
+            text = sign.removed_from(text, mark)
+        return text
 
-    def overwritten(self, data: bytes) -> bytes:
-        """Of the same length. In a binary file, such as a database, nothing marks where a word starts."""
-        binary = b"\0" in data
-        for sign in self._suspected(data):
-            data = (sign.anywhere if binary else sign.whole).sub(lambda found: b"x" * len(found[0]), data)
-        return data
+    def without_in_json(self, text: str, *, keep_fields: bool = False) -> str:
+        """A token at a time, so that the layout and all other values keep their bytes.
 
-    def _text(self, data: bytes) -> bytes:
-        for sign in self._suspected(data):
-            if sign.anywhere.search(data):
-                data = sign.whole.sub(ERASED.encode(), data)
-        return data
+        `keep_fields` spares keys that could be Solvent's own, which a careless --also must not change.
+        """
+        keys: dict[str, str] = {}
 
-    def _suspected(self, data: bytes) -> list[_Sign]:
-        lower = data.lower()
+        def cleaned(token: re.Match[str]) -> str:
+            if not self.may_be_in([token[0]]) or (keep_fields and re.fullmatch(r'"[a-z_]+"\s*:', token[0])):
+                return token[0]
+            old = (parsed(f"[{token[1]}]") or [token[0]])[0] if token[1] else token[0]
+            if (new := self.without(old)) == old:
+                return token[0]
+            if token[2]:  # two keys must not become one
+                free = (it for it in _numbered(new) if it not in keys.values() and json.dumps(it) not in text)
+                new = keys[old] = keys.get(old) or next(free)
+            return json.dumps(new, ensure_ascii=token[0].isascii()) + (token[2] or "")
+
+        return _JSON_TOKEN.sub(cleaned, text)
+
+    def _key(self, key: str, taken: Collection[str]) -> str:
+        return key if (new := self.without(key)) == key else next(it for it in _numbered(new) if it not in taken)
+
+    def _suspected(self, text: str) -> list[signs.Sign]:
+        lower = text.lower()
         return [sign for sign in self._signs if sign.clue in lower]
+
+
+def _numbered(text: str) -> Iterator[str]:
+    return chain([text], (f"{text} {number}" for number in count(2)))
 
 
 def find(venture: Venture, address: str, names: Sequence[str]) -> Person:
@@ -119,7 +141,8 @@ def find(venture: Venture, address: str, names: Sequence[str]) -> Person:
         theirs = _first_written_by_them(venture, lines | given)
         for said in _said_by_others(venture, spellings) if theirs else ():
             theirs -= {text for text in theirs if text.lower() in said}
-    person = Person(spellings, sorted(theirs & lines.keys()), [*names, *(theirs & given.keys())])
+        others = set(_names_of_others(venture, spellings))
+    person = Person(spellings, sorted(theirs & lines.keys()), [*names, *(theirs & given.keys())], others)
     person.other_names = sorted(name for name in given if not person.is_in(name))
     return person
 
@@ -155,7 +178,7 @@ def _given_names(venture: Venture, spellings: Collection[str], mails: Sequence[R
 
 def _first_written_by_them(venture: Venture, first_seen: dict[str, int]) -> set[str]:
     """What the venture knew before they wrote it may be anybody's, and erasing it would lose others' data."""
-    forms = {text: {form.decode().lower() for form in _forms(text)} for text in first_seen}
+    forms = {text: {form.lower() for form in signs.forms(text)} for text in first_seen}
     last = max(first_seen.values(), default=0)
     earlier = f"SELECT seq, content FROM events JOIN bodies ON body = bodies.hash WHERE seq < {last} AND content <> ''"
     for page in venture.store.connection.pages(earlier, 200):
@@ -165,6 +188,12 @@ def _first_written_by_them(venture: Venture, first_seen: dict[str, int]) -> set[
             if any(form in before for form in forms[text]):
                 del forms[text]
     return set(forms)
+
+
+def _names_of_others(venture: Venture, spellings: Collection[str]) -> Iterator[str]:
+    yield from (name for _, address, name in _payers(venture) if address not in spellings)
+    heads = venture.store.connection.pages(f"SELECT sender, SUBSTR(content, 1, 400) {_MAILS}", 200)
+    yield from (filing.sender_name_in(head) for sender, head in chain.from_iterable(heads) if sender not in spellings)
 
 
 def _said_by_others(venture: Venture, spellings: Collection[str]) -> Iterator[str]:

@@ -1,13 +1,15 @@
-"""Erasing a person from the database. A body is bound to the chain by its hash, so it goes whole or not at all."""
+"""Erasing a person from the database. What is theirs goes whole, and any other text loses only them."""
 
 import json
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from solvent.books import orders
 from solvent.core.errors import SolventError
-from solvent.gate import requests, shifts
-from solvent.runtime.erasing.person import Person
+from solvent.core.events import SOLVENT, Event
+from solvent.gate import alerts, requests, shifts
+from solvent.runtime.erasing.person import Person, parsed
 from solvent.store.database import Row
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -48,13 +50,21 @@ def withdraw_requests(venture: Venture, person: Person) -> None:
 
 
 def mail_of(venture: Venture, person: Person) -> list[Row]:
+    """With the bounces of mail to them, which enclose it."""
     marks = ", ".join("?" * len(person.spellings))
-    return venture.store.all(f"SELECT * FROM mail_received WHERE sender IN ({marks})", *person.spellings)
+    theirs = venture.store.all(f"SELECT * FROM mail_received WHERE sender IN ({marks})", *person.spellings)
+    bounces = venture.store.all(
+        "SELECT mail_received.*, content FROM mail_received JOIN events USING (seq) JOIN bodies ON body = bodies.hash "
+        "WHERE mail_received.kind = 'bounce' "
+        f"AND thread IN (SELECT thread FROM mail_sent WHERE recipient IN ({marks}))",
+        *person.spellings,
+    )
+    return theirs + [row for row in bounces if person.has_address(row["content"] or "")]
 
 
 def _mail_to(venture: Venture, person: Person, table: str) -> list[Row]:
     sql = f"SELECT id, frozen FROM {table} WHERE {'name' if table == 'actions' else 'action'} = '{_SENT}'"
-    return [row for row in venture.store.all(sql) if person.is_in(row["frozen"]["to"])]
+    return [row for row in venture.store.all(sql) if person.has_address(row["frozen"]["to"])]
 
 
 def attached_for_them_alone(venture: Venture, person: Person) -> set[str]:
@@ -69,13 +79,56 @@ def attached_for_them_alone(venture: Venture, person: Person) -> set[str]:
     return {digest for digest in theirs if not venture.store.one(sql, f"%{digest}%")}
 
 
-def bodies_of(venture: Venture, person: Person) -> set[str]:
-    """Those that name them, and the screenshots that came with one."""
+def bodies_of(venture: Venture, person: Person, mails: Sequence[Row]) -> tuple[set[str], set[str]]:
+    """Of those that name them: their own, with the screenshots that came with any, and then other people's."""
     with venture.store.read():
         suspects = _suspects(venture, person, "SELECT hash, content FROM bodies WHERE content IS NOT NULL")
         found = {digest for digest, content in suspects if person.is_in(content)}
         shots = venture.store.all("SELECT body, data FROM events WHERE kind = 'tool.finished' AND data LIKE '%png%'")
-        return found | ({json.loads(row["data"]).get("png") for row in shots if row["body"] in found} - {None})
+        theirs = {json.loads(row["data"]).get("png") for row in shots if row["body"] in found} - {None}
+        theirs |= {event.body for event in _their_events(venture, person, mails) if event.body in found}
+        return theirs, found - theirs
+
+
+def _their_events(venture: Venture, person: Person, mails: Sequence[Row]) -> Iterator[Event]:
+    """Their mail and the news of it, mail to them and its cards, and their orders."""
+    log, numbers = venture.log, {str(mail["id"]) for mail in mails}
+    yield from filter(None, (log.event(mail["seq"]) for mail in mails))
+    sent, asked = ({row["id"] for row in _mail_to(venture, person, table)} for table in ("actions", "requests"))
+    for event in log.scan(kinds=("action.started", "request.opened", alerts.ALERT, "order.placed", "news.posted")):
+        if event.kind == "order.placed":
+            is_theirs = person.has_address(log.body(event.body).partition(" ")[0])
+        elif event.kind == "news.posted":
+            notice = re.match(r"Mail (\d+) \(", log.body(event.body)) if event.actor == SOLVENT else None
+            is_theirs = notice is not None and notice[1] in numbers
+        else:
+            is_theirs = (
+                event.data["id"] in sent if event.kind == "action.started" else event.data.get("request") in asked
+            )
+        if is_theirs:
+            yield event
+
+
+def rewritten(venture: Venture, person: Person, bodies: Collection[str]) -> Iterator[tuple[str, str]]:
+    for digest in sorted(bodies):
+        yield digest, person.without(_without_letters(person, venture.log.body(digest)))
+
+
+def _without_letters(person: Person, value: Any) -> Any:
+    """A mail to them also stands in the tool call that sent it, as JSON within JSON."""
+    if isinstance(value, str) and (inner := parsed(value)):
+        return value if (new := _without_letters(person, inner)) == inner else json.dumps(new)
+    if isinstance(value, str) and "\n" in value:  # a provider's own form of a reply follows a line that names it
+        return "\n".join(_without_letters(person, line) for line in value.split("\n"))
+    if isinstance(value, list):
+        return [_without_letters(person, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    letter = isinstance(value.get("to"), str) and person.has_address(value["to"])
+    return {
+        key: ERASED if letter and key in ("to", "subject", "body") else _without_letters(person, item)
+        for key, item in value.items()
+    }
 
 
 def end_shifts_that_read(venture: Venture, bodies: Collection[str]) -> list[int]:
@@ -111,7 +164,7 @@ def _cleaned(person: Person, row: Row) -> dict[str, Any]:
     return {name: new for name, old in texts if name not in _STRUCTURE and (new := person.without(old)) != old}
 
 
-def erase_rows(venture: Venture, person: Person, found: list[tuple[str, Row]]) -> None:
+def erase_rows(venture: Venture, person: Person, found: list[tuple[str, Row]], mails: Sequence[Row]) -> None:
     """Inside `store.write()`. Mail goes whole, and other text loses only the part that is theirs."""
     store = venture.store
     for table in ("actions", "requests"):
@@ -123,12 +176,8 @@ def erase_rows(venture: Venture, person: Person, found: list[tuple[str, Row]]) -
     for address in person.spellings:
         orders.erase(venture, address)
         store.run("UPDATE mail_sent SET subject = ? WHERE recipient = ?", ERASED, address)
-        store.run(
-            "UPDATE mail_received SET subject = ?, message_id = ?, path = NULL WHERE sender = ?",
-            ERASED,
-            ERASED,
-            address,
-        )
+    for mail in mails:
+        store.update("mail_received", mail["id"], subject=ERASED, message_id=ERASED, path=None)
     for table, row in found:
         key, value = next(iter(row.items()))  # each table's first column names the row
         for now in store.all(f"SELECT * FROM {table} WHERE {key} = ?", value):
