@@ -11,13 +11,14 @@ import typer
 
 from solvent.cli.common import Json, answer, opened, working
 from solvent.core.errors import SolventError
-from solvent.core.text import count
+from solvent.core.text import count, line
 
 if TYPE_CHECKING:
     from solvent.runtime.backup.making import Made
 
 app = typer.Typer()
 MOST_LISTED = 10
+MOST_LEFT = 50
 BACKING_UP = "Writing the backup, and trying a restore"
 
 
@@ -143,6 +144,9 @@ def erase(
     also: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Their name or number too. Repeatable.")
     ] = None,
+    delete: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Delete a file that was left, from checkpoints too.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Remove one person's data for good. The books stay whole, and an opt-out is still honoured.
@@ -152,9 +156,17 @@ def erase(
     from solvent.runtime.erasing import erasure
 
     with working("Erasing"):
-        done = erasure.erase(opened(ctx), email, also or [])
+        done = erasure.erase(opened(ctx), email, also or [], delete or [])
     found = (count(done.bodies, "text"), count(done.rows, "record"), count(done.files, "file"))
     text = f"Erased them from {found[0]} of the log, {found[1]} and {found[2]}."
-    if not (done.bodies or done.rows or done.files):
+    if not (done.bodies or done.rows or done.files or any(it.holds for it in done.left)):
         text = f"Nothing here names {email}. Check the spelling, unless they were erased before."
-    answer(as_json, asdict(done), "\n".join([text, *(f"- {note}" for note in done.notes)]))
+    lines = [text, *(f"- {note}" for note in done.notes)]
+    if done.left:
+        lines.append("These are left for you to decide. Erasing again with `--delete PATH` deletes one for good:")
+    for left in done.left[:MOST_LEFT]:
+        where = ", now only in checkpoints" if left.only_in_checkpoints else ""
+        lines.append(f"- {line(left.path, 500)} {'holds' if left.holds else 'may hold'} them ({left.why}{where})")
+    if done.left[MOST_LEFT:]:
+        lines.append(f"- and {len(done.left) - MOST_LEFT:,} more, which --json lists")
+    answer(as_json, asdict(done), "\n".join(lines))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from solvent.books import orders
-from solvent.connectors.mail import addresses, contacts, filing, parsing, providers, servers, sorting, threads
+from solvent.connectors.mail import addresses, contacts, erased, filing, parsing, providers, servers, sorting, threads
 from solvent.connectors.mail.parsing import Letter
 from solvent.connectors.mail.sorting import Kind
 from solvent.connectors.mail.threads import Quoted
@@ -54,7 +54,7 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
         known, last = venture.store.get(_CURSOR, (None, 0))
         last = last if known == mailbox and not from_launch else 0
         for uid in inbox.after(last, launched_at):
-            letter = _fetch(inbox, uid, launched_at)
+            letter = _fetch(venture, inbox, uid, launched_at)
             with venture.store.write():
                 if letter:
                     take_in(venture, letter)
@@ -71,14 +71,16 @@ def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, 
             yield facts[0], parsing.parse(inbox.start_of(uid, _START))
 
 
-def _fetch(inbox: servers.Inbox, uid: int, launched_at: datetime) -> Letter | None:
+def _fetch(venture: Venture, inbox: servers.Inbox, uid: int, launched_at: datetime) -> Letter | None:
     """By the server's own time of receipt: the `Date` header is the sender's to choose."""
     facts = inbox.facts(uid)
     if facts is None or facts[0] < launched_at.replace(microsecond=0):
         return None
     if facts[1] <= LARGEST:
-        return parsing.parse(inbox.start_of(uid, LARGEST))
-    return parsing.parse(inbox.start_of(uid, _START)).cut_short()
+        letter = parsing.parse(inbox.start_of(uid, LARGEST))
+    else:
+        letter = parsing.parse(inbox.start_of(uid, _START)).cut_short()
+    return None if erased.turns_away(venture, letter, facts[0]) else letter
 
 
 def take_in(venture: Venture, letter: Letter) -> None:
