@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 from uuid import uuid4
 
-from solvent.connectors.stripe import actions, api, links, reopening, sync
+from solvent.connectors.stripe import actions, api, dashboard, links, reopening, sync
 from solvent.connectors.stripe.api import Stripe
 from solvent.core.errors import SolventError
 from solvent.core.text import count
@@ -69,6 +69,7 @@ FEATURE = Feature(
     brief=(Section("Payment links", _links, 1000),),
     chores=(
         Chore("stripe", timedelta(minutes=15), sync.poll),
+        Chore("stripe links", dashboard.EVERY, dashboard.notice_deactivated),
         Chore("payment links", timedelta(hours=1), links.take_down_if_idle, ("venture.",)),
         Chore(reopening.CHORE, timedelta(hours=1), reopening.put_back, ("venture.", "owner.resumed"), with_wake=True),
     ),
