@@ -42,7 +42,7 @@ COMMANDS = {
     "Evidence": {
         **dict.fromkeys(("claims", "funnel", "observe"), "evidence"),
         "audit": "audit",
-        "report": "report",
+        **dict.fromkeys(("report", "share"), "report"),
     },
     "Team": {"task": "tasks", "inbox": "tasks", "dataset": "datasets", "mission": "missions"},
     "Memory": {"memory": "memory", "skills": "skills", "checkpoints": "checkpoints", "import": "importing"},
