@@ -14,6 +14,9 @@ LETTERS = [
     "Dear Ann, I checked your website and found eleven broken links. I can fix them for nine dollars. Regards, Molt",
     "Hi there, we build booking pages for salons like yours, would you like a free mock-up",
     "I noticed that your shop has no sitemap. We could make one by Friday if that helps.",
+    "We audit websites for broken links and send a full report within a day. The price is nine dollars. Order today.",
+    "Would you like a free audit of your website? Please get in touch.",
+    "Hello, are you interested in an audit of a website?",
     "Sehr geehrte Frau Weber, ich habe auf Ihrer Seite elf defekte Links gefunden. Mit freundlichen Grüßen",
     "Bonjour, j'ai trouvé onze liens cassés sur votre site. Je peux les réparer pour neuf euros.",
     "Hola, he visto que su web tiene once enlaces rotos. Puedo arreglarlos por nueve euros. Un saludo",
@@ -35,6 +38,9 @@ SEARCHES = [
     "that handles VAT returns and late invoice reminders",
     'site:reddit.com ("looking for" OR "can anyone recommend") bookkeeper "small business" -jobs after:2026-01-01',
     "can you tell me how I register as a sole trader",
+    "how much should I charge for a website audit? what do you charge?",
+    "We're sorry, but something went wrong. If you are the application owner check the logs for more information.",
+    "thanks for your order email template we appreciate your business",
     "hello world in rust with cargo and a failing test",
     "dear hiring manager cover letter examples for a junior accountant",
     "i will always love you lyrics",
@@ -66,6 +72,8 @@ PAGES = [
     "/v1/items?fields="
     + ",".join(["id", "name", "price", "owner"] * 15)
     + "&cursor=eyJpZCI6MTIzNDUsImRpciI6Im5leHQifQ",
+    "/geocode?address=Flat+4,+St.+Mary's+Court,+12+High+St.,+Newcastle+upon+Tyne,+United+Kingdom&email=a@b.example",
+    "/jobs?role=senior+python+developer+remote+part+time&from=2026-01-01&to=2026-02-01",
     "/v1/users?email=ann@firm.example&page=3&sort=created+desc",
     "/works?query=effects+of+late+payment+on+small+firms+in+europe&mailto=hello@shop.example",
     "/login?message=Please+sign+in+first&next=%2Fsearch%3Fq%3Dplumbers%2Bin%2Bleeds",

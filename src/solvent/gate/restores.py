@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from solvent.core.errors import SolventError
+from solvent.core.events import Event
 from solvent.gate.action import Action, Call
-from solvent.store.log import Event
 from solvent.store.venture import Venture
 
 RESTORED = "venture.restored"

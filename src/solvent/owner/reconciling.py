@@ -7,6 +7,7 @@ from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
+from solvent.core.text import count
 from solvent.gate import alerts
 from solvent.store.venture import Venture
 
@@ -25,12 +26,16 @@ def block(venture: Venture, made_at: datetime) -> None:
 
 def reconcile(venture: Venture) -> list[str]:
     """What each provider knew that the backup did not. It is safe to repeat."""
+    from solvent.connectors.mail import recovery
+
     found: list[str] = []
     for catch_up in (feature.reconcile for feature in venture.features if feature.reconcile):
         try:
             found += catch_up(venture)
         except SolventError as error:
             raise SolventError(f"It stays stopped until every provider has been read. {error}") from error
+    if closed := recovery.close_delivered(venture):
+        found.append(f"Closed {count(closed, 'order')} that had been delivered after the backup.")
     # Both now, so that neither changes the balance after the owner has confirmed it.
     clearing.clear(venture)
     rent.charge(venture)

@@ -113,6 +113,7 @@ SENTENCES = {
     "mail.received:auto-reply": "An automatic reply came",
     "mail.received:opt-out": "Someone opted out of mail",
     "mail.received:withheld": "Mail {mail} was withheld from the agents",
+    "mail.recovered": "Found a mail that was sent after the backup",
     "mail.marked": "Marked {body} as {mark}",
     "mail.unmarked": "Lifted the marks on {body}",
     "web.read": "Read {body} ({status})",

@@ -38,6 +38,12 @@ FAREWELL = re.compile(
     r"|hälsningar|hilsen|pozdrawiam|saygılar\w*|уважением|спасибо|повагою|terima kasih)\b"
     r"|شكرا|תודה|धन्यवाद|감사합니다|谢谢|此致|よろしくお願い|敬具|ขอบคุณ"
 )
+SEARCHED_FOR = re.compile(
+    r"^\W*(?:how|what|why|which|when|where|who|wie|warum|welche\w*|comment|pourquoi|cómo|qué|como|come|как|почему)\b"
+    r"|(?:error|exception|warning)\b|\b(?:failed|cannot|could not|unable to|invalid|denied|deprecated|went wrong"
+    r"|not found|fehler|erreur|ошибка)\b"
+)
+"""A question or a pasted error, which may well say "I" and "you"."""
 MESSAGE_FIELD = re.compile(
     r"(?:^|[^a-z])(?:messages?|msg|body|comments?|[ei]nquiry|feedback|letter|reply|review|notes?|nachricht|anfrage"
     r"|kommentar|mensaje|comentarios?|mensagem|messaggio|commentaire|bericht|meddelande|wiadomosc|mesaj|pesan)\W*$"
@@ -49,6 +55,7 @@ NOTICE = re.compile(
 """What a site says of itself, in an address that it redirects to."""
 LOOK_UP_FIELD = re.compile(
     r"^(?:[qskp]|as_\w+|oq|wd|kw|_nkw|text|terms?|dt|t|tags?|jql|cql|wiql|where|filters?|\$filter|fq|state|scope)$"
+    r"|^(?:what|input|from|near|(?:street_?)?address|street|location|origin|destination|alt|find_\w+)$"
     r"|search|query|keyword|suche|recherche|busca|title|headline|utm_|filename|disposition|description"
 )
 """Fields that hold what is looked for, or a page's title."""

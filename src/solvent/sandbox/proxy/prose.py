@@ -14,9 +14,9 @@ LONGEST_SEARCH, LONGEST_SLUG, LONGEST_VALUE = 50, 40, 25
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _CODE = re.compile(r'[{}\[\]=<>|\\^*"`]|\b(?:AND|OR|NOT|SELECT|FROM|WHERE)\b')
 """A query language or JSON is no prose, though what it quotes may be."""
-_SENTENCE_END = re.compile(r"[^\s.]{2}[.!?؟।]+(?:\s|$)|[。\uff01\uff1f]")
+_SENTENCE_END = re.compile(r"[^\s.]{3}[.!?؟।]+(?:\s|$)|[。\uff01\uff1f]")
 _PUNCTUATION = ".,;:!?¿¡()'«»“”…،؟।"
-_ADDRESS = re.compile(r"\s*[^\s@/]+@[\w-]+(\.[\w-]+)+\s*|\+?\d[\d ()-]{6,}")
+_ADDRESS = re.compile(r"\s*[^\s@/]+@[\w-]+(\.[\w-]+)+\s*|[+ ]?\d(?:[ ()-]*\d){8,14}")
 _DEEPEST = 3
 
 Field = tuple[str, str]
@@ -30,6 +30,10 @@ class _Text:
     takes_leave: bool
     to_a_reader: bool
     """The writer speaks both of themselves and to someone."""
+    says_you: bool
+    is_finished: bool
+    """It ends with a full stop or the like, which searches seldom do."""
+    is_searched_for: bool
 
 
 def found(url: str, headers: Mapping[str, str]) -> list[str]:
@@ -95,11 +99,11 @@ def _is_message(name: str, value: str, *, signed: bool) -> bool:
         return not _is_look_up(name) or name == "text" or _is_letter(text)
     if not re.search(rf"[\s{_UNSPACED}]", value):
         slug = _read(re.sub(r"[-_/.]+", " ", value))
-        framed = slug.to_a_reader and slug.words >= (12 if slug.greets else 18 if slug.takes_leave else 28)
-        return framed or slug.words >= LONGEST_SLUG
+        signs = slug.to_a_reader * (1 + slug.greets + slug.takes_leave)
+        return slug.words >= (LONGEST_SLUG, 28, 12, 8)[signs] or (slug.is_finished and _is_letter(slug))
     if name == "/":
-        text = _read(value.replace("/", " \n "))
-        return text.words >= LONGEST_SLUG or _is_letter(text) or any(map(_is_letter, map(_read, value.split("/"))))
+        text = _read(" ".join(part for part in value.split("/") if re.search(rf"[\s{_UNSPACED}]", part)))
+        return text.words >= LONGEST_SLUG or _is_letter(text)
     if _is_letter(text):
         return True
     if _is_look_up(name):
@@ -111,10 +115,16 @@ def _is_message(name: str, value: str, *, signed: bool) -> bool:
 
 def _is_letter(text: _Text) -> bool:
     """One sign alone is also in song titles, questions and pasted errors, which people search for."""
-    signs = text.greets + text.takes_leave + text.to_a_reader
+    signs = text.greets + text.takes_leave + (text.to_a_reader or (text.greets and text.says_you))
     if signs > 1:
         return text.words >= (6 if text.sentences else 10)
-    return bool(signs) and text.words >= (12 if text.sentences > 1 else 25)
+    if text.is_searched_for:
+        return False
+    if text.sentences > 1 and (signs or (text.is_finished and text.says_you)):
+        return text.words >= 12
+    if text.sentences > 1 and text.is_finished:
+        return text.words >= 20
+    return bool(signs) and text.words >= 25
 
 
 def _read(value: str) -> _Text:
@@ -126,8 +136,11 @@ def _read(value: str) -> _Text:
         words=_length(text),
         sentences=len(_SENTENCE_END.findall(text.rstrip() + "." * bool(_SENTENCE_END.search(text)))),
         greets=phrases.GREETING.match(text) is not None,
-        takes_leave=phrases.FAREWELL.search(text[-80:]) is not None,
+        takes_leave=phrases.FAREWELL.search(text, max(len(text) - 80, 1)) is not None,
         to_a_reader=any(used & writer and used & reader for writer, reader in phrases.PERSONS),
+        says_you=any(used & reader for _, reader in phrases.PERSONS),
+        is_finished=_SENTENCE_END.search(text.rstrip()[-4:]) is not None,
+        is_searched_for=phrases.SEARCHED_FOR.search(text) is not None,
     )
 
 
