@@ -72,15 +72,6 @@ def reject(venture: Venture, request_id: int, why: str, *, fingerprint: str | No
         requests.reject(venture, request, _sized(why), via)
 
 
-def halt(venture: Venture) -> str:
-    """Differs for each stop and pause, so that a Resume which was offered for one cannot lift another."""
-    try:
-        return str(venture.folder.stop.stat().st_mtime_ns)
-    except FileNotFoundError:
-        now = life.current(venture)
-        return f"{now.phase} {now.cause} {now.since}"
-
-
 def fund(venture: Venture, amount: int) -> None:
     if venture.launched_at is None:
         raise SolventError("The venture has not launched.", "Set money.budget in solvent.toml: launch releases it.")

@@ -37,8 +37,7 @@ def _carried_out(venture: Venture, number: int, said: str) -> Begun:
 @command("/resume")
 def resume(visit: Owner, seen: Field = "") -> Begun:
     def finish() -> str:
-        require_unchanged("The venture was stopped, paused or resumed", seen, commands.halt(visit.venture))
-        stopping.resume(visit.venture, VIA)
+        stopping.resume(visit.venture, VIA, seen=seen)
         return "Resumed."
 
     return Begun(finish)

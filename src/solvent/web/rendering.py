@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from solvent.core.errors import SolventError
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands, status, stopping
+from solvent.owner import status, stopping
 from solvent.owner.status import Status
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -62,7 +62,7 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], dict[st
     """`content` gives the page's own values, and is called only when the venture can be read."""
     halt = "unknown"
     with suppress(StoreError):  # before the status, so that Resume is never for a later stop than the one shown
-        halt = commands.halt(visit.venture)
+        halt = stopping.halt(visit.venture)
     now, code = status_of(visit.venture), 503
     values: dict[str, Any] = {"cause": now.reason, "remains": None}
     if now.money is not None:
