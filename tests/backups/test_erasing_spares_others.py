@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -119,6 +120,30 @@ def test_other_formats_are_left_whole_and_listed_until_the_owner_deletes_them(la
     assert "agents' files" in lab.refused("erase", ANN, "--delete", "workspace/../solvent.toml")
     assert lab.json("erase", ANN, *(f"--delete={it['path']}" for it in left.values()))["left"] == []
     assert not traces(lab.root, ANN) and (top / "site").is_dir()
+
+
+def test_awkward_files_and_texts_do_not_stop_an_erasure(lab, top):
+    os.mkfifo(top / "pipe")
+    (top / "hole.db").write_bytes(b"SQLite format 3\0")
+    os.truncate(top / "hole.db", 10**10)
+    (top / "half.json").write_text(f'["é \\ud800 {ANN}"]')
+    (odd := top / os.fsdecode(b"caf\xe9.txt")).write_text(ANN)
+    (top / "trade").write_text(ANN)
+    (top / "trade-journal").write_text("Bob's")
+    seq = lab.venture.log.append("test", body="[" * 700 + f'"{ANN}"' + "]" * 700)
+    left = [it["path"] for it in lab.json("erase", ANN)["left"]]
+    (top / "hole.db").unlink()
+    assert left == ["workspace/half.json", "workspace/hole.db"] and odd.read_text() == ERASED
+    assert (top / "trade-journal").read_text() == "Bob's"
+    assert ANN not in lab.venture.log.body(lab.venture.log.event(seq).body)
+
+
+def test_a_bounce_of_mail_to_her_does_not_bring_her_back(office):
+    sent = office.send_approved()
+    office.receive(office.post.bounce(sent))
+    office.lab.cli("erase", ANN)
+    office.receive(office.post.bounce(sent))
+    assert traces(office.lab.root, ANN) == []
 
 
 def test_other_peoples_texts_lose_only_her_and_an_edit_is_still_found(office):

@@ -1,6 +1,7 @@
 """Erasing a person from an agent's SQLite database, through SQL. It may be hostile, so a sandbox opens a copy."""
 
 import json
+import os
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -12,13 +13,17 @@ from typing import IO
 from pydantic import TypeAdapter, ValidationError
 
 from solvent.core.errors import SolventError
+from solvent.runtime import disk
 from solvent.runtime.erasing.person import Person
 from solvent.sandbox import reader, tree, walls
 from solvent.sandbox.box import Sandbox
 from solvent.sandbox.scratch import scratch_folder
+from solvent.sandbox.usage import MB
 from solvent.store.venture import Venture
 
 _MOST_FOUND = 100_000_000
+_COPIES = 3
+"""Rebuilding one takes this many times its size."""
 _PATIENCE_S = 300
 
 
@@ -60,6 +65,9 @@ class Databases:
     def cleaned(self, parts: Mapping[str, IO[bytes]]) -> Iterator[tuple[IO[bytes] | None, bool]]:
         """Of a database and its journals, by their endings: one file in their place if needed, and whether in doubt."""
         person, work = self._person, self._folder / "work"
+        room = min(self._venture.settings.sandbox.disk_mb * MB, disk.free(self._folder))
+        if _COPIES * sum(file.seek(0, os.SEEK_END) for file in parts.values()) > room:
+            raise Unchangeable
         work.mkdir(exist_ok=True)
         with tree.place(work, "db") as (parent, name), ExitStack() as stack:
             for end in ("", *tree.JOURNALS):

@@ -40,16 +40,15 @@ def clean(person: Person, name: str, source: IO[bytes], write: Callable[[bytes],
     for data in _pieces(source, whole=bool(wide), table=suffix in _TABLES):
         # With no character of UTF-8 but ASCII, any other byte is likeliest to be a Western letter.
         encoding = wide or ("cp1252" if not data.isascii() and data.decode(errors="ignore").isascii() else "utf-8")
+        errors, new = "strict" if wide else "surrogateescape", data
         try:
-            text = data.decode(encoding, "strict" if wide else "surrogateescape")
-        except UnicodeDecodeError:
+            if _CONTROLS.search(text := data.decode(encoding, errors)):
+                raise NotText
+            if person.may_be_in([text]):
+                new = (text := without(text)).encode(encoding, errors)
+                doubt |= person.is_in(text)
+        except UnicodeError:
             raise NotText from None
-        if _CONTROLS.search(text):
-            raise NotText
-        new = data
-        if person.may_be_in([text]):
-            new = (text := without(text)).encode(encoding, "surrogateescape")
-            doubt |= person.is_in(text)
         doubt |= bool(_ENCODED.search(text))
         changed |= new != data
         write(new)

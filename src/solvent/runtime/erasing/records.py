@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from solvent.books import orders
@@ -111,7 +112,10 @@ def _their_events(venture: Venture, person: Person, mails: Sequence[Row]) -> Ite
 
 def rewritten(venture: Venture, person: Person, bodies: Collection[str]) -> Iterator[tuple[str, str]]:
     for digest in sorted(bodies):
-        yield digest, person.without(_without_letters(person, venture.log.body(digest)))
+        text = venture.log.body(digest)
+        with suppress(RecursionError):  # anyone can write brackets
+            text = _without_letters(person, text)
+        yield digest, person.without(text)
 
 
 def _without_letters(person: Person, value: Any) -> Any:
