@@ -2,6 +2,7 @@ import os
 import pty
 import random
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
@@ -104,6 +105,39 @@ def test_a_reversed_statement_can_be_read_again(lab):
     lab.cli("books", "undo", lab.json("books", "entries")[1]["id"])
     assert lab.json("books", "rows", "--all") == [] and figures(lab)["spent"] == 0
     assert take(lab, ("Ink", -4)) and verify.faults(lab.venture) == []
+
+
+def test_an_order_marked_delivered_by_mistake_is_open_again(shop):
+    shop.stripe.pay(shop.link(), "buyer@client.example")
+    shop.sync()
+    shop.lab.cli("orders", "--delivered", 1)
+    undo_last(shop.lab)
+    assert [order["state"] for order in shop.lab.json("orders")] == ["open"] and verify.faults(shop.venture) == []
+
+
+def test_rent_taken_on_a_wrong_answer_about_the_clock_comes_back(make_lab):
+    lab = make_lab("money.rent_per_day = 4").launch()
+    lab.clock.advance(timedelta(days=30))
+    before = figures(lab)
+    lab.cli("clock", "--passed")
+    lab.wake()
+    assert lab.json("status")["state"] == "ended" and undo_last(lab)["revived"]
+    after = figures(lab)
+    assert after["reserve"] == before["reserve"] and 0 <= after["spent"] - before["spent"] < 1
+    lab.cli("clock", "--wrong")
+    assert figures(lab) == after and verify.faults(lab.venture) == []
+
+
+def test_an_ending_at_a_break_even_that_a_slip_made_is_called_off(make_lab):
+    lab = make_lab("venture.end_at_break_even = true\nmoney.rent_per_day = 1\nagents.operator.schedule = 'events'")
+    for _ in range(6):
+        lab.launch().clock.advance(timedelta(days=5))
+        lab.tick()
+    lab.cli("books", "classify", "sale", *take(lab, ("Salary", 30)))
+    lab.tick()
+    assert "within 10%" in lab.json("status")["reason"] and undo_last(lab)["revived"]
+    lab.tick()
+    assert lab.json("status")["state"] == "idle"
 
 
 @pytest.mark.parametrize("seed", range(4))

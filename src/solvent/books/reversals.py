@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import takewhile
 
 from solvent.books import capital, ledger, movements
 from solvent.books.ledger import Entry
+from solvent.books.movements import Kind, Movement
+from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event
+from solvent.store import gaps
 from solvent.store.venture import Venture
 
 
@@ -120,7 +124,7 @@ def _classified(venture: Venture, event: Event) -> None:
     if later := store.value(_SINCE, batch):
         raise SolventError(f"Entry {later} classified some of those rows again.", "Undo that first.")
     records = {row["movement"]: row for row in store.all("SELECT * FROM classifications WHERE batch = ?", batch)}
-    by_kind = defaultdict(list)
+    by_kind: defaultdict[tuple[Kind, int], list[Movement]] = defaultdict(list)
     for row in movements.select(venture, "WHERE id IN (SELECT movement FROM classifications WHERE batch = ?)", batch):
         was = records[row.id]
         # Solvent's own match is made afresh, since its purchase may have found another row.
@@ -149,6 +153,26 @@ def _imported(venture: Venture, event: Event) -> None:
     _post(venture, event.seq, postings=False)
 
 
+def _delivered(venture: Venture, event: Event) -> None:
+    venture.store.update("orders", event.data["order"], delivered_at=None)
+    _post(venture, event.seq)
+
+
+def _answered_clock(venture: Venture, event: Event) -> None:
+    """The question is open again, and the rent that the answer took comes back."""
+    asked = event.data["gaps"]
+    gaps.save(
+        venture, [replace(gap, answer="") if stamp(gap.since) in asked else gap for gap in gaps.recorded(venture)]
+    )
+    days = {day.isoformat() for gap in gaps.unanswered(venture) for day in gap.days(venture)}
+    for rent in takewhile(
+        lambda later: later.kind.startswith(("books.rent", "notice.")), venture.log.scan(after=event.seq)
+    ):
+        if rent.data.get("day") in days:
+            _post(venture, rent.seq)
+    _post(venture, event.seq)
+
+
 _UNDO: dict[str, Callable[[Venture, Event], None]] = {
     "books.funded": _plain,
     "books.withdrawn": _plain,
@@ -160,4 +184,6 @@ _UNDO: dict[str, Callable[[Venture, Event], None]] = {
     "books.purchased": _purchased,
     "books.classified": _classified,
     "books.imported": _imported,
+    "order.delivered": _delivered,
+    "owner.answered_clock": _answered_clock,
 }

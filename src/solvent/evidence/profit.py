@@ -3,7 +3,19 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from solvent.books import capital, clearing, funds, ledger, movements, obligations, orders, profit, rent, source
+from solvent.books import (
+    capital,
+    clearing,
+    funds,
+    ledger,
+    movements,
+    obligations,
+    orders,
+    profit,
+    rent,
+    reversals,
+    source,
+)
 from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.text import count, line, untrusted
@@ -106,7 +118,8 @@ def _faults(venture: Venture) -> Iterator[str]:
     if logged != kept:
         yield "The flags are not the ones in the log."
     for kind, where in (("order.placed", ""), ("order.delivered", "WHERE delivered_at IS NOT NULL")):
-        in_log = {event.data["order"] for event in venture.log.scan(kinds=[kind])}
+        standing = (event for event in venture.log.scan(kinds=[kind]) if not reversals.is_reversed(venture, event.seq))
+        in_log = {event.data["order"] for event in standing}
         for number in sorted(in_log ^ {row["id"] for row in venture.store.all(f"SELECT id FROM orders {where}")}):
             yield f"Order {number} does not agree with the log's {kind} events."
 

@@ -71,7 +71,7 @@ def answer(venture: Venture, *, passed: bool) -> int:
             raise SolventError("There is no question about the clock.", "Nothing was changed.")
         said = [replace(gap, answer=gap.answer or ("passed" if passed else "wrong")) for gap in gaps.recorded(venture)]
         gaps.save(venture, said)
-        data = {"answer": "passed" if passed else "wrong", "intervention": True}
+        data = {"answer": "passed" if passed else "wrong", "gaps": [gap.since for gap in asked], "intervention": True}
         venture.log.append("owner.answered_clock", data, actor=OWNER, standing="confirmed")
         alerts.clear(venture, NOTICE)
         return sum(rent.charge_gap(venture, gap) for gap in asked) if passed else 0
