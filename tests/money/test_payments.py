@@ -83,7 +83,7 @@ def test_asking_for_the_same_link_again_gives_the_first(shop):
     assert len(shop.stripe.links) == 1
 
 
-def test_a_live_link_waits_for_the_sellers_details_and_then_runs(make_shop):
+def test_a_live_link_waits_for_the_sellers_details_and_then_asks_again_with_them(make_shop):
     shop = make_shop(seller=False)
     assert "seller.address" in shop.lab.cli("status").stdout
     request = shop.lab.act("pay.link", name="A report", amount=20)
@@ -91,6 +91,8 @@ def test_a_live_link_waits_for_the_sellers_details_and_then_runs(make_shop):
     assert not shop.stripe.links
     shop.lab.edit(SELLER)
     shop.lab.tick()
+    assert "Sold by: A. Trader" in shop.lab.cli("requests").stdout and not shop.stripe.links
+    shop.lab.cli("approve", request.id + 1)
     assert len(shop.stripe.links) == 1
 
 

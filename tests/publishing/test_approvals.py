@@ -10,10 +10,12 @@ import pytest
 from solvent.gate import requests
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
+from solvent.rehearsal.services.server import Fault, Response
 from tests.publishing.conftest import write
 from tests.room.room import Room, field, words
 
 _versions = count()
+SHOP = "/client/v4/accounts/0123456789abcdef0123456789abcdef/workers/scripts/shop"
 EITHER = pytest.mark.parametrize("action", ["site.deploy", "repo.push"])
 
 
@@ -133,3 +135,10 @@ def test_requests_stored_without_terms_carry_on_and_the_older_is_void(lab):
     assert "replaces it" in lab.refused("approve", old.id)
     lab.cli("approve", new.id)
     assert live(lab) == "<p>New"
+
+
+def test_an_update_whose_answer_was_lost_is_still_announced(lab, cloudflare):
+    lab.cli("approve", publish(lab).id)
+    cloudflare.faults.append(Fault(Response(502), after_effect=True, on=f"POST {SHOP}/subdomain"))
+    assert publish(lab).state == "done" and not cloudflare.faults
+    assert "did site.deploy" in lab.alerts()[-1]

@@ -7,8 +7,9 @@ from solvent.books import accounts, ledger
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
 from solvent.core.text import clip, line
-from solvent.gate import alerts, news, requests, twins, unfinished, writes
+from solvent.gate import alerts, news, policy, requests, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Failed, Outcome, Receipt
 
 
@@ -19,9 +20,17 @@ def done(
         if _settle(action, call, "done", receipt, again=again):
             action.record(call, receipt)
             if announce:
-                text = f"{call.caller.agent} did {action.name}.\n\n{clip(action.card(call), 1500)}"
-                alerts.send(call.venture, "announce", text)
+                _announce(action, call)
     return Outcome("done", receipt.text, call.id, receipt)
+
+
+def _announce(action: Action[Any], call: Call[Any]) -> None:
+    alerts.send(call.venture, "announce", f"{call.caller.agent} did {action.name}.\n\n{clip(action.card(call), 1500)}")
+
+
+def _is_news(action: Action[Any], call: Call[Any]) -> bool:
+    """For an outcome that was looked up, when the ruling is no longer at hand."""
+    return call.request is None and policy.usual(call.venture, action) != "allow"
 
 
 def failed(action: Action[Any], call: Call[Any], error: Failed) -> Outcome:
@@ -59,7 +68,7 @@ def in_doubt(action: Action[Any], call: Call[Any], error: BaseException | str) -
     cause = line(str(error) if isinstance(error, SolventError | str) else f"{type(error).__name__}: {error}", 400)
     # "Absent" is not believed yet: the service may still be working on it.
     if isinstance(found := look_up(action, call), Receipt):
-        return done(action, call, found)
+        return done(action, call, found, announce=_is_news(action, call))
     if not action.has_effect:
         return failed(action, call, Failed(cause, cost=None))
     text = f"The outcome of {action.name} is unknown ({cause}). It may have happened: do not repeat it."
@@ -92,6 +101,8 @@ def resolve(action: Action[Any], call: Call[Any], found: Receipt | Literal["abse
             if known:
                 action.record(call, found)
                 twins.void_requests(action, call)
+                if by != OWNER and _is_news(action, call):
+                    _announce(action, call)
         else:
             known = _settle(action, call, "failed", Receipt("It did not happen."), by=by)
             twins.mark_requests(action, call)
