@@ -55,7 +55,12 @@ def test_a_card_for_funds_shows_the_present_balance_until_the_owner_has_funded_a
     request, room = lab.act("request.funds", amount=5, purpose="ads").id, Room(lab)
     assert "Available: 9.50 USD" in lab.alerts()[-1]
     lab.cli("fund", "2")
-    for shown in (lab.cli("requests").stdout, room.page("/inbox"), room.page(f"/requests/{request}")):
+    for shown in (
+        lab.cli("requests").stdout,
+        lab.json("requests")[0]["card"],
+        room.page("/inbox"),
+        room.page(f"/requests/{request}"),
+    ):
         assert "Available: 11.40 USD" in shown and "You have added 2.00 USD since" in shown
     lab.cli("fund", "3")
     assert "has added 5.00 USD since" in lab.refused("approve", request, "5") and capital(lab) == "15"

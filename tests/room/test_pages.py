@@ -140,15 +140,16 @@ def test_an_approval_is_bound_to_its_card_and_its_amount(shop):
 
 def test_a_grant_reaches_as_far_as_the_form_said_and_can_be_revoked(shop):
     deliverable, mail, _ = requests.pending(shop.venture)
+    earlier = grants.in_force(shop.venture)
     terms = {"per_day": 2, "until": "3d", "scope": field(shop.page(f"/requests/{mail.id}"), "scope")}
     assert shop.post(f"/requests/{deliverable.id}/grant", fingerprint=deliverable.fingerprint, **terms)[0] == 400
     assert shop.post(f"/requests/{mail.id}/grant", fingerprint=mail.fingerprint, **terms)[0] == 200
-    (grant,) = grants.in_force(shop.venture)
+    (grant,) = (it for it in grants.in_force(shop.venture) if it not in earlier)
     assert (grant.action, grant.scope, grant.agent, grant.per_day) == ("mail.send", terms["scope"], "lead", 2)
     assert grant.until_at == shop.venture.now() + timedelta(days=3)
     assert requests.get(shop.venture, mail.id).state == "done"
     shop.post(f"/grants/{grant.id}/revoke")
-    assert grants.in_force(shop.venture) == []
+    assert grants.in_force(shop.venture) == earlier
 
 
 def test_the_other_forms_call_the_owners_commands(shop):

@@ -26,10 +26,15 @@ def list_requests(ctx: typer.Context, as_json: Json = False) -> None:
     venture = opened(ctx)
     waiting = requests.pending(venture)
     if as_json:
-        shown = ("action", "args", "agent", "card", "missing", "created_at", "expires_at")
+        shown = ("action", "args", "agent", "missing", "created_at", "expires_at")
         emit(
             [
-                {"id": str(r.id), "amount": money.exact_or_null(r.amount), **{k: getattr(r, k) for k in shown}}
+                {
+                    "id": str(r.id),
+                    "amount": money.exact_or_null(r.amount),
+                    "card": requests.card(venture, r),
+                    **{k: getattr(r, k) for k in shown},
+                }
                 for r in waiting
             ]
         )

@@ -101,9 +101,9 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
     venture.require_going()
     try:
         _require_running(call)
-        if call.request is not None:
+        if (request_id := call.request) is not None:
             call = replace(call, venture=outdated.with_fixed_settings(venture))
-            if outcome := _overtaken(action, call, call.request):
+            if outcome := _overtaken(action, call, request_id):
                 return outcome
         _check(action, call)
         missing = action.missing(call)
