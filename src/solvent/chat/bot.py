@@ -66,7 +66,7 @@ class Bot:
         except OSError as error:
             answer = f"The agents' processes were ended, but the stop could not be saved: {error}. Go to the server."
         self._later(partial(self._unattended, partial(stopping.record, self.venture, why)))
-        self._answer(user, answer)
+        self._answer(user, "\n".join([answer, *stopping.report(self.venture)]))
 
     def _handle(self, user: int, update: Update) -> None:
         """Telegram sends an update again after a crash. It is obeyed once, and answered until the answer arrives."""
