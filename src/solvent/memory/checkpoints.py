@@ -28,6 +28,8 @@ MOST_FILES = 20_000
 _ALL_KEPT = 50
 _DAILY_FOR = timedelta(days=30)
 _WEEKLY_FOR = timedelta(days=365)
+_LONGEST_STEP = timedelta(days=10)
+"""The most that the time between two checkpoints adds to their age, so that a jump of the clock prunes none."""
 _PRUNE_EVERY = 10
 _UNDO = "before a rollback"
 
@@ -227,15 +229,16 @@ class Checkpoints:
         """Keep every undo. Of the rest keep the latest, then one a day, then one a week, while there is room."""
         needed, for_undoing = set[str](), set[str]()
         periods: set[object] = set()
-        room = self._most_bytes
+        room, age, newer = self._most_bytes, timedelta(), now
         for rank, number in enumerate(reversed(self._numbers())):
             record = self._load(number)
             if record.get("undo") or record["reason"] == _UNDO:
                 for_undoing.update(_held(record))
                 continue
             at = datetime.fromisoformat(record["at"])
-            period = at.date() if now - at <= _DAILY_FOR else at.isocalendar()[:2]
-            keep = rank < _ALL_KEPT or (period not in periods and now - at <= _WEEKLY_FOR)
+            age, newer = age + min(abs(newer - at), _LONGEST_STEP), at
+            period = at.date() if age <= _DAILY_FOR else at.isocalendar()[:2]
+            keep = rank < _ALL_KEPT or (period not in periods and age <= _WEEKLY_FOR)
             if keep:
                 more = {digest: size for digest, size in _held(record).items() if digest not in needed}
                 room -= sum(more.values())
