@@ -21,7 +21,7 @@ from tests.room.room import Room, links, words
 JSON = {"accept": "application/json"}
 COMMANDS = {route.path for part in OF_A_VENTURE for route in part.router.routes if "POST" in route.methods} - {"/stop"}
 """A stop is obeyed every time that it is sent."""
-TYPED = {"text": "Because.", "title": "Write the terms", "amount": "1"}
+TYPED = {"text": "Because.", "title": "Write the terms", "amount": "0.10"}
 PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel")
 
 
@@ -83,7 +83,8 @@ def give_every_command_something_to_do(lab):
     lab.edit('policy = { "owner.say" = "ask" }')
     asked = [lab.act("owner.say", text=f"Thought {number}").id for number in range(5)]
     commands.grant(lab.venture, "mail.send", 1, "3d", "nobody.example")
-    commands.fund(lab.venture, money.parse("3"))
+    commands.fund(lab.venture, money.parse("20"))
+    commands.fund(lab.venture, money.parse("10"))  # so that undoing either leaves some to withdraw
     lab.stop()
     commands.approve(lab.venture, asked[0])
 
@@ -144,10 +145,11 @@ def test_a_command_and_its_key_are_stored_together_or_not_at_all(shop, monkeypat
     assert (shop.post("/fund", amount="5", once="a")[0], capital(shop)) == (200, "10")
 
     path, fields = form(shop, "/requests/4", r".*/grant")
+    given = len(shop.lab.events("grant.given"))
     with monkeypatch.context() as patched:
         patched.setattr(commands, "carry_out", crash)
         shop.post(path, **fields)
-    assert shop.post(path, **fields)[1].startswith("Gave grant") and len(shop.lab.events("grant.given")) == 1
+    assert shop.post(path, **fields)[1].startswith("Gave grant") and len(shop.lab.events("grant.given")) == given + 1
 
 
 def test_without_a_key_the_same_command_within_a_minute_is_a_repeat_and_says_so(make_lab):
