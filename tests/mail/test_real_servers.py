@@ -1,6 +1,7 @@
 """The connector against Dovecot and aiosmtpd."""
 
 import ipaddress
+import os
 import ssl
 from datetime import UTC, datetime, timedelta
 
@@ -9,7 +10,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from solvent.connectors.mail import feature, receiving, servers
+from solvent.connectors.mail import composing, feature, receiving, recovery, servers
+from solvent.owner import mail
 from tests.dovecot import PASSWORD, mail_servers
 from tests.mail.office import ANN, PITCH, SELLER, Office
 
@@ -97,3 +99,20 @@ def test_a_server_is_used_only_if_its_certificate_is_trusted(make_lab, certifica
     ] * 2
     monkeypatch.setattr(servers, "tls", lambda: ssl.create_default_context(cafile=certificate))
     assert office.receive(office.post.reply(office.send_approved(), "Yes."))["kind"] == "person"
+
+
+def test_the_sent_folder_is_read_after_a_restore(make_lab):
+    office = real_office(make_lab)
+    office.lab.launch()
+    post, venture = office.post, office.venture
+    headers = {"To": ANN, "Subject": "Links at the café", "Message-ID": "<lost@shop.example>"}
+    lost = composing.compose(venture, post.address, headers, (), f"{PITCH} £9", ())
+    with post.mailbox() as imap:
+        imap.create('"Sent Items"')
+    by_hand = bytes(post.compose(post.address, "Lunch", "From the owner.", {"To": "bob@other.example"}))
+    for number, message in enumerate([lost, by_hand]):
+        (file := post.maildir / ".Sent Items/new" / f"{number}.test").write_bytes(message)
+        os.utime(file, (office.lab.clock.now().timestamp(),) * 2)
+    assert [recovery.read_mailbox(venture) for _ in range(2)] == [1, 0]
+    (found,) = mail.latest(venture, 9)
+    assert (found.address, found.subject, mail.text_of(venture, found)) == (ANN, "Links at the café", f"{PITCH} £9")

@@ -94,11 +94,13 @@ def read_mailbox(venture: Venture) -> int:
     url, found = servers.settings_of(venture).imap or "", 0
     with servers.inbox(venture, url) as inbox:
         for name, is_sent in sorted(inbox.other_folders().items(), key=lambda folder: not folder[1]):
-            inbox.open(name)
+            if not inbox.open(name):
+                continue
             for at, letter in receiving.letters(venture, inbox):
                 if is_sent:
                     found += bool((mail := _ours(at, letter)) and add_sent(venture, mail))
-                else:  # the owner may have filed an opt-out away
+                elif not venture.store.one("SELECT id FROM mail_received WHERE digest = ?", letter.digest):
+                    # The owner may have filed an opt-out away.
                     quoted = threads.quoted(venture, letter.quotes)
                     kind = sorting.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
                     if quoted or not contacts.is_cold(venture, letter.sender):

@@ -138,12 +138,16 @@ class Inbox:
 
     def __init__(self, imap: imaplib.IMAP4) -> None:
         self._imap = imap
-        self.open("INBOX")
+        if not self.open("INBOX"):
+            raise imaplib.IMAP4.error("INBOX cannot be opened")
 
-    def open(self, folder: str) -> None:
-        _ok(self._imap.select(folder, readonly=True))
+    def open(self, folder: str) -> bool:
+        """False if the server will not, as with a folder that is listed but belongs to someone else."""
+        if self._imap.select(folder, readonly=True)[0] != "OK":
+            return False
         said = (self._imap.response(name)[1][-1] for name in ("UIDVALIDITY", "UIDNEXT"))
         self.validity, self.next_uid = (int(number or 0) for number in said)
+        return True
 
     def other_folders(self) -> dict[str, bool]:
         """Each name as `open` takes it, and whether it holds sent mail. A server that lists none has none."""
