@@ -177,7 +177,7 @@ def test_capital_and_a_task_whose_answers_were_lost_are_added_once(make_lab, vis
             if first or reloaded:
                 page.goto(room.home + path)
                 page.get_by_text(opener, exact=True).first.tap()
-                page.get_by_label(label).fill(text)
+                page.get_by_label(label).first.fill(text)
             button(page, name).tap()
             expect(page.get_by_text(said)).to_be_visible()
     assert (funds.position(room.venture).capital, len(tasks.listing(room.venture))) == (money.parse("105"), 1)
