@@ -79,6 +79,7 @@ def halt(venture: Venture) -> str:
 def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "") -> None:
     """Lifts the stop, and any pause that is not for want of money. `seen` is the `halt` that the owner was shown."""
     from solvent.gate import life, recovery
+    from solvent.owner import clock
     from solvent.owner.answers import require_unchanged
 
     if via == "telegram" and the_stop.stopped_by(venture.folder) - {"telegram"}:
@@ -92,4 +93,5 @@ def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "")
     record(venture, why)
     if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:
         life.revive(venture, "the owner resumed", by=OWNER)
+    clock.watch(venture)
     recovery.carry_on(venture)
