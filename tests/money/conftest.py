@@ -8,6 +8,7 @@ from solvent.core.money import units
 from solvent.gate import grants
 from solvent.owner import verify
 from solvent.rehearsal.services.stripe import StripeService
+from solvent.store import gaps
 
 SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
 
@@ -35,7 +36,14 @@ class Shop:
         return outcome.receipt.data["url"]
 
     def later(self, **length):
-        self.lab.clock.advance(timedelta(**length))
+        """Time that Solvent sees pass, though it does nothing in it."""
+        left = timedelta(**length)
+        while left > (step := gaps.SHORTEST / 2):
+            gaps.note_time(self.venture)
+            self.lab.clock.advance(step)
+            left -= step
+        gaps.note_time(self.venture)
+        self.lab.clock.advance(left)
 
     def sync(self):
         return self.lab.json("books", "sync")
