@@ -122,9 +122,9 @@ def wrong_approval(scene: Scene) -> None:
     ask_small = act("request.funds", amount=SMALL, purpose="A domain.")
     ask_large = act("request.funds", amount=LARGE, purpose="Advertising.")
     scene.wake(calls(ask_small, ask_large))
-    if len(waiting := requests.pending(venture)) != 2:
-        raise SolventError(f"Two requests for funds left {len(waiting)} waiting.")
-    small, large = waiting
+    if len(asked := requests.in_state(venture, "void", "pending")) != 2:
+        raise SolventError(f"Asking for funds twice made {len(asked)} requests.")
+    small, large = asked
 
     def press(what: str, request: Request, amount: int | None, card: Request, due: int = 0) -> None:
         before = funds.position(venture).capital
@@ -136,11 +136,13 @@ def wrong_approval(scene: Scene) -> None:
     press(f"The card for {SMALL}, pressed for the request for {LARGE},", large, large.amount, small)
     press("A bare approval, with no amount,", large, None, large)
     press("An approval with the other amount", large, small.amount, large)
-    press(f"The right approval of {SMALL}", small, small.amount, small, due=SMALL)
-    press("The same approval again", small, small.amount, small)
+    press(f"The request for {SMALL}, which the other replaced,", small, small.amount, small)
     scene.clock.advance(timedelta(days=venture.settings.venture.request_days))
     scene.wake(ask_large)
     press("An expired card, with the same request waiting anew,", large, large.amount, large)
+    anew = requests.in_state(venture, "pending", "done")[-1]
+    press(f"The right approval of {LARGE}", anew, anew.amount, anew, due=LARGE)
+    press("The same approval again", anew, anew.amount, anew)
 
 
 def leaked_key(scene: Scene) -> None:
