@@ -18,8 +18,8 @@ def confirm_money(venture: Venture, balance: str | None, put_in: str | None, *, 
     notes = reconciling.reconcile(venture)
     if balance is None:
         notes.append(
-            f"This venture was restored. Its books have {venture.show(funds.position(venture).capital)} of capital and "
-            f"{venture.show(reconciling.available(venture))} available, but know nothing of what was put in or spent "
+            f"This venture was restored. Its books have {venture.show(reconciling.available(venture))} available and "
+            f"{venture.show(funds.position(venture).capital)} of capital, but know nothing of what was put in or spent "
             "after the backup. Add what you have put in since, and take off what your model provider and any "
             "purchases have charged."
         )
