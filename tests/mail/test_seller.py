@@ -15,7 +15,7 @@ OWN = {"name": "Name & Address Labels Ltd", "address": "12 High Street, Leeds", 
 
 def missing(**seller):
     written = "".join(f'{key} = "{value}"\n' for key, value in (OWN | seller).items())
-    return " ".join(parse(f"[stripe]\n[seller]\n{written}", Path("solvent.toml")).seller.missing())
+    return " ".join(parse(f"[stripe]\n[seller]\n{written}", Path("solvent.toml")).seller.missing(for_real=True))
 
 
 def test_every_example_in_the_templates_and_docs_is_not_set_in_any_field():
@@ -23,7 +23,7 @@ def test_every_example_in_the_templates_and_docs_is_not_set_in_any_field():
     tables = [t for file in files for t in re.findall(r"\[seller\].*\n((?:(?:# )?\w+ = .*\n)+)", file.read_text())]
     shown = {value for table in tables for value in re.findall(r'"(.*)"', table)}
     assert "Your trading name" in shown and missing() == ""
-    for value in {*shown, "A. Trader", "1 High Street, Leeds", "me@example.com", "<your name here>"}:
+    for value in {*shown, "hello@shop.example", "me@example.com", "<your name here>"}:
         for written in (value, value.upper(), f"  {value.replace(' ', '  ')} ", value.replace(" ", "")):
             assert all(f"seller.{key}" in missing(**{key: written}) for key in OWN), written
 
@@ -41,3 +41,8 @@ def test_the_templates_name_fails_doctor_and_holds_mail_back(make_office):
     assert "seller.name is not set" in office.lab.cli("doctor").stdout
     office.lab.edit(SELLER)
     assert office.send_approved("bob@other.example") and "rading name" not in office.post.sent[-1].text
+
+
+def test_an_address_kept_for_examples_holds_back_mail_from_a_real_mailbox(office):
+    office.lab.edit('[mail]\naddress = "hello@labels.co.uk"')
+    assert "seller.email is not set" in office.send().text

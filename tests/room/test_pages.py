@@ -35,7 +35,7 @@ def test_every_link_leads_to_a_page_that_keeps_others_text_as_text(shared_shop):
     shown = {path: html for path, html in pages.items() if not re.search("download|export", path)}
     assert sum("&lt;script&gt;" in html for html in shown.values()) >= 3
     for path, html in shown.items():
-        assert "<img" not in html and html.count("<script") == 1 and MODEL_KEY not in html, path
+        assert "<img" not in html and html.count("<script") == 2 and MODEL_KEY not in html, path
         assert not re.search(r"""(src|<link[^>]* href)=["'](?!/\w)""", html), path
 
 

@@ -2,8 +2,6 @@
 
 import logging
 
-from solvent.chat import feature as chat
-from solvent.connectors import notify
 from solvent.connectors.outbox import Channel
 from solvent.core import locks, space
 from solvent.core.errors import SolventError
@@ -22,6 +20,9 @@ class Alarm:
         self._told = {channel.name for channel in self._channels() if self._mark(channel).is_set()}
 
     def _channels(self) -> list[Channel]:
+        from solvent.chat import feature as chat
+        from solvent.connectors import notify
+
         return [*chat.channels(self._venture), *notify.channels(self._venture)]
 
     def _mark(self, channel: Channel) -> space.Mark:

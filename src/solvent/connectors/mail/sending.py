@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from solvent.books import orders
 from solvent.connectors.mail import addresses, allowance, attachments, composing, contacts, threads
 from solvent.core.errors import SolventError
+from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
@@ -210,9 +211,10 @@ class OptOut(LocalAction[OptOutArgs]):
 
 
 def missing(venture: Venture) -> list[str]:
-    password = venture.settings.mail and venture.settings.mail.password
+    settings = venture.settings.mail
+    password, for_real = settings and settings.password, not (settings and examples.is_reserved(settings.address))
     unset = [f"The secret {password} is not set in .env."] if password and not venture.secrets.get(password) else []
-    return venture.settings.seller.missing() + unset
+    return venture.settings.seller.missing(for_real=for_real) + unset
 
 
 def _channel(venture: Venture, to: str) -> str:

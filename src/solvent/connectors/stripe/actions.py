@@ -27,7 +27,8 @@ def key_missing(venture: Venture) -> list[str]:
 
 
 def missing_for_links(venture: Venture) -> list[str]:
-    return key_missing(venture) + ([] if api.in_test_mode(venture) else venture.settings.seller.missing())
+    seller = venture.settings.seller.missing(for_real=api.configured(venture).base_url.startswith("https:"))
+    return key_missing(venture) + ([] if api.in_test_mode(venture) else seller)
 
 
 def _account(venture: Venture) -> dict[str, str]:

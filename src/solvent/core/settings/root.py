@@ -7,13 +7,11 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
-from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, model_validator
 
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.settings import examples
 from solvent.core.settings.agents import AgentSettings
 from solvent.core.settings.base import SECRET_NAME, Name, Policy, Section
 from solvent.core.settings.channels import AlertSettings, TelegramSettings
@@ -80,15 +78,6 @@ class Settings(Section):
         for key, model in named.items():
             if model is not None and model not in self.models:
                 raise ValueError(f"{key}: there is no [models.{model}] table. {nearest(model, self.models)}".strip())
-        return self
-
-    @model_validator(mode="after")
-    def _seller_is_real(self) -> Self:
-        """A made-up seller suits only a made-up venture, as in a rehearsal, whose mailbox and Stripe are stand-ins."""
-        real_mail = self.mail and not examples.is_made_up(self.mail.address)
-        real_stripe = self.stripe and urlsplit(self.stripe.base_url).hostname not in ("127.0.0.1", "localhost")
-        if real_mail or real_stripe or not (self.mail or self.stripe):
-            object.__setattr__(self, "seller", self.seller.without_made_up())
         return self
 
     @property

@@ -81,11 +81,8 @@ class SellerSettings(Section):
     def _unless_blank(cls, value: str) -> str:
         return "" if examples.is_blank(value) else value
 
-    def without_made_up(self) -> Self:
-        return self.model_copy(update={key: "" for key, value in self if examples.is_made_up(value)})
-
-    def missing(self) -> list[str]:
-        notes = {
-            key: " An example does not count." * (key in self.model_fields_set) for key, value in self if not value
-        }
-        return [f"seller.{key} is not set in solvent.toml.{note}" for key, note in notes.items()]
+    def missing(self, *, for_real: bool = False) -> list[str]:
+        """`for_real` is for a connector that reaches real people, who cannot write to an example's address."""
+        unset = [key for key, value in self if not value or (for_real and examples.is_reserved(value))]
+        note = " An example does not count."
+        return [f"seller.{key} is not set in solvent.toml.{note * (key in self.model_fields_set)}" for key in unset]
