@@ -153,9 +153,15 @@ def take_down(venture: Venture, these: list[Link], by: str) -> None:
 def take_down_if_idle(venture: Venture) -> None:
     """Nobody should pay for what no agent will deliver."""
     now = life.current(venture)
-    if now.phase == "live" or not (up := active(venture)):
+    stop = venture.store.get("stopped")
+    if (now.phase == "live" and not stop) or not (up := active(venture)):
         return
     long_ago = gaps.ago(venture, timedelta(days=configured(venture).paused_days))
-    if now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago:
+    if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
         take_down(venture, up, SOLVENT)
         alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")
+    elif stop and (stopped := venture.log.event(stop)) and stopped.at <= long_ago:
+        venture.store.put(life.CALLED_OFF, venture.store.get(life.CALLED_OFF, stop))
+        take_down(venture, up, SOLVENT)
+        text = f"{count(len(up), 'payment link')} came down: the venture is stopped. Resuming undoes that."
+        alerts.send(venture, "links", text)

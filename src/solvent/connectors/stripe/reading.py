@@ -44,7 +44,7 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     traced = False
     try:
         found.checkouts = _checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
-        if traced := bool(found.checkouts or venture.store.one("SELECT id FROM orders LIMIT 1")):
+        if traced := bool(dedicated or found.checkouts or venture.store.one("SELECT id FROM orders LIMIT 1")):
             _trace(venture, stripe, found)
     except SolventError as error:
         if not dedicated:

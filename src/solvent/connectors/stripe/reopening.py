@@ -1,4 +1,4 @@
-"""Putting back the payment links that came down with an ending or a pause which a correction has called off."""
+"""Putting back the payment links that came down in a long stop, or with an ending or a pause since called off."""
 
 from uuid import uuid4
 

@@ -12,6 +12,7 @@ from solvent.core import locks, money
 from solvent.core.errors import SolventError
 from solvent.core.text import line, untrusted
 from solvent.gate import alerts, news
+from solvent.gate.workers import stop_in_force
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -76,6 +77,9 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
     with venture.store.write():
         placed = [order for checkout in found.checkouts if (order := _place(venture, checkout, found, live=live))]
         booked = [row for row in found.rows if live and movements.book(venture, row)]
+        if settings.dedicated and not found.orders_error:
+            bare = [checkout for row in booked if (checkout := _as_checkout(row, found))]
+            placed += [order for checkout in bare if (order := _place(venture, checkout, found, live=live))]
         for row in found.rows:
             _note_reversal(venture, row, found)
         _tell(venture, placed, booked)
@@ -119,6 +123,25 @@ def _move_cursor(
     venture.store.put(_CURSOR, {"basis": basis, "rows": rows, "checkouts": checkouts})
 
 
+def _as_checkout(row: Movement, found: reading.Found) -> Thing | None:
+    """For a sale that had no checkout, such as an invoice, since its buyer waits like any other."""
+    if row.kind != "sale" or row.amount <= 0 or not (charge := found.causes.get(row.origin or "")):
+        return None
+    for checkout in found.checkouts:
+        # A subscription's checkout names no payment, so its first charge is known by the customer.
+        payment, customer = api.id_of(checkout.get("payment_intent")), api.id_of(checkout.get("customer"))
+        if payment == row.payment or (not payment and customer and customer == api.id_of(charge.get("customer"))):
+            return None
+    return {
+        "id": row.payment,
+        "payment_status": "unpaid" if charge.get("status") in ("pending", "failed") else "paid",
+        "amount_total": charge.get("amount"),
+        "currency": charge.get("currency"),
+        "customer_details": charge.get("billing_details"),
+        "customer_email": charge.get("receipt_email"),
+    }
+
+
 def _place(venture: Venture, checkout: Thing, found: reading.Found, *, live: bool) -> orders.Order | None:
     payment = api.id_of(checkout.get("payment_intent")) or checkout["id"]
     if checkout.get("payment_status") != "paid" or orders.of_payment(venture, payment):
@@ -143,7 +166,14 @@ def _place(venture: Venture, checkout: Thing, found: reading.Found, *, live: boo
 
 
 def _note_reversal(venture: Venture, row: Movement, found: reading.Found) -> None:
-    if row.kind not in ("refund", "dispute") or not (order := row.payment and orders.of_payment(venture, row.payment)):
+    failed = row.kind == "sale" and row.amount < 0
+    if not (failed or row.kind in ("refund", "dispute")):
+        return
+    if not (order := row.payment and orders.of_payment(venture, row.payment)):
+        return
+    if failed:
+        if not order.link:  # a link's checkout is paid only once its money is certain
+            orders.note_refund(venture, order.id, row.key, order.amount)
         return
     key = row.origin or row.key
     kept = movements.select(venture, "WHERE origin = ?", key) or [m for m in found.rows if m.origin == key]
@@ -164,10 +194,18 @@ def _tell(venture: Venture, placed: list[orders.Order], booked: list[Movement]) 
         what = untrusted(f"{line(order.description, 120)}, for {order.email or 'UNKNOWN'}")
         text = f"Order {order.id} is paid: {order.price}. Deliver it by {venture.local(order.due_at)}.\n{what}"
         news.post(venture, maker if maker in venture.settings.staff else lead, text, wake="a payment")
+        paid = f"Order {order.id} is paid: {order.price}, due by {venture.local(order.due_at)}."
+        if stop_in_force(venture):
+            alerts.send(
+                venture, "order", f"{paid} The venture is stopped: resume it, or deliver or refund it yourself."
+            )
+        elif not order.link:
+            alerts.send(venture, "order", f"{paid} It came through no link, so tell the agent what was bought.")
     sales = [row for row in booked if row.kind == "sale" and row.amount > 0]
     if unordered := [row for row in sales if not (row.payment and orders.of_payment(venture, row.payment))]:
         text = f"Payments of {show(sum(row.amount for row in unordered))} came in, with no order to deliver."
         news.post(venture, lead, text, wake="a payment")
+        alerts.send(venture, "order", f"{text} See in Stripe's Dashboard whether a buyer is waiting.")
     for row in booked:
         if row.kind == "dispute" and row.amount < 0:
             text = f"A customer disputes {show(-row.amount)}, and Stripe has taken {show(-row.net)}."

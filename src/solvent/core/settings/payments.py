@@ -18,7 +18,7 @@ class StripeSettings(Section):
     poll_minutes: Annotated[Count, Field(ge=15, le=1440)] = 15
     """How often `run` reads Stripe. More often would pass Stripe's read allowance."""
     paused_days: Count = 3
-    """Payment links come down once the venture has been paused this long."""
+    """Payment links come down once the venture has been paused or stopped this long."""
 
 
 class BooksSettings(Section):

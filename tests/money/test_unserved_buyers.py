@@ -1,0 +1,45 @@
+from solvent.books import orders
+
+
+def test_links_come_down_in_a_long_stop_and_go_back_up_on_resume(make_shop):
+    shop = make_shop("[stripe]\npoll_minutes = 1440")
+    url = shop.link()
+    shop.lab.cli("stop")
+    shop.later(days=2, hours=23)
+    shop.lab.tick()
+    assert shop.stripe.links
+    shop.later(hours=2)
+    shop.lab.tick()
+    assert not shop.stripe.links and any("came down: the venture is stopped" in it for it in shop.lab.alerts())
+    shop.lab.cli("resume")
+    shop.lab.tick()
+    assert [link["url"] for link in shop.stripe.links] == [url]
+
+
+def test_the_owner_hears_once_of_an_order_paid_during_a_stop(shop):
+    url = shop.link()
+    shop.lab.cli("stop")
+    shop.stripe.pay(url, "buyer@client.example")
+    shop.lab.tick()
+    shop.sync()
+    assert sum("Order 1 is paid" in it and "stopped" in it for it in shop.lab.alerts()) == 1
+
+
+def test_a_sale_without_a_checkout_is_an_order_and_an_alert(make_shop):
+    shop = make_shop(dedicated=True)
+    charge = shop.stripe.charge(2000, "buyer@client.example")
+    assert shop.figures() == shop.figures()
+    assert [(it.email, it.price) for it in orders.open_orders(shop.venture)] == [("buyer@client.example", "20.00 USD")]
+    assert sum("Order 1 is paid" in it for it in shop.lab.alerts()) == 1
+    shop.stripe.refund(charge)
+    shop.stripe.pay(shop.link(), "other@client.example")
+    shop.sync()
+    assert [it.email for it in orders.open_orders(shop.venture)] == ["other@client.example"]
+
+
+def test_a_sale_whose_charge_cannot_be_read_is_still_an_alert(make_shop):
+    shop = make_shop(dedicated=True)
+    shop.stripe.denied = {"charges"}
+    shop.stripe.charge(2000)
+    shop.sync()
+    assert any("whether a buyer is waiting" in it for it in shop.lab.alerts())
