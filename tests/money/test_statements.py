@@ -72,6 +72,16 @@ def test_identical_rows_both_count_and_an_overlapping_statement_adds_only_what_i
     assert take(lab, HEAD + coffee, "--account", "savings") == (1, "0", "3")
 
 
+def test_rows_taken_for_repeats_are_counted_with_the_way_to_keep_them(lab):
+    coffee = HEAD + "1999-03-04,Coffee,-3.00\n"
+    assert "--account" not in lab.cli("books", "import", saved(lab, coffee)).stdout
+    said = lab.cli("books", "import", saved(lab, coffee + "1999-03-05,Tea,-2.00\n")).stdout
+    assert "Passed over 1 row" in said and "books undo" in said and "--account NAME" in said
+    lab.json("books", "undo", lab.events("books.imported")[-1].seq)
+    assert take(lab, coffee + "1999-03-05,Tea,-2.00\n", "--account", "savings") == (2, "0", "5")
+    assert len(rows(lab)) == 3
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -114,10 +114,13 @@ def import_statement(
         content = statement.read(LARGEST + 1)
     with working("Importing"):
         done = bookkeeping.import_statement(venture, str(file), content, Options(dates, decimal, account, encoding))
+    unsure = done.duplicates and done.layout not in ("stripe", "monzo")  # whose rows always have ids
+    undo = "undo this import with `solvent books undo`, and " if done.imported else ""
     sums = f"{venture.show(done.money_in)} in, {venture.show(done.money_out)} out"
     text = [
         f"Imported {count(done.imported, 'row')} ({done.layout}): {sums}.",
         f"Passed over {count(done.duplicates, 'row')} that the books had already." if done.duplicates else "",
+        f"If they are another account's, {undo}import the file again with `--account NAME`." if unsure else "",
         f"Matched {count(done.matched, 'row')} to payouts and purchases." if done.matched else "",
         "`solvent books rows` lists those for you to classify." if done.imported > done.matched else "",
     ]
