@@ -111,6 +111,8 @@ def restore(
         f"Restored {folder} as it was on {done.made_at:%Y-%m-%d at %H:%M} UTC. It is stopped.",
         f"Now void: {', '.join(void)}.",
         *(f"Later opt-outs, sent mail and deliveries were taken from {old}." for old in done.learned_from),
+        *(line(note, 500) for note in done.erasures),
+        f"Anyone {'else ' if done.erasures else ''}whom you erased after that time may be back, with all their data.",
         "Repeat any `solvent erase` or `solvent mail opt-out` that you ran after that time.",
         f"Make sure that the original is not running, then run `{resume}`. {money}",
     ]

@@ -11,12 +11,15 @@ from solvent.core.clock import Clock
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.layout import Folder
+from solvent.core.text import count
 from solvent.gate import grants, news, recovery, requests, restores, shifts
 from solvent.gate import stop as the_stop
 from solvent.memory.snapshots import locked
 from solvent.owner import reconciling, stopping, tokens
 from solvent.runtime.backup import original, record, sealing, unpacking
+from solvent.runtime.erasing import erasure
 from solvent.runtime.wiring import open_venture
+from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.team import leases
 
@@ -36,6 +39,8 @@ class Restored:
     launched: bool
     learned_from: tuple[str, ...] = ()
     """The venture's earlier folders that were found."""
+    erasures: tuple[str, ...] = ()
+    """What became of each person whom those folders had erased."""
 
 
 def require_empty(root: Path) -> None:
@@ -51,8 +56,22 @@ def restore(archive: Path, root: Path, decrypt: sealing.Cipher, clock: Clock | N
             unpacking.require_sound(venture)
             head = venture.log.head()
             done = _make_safe(venture, made_at)
-            found = original.learn_from(venture, head, archive, root) if done.launched and not venture.is_record else []
-            return replace(done, learned_from=tuple(found))
+            if not done.launched or venture.is_record:
+                return done
+            found, erased = original.learn_from(venture, head, archive, root)
+            notes = tuple(note for address in sorted(erased) for note in _erase_again(venture, address))
+            return replace(done, learned_from=tuple(found), erasures=notes)
+
+
+def _erase_again(venture: Venture, address: str) -> list[str]:
+    try:
+        done = erasure.erase(venture, address, read_inbox=False)
+    except StoreError:
+        raise
+    except SolventError as error:
+        return [f"{address} was erased after the backup, and is back: erase them again. {error}"]
+    left = f" {count(len(done.left), 'file')} may still hold them: `solvent erase` lists which." if done.left else ""
+    return [f"{address} was erased after the backup, and has been erased again.{left}"]
 
 
 @contextmanager

@@ -32,11 +32,13 @@ class Erased:
     left: list[Left]
 
 
-def erase(venture: Venture, email: str, also: Sequence[str] = (), delete: Sequence[str] = ()) -> Erased:
+def erase(
+    venture: Venture, email: str, also: Sequence[str] = (), delete: Sequence[str] = (), *, read_inbox: bool = True
+) -> Erased:
     """`delete` has paths that an earlier erasure left, and that the owner wants gone."""
     address, names, deleted = addresses.plain(email), [name.strip() for name in also], {*map(files.to_delete, delete)}
     _require_somebody_else(venture, address, names)
-    unread = _take_in_mail(venture)
+    unread = not read_inbox or _take_in_mail(venture)
     with _nobody_at_work(venture):
         who = person.find(venture, address, names)
         records.require_settled(venture, who)
@@ -123,3 +125,4 @@ def _beyond_reach(venture: Venture, who: Person, *, in_charter: bool) -> Iterato
     if venture.store.connection.url:
         yield "PostgreSQL's own write-ahead log holds their data until the server recycles it."
     yield "Earlier backups, your mailbox and your payment provider keep their own copies."
+    yield "Restoring an earlier backup without this folder at hand brings them back, so make a new backup now."
