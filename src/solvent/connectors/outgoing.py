@@ -70,7 +70,8 @@ def freeze(venture: Venture, path: str, choose: Callable[[str, list[str]], Itera
     if folder == ".":
         raise SolventError("The workspace itself holds your notes and customers' mail.", "Name a folder inside it.")
     prefix = f"{folder}/"
-    walked = islice(reader.walk(workspace, folder, DEPENDENCIES), LIMITS.files * 4)
+    left: list[str] = []
+    walked = islice(reader.walk(workspace, folder, DEPENDENCIES, left), LIMITS.files * 4)
     sizes = {entry.path.removeprefix(prefix): entry.size for entry in walked if entry.path.startswith(prefix)}
     names = list(choose(prefix, list(sizes))) if len(sizes) < LIMITS.files * 4 else list(sizes)
     if not names:
@@ -87,7 +88,7 @@ def freeze(venture: Venture, path: str, choose: Callable[[str, list[str]], Itera
     manifest = snapshots.freeze(Files(venture.folder.files), workspace, screened, (), LIMITS)
     if {path: file["hash"] for path, file in manifest.items()} != screened:
         raise SolventError("The files changed while they were being read.", "Try again.")
-    return {"files": manifest, "folder": prefix}
+    return {"files": manifest, "folder": prefix, **snapshots.left_out(left, manifest)}
 
 
 def within(frozen: Mapping[str, Any]) -> Manifest:

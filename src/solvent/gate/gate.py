@@ -59,7 +59,8 @@ def propose(venture: Venture, caller: Caller, name: str, args: Mapping[str, Any]
         raise
     except SolventError as error:
         return _refuse(venture, caller, name[:80], error)
-    return perform(action, call)
+    outcome, left_out = perform(action, call), call.frozen.get("left_out", "")
+    return outcome if left_out in outcome.text else replace(outcome, text=f"{outcome.text}\n{left_out}")
 
 
 def validated(venture: Venture, action: Action[Any], args: Mapping[str, Any]) -> Any:

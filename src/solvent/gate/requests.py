@@ -103,6 +103,8 @@ def add(
     venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
     store, now = venture.store, venture.now()
     with store.write():
+        if left_out := call.frozen.get("left_out"):
+            warnings += f"{left_out}\n\n"
         request_id, amount, card = store.next_id("requests"), action.amount(call), warnings + action.card(call)
         shown = {
             "terms": dict(action.terms(call)),

@@ -13,7 +13,10 @@ from typing_extensions import TypedDict
 
 from solvent.core.errors import SolventError
 from solvent.core.files import save
+from solvent.core.text import line
 from solvent.sandbox import reader
+
+MOST_NAMED = 10
 
 
 class Frozen(TypedDict):
@@ -88,18 +91,33 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def freeze(
-    files: Files, workspace: Path, paths: Iterable[str], skip: Collection[str] = (), limits: Limits | None = None
+    files: Files,
+    workspace: Path,
+    paths: Iterable[str],
+    skip: Collection[str] = (),
+    limits: Limits | None = None,
+    left: list[str] | None = None,
 ) -> Manifest:
     """Store the regular files at or under each path, but for those with a name, or in a folder, in `skip`."""
     limits = limits or Limits()
     room = limits.bytes
     manifest: Manifest = {}
-    for entry in _listed(workspace, paths, skip, limits):
+    for entry in _listed(workspace, paths, skip, limits, left):
         # A file may have grown since it was listed.
         data = reader.read(workspace, entry.path, room)
         room -= len(data)
         manifest[entry.path] = Frozen(hash=files.put(data), size=len(data), executable=entry.executable)
     return manifest
+
+
+def left_out(left: Iterable[str], manifest: Manifest) -> dict[str, str]:
+    """For an action's `frozen`, from where the gate tells the agent and puts it on the card."""
+    # What was passed over in one folder may have been asked for by name as well.
+    paths = sorted(it for it in set(left) if not any(f"{path}/".startswith(f"{it}/") for path in manifest))
+    named = ", ".join(line(path, 120) for path in paths[:MOST_NAMED])
+    more = f" and {len(paths) - MOST_NAMED:,} more" if paths[MOST_NAMED:] else ""
+    why = "links, too deep, named like dependencies or not named in UTF-8"
+    return {"left_out": f"Left out ({why}): {named}{more}"} if paths else {}
 
 
 def thaw(files: Files, manifest: Manifest, into: Path) -> None:
@@ -117,12 +135,14 @@ def changes(old: Manifest, new: Manifest) -> list[Change]:
     ]
 
 
-def _listed(workspace: Path, paths: Iterable[str], skip: Collection[str], limits: Limits) -> list[reader.Entry]:
+def _listed(
+    workspace: Path, paths: Iterable[str], skip: Collection[str], limits: Limits, left: list[str] | None
+) -> list[reader.Entry]:
     """Everything is counted before anything is stored, so that a refusal is quick and leaves nothing behind."""
     entries: dict[str, reader.Entry] = {}
     for path in paths:
         entry = None
-        for entry in reader.walk(workspace, path, skip):
+        for entry in reader.walk(workspace, path, skip, left):
             entries[entry.path] = entry
             if len(entries) > limits.files:
                 raise SolventError(f"That is more than {limits.files:,} files.", "Name fewer, or a smaller folder.")

@@ -53,15 +53,17 @@ def head(root: Path, path: str, limit: int) -> bytes | None:
         return None
 
 
-def walk(root: Path, path: str = ".", skip: Collection[str] = ()) -> Iterator[Entry]:
+def walk(root: Path, path: str = ".", skip: Collection[str] = (), left: list[str] | None = None) -> Iterator[Entry]:
     """The regular files at or under `path`, by name within each folder. Nothing, if it is missing or a link.
 
     Left out are files and folders with a name in `skip`, with a name that is not UTF-8 (no log or prompt could hold
-    it), or more than MAX_DEPTH folders down.
+    it), or more than MAX_DEPTH folders down. Their paths are added to `left`, as are those of links.
     """
     parts = _parts(path)
     with suppress(OSError), _folder(root, parts[:-1]) as parent:
-        yield from _visit(parent, parts[-1] if parts else ".", "/".join(parts), skip, MAX_DEPTH)
+        yield from _visit(
+            parent, parts[-1] if parts else ".", "/".join(parts), skip, MAX_DEPTH, [] if left is None else left
+        )
 
 
 def write(root: Path, path: str, data: bytes, *, executable: bool = False) -> None:
@@ -124,7 +126,7 @@ def _start_of(root: Path, path: str, limit: int) -> bytes:
             os.close(fd)
 
 
-def _visit(parent: int, name: str, path: str, skip: Collection[str], depth: int) -> Iterator[Entry]:
+def _visit(parent: int, name: str, path: str, skip: Collection[str], depth: int, left: list[str]) -> Iterator[Entry]:
     # The agent may remove or lock anything while we look, and one such entry must not hide the others.
     with suppress(OSError):
         found = os.stat(name, dir_fd=parent, follow_symlinks=False)
@@ -134,10 +136,15 @@ def _visit(parent: int, name: str, path: str, skip: Collection[str], depth: int)
             fd = os.open(name, _FOLDER, dir_fd=parent)
             try:
                 for child in sorted(os.listdir(fd)):  # noqa: PTH208 (a descriptor)
+                    below = f"{path}/{child}" if path else child
                     if child not in skip and _is_text(child):
-                        yield from _visit(fd, child, f"{path}/{child}" if path else child, skip, depth - 1)
+                        yield from _visit(fd, child, below, skip, depth - 1, left)
+                    else:
+                        left.append(os.fsencode(below).decode(errors="backslashreplace"))
             finally:
                 os.close(fd)
+        else:
+            left.append(path)
 
 
 def _is_text(name: str) -> bool:

@@ -181,8 +181,9 @@ class Submit(Action[SubmitArgs]):
         folder, task = call.venture.folder, _own(call)
         paths = [*task.files, *call.args.files]
         folders.require_visible(call.venture, call.caller.agent, paths)
-        files = snapshots.freeze(snapshots.Files(folder.files), folder.workspace, paths, DEPENDENCIES)
-        return {"files": files}
+        left: list[str] = []
+        files = snapshots.freeze(snapshots.Files(folder.files), folder.workspace, paths, DEPENDENCIES, left=left)
+        return {"files": files, **snapshots.left_out(left, files)}
 
     def run(self, call: Call[SubmitArgs]) -> Receipt:
         venture, agent = call.venture, call.caller.agent
@@ -193,6 +194,7 @@ class Submit(Action[SubmitArgs]):
             raise
         except SolventError as error:
             raise Failed(str(error)) from error
+        found = "\n".join(filter(None, (found, call.frozen.get("left_out"))))  # which reviewers then see too
         following = f"It goes to {review.reviewer(venture, agent) or 'the owner'} for review."
         return _said(f"{found}\n{following if review.is_on(venture) else 'It is done.'}", call.args.id)
 

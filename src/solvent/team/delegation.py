@@ -58,7 +58,9 @@ class Delegate(Action[DelegateArgs]):
             raise SolventError(f"There is no model {args.model[:80]!r}.", nearest(args.model, self._models))
         folders.require_visible(call.venture, call.caller.agent, args.files)
         limits = Limits(files=200, bytes=self._models[args.model].context_tokens * 3)
-        return {"files": snapshots.freeze(Files(folder.files), folder.workspace, args.files, DEPENDENCIES, limits)}
+        left: list[str] = []
+        files = snapshots.freeze(Files(folder.files), folder.workspace, args.files, DEPENDENCIES, limits, left)
+        return {"files": files, **snapshots.left_out(left, files)}
 
     def run(self, call: Call[DelegateArgs]) -> Receipt:
         from solvent.connectors.models.mind import Mind
