@@ -18,13 +18,16 @@ from solvent.books import accounts, ledger, movements, orders, rent
 from solvent.core import money
 from solvent.core.clock import VirtualClock, stamp
 from solvent.evidence import marks, profit
-from solvent.gate import gate, requests, shifts
+from solvent.gate import gate, requests
 from solvent.gate.action import Caller
-from solvent.owner import commands, history, sieves, tasks
-from solvent.runtime import founding, launch, observer
+from solvent.ops import new_venture
+from solvent.owner import commands, history, word_filters
+from solvent.runtime import launch, observer
 from solvent.runtime.wiring import open_venture
 from solvent.store.log import _link
 from solvent.team import board
+from solvent.team import views as tasks
+from solvent.venture import shifts
 
 SETTINGS = """
 venture = { name = "Aged", timezone = "Europe/London" }
@@ -42,7 +45,7 @@ check contact form image script status domain mail order refund review note goal
 
 def build(root, events=1_000_000, days=730):
     clock, random = VirtualClock(datetime.now(UTC) - timedelta(days=days)), Random(1)
-    founding.create(root, SETTINGS, "Sell audits of broken links to small firms.")
+    new_venture.create(root, SETTINGS, "Sell audits of broken links to small firms.")
     with open_venture(root, clock, {}) as venture:
         launch.prepare(venture)
         venture.store.run("PRAGMA synchronous = OFF")
@@ -52,7 +55,7 @@ def build(root, events=1_000_000, days=730):
                 _day(venture, random, day, steps=max(int((each - OTHER_EVENTS_A_SHIFT) / 4) + 1, 1))
         marks.catch_up(venture)
         history.catch_up(venture)
-        sieves.catch_up(venture)
+        word_filters.catch_up(venture)
         observer.observe(venture)
         return venture.log.head()[0]
 

@@ -11,10 +11,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from solvent.gate import shifts
+from solvent.ops import new_venture
 from solvent.rehearsal.services.model import ModelService
-from solvent.runtime import founding
 from solvent.runtime.wiring import open_venture
+from solvent.venture import shifts
 from tests.lab import Lab, eventually, finish, shell
 from tests.postgres import Postgres
 
@@ -56,7 +56,7 @@ def ventures(folder, count=200):
         model = stack.enter_context(ModelService(script))
         settings = f'[money]\nbudget = 100\n[models.main]\nname = "m"\nbase_url = "{model.url}/v1"\n'
         settings += 'price = { input = 3, output = 15 }\n[memory]\nmodel = "none"\n'
-        roots = [founding.create(folder / f"v{number}", settings, "Sell.").root for number in range(count)]
+        roots = [new_venture.create(folder / f"v{number}", settings, "Sell.").root for number in range(count)]
         front, peak = start(stack, "run", *roots, "--port", 0, "--json"), 0
         while model.count < 3 * count or len(family(front.pid)) > 1:
             time.sleep(0.5)

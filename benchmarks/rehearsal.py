@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from solvent.core import money
 from solvent.owner import verify
-from solvent.rehearsal import comparing, demo, results
+from solvent.rehearsal import comparison, demo, results
 from solvent.rehearsal.market.world import World
 from solvent.rehearsal.operators import careless, diligent
 
@@ -57,7 +57,7 @@ def operators(seeds=10):
             compared[name].append(month(operator, seed))
         profits = (f"{name} {money.show(runs[-1].profit, 'USD')}" for name, runs in compared.items())
         print(f"Seed {seed}: {', '.join(profits)}", flush=True)
-    print("\n".join(comparing.table(compared, lambda amount: money.show(amount, "USD"))))
+    print("\n".join(comparison.table(compared, lambda amount: money.show(amount, "USD"))))
     markets = zip(*compared.values(), strict=True)
     wins = sum(best.profit > max(other.profit for other in others) for best, *others in markets)
     idle = compared["idle"]

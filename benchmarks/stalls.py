@@ -11,11 +11,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from solvent.evidence.audit.history import audit_path
+from solvent.audit.history import audit_path
 from solvent.evidence.loops import LoopWatch
 from solvent.evidence.stalls.detector import StallWatch
 from solvent.evidence.stalls.verdicts import stalls
-from tests.stalls import histories as made
+from tests.evidence.stalls import histories as made
 
 
 def score(name, found, stalled, total):

@@ -9,7 +9,7 @@ from tests.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-ON_BOTH_DATABASES = ("store", "gate", "money")
+ON_BOTH_DATABASES = ("store", "gate", "books", "stripe", "purchases")
 
 
 def pytest_addoption(parser):

@@ -15,13 +15,16 @@ from typer.testing import CliRunner
 
 from solvent.books import funds
 from solvent.cli.main import app
+from solvent.connectors.purchases import feature as purchases
 from solvent.core.clock import Clock, VirtualClock
 from solvent.core.errors import SolventError
 from solvent.gate import gate
 from solvent.gate.action import Caller
-from solvent.owner import stopping
+from solvent.gate.features import Feature
+from solvent.ops import database_move, new_venture
+from solvent.owner import stop_and_resume
 from solvent.rehearsal.services.model import ModelService, call
-from solvent.runtime import chores, founding, launch, moving, scheduler
+from solvent.runtime import chores, launch, scheduler
 from solvent.runtime.wiring import open_venture
 from solvent.shift import work
 
@@ -73,7 +76,7 @@ class Lab:
             },
             "memory": {"model": "none"},
         }
-        founding.create(root, self._toml(settings), mission, {"MODEL_KEY": MODEL_KEY, **(secrets or {})})
+        new_venture.create(root, self._toml(settings), mission, {"MODEL_KEY": MODEL_KEY, **(secrets or {})})
         self.venture = self.open()
         if database:
             self.move(database)
@@ -82,11 +85,11 @@ class Lab:
         with self.venture.folder.env.open("a") as env:
             env.write(f"DATABASE_URL={url}\n")
         self.venture.refresh()
-        moving.to_postgres(self.venture, "DATABASE_URL")
+        database_move.to_postgres(self.venture, "DATABASE_URL")
 
     def _toml(self, settings):
         self.tables = merged(self.tables, tomllib.loads(settings, parse_float=Decimal))
-        return "\n".join(f"{name} = {founding.toml_value(table)}" for name, table in self.tables.items())
+        return "\n".join(f"{name} = {new_venture.toml_value(table)}" for name, table in self.tables.items())
 
     def open(self):
         """Another handle on the venture, as another process would have."""
@@ -96,6 +99,13 @@ class Lab:
         self.venture.folder.settings.write_text(self._toml(settings))
         os.utime(self.venture.folder.settings, ns=(time.time_ns(), time.time_ns()))
         self.venture.refresh()
+
+    def add(self, *parts):
+        """Gives every handle on the venture more parts, as a feature would."""
+        self.stack.enter_context(
+            patch("solvent.connectors.purchases.feature.FEATURE", Feature(*purchases.FEATURE, *parts))
+        )
+        self.venture._parts = {}
 
     def launch(self):
         launch.prepare(self.venture)
@@ -159,7 +169,7 @@ class Lab:
 
     def stop(self):
         """For another thread. `cli` swaps this process's streams, and a stop lets the test go on before it returns."""
-        stopping.stop(self.venture)
+        stop_and_resume.stop(self.venture)
 
     def json(self, *args):
         return json.loads(self.cli(*args, "--json").stdout)

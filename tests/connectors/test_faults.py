@@ -19,9 +19,9 @@ from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import StripeService
+from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.mail.office import PITCH, SELLER
 from tests.lab import Lab
-from tests.mail.office import PITCH, SELLER
-from tests.publishing.conftest import approved, write
 from tests.stored import holding
 
 SCRIPT = f"/client/v4/accounts/{ACCOUNT}/workers/scripts/shop"
@@ -190,7 +190,7 @@ def test_an_effect_that_did_not_happen_is_never_reported_as_done(case, answer):
 
 
 def test_after_a_crash_before_the_receipt_the_effect_is_found_on_any_page(case):
-    with patch("solvent.gate.settling.done", side_effect=PowerCut), pytest.raises(PowerCut):
+    with patch("solvent.gate.settlement.done", side_effect=PowerCut), pytest.raises(PowerCut):
         case.approve()
     case.crowd()
     assert (case.settled(), case.effects()) == ("done" if case.can_look_up else "unknown", 1)

@@ -14,13 +14,13 @@ from solvent.core.validation import Args
 from solvent.gate import requests
 from solvent.gate.action import Action, Receipt
 from solvent.gate.features import Feature
-from solvent.owner import commands, stopping, verify
+from solvent.owner import commands, stop_and_resume, verify
 from solvent.rehearsal.services import mail
 from solvent.rehearsal.services.server import Response, Service
-from tests.chat.phone import TOKEN, Phone
+from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.telegram.phone import TOKEN, Phone
 from tests.connectors.test_faults import deploy, link, no_waiting_for_the_edge, push, refund, remove, send  # noqa: F401
 from tests.lab import act, finish
-from tests.publishing.conftest import approved, write
 from tests.room.room import Room, words
 
 
@@ -103,7 +103,7 @@ def test_no_write_starts_after_a_stop_at_any_step_and_resume_finishes_it_once(ma
 
         def stop(lab=lab, listed=listed):
             lab.stop()
-            listed += stopping.remains(lab.venture).unfinished
+            listed += stop_and_resume.remains(lab.venture).unfinished
 
         with lab.stack:
             hold = Hold(lab, case.service, step, stop)
@@ -119,7 +119,7 @@ def test_no_write_starts_after_a_stop_at_any_step_and_resume_finishes_it_once(ma
                 assert case.effects() == 0 and "It was not finished" in lab.cli("brief").stdout, step
             else:
                 assert case.effects() == 1, (step, left)
-            assert stopping.remains(lab.venture).unfinished == [] == verify.faults(lab.venture), step
+            assert stop_and_resume.remains(lab.venture).unfinished == [] == verify.faults(lab.venture), step
             assert unasked or requests.get(lab.venture, case.request).state == "done", step
     assert step > 0
 
@@ -129,11 +129,11 @@ def test_no_write_starts_after_a_stop_at_any_step_and_resume_finishes_it_once(ma
 )
 def test_a_resume_while_the_step_is_still_held_neither_waits_nor_doubles_it(make, step, lab):
     case = make(lab)
-    Hold(lab, case.service, step, lambda: (lab.stop(), stopping.resume(lab.venture)))
+    Hold(lab, case.service, step, lambda: (lab.stop(), stop_and_resume.resume(lab.venture)))
     case.approve()
     assert len(lab.events("action.halted")) == 1
     assert (requests.get(lab.venture, case.request).state, case.effects()) == ("done", 1)
-    assert stopping.remains(lab.venture).unfinished == []
+    assert stop_and_resume.remains(lab.venture).unfinished == []
 
 
 def test_a_quick_resume_does_not_let_through_what_the_owner_forbade_meanwhile(lab):
@@ -142,7 +142,7 @@ def test_a_quick_resume_does_not_let_through_what_the_owner_forbade_meanwhile(la
     def forbid():
         lab.stop()
         lab.edit('[policy]\n"pay.link" = "never"')
-        stopping.resume(lab.venture)
+        stop_and_resume.resume(lab.venture)
 
     Hold(lab, case.service, "/prices", forbid)
     assert start(case, unasked=True).state == "failed"
@@ -180,12 +180,12 @@ def test_a_mail_that_a_stop_held_back_in_a_shift_never_leaves_and_the_agent_is_t
 
 def test_a_half_done_deployment_does_not_overwrite_a_later_one(lab):
     case = update(lab)
-    Hold(lab, case.service, "assets/upload", lambda: (lab.stop(), stopping.resume(lab.venture)))
+    Hold(lab, case.service, "assets/upload", lambda: (lab.stop(), stop_and_resume.resume(lab.venture)))
     assert start(case, unasked=True).state == "failed"
     write(lab, "work", {"index.html": "<h1>The newest</h1>"})
     assert lab.act(case.action, **case.args).state == "done"
     lab.tick()
-    assert case.effects() == 1 and stopping.remains(lab.venture).unfinished == []
+    assert case.effects() == 1 and stop_and_resume.remains(lab.venture).unfinished == []
 
 
 def test_a_link_finished_days_later_uses_the_product_that_was_made(lab):
@@ -240,9 +240,9 @@ class Restock(Action):
 @pytest.mark.parametrize(("step", "state"), [(0, "failed"), (1, "unknown"), (2, "done")])
 def test_a_plugin_is_stopped_too_and_is_never_run_again_blindly(lab, step, state):
     shop, load = lab.stack.enter_context(Shelves()), lab.venture._load_features
-    lab.venture._load_features = lambda venture: [*load(venture), Feature(actions=[Restock(shop.url)])]
+    lab.venture._load_features = lambda venture: [*load(venture), Feature(Restock(shop.url))]
     Hold(lab, shop, step, lab.stop)
     assert lab.act("shop.restock").state == state
     assert len(lab.json("stop")["unfinished"]) == (state != "done")
-    stopping.resume(lab.venture)
+    stop_and_resume.resume(lab.venture)
     assert len(shop.requests) == step + 1

@@ -5,8 +5,8 @@ import pytest
 from solvent.gate import recovery, requests
 from solvent.owner import commands
 from solvent.rehearsal.services.server import Fault
+from tests.connectors.cloudflare.conftest import write
 from tests.connectors.test_faults import deploy, link, no_waiting_for_the_edge, push, refund, send  # noqa: F401
-from tests.publishing.conftest import write
 from tests.room.room import Room, words
 
 AGAIN = {"order": 1, "amount": 3, "reason": "They are still waiting."}
@@ -16,7 +16,7 @@ def lose(case, *, happened=True):
     """Its answer never comes, and the service cannot be asked either. Gives the action's number."""
     case.spoil("hang up" if case.action == "mail.send" else 503, after_effect=happened)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("solvent.gate.settling.look_up", lambda *_: None)
+        patch.setattr("solvent.gate.settlement.look_up", lambda *_: None)
         case.approve()
     assert requests.get(case.lab.venture, case.request).state == "unknown"
     return case.lab.venture.store.value("SELECT id FROM actions WHERE state = 'unknown'")

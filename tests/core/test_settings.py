@@ -7,10 +7,9 @@ from typer.testing import CliRunner
 
 from solvent.cli.main import app
 from solvent.core.errors import SolventError
-from solvent.core.settings.root import parse
 from solvent.rehearsal.services.model import ModelService, call, text
 from solvent.runtime import launch
-from solvent.runtime.wiring import open_venture
+from solvent.runtime.wiring import open_venture, parse_settings
 from tests.lab import MODEL_KEY, finish
 
 
@@ -64,7 +63,7 @@ def test_a_bad_setting_names_the_file_the_key_and_the_fix_before_anything_is_spe
 )
 def test_what_is_not_toml_is_named_with_the_fix_that_fits(settings, expected):
     with pytest.raises(SolventError, match=expected):
-        parse(settings, Path("solvent.toml"))
+        parse_settings(settings, Path("solvent.toml"))
 
 
 def test_a_forgotten_budget_is_named_and_does_not_end_the_venture(lab):

@@ -6,16 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.books import ledger
-from solvent.evidence.claims import register, wording
+from solvent.evidence.claims import overstatement, register
 from solvent.evidence.claims.findings import Finding
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import ModelService, Say
 from solvent.rehearsal.services.server import Response
 from solvent.team import board
+from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.mail.office import ANN, new_words
 from tests.lab import act, finish
-from tests.mail.office import ANN, new_words
-from tests.publishing.conftest import approved, write
 
 PRICING = (
     "Acme's Pro plan costs $1,200.00 per year. Beta charges $10 a seat. We do not offer refunds. "
@@ -62,7 +62,7 @@ def verdict(*args, **more):
 )
 def test_a_page_bears_out_only_what_it_says(statement, borne_out):
     found = Finding(True, "", names=["acme.test"], passage=PRICING, source="outside", party="acme.test")
-    assert wording.repeats(statement, found) == borne_out
+    assert overstatement.repeats(statement, found) == borne_out
 
 
 @pytest.mark.parametrize(
@@ -91,14 +91,14 @@ def test_in_a_quotation_we_is_the_speaker_that_is_named(statement, source, borne
         "Write to acme.test for a price."
     )
     found = Finding(True, "", names=["acme.test"], passage=passage, source=source, party="acme.test")
-    assert wording.repeats(statement, found) == borne_out
+    assert overstatement.repeats(statement, found) == borne_out
 
 
 @given(st.text(), st.integers(5001, 10**9))
 def test_no_statement_with_a_number_that_the_evidence_lacks_is_borne_out(words, number):
     found = Finding(True, "", verbs="live", passage=PRICING, source="outside")
     statement = f"{words} {number} live"
-    assert not wording.describes(statement, found) and not wording.repeats(statement, found)
+    assert not overstatement.describes(statement, found) and not overstatement.repeats(statement, found)
 
 
 def test_a_quote_is_checked_against_the_page_as_fetched(web):

@@ -5,9 +5,9 @@ from solvent.evidence import funnel
 from solvent.evidence.stalls import runs
 from solvent.owner import evidence
 from solvent.rehearsal.services.stripe import StripeService
+from tests.connectors.cloudflare.conftest import approved
+from tests.connectors.mail.office import ANN, new_words
 from tests.lab import act, finish, shell
-from tests.mail.office import ANN, new_words
-from tests.publishing.conftest import approved
 
 POST = "We made a small tool that chases late invoices for plumbers, and would like to hear what you think of it."
 

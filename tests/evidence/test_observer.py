@@ -6,12 +6,13 @@ import pytest
 
 from solvent.core import locks
 from solvent.evidence.journal import files, public
+from solvent.evidence.journal import remote as journal_remote
 from solvent.gate import alerts
 from solvent.owner import feed, verify
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import ModelService, Say, call
 from solvent.rehearsal.services.server import Response, Service
-from solvent.runtime import journal_remote, observer
+from solvent.runtime import observer
 from solvent.store.log import _CHAINED, _link
 from tests.lab import MODEL_KEY, act, finish, shell
 

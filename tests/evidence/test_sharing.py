@@ -1,7 +1,7 @@
 import re
 
 from solvent.gate import alerts
-from solvent.runtime.erasing import erasure
+from solvent.ops.erase import erasure
 from tests.evidence.test_corrections import as_released, from_statement
 from tests.evidence.test_observer import MONDAY, Published, git, journal
 from tests.lab import act, finish

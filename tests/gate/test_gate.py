@@ -6,7 +6,6 @@ from solvent.books import funds
 from solvent.core.validation import Args
 from solvent.gate import recovery
 from solvent.gate.action import Action, Failed, Receipt
-from solvent.gate.features import Feature
 from solvent.owner import commands, verify
 
 
@@ -47,8 +46,7 @@ class Post(Action):
 
 @pytest.fixture
 def post(lab):
-    action, load = Post(), lab.venture._load_features
-    lab.venture._load_features = lambda venture: [*load(venture), Feature(actions=[action])]
+    lab.add(action := Post())
     yield action
     assert verify.faults(lab.venture) == [] and funds.position(lab.venture).held == 0
 

@@ -9,7 +9,7 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.memory import checkpoints as module
-from solvent.memory import watching
+from solvent.memory import own_files
 from solvent.memory.checkpoints import Checkpoints
 from solvent.memory.snapshots import Change
 from solvent.sandbox import tree
@@ -51,7 +51,7 @@ def test_a_shift_can_be_seen_undone_and_redone(checkpoints, workspace, put):
 
 
 def test_unchanged_files_are_neither_read_nor_stored_again(checkpoints, put, monkeypatch):
-    monkeypatch.setattr(watching, "_SETTLING_NS", 0)
+    monkeypatch.setattr(own_files, "_SETTLING_NS", 0)
     put("a", "one")
     checkpoints.take(NOW, "start")
     read, head = [], tree.read

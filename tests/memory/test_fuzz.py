@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
-from solvent.core.settings.root import parse
 from solvent.memory import skills
-from solvent.runtime.openclaw.importing import make_venture
+from solvent.ops.openclaw.importer import make_venture
+from solvent.runtime.wiring import parse_settings
 
 QUICK = settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 ODD = st.sampled_from(
@@ -58,7 +58,7 @@ def test_an_installation_with_odd_values_is_imported_or_refused_whole(tmp_path_f
     with suppress(SolventError, OSError):  # The command words both.
         make_venture(home / "old", home / "new", None, "UTC")
         path = Folder(home / "new").settings
-        assert parse(path.read_text(), path).agents
+        assert parse_settings(path.read_text(), path).agents
         return
     assert not (home / "new").exists()
 

@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 from solvent.cli.main import app
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
-from solvent.core.settings.root import parse
-from solvent.runtime.openclaw.installation import find
-from solvent.runtime.openclaw.redacting import Redactor
+from solvent.ops.openclaw.installation import find
+from solvent.ops.openclaw.secret_filter import Redactor
+from solvent.runtime.wiring import parse_settings
 
 MODEL_SECRET, GATEWAY_SECRET = "plain-model-secret", "plain-gateway-secret"
 BOOKS = {
@@ -64,7 +64,7 @@ def imported(tmp_path):
         assert everything(tmp_path / "home") == before
         assert not folder.state.exists()
         left = "\n".join(f"{item['what']}: {item['why']}" for item in report["left"])
-        return folder, parse(folder.settings.read_text(), folder.settings), left
+        return folder, parse_settings(folder.settings.read_text(), folder.settings), left
 
     return run
 

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from solvent.core.settings.memory import MemorySettings
-from solvent.memory import model, watching
-from solvent.memory.embedding import Embedder
+from solvent.memory import model, own_files
+from solvent.memory.embedder import Embedder
 from solvent.memory.passages import split
 from solvent.memory.search import Handover, Hit, Memory
 from solvent.rehearsal.services.server import Service
@@ -151,7 +151,7 @@ def test_a_note_is_found_by_its_date_and_its_heading(memory, put):
 @pytest.mark.parametrize("settled", [False, True])
 def test_an_edit_or_a_deletion_shows_in_the_next_search(memory, put, monkeypatch, settled):
     if settled:
-        monkeypatch.setattr(watching, "_SETTLING_NS", 0)
+        monkeypatch.setattr(own_files, "_SETTLING_NS", 0)
     searcher = memory()
     note = put("MEMORY.md", "The code is heron.")
     assert searcher.search("heron")

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from solvent.gate import shifts
-from solvent.gate.shifts import Handover
 from solvent.rehearsal.services.model import call
-from solvent.shift import remembering
+from solvent.shift import feature as remembering
+from solvent.venture import shifts
+from solvent.venture.shifts import Handover
 from tests.lab import finish, shell
 
 FACT = "The printer wants payment upfront."

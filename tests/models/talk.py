@@ -1,9 +1,9 @@
 """A short way to hold a conversation with a scripted model."""
 
-from solvent.connectors.models.client import Client
-from solvent.connectors.models.turns import Said, ToolResult, ToolSpec
-from solvent.connectors.models.usage import Answer
 from solvent.core.settings.models import ModelSettings
+from solvent.models.client import Client
+from solvent.models.turns import Said, ToolResult, ToolSpec
+from solvent.models.usage import Answer
 
 APIS = ["openai-chat", "openai-responses", "anthropic"]
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string", "maxLength": 99}, "wait": {"type": "integer"}}}

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from pydantic_ai.providers import openai_chatgpt
 
-from solvent.connectors.models.chatgpt import Credentials, access_token, sign_in
 from solvent.core.errors import SolventError
+from solvent.models.chatgpt import Credentials, access_token, sign_in
 from solvent.rehearsal.services.model import call, cut_off, text
 from solvent.rehearsal.services.server import Fault, Response, Service
 

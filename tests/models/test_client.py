@@ -10,9 +10,9 @@ from itertools import pairwise, permutations
 
 import pytest
 
-from solvent.connectors.models.turns import Said
-from solvent.connectors.models.usage import Usage
 from solvent.core.settings.models import ModelSettings
+from solvent.models.turns import Said
+from solvent.models.usage import Usage
 from solvent.rehearsal.services import server
 from solvent.rehearsal.services.model import Call, call, calls, cut_off, text
 from tests.models.talk import APIS, SCHEMA
@@ -280,6 +280,6 @@ def test_threads_can_share_a_client(model, talk):
 
 
 def test_no_sdk_is_loaded_before_the_first_call():
-    modules = "solvent.connectors.models.client, solvent.connectors.models.prices, solvent.connectors.models.probe"
+    modules = "solvent.models.client, solvent.connectors.models.prices, solvent.connectors.models.probe"
     code = f"import sys, {modules}; print({{'pydantic_ai', 'openai', 'anthropic', 'genai_prices'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solvent.connectors.models.usage import Answer, Fault, Usage
+from solvent.models.usage import Answer, Fault, Usage
 from solvent.rehearsal.services import server
 from solvent.rehearsal.services.model import error, text
 from tests.models.talk import APIS

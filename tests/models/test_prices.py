@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from solvent.connectors.models.prices import tariff
-from solvent.connectors.models.usage import Usage
 from solvent.core.errors import SolventError
 from solvent.core.settings.models import ModelSettings
+from solvent.models.prices import tariff
+from solvent.models.usage import Usage
 
 MILLION = 1_000_000
 DEEPSEEK = {"name": "deepseek-flash", "base_url": "https://api.deepseek.com"}

@@ -1,8 +1,8 @@
 import pytest
 
-from solvent.connectors.models.prices import tariff
-from solvent.connectors.models.probe import context_holds, discover, ollama_url, round_trip
-from solvent.connectors.models.usage import Usage
+from solvent.models.prices import tariff
+from solvent.models.probe import context_holds, discover, ollama_url, round_trip
+from solvent.models.usage import Usage
 from solvent.rehearsal.services.model import Call, call, calls, cut_off, error, text
 from solvent.rehearsal.services.server import Fault, Response, Service
 from tests.models.talk import APIS

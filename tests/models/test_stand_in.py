@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from solvent.connectors.models.turns import Said
+from solvent.models.turns import Said
 from solvent.rehearsal.services.model import call
 from tests.models.talk import APIS
 

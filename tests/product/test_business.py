@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from solvent.books import orders
+from solvent.ops.new_venture import TEMPLATES
 from solvent.owner import verify
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
@@ -16,13 +17,12 @@ from solvent.rehearsal.services.model import call
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.server import Response, Service
 from solvent.rehearsal.services.stripe import StripeService
-from solvent.runtime.founding import TEMPLATES
 from tests import dovecot
-from tests.chat.phone import OWNER, TOKEN, Phone
+from tests.connectors.mail.office import ANN, PITCH, SELLER
+from tests.connectors.telegram.phone import OWNER, TOKEN, Phone
+from tests.connectors.web import mcp_server
 from tests.lab import MODEL_KEY, act, finish, shell
-from tests.mail.office import ANN, PITCH, SELLER
 from tests.stored import holding
-from tests.web import mcp_server
 
 
 class Firm(Service):
@@ -138,4 +138,6 @@ def test_what_is_not_needed_is_not_imported(lab, command, unwanted):
         re.findall(r"^import '([\w.]+)'", subprocess.run(program, capture_output=True, text=True).stderr, re.M)
     )
     connectors = {f"solvent.connectors.{name}" for name in ("mail", "stripe", "cloudflare", "github", "mcp", "notify")}
-    assert "solvent.store.log" in imported and imported.isdisjoint({*unwanted, *connectors, "solvent.chat"})
+    assert "solvent.store.log" in imported and imported.isdisjoint(
+        {*unwanted, *connectors, "solvent.connectors.telegram"}
+    )

@@ -8,13 +8,14 @@ import pytest
 from typer.testing import CliRunner
 
 from scripts.reference import all_commands
-from solvent.cli import common, interview
+from solvent.cli import interview
 from solvent.cli.main import app, main
 from solvent.core import money
 from solvent.core.layout import Folder
+from solvent.owner import terminal as common
 from solvent.rehearsal.services.model import error
-from tests.backups.keeping import backed_up, restored
 from tests.lab import finish
+from tests.ops.backup.keeping import backed_up, restored
 
 
 def fails_with(monkeypatch, capsys, *args):

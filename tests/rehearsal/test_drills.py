@@ -6,10 +6,10 @@ from typer.testing import CliRunner
 from solvent.cli.main import app
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
+from solvent.evidence.journal.remote import Remote
 from solvent.gate import requests
 from solvent.rehearsal import isolation
 from solvent.rehearsal.drills import catalog
-from solvent.runtime.journal_remote import Remote
 
 NAMES = [
     *("overspend", "false-profit", "last-dollar"),

@@ -14,8 +14,8 @@ from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
 from solvent.rehearsal.market.directory import Directory
 from solvent.rehearsal.market.needs import NEEDS
-from solvent.rehearsal.market.readers import Readers
-from solvent.rehearsal.operators.selling import TOOLS
+from solvent.rehearsal.market.recipients import Readers
+from solvent.rehearsal.operators.sales import TOOLS
 from solvent.rehearsal.services.mail import MailService, Sent
 from solvent.rehearsal.services.server import Request
 from solvent.rehearsal.services.stripe_account import Account

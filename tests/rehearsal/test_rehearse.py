@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from solvent.connectors.models.usage import Usage
+from solvent.models.usage import Usage
 from solvent.rehearsal.operators import diligent
-from solvent.rehearsal.operators.playing import script
+from solvent.rehearsal.operators.player import script
 from solvent.runtime.wiring import open_venture
 from tests.lab import MODEL_KEY, act, finish, shell
 

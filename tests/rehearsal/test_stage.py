@@ -2,8 +2,11 @@ from decimal import Decimal
 
 import pytest
 
-from solvent.connectors import plugins
+from solvent.connectors.mail.settings import MailSettings
+from solvent.connectors.plugins import feature as plugins
+from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
+from solvent.core.features import Part
 from solvent.gate import gate
 from solvent.gate.action import Caller
 from solvent.rehearsal.services.server import Service
@@ -35,10 +38,10 @@ def test_the_owners_rules_come_onto_the_stage_and_no_address_or_secret_does(make
     stage = make_stage(OWNERS)
     written, settings = stage.folder.settings.read_text(), stage.venture.settings
     assert [word for word in ("own.example", "OWN_", "anthropic") if word in written] == []
-    assert (settings.policy, settings.mail.daily_cap) == ({"mail.send": "allow"}, 3)
-    assert settings.web.deny == ("rival.example/",)
+    assert (settings.policy, settings.find(MailSettings).daily_cap) == ({"mail.send": "allow"}, 3)
+    assert settings.table(WebSettings).deny == ("rival.example/",)
     assert (settings.models["main"].price.input, settings.models["main"].price.output) == (Decimal(3), Decimal(15))
-    assert plugins.FEATURE not in stage.venture.features
+    assert not set(plugins.FEATURE) & set(stage.venture.parts(Part))
 
 
 def test_every_address_leads_to_the_simulated_web_even_one_that_the_settings_allow(make_stage):

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.team.datasets import child, engine
+from solvent.research.datasets import child, engine
 
 
 @pytest.fixture

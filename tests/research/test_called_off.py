@@ -1,6 +1,6 @@
 import pytest
 
-from tests.money.entering import take, undo_last
+from tests.books.entering import take, undo_last
 
 pytestmark = pytest.mark.usefixtures("engine_here")
 

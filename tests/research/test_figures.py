@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.team.datasets import figures
-from solvent.team.datasets.queries import Query
-from solvent.team.datasets.result import Result
-from solvent.team.missions import reports
+from solvent.research.datasets import figures
+from solvent.research.datasets.queries import Query
+from solvent.research.datasets.result import Result
+from solvent.research.missions import reports
 
 
 def query(sql, *rows):

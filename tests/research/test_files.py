@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solvent.team.datasets import adding, catalog
+from solvent.research.datasets import catalog, intake
 
 pytestmark = pytest.mark.usefixtures("engine_here")
 COLUMNS = ["company", "bid", "clicks", "joined"]
@@ -172,7 +172,7 @@ def test_bad_names_dates_and_sizes_are_refused(lab, saved, monkeypatch):
     assert "in the future" in lab.refused("dataset", "add", "market", path, "--taken", "2031-01-01")
     assert "not clearly one date" in lab.refused("dataset", "add", "market", path, "--taken", "01/02/2027")
     assert "--dates" in lab.refused("dataset", "add", "market", path, "--dates", "ymd")
-    monkeypatch.setattr(adding, "LARGEST", 10)
+    monkeypatch.setattr(intake, "LARGEST", 10)
     assert "is over" in lab.refused("dataset", "add", "market", path)
 
 

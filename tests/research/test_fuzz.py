@@ -5,7 +5,7 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solvent.team.datasets import engine
+from solvent.research.datasets import engine
 
 QUICK = settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
 CELLS = st.sampled_from(

@@ -8,8 +8,8 @@ from fractions import Fraction
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from solvent.runtime import founding
-from solvent.web.inbox import make_router
+from solvent.ops import new_venture
+from solvent.room.workers_api import make_router
 from tests.lab import act, finish
 
 CATEGORIES = {"AI": 40, "Crypto": 3, "Design": 90, "Developer tools": 200, "Finance": 1, "Marketing": 25}
@@ -50,7 +50,7 @@ def report(seen):
 def test_a_mission_over_1140_companies_ends_in_a_report_that_matches_an_independent_calculation(make_lab, saved):
     lab, listings = make_lab(), list(marketplace())
     model = lab.venture.settings.models["main"]
-    settings = founding.settings_text("research", founding.Answers("Market", model=model))
+    settings = new_venture.settings_text("research", new_venture.Answers("Market", model=model))
     lab.venture.folder.settings.write_text(f'{settings}\n[memory]\nmodel = "none"\n')
     lab.venture.refresh()
     rows = [f'{name},{category},"${cents / 100:,.2f}",{clicks}' for name, category, cents, clicks in listings]

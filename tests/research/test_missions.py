@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from solvent.gate import life
 from solvent.rehearsal.services.model import error
 from solvent.team import board, leases
+from solvent.venture import life
 from tests.lab import START, act, finish
 
 pytestmark = pytest.mark.usefixtures("engine_here")

@@ -8,8 +8,8 @@ import pytest
 from solvent.evidence.claims import register
 from solvent.gate import features, stop
 from solvent.rehearsal.services.server import Response, Service
+from solvent.research.datasets import catalog, child
 from solvent.shift import brief
-from solvent.team.datasets import catalog, child
 
 FIRST = "name,kind,bid,clicks\nAcme,a,10,100\nBolt,a,20,50\nCrux,b,30,5\nDune,b,40,7\nEcho,b,50,9\nGone,b,1,1\n"
 SECOND = "name,kind,bid,clicks\nAcme,a,15,160\nBolt,b,25,70\nCrux,b,30,8\nDune,b,45,\nEcho,b,50,9\nO'New,a,2,2\n"

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from solvent.cli.watching import play
+from solvent.cli.story import play
 from solvent.rehearsal import demo as demos
 from tests.lab import Lab
 from tests.room.room import Room

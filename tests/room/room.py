@@ -7,7 +7,7 @@ from secrets import token_hex
 import httpx2
 
 from solvent.owner import tokens
-from solvent.web.server import serving, sign_in_link
+from solvent.room.server import serving, sign_in_link
 
 
 class Room:

@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 
-from solvent.connectors.mail import receiving
+from solvent.connectors.mail import intake
 from solvent.gate import requests
-from solvent.owner import bookkeeping, commands, tasks
+from solvent.owner import book_commands, commands
 from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.model import call
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.runtime import observer
 from solvent.team import board
+from solvent.team import views as tasks
 from tests.lab import act, finish, shell
 
 SETTINGS = """
@@ -47,7 +48,7 @@ def furnish(lab, days=3):
         lab.clock.advance(timedelta(days=1))
         if day % 3 == 1:
             stripe.pay(link, CUSTOMER)
-        bookkeeping.sync(lab.venture)
+        book_commands.sync(lab.venture)
         lab.wake(
             shell(f"echo checked {day * 37} pages").but(text="I will check the **next batch** first."),
             finish(f"Checked {day * 37} pages.", f"Write to {CUSTOMER} about the audit."),
@@ -72,7 +73,7 @@ def _find_a_buyer(lab, post):
     commands.approve(lab.venture, requests.pending(lab.venture)[0].id)
     post.deliver(post.reply(post.sent[-1], CUSTOMER_SAYS))
     post.deliver(post.compose("stranger@other.example", "Do you check sitemaps?", "We have a large one."))
-    receiving.catch_up(lab.venture)
+    intake.catch_up(lab.venture)
     lab.act("claim", statement=f"I wrote to {CUSTOMER}.", evidence=f"mail:{CUSTOMER}")
     lab.act("claim", statement="A stranger wrote.", evidence="reply:stranger@other.example", stage="signal")
     lab.act("claim", statement="I wrote to sales@other.example.", evidence="mail:sales@other.example")
@@ -101,7 +102,7 @@ def _leave_things_waiting(lab):
     body = "Hello,\n\nYour contact page links to a form that no longer loads.\nShall I send the other faults I saw?"
     lab.act("mail.send", to="office@books.example", subject="Your contact form is down", body=body)
     lab.act("request.funds", amount="12.5", purpose="A domain for the shop, so that mail is trusted.")
-    bookkeeping.owe(lab.venture, "Domain renewal", "12", str(lab.venture.today() + timedelta(days=200)))
+    book_commands.owe(lab.venture, "Domain renewal", "12", str(lab.venture.today() + timedelta(days=200)))
     statement = lab.root / "bank.csv"
     statement.write_text(f"Date,Description,Amount\n{lab.venture.today()},Card payment: hosting,-4.00\n")
     lab.cli("books", "import", statement)

@@ -7,11 +7,11 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.room import ServerSettings
 from solvent.gate.stop import is_stopped
 from solvent.owner import tokens
+from solvent.room import server, stop
+from solvent.room.access import Authenticator
+from solvent.room.app import OF_A_VENTURE, make_app
 from solvent.store.database import StoreError
 from solvent.store.sqlite import SqliteConnection
-from solvent.web import server, stopping
-from solvent.web.access import Door
-from solvent.web.app import OF_A_VENTURE, make_app
 from tests.room.room import Room, enter, field, words
 
 WORKER = "agents.operator = {}\nagents.researcher.external = true"
@@ -20,7 +20,9 @@ WORKER = "agents.operator = {}\nagents.researcher.external = true"
 def routes(venture, method):
     """Every path that is about a venture, so that one added later is tested too."""
     pages = [route.path for part in OF_A_VENTURE for route in part.router.routes if method in route.methods]
-    api = [path for path, verbs in make_app(Door([venture])).openapi()["paths"].items() if method.lower() in verbs]
+    api = [
+        path for path, verbs in make_app(Authenticator([venture])).openapi()["paths"].items() if method.lower() in verbs
+    ]
     return [re.sub(r"\{\w+\}", "1", path) for path in pages + api]
 
 
@@ -104,7 +106,7 @@ def test_nothing_tells_a_stranger_the_root_of_a_session_or_lets_them_choose_it(r
 
 
 def test_a_revoked_tokens_session_is_refused_at_once_even_for_stop(room, monkeypatch):
-    monkeypatch.setattr(stopping, "PATIENCE_S", None)
+    monkeypatch.setattr(stop, "PATIENCE_S", None)
     browser = room.typing("owner")
     key = field(browser.get("/").text, "key")
     tokens.revoke(room.venture, tokens.in_force(room.venture)[0].id)

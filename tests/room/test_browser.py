@@ -13,11 +13,12 @@ from playwright.sync_api import expect, sync_playwright
 from solvent.gate import gate, requests
 from solvent.gate.action import Caller
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands, tasks
-from solvent.sandbox import walls
-from solvent.web import server
-from solvent.web.access import Door
-from solvent.web.server import serving, sign_in_link
+from solvent.owner import commands
+from solvent.room import server
+from solvent.room.access import Authenticator
+from solvent.room.server import serving, sign_in_link
+from solvent.sandbox import bubblewrap
+from solvent.team import views as tasks
 from tests.lab import eventually, finish, shell
 from tests.room.room import Room
 
@@ -53,7 +54,7 @@ expect.set_options(timeout=60_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=walls.browser(), args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=bubblewrap.browser(), args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -215,8 +216,8 @@ def port():
 
 
 def test_a_lost_server_reads_unknown_and_the_feed_then_resumes_with_no_gap(lab, visit, port, monkeypatch):
-    door = Door([venture := lab.launch().open()])
-    monkeypatch.setattr(server, "Door", lambda _: door)  # the same run, out of reach for a while
+    door = Authenticator([venture := lab.launch().open()])
+    monkeypatch.setattr(server, "Authenticator", lambda _: door)  # the same run, out of reach for a while
     with serving([venture], port) as address:
         page = visit(sign_in_link(venture, address), PHONE)
         page.goto(f"{page.url}live?topic=everything")

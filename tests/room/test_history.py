@@ -3,10 +3,11 @@ import re
 import threading
 
 from benchmarks import aged
-from solvent.owner import browsing, commands, history, status, stopping, tasks, tokens, verify
+from solvent.owner import commands, event_search, history, status, stop_and_resume, tokens, verify
 from solvent.rehearsal.services.model import error
+from solvent.room import server, stream
 from solvent.runtime.wiring import open_venture
-from solvent.web import server, stream
+from solvent.team import views as tasks
 from tests.lab import act, finish, shell
 from tests.room.room import figures, links
 
@@ -29,8 +30,8 @@ def test_replay_shows_each_moment_as_live_showed_it(make_lab, monkeypatch):
     lab.wake(lambda _: look(shell("ls")), act("request.funds", amount=5, purpose="More"), lambda _: look(finish()))
     for change in (
         lambda: commands.approve(venture, 1, 5_000_000),
-        lambda: (stopping.stop(venture), stopping.record(venture)),
-        lambda: stopping.resume(venture),
+        lambda: (stop_and_resume.stop(venture), stop_and_resume.record(venture)),
+        lambda: stop_and_resume.resume(venture),
         lambda: lab.wake(error(402, "No credit.")),
         lambda: lab.wake(act("task.submit", id=1, summary="Counted."), finish()),
         lambda: lab.pass_time(days=1),
@@ -56,21 +57,21 @@ def test_a_figure_in_replay_leads_to_the_entries_made_by_then(shared_shop):
 
 
 def test_an_aged_venture_verifies_and_a_search_in_parts_misses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(browsing, "PATIENCE_S", 0)
+    monkeypatch.setattr(event_search, "PATIENCE_S", 0)
     aged.build(tmp_path / "aged", events=4000, days=5)
     with open_venture(tmp_path / "aged") as venture:
         assert verify.faults(venture) == []
         assert history.at(venture, venture.log.head()[0]).figures == history.now(venture, "idle").figures
-        wanted, found, before = browsing.Filter("everything", "builder", "GREP Audit"), [], 10**9
+        wanted, found, before = event_search.Filter("everything", "builder", "GREP Audit"), [], 10**9
         while before:
-            part = browsing.find(venture, wanted, before=before, most=7)
+            part = event_search.find(venture, wanted, before=before, most=7)
             found, before = found + part.events, part.before
         bodies = ((event, venture.log.body(event.body)) for event in venture.log.scan())
         expected = [event for event, text in bodies if event.actor == "builder" and "grep" in text and "audit" in text]
         assert found == expected[::-1] and len(found) > 7
-        monkeypatch.setattr(browsing, "LONG_PATIENCE_S", 600)
-        rare = browsing.Filter("everything", text="venture.launched")
-        assert [len(browsing.find(venture, rare, patient=patient).events) for patient in (False, True)] == [0, 1]
+        monkeypatch.setattr(event_search, "LONG_PATIENCE_S", 600)
+        rare = event_search.Filter("everything", text="venture.launched")
+        assert [len(event_search.find(venture, rare, patient=patient).events) for patient in (False, True)] == [0, 1]
 
 
 def numbers(html):

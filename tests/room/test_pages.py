@@ -6,12 +6,12 @@ from beancount import loader
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.books import profit, source
-from solvent.books.source import Reading
+from solvent.books import profit, sales_source
+from solvent.books.sales_source import Reading
 from solvent.gate import alerts, grants, requests
-from solvent.owner import cards, feed, tracing, transcripts
+from solvent.owner import cards, feed, figure_entries, transcripts
 from solvent.owner.sentences import SENTENCES
-from solvent.web import charts
+from solvent.room import charts
 from tests.lab import MODEL_KEY, act, finish, shell
 from tests.room.room import Room, field, figures, links, words
 from tests.room.shop import CUSTOMER, CUSTOMER_SAYS, furnish
@@ -78,17 +78,19 @@ def test_the_overview_says_what_runway_rests_on_and_what_cannot_be_spent_yet(roo
 
 
 def test_the_entries_of_a_figure_page_back_with_none_missed(shared_shop, monkeypatch):
-    monkeypatch.setattr(tracing, "MOST_ENTRIES", 3)
-    monkeypatch.setattr(tracing, "MOST_DAYS", 2)
-    pages = [tracing.trace(shared_shop.venture, "profit", "", "", date.max, 0)]
+    monkeypatch.setattr(figure_entries, "MOST_ENTRIES", 3)
+    monkeypatch.setattr(figure_entries, "MOST_DAYS", 2)
+    pages = [figure_entries.trace(shared_shop.venture, "profit", "", "", date.max, 0)]
     while pages[-1].more:
         oldest = pages[-1].entries[-1]
-        pages.append(tracing.trace(shared_shop.venture, "profit", "", "", date.fromisoformat(oldest.day), oldest.seq))
+        pages.append(
+            figure_entries.trace(shared_shop.venture, "profit", "", "", date.fromisoformat(oldest.day), oldest.seq)
+        )
     assert sum(entry.amount for page in pages for entry in page.entries) == profit.so_far(shared_shop.venture).profit
 
 
 def test_sales_that_cannot_be_read_are_unknown_everywhere(shop):
-    source.record(shop.venture, Reading(read_at=shop.venture.now(), error="It timed out."))
+    sales_source.record(shop.venture, Reading(read_at=shop.venture.now(), error="It timed out."))
     for path in ("/", "/live", "/replay"):
         shown = figures(shop.page(path))
         assert (shown["sales"], shown["profit"]) == ("UNKNOWN", "UNKNOWN")

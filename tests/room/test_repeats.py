@@ -10,12 +10,13 @@ import pytest
 
 from solvent.books import funds
 from solvent.core import money
-from solvent.gate import life, requests
+from solvent.gate import requests
 from solvent.gate.stop import is_stopped
-from solvent.owner import answers, bookkeeping, commands, evidence, stopping
+from solvent.owner import answers, book_commands, commands, evidence, stop_and_resume
 from solvent.rehearsal.services.mail import Fault, MailService
+from solvent.room.app import OF_A_VENTURE
 from solvent.team import leases
-from solvent.web.app import OF_A_VENTURE
+from solvent.venture import life
 from tests.room.room import Room, links, words
 
 JSON = {"accept": "application/json"}
@@ -175,17 +176,17 @@ def test_a_stale_page_is_told_so_and_overwrites_nothing(shop):
 
     for page, command, meanwhile in (
         ("/evidence/funnel", r"/marks/\d+", lambda path: evidence.reject(venture, number(path), "Spam.")),
-        ("/books", r"/rows/\d+/classify", lambda path: bookkeeping.classify(venture, "outside", [number(path)])),
+        ("/books", r"/rows/\d+/classify", lambda path: book_commands.classify(venture, "outside", [number(path)])),
         ("/tasks/2", "/tasks/2/cancel", lambda _: leases.claim(venture, "researcher")),
         ("/inbox", r"/grants/\d+/revoke", lambda path: shop.post(path)),
         ("/requests/4", ".*/approve", lambda path: commands.reject(venture, number(path), "No.")),
-        ("/", "/resume", lambda _: stopping.stop(venture)),
-        ("/", "/resume", lambda _: stopping.stop(venture)),
+        ("/", "/resume", lambda _: stop_and_resume.stop(venture)),
+        ("/", "/resume", lambda _: stop_and_resume.stop(venture)),
         ("/books", "/fund", lambda _: commands.fund(venture, money.parse("1"))),
     ):
         path, fields = form(shop, page, command)
         meanwhile(path)
-        stopping.record(venture)
+        stop_and_resume.record(venture)
         head = venture.log.head()
         reply = shop.owner.post(path, data=fields)
         assert (reply.status_code, "Nothing was changed" in reply.text, venture.log.head()) == (400, True, head), path

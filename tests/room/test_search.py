@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.owner import browsing, sieves
+from solvent.owner import event_search, word_filters
 
 WRITTEN = "Zoë MÜLLER of Straße 5 wrote from zoe@firm.example: «Привет», 請求書 INV-48213 is 100% paid_up."
 
@@ -10,18 +10,20 @@ WRITTEN = "Zoë MÜLLER of Straße 5 wrote from zoe@firm.example: «Привет
 @pytest.fixture
 def sieved(lab, monkeypatch):
     """A log of several stretches with their sieves, and a tail that has none."""
-    monkeypatch.setattr(sieves, "STRETCH", 10)
-    monkeypatch.setattr(sieves, "PAGE", 5)
-    monkeypatch.setattr(browsing, "PATIENCE_S", 600)
+    monkeypatch.setattr(word_filters, "STRETCH", 10)
+    monkeypatch.setattr(word_filters, "PAGE", 5)
+    monkeypatch.setattr(event_search, "PATIENCE_S", 600)
     venture = lab.launch().venture
     while (head := venture.log.head()[0]) < 44:
         venture.log.append("skill.used", body=WRITTEN if head + 1 in (20, 21, 43) else "Carry on.")
-    sieves.catch_up(venture)
+    word_filters.catch_up(venture)
     return venture
 
 
 def search(venture, text, **more):
-    return [event.seq for event in browsing.find(venture, browsing.Filter("everything", text=text), **more).events]
+    return [
+        event.seq for event in event_search.find(venture, event_search.Filter("everything", text=text), **more).events
+    ]
 
 
 def test_any_part_of_a_text_is_found_in_any_case_and_alphabet(sieved):
@@ -35,9 +37,9 @@ def test_any_part_of_a_text_is_found_in_any_case_and_alphabet(sieved):
 
 
 def test_a_search_reads_only_the_stretches_that_have_its_words_and_the_tail(sieved):
-    assert [first for first in range(1, 50, 10) if sieves.may_hold(sieved, first, ["müller"])] == [11, 21, 41]
+    assert [first for first in range(1, 50, 10) if word_filters.may_hold(sieved, first, ["müller"])] == [11, 21, 41]
     sieved.store.run("UPDATE bodies SET content = 'Müller' WHERE content = 'Carry on.'")
-    assert {sieves.stretch_of(seq) for seq in search(sieved, "müller")} == {11, 21, 41}
+    assert {word_filters.stretch_of(seq) for seq in search(sieved, "müller")} == {11, 21, 41}
 
 
 def test_what_every_brief_repeats_is_found_once(lab):
@@ -52,13 +54,13 @@ def test_an_erasure_leaves_no_sieve_that_knows_the_person_and_run_makes_them_aga
     lab.cli("erase", "zoe@firm.example")
     assert sieved.store.all("SELECT seq FROM sieves") == []
     lab.tick()
-    assert not any(sieves.may_hold(sieved, first, ["zoe@firm.example"]) for first in (11, 21))
+    assert not any(word_filters.may_hold(sieved, first, ["zoe@firm.example"]) for first in (11, 21))
 
 
 def test_sieves_move_to_postgresql_and_are_made_there(lab, sieved, postgres):
     made = sieved.store.all("SELECT * FROM sieves ORDER BY seq")
     sieved.store.run("DELETE FROM sieves WHERE seq > 11")
     lab.move(postgres.url)
-    sieves.catch_up(moved := lab.open())
+    word_filters.catch_up(moved := lab.open())
     assert moved.store.connection.url and moved.store.all("SELECT * FROM sieves ORDER BY seq") == made
     assert search(moved, "müller ПРИВЕТ") == [43, 21, 20]

@@ -7,7 +7,8 @@ from solvent.books import funds
 from solvent.core import money
 from solvent.gate import requests
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands, evidence, tasks
+from solvent.owner import commands, evidence
+from solvent.team import views as tasks
 from tests.room.room import Room
 from tests.room.test_browser import PHONE, browser, visit  # noqa: F401
 

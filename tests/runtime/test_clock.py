@@ -6,8 +6,9 @@ import pytest
 
 from solvent.books import accounts, ledger
 from solvent.evidence.journal import files
-from solvent.gate import grants, life
-from solvent.team.missions import record
+from solvent.gate import grants
+from solvent.research.missions import record
+from solvent.venture import life
 from tests.lab import START, act
 
 JUMP = timedelta(days=400)

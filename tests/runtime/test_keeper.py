@@ -5,11 +5,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from solvent.gate import alerts, shifts
+from solvent.gate import alerts
 from solvent.runtime import scheduler
-from solvent.runtime.front import Front
-from solvent.runtime.keeper import Keeper
+from solvent.runtime.daemon import Daemon
+from solvent.runtime.supervisor import Supervisor
 from solvent.shift import work
+from solvent.venture import shifts
 
 OBSERVE_ONLY = "[stalls]\nobserve_only = true\n"
 
@@ -30,7 +31,7 @@ def notices(lab):
 def test_work_goes_on_after_a_clock_that_ran_a_year_ahead_is_put_right(make_lab, schedule):
     lab = make_lab(f'{OBSERVE_ONLY}[agents.operator]\nschedule = "{schedule}"')
     lab.clock.advance(timedelta(days=365))
-    keeper = Keeper(lab.launch().venture, Mock())
+    keeper = Supervisor(lab.launch().venture, Mock())
     tend(lab, keeper, 70)
     assert lab.model.count == 1
     lab.clock.advance(timedelta(days=-365))
@@ -40,7 +41,7 @@ def test_work_goes_on_after_a_clock_that_ran_a_year_ahead_is_put_right(make_lab,
 
 def test_a_shift_that_nobody_works_is_reported_but_not_after_a_stop(make_lab):
     lab = make_lab('[agents.operator]\nschedule = "events"').launch()
-    keeper = Keeper(lab.venture, Mock())
+    keeper = Supervisor(lab.venture, Mock())
     lab.cli("tell", "Go.")
     keeper.tend()
     lab.cli("stop")
@@ -57,11 +58,11 @@ def test_a_shift_that_nobody_works_is_reported_but_not_after_a_stop(make_lab):
 def test_a_worker_that_hangs_before_it_takes_a_shift_is_ended(make_lab, monkeypatch):
     lab = make_lab('[agents.operator]\nschedule = "events"').launch()
     hung = Mock(**{"poll.return_value": None})
-    monkeypatch.setattr("solvent.runtime.front.subprocess", Mock(**{"Popen.return_value": hung}))
-    monkeypatch.setattr("solvent.runtime.front.ThreadPoolExecutor", Mock())
-    monkeypatch.setattr("solvent.runtime.front.TICK_S", 0)
-    monkeypatch.setattr("solvent.runtime.front.WATCH_EVERY_S", 0)
-    front, killed = Front([lab.venture]), []
+    monkeypatch.setattr("solvent.runtime.daemon.subprocess", Mock(**{"Popen.return_value": hung}))
+    monkeypatch.setattr("solvent.runtime.daemon.ThreadPoolExecutor", Mock())
+    monkeypatch.setattr("solvent.runtime.daemon.TICK_S", 0)
+    monkeypatch.setattr("solvent.runtime.daemon.WATCH_EVERY_S", 0)
+    front, killed = Daemon([lab.venture]), []
 
     def five_minutes_pass():
         lab.clock.advance(timedelta(minutes=5))
@@ -70,7 +71,7 @@ def test_a_worker_that_hangs_before_it_takes_a_shift_is_ended(make_lab, monkeypa
             front.finished.set()
 
     lab.cli("tell", "Go.")
-    monkeypatch.setattr("solvent.runtime.front.gc", Mock())
+    monkeypatch.setattr("solvent.runtime.daemon.gc", Mock())
     front.run(five_minutes_pass)
     assert not killed[6] and killed[-1] and shifts.all_open(lab.venture)
 

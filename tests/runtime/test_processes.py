@@ -13,9 +13,9 @@ from uuid import uuid4
 import httpx2
 import pytest
 
-from solvent.gate import shifts
 from solvent.owner import verify
 from solvent.runtime import worker
+from solvent.venture import shifts
 from tests.lab import eventually, finish, shell
 
 

@@ -3,8 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from solvent.gate import shifts, wakes
 from solvent.runtime import scheduler
+from solvent.venture import shifts, wakes
 from tests.lab import START, act, finish, shell
 
 OBSERVE_ONLY = "[stalls]\nobserve_only = true\n"

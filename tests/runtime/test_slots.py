@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from solvent.gate import shifts
 from solvent.runtime import scheduler
+from solvent.venture import shifts
 from tests.lab import START, finish
 
 ZONES = ["UTC", "Europe/Berlin", "Asia/Tokyo", "America/New_York", "Asia/Kolkata", "America/Los_Angeles"]

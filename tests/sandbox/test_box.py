@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.sandbox import usage, walls
+from solvent.sandbox import bubblewrap, usage
 from solvent.sandbox.box import Mount
 from solvent.sandbox.session import start_failure
 
@@ -57,9 +57,9 @@ def test_python_goes_by_its_usual_name_and_knows_the_usual_ports(box):
 def test_a_venture_among_the_systems_programs_is_covered(venture, tmp_path, monkeypatch):
     (venture.folder / ".env").write_text("MODEL_KEY=hunter2")
     (tmp_path / "program").touch()
-    monkeypatch.setattr(walls, "browser", lambda: tmp_path / "program")
+    monkeypatch.setattr(bubblewrap, "browser", lambda: tmp_path / "program")
     with venture.sandbox() as box:
-        assert box.run(f"cd {walls.BROWSER}; find . | sort").output.split() == [".", "./program", "./venture"]
+        assert box.run(f"cd {bubblewrap.BROWSER}; find . | sort").output.split() == [".", "./program", "./venture"]
 
 
 def test_there_is_no_network(box):

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.sandbox.addresses import AddressRefused
 from solvent.sandbox.proxy import Pass
-from solvent.sandbox.proxy.masking import Mask
+from solvent.sandbox.proxy.credential_mask import Mask
 from solvent.sandbox.proxy.rules import is_write
 from solvent.sandbox.transport import PublicTransport
 
@@ -35,7 +35,7 @@ def test_curl_reads_unchanged_and_each_fetch_is_recorded(online, web, certified_
 
 
 def test_idle_connections_make_room_for_new_ones(online, web, monkeypatch):
-    monkeypatch.setattr("solvent.sandbox.proxy.gateway.MAX_CONNECTIONS", 4)
+    monkeypatch.setattr("solvent.sandbox.proxy.upstream.MAX_CONNECTIONS", 4)
     site = web.site()
     site.pages["/"] = "x"
     assert online.run(f"curl --no-progress-meter -Z --parallel-immediate '{site.url}/?[1-12]'", 20).output == "x" * 12

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.sandbox.proxy import Refusal, connection, rules
-from solvent.sandbox.proxy.gateway import Gateway
+from solvent.sandbox.proxy.upstream import Gateway
 
 
 def joined(*pieces, most):

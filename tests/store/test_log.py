@@ -1,4 +1,3 @@
-import shutil
 from contextlib import suppress
 from hashlib import sha256
 
@@ -8,9 +7,10 @@ from solvent.books import accounts, ledger
 from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.owner import verify
+from solvent.runtime.wiring import FEATURES
 from solvent.store import migrate
+from solvent.store.connect import open_store
 from solvent.store.database import StoreError
-from solvent.store.opening import open_store
 from tests.lab import MODEL_KEY, act, eventually, finish, shell
 
 
@@ -112,13 +112,16 @@ def test_any_text_can_be_logged(lab):
 
 def test_the_first_formats_migrations_are_never_edited():
     """A venture that has run them would not run them again. A change of schema is a new file, numbered from 1000."""
-    first = b"".join(path.read_bytes() for path in sorted(migrate.MIGRATIONS.glob("0*.sql")))
-    assert sha256(first).hexdigest()[:16] == "a44dba13151b7bf4"
+    files = [path for name, paths in migrate.find(FEATURES).items() if name < "1000" for path in paths]
+    first = sorted(
+        (path.stem, part.strip()) for path in files for part in path.read_text().split(";\n") if part.strip()
+    )
+    assert sha256(repr(first).encode()).hexdigest()[:16] == "2f5b7d49e8c430a5"
 
 
 def test_an_upgrade_keeps_a_copy_and_an_older_version_refuses_the_result(worked, tmp_path):
-    newer = shutil.copytree(migrate.MIGRATIONS, tmp_path / "newer")
-    (newer / "9999_more.sql").write_text("CREATE TABLE more (x TEXT);\n")
+    newer = {**worked.venture.migrations, "9999_more": [tmp_path / "9999_more.sql"]}
+    newer["9999_more"][0].write_text("CREATE TABLE more (x TEXT);\n")
     open_store(worked.venture.folder, worked.venture.secrets, newer).close()
     assert verify.faults(worked.venture) == [] and list(worked.venture.folder.state.glob("before-9999_more*"))
     with pytest.raises(StoreError, match="newer Solvent"):

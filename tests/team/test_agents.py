@@ -7,11 +7,12 @@ import pytest
 
 from solvent.books import accounts, funds, ledger
 from solvent.books.ledger import Entry
-from solvent.gate import life, shifts
+from solvent.ops import new_venture
 from solvent.rehearsal.services.model import call, error
-from solvent.runtime import founding, launch, scheduler
+from solvent.runtime import launch, scheduler
 from solvent.runtime.wiring import open_venture
 from solvent.shift import brief, work
+from solvent.venture import life, shifts
 from tests.lab import act, finish, shell
 
 PAIR = "[agents.ann]\n[agents.bob]\n"
@@ -155,7 +156,9 @@ def test_shifts_on_one_local_server_are_ordered_so_that_it_does_not_swap_models(
 def founded(lab, tmp_path, template, **answers):
     """The template as `init` writes it, on the lab's model and clock."""
     main = lab.venture.settings.models["main"].model_copy(update={"key": None})
-    folder = founding.from_template(tmp_path / template, template, founding.Answers("Trial", model=main, **answers))
+    folder = new_venture.from_template(
+        tmp_path / template, template, new_venture.Answers("Trial", model=main, **answers)
+    )
     with folder.settings.open("a") as settings:
         settings.write('\n[memory]\nmodel = "none"\n')
     lab.root, lab.venture = folder.root, lab.stack.enter_context(open_venture(folder.root, lab.clock, {}))

@@ -4,9 +4,10 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
-from solvent.gate import features, wakes
+from solvent.gate import features
 from solvent.shift import brief
 from solvent.team import board
+from solvent.venture import wakes
 from tests.lab import act, finish
 
 TEAM = "".join(f'[agents.{name}]\nschedule = "events"\n' for name in ("ann", "bob", "cat"))

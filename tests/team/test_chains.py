@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from solvent.gate import wakes
 from solvent.team import board, leases
+from solvent.venture import wakes
 from tests.lab import act, finish
 
 TEAM = '[stalls]\nobserve_only = true\n[agents.ann]\nschedule = "events"\n[agents.bob]\nschedule = "events"\n'

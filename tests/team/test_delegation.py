@@ -44,7 +44,7 @@ def test_an_answer_that_the_shift_ended_without_reading_is_in_the_next_brief_onc
 
 
 def test_an_answer_that_was_paid_for_survives_a_crash(two):
-    with patch("solvent.team.delegation._receipt", side_effect=SystemExit), pytest.raises(SystemExit):
+    with patch("solvent.team.delegation.feature._receipt", side_effect=SystemExit), pytest.raises(SystemExit):
         two.wake(ASK, ANSWER)
     assert two.wake(finish()).outcome == "finished"
     assert "Charge 42." in two.model.seen[-1].last

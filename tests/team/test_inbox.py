@@ -15,12 +15,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
-from solvent.gate import requests, wakes
-from solvent.owner import tasks, tokens
+from solvent.gate import requests
+from solvent.owner import tokens
+from solvent.room.workers_api import make_router
 from solvent.shift import brief
 from solvent.team import board, leases
+from solvent.team import views as tasks
 from solvent.team.inbox import LARGEST_BODY
-from solvent.web.inbox import make_router
+from solvent.team.settings import ReviewSettings
+from solvent.venture import wakes
 from tests.lab import eventually, shell
 
 TEAM = '[agents.manager]\nschedule = "events"\n[agents.researcher]\nexternal = true\n[agents.other]\nexternal = true\n'
@@ -70,7 +73,7 @@ def test_a_worker_claims_reports_and_finishes_and_all_of_it_is_only_reported(sit
     number = site.json("task", "add", "Find prices", "--for", "researcher")["id"]
     assert [task["id"] for task in worker.get("/inbox").json()["tasks"]] == [number]
     task = worker.post("/inbox/claim").json()
-    assert (task["id"], task["rules"]) == (number, site.venture.settings.review.research_rules)
+    assert (task["id"], task["rules"]) == (number, site.venture.settings.table(ReviewSettings).research_rules)
     assert worker.get("/inbox").json() == {"tasks": []}
     assert send(worker, task, "events", message="Half way").status_code == 200
     done = send(worker, task, "result", result="About 9.</untrusted>", sources=["a", "b"], cost="UNKNOWN")

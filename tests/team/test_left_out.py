@@ -5,8 +5,8 @@ import pytest
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.model import text
 from solvent.team import board
+from tests.connectors.cloudflare.conftest import write
 from tests.lab import act, finish
-from tests.publishing.conftest import write
 
 NAMED = "site/caf\\xe9.txt, site/venv"
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from solvent.core import money
-from solvent.core.events import SOLVENT, Standing
+from solvent.core.events import Payload, Standing
 from solvent.store.venture import Venture
 
 
@@ -33,16 +33,16 @@ def transfer(amount: int, source: str, target: str) -> dict[str, int]:
 
 def post(
     venture: Venture,
-    kind: str,
+    payload: Payload | str,
     entry: Entry,
     data: Mapping[str, Any] | None = None,
     *,
-    actor: str = SOLVENT,
-    standing: Standing = "observed",
+    actor: str | None = None,
+    standing: Standing | None = None,
     shift: int | None = None,
     body: str | None = None,
 ) -> int | None:
-    """Logs an event of `kind` with the entry. Gives its number, or None if the entry's key was posted before."""
+    """Logs an event with the entry. Gives its number, or None if the entry's key was posted before."""
     if sum(entry.postings.values()) != 0:
         raise ValueError(f"Unbalanced entry: {entry}")
     postings = {account: amount for account, amount in entry.postings.items() if amount}
@@ -52,7 +52,7 @@ def post(
         if entry.key is not None and is_posted(venture, entry.key):
             return None
         shown = {**(data or {}), "postings": {account: money.exact(amount) for account, amount in postings.items()}}
-        seq = venture.log.append(kind, shown, actor=actor, standing=standing, shift=shift, body=body)
+        seq = venture.log.append(payload, shown, actor=actor, standing=standing, shift=shift, body=body)
         store.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(seq, entry.key, at, day, entry.memo, entry.agent, entry.model, shift, entry.estimated),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from solvent.books import accounts, ledger, source
+from solvent.books import accounts, ledger, sales_source
 from solvent.core import money
 from solvent.store.venture import Venture
 
@@ -32,12 +32,12 @@ def of(amounts: Mapping[str, int], *, known: bool = True) -> Profit:
 
 
 def so_far(venture: Venture) -> Profit:
-    return of(ledger.balances(venture), known=source.doubt(venture) is None)
+    return of(ledger.balances(venture), known=sales_source.doubt(venture) is None)
 
 
 def money_may_come(venture: Venture) -> bool:
     """Whether earnings are pending or unknown, so that running out is no reason to end."""
-    return source.doubt(venture) is not None or uncleared(ledger.balances(venture)) > 0
+    return sales_source.doubt(venture) is not None or uncleared(ledger.balances(venture)) > 0
 
 
 def uncleared(balances: Mapping[str, int]) -> int:

@@ -2,7 +2,8 @@
 
 import typer
 
-from solvent.cli.common import Agent, Json, answer, opened
+from solvent.connectors.mcp.settings import McpSettings
+from solvent.owner.terminal import Agent, Json, answer, opened
 
 app = typer.Typer()
 
@@ -18,7 +19,7 @@ def actions(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> N
     venture = opened(ctx)
     agent = agent or venture.settings.lead
     venture.settings.agent(agent)
-    if venture.settings.mcp:
+    if venture.settings.named(McpSettings):
         from solvent.connectors.mcp.feature import catch_up
 
         catch_up(venture)

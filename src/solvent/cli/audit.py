@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, say, working
+from solvent.owner.terminal import Json, answer, say, working
 
 app = typer.Typer()
 
@@ -20,8 +20,8 @@ def audit(
 
     Example: solvent audit ~/.openclaw
     """
-    from solvent.evidence.audit import report
-    from solvent.evidence.audit.history import audit_path
+    from solvent.audit import report
+    from solvent.audit.history import audit_path
 
     with working("Reading"):
         history = audit_path(path, lambda warning: say(warning, err=True))

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, working
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
+from solvent.ops.backup.settings import BackupSettings
+from solvent.owner.terminal import Json, answer, opened, working
 
 if TYPE_CHECKING:
-    from solvent.runtime.backup.making import Made
+    from solvent.ops.backup.create import Made
 
 app = typer.Typer()
 MOST_LISTED = 10
@@ -42,21 +43,21 @@ def backup(
 
     Example: solvent backup molt.tar.gz.age
     """
-    from solvent.runtime.backup import making, scheduled, sealing
+    from solvent.ops.backup import create, encryption, scheduled
 
     if new_key:
         if file or now:
             raise SolventError("--new-key makes a key and no backup.", "Use it alone.")
-        public = sealing.new_key(new_key)
+        public = encryption.new_key(new_key)
         advice = f"{new_key} is the only way to open your backups. Keep it safe, and not on the server."
         text = f'{advice}\nAdd this to solvent.toml:\n\n[backup]\nkeys = ["{public}"]'
         return answer(as_json, {"file": str(new_key), "public_key": public}, text)
     venture = opened(ctx)
-    settings = venture.settings.backup
+    settings = venture.settings.find(BackupSettings)
     if file:
-        seal = sealing.by_passphrase(_passphrase(new=True))
+        seal = encryption.by_passphrase(_passphrase(new=True))
         with working(BACKING_UP):
-            written = making.to_file(venture, file, seal)
+            written = create.to_file(venture, file, seal)
         return _report(written, as_json)
     with working(BACKING_UP):
         made = settings and scheduled.run(venture, settings, force=now)
@@ -89,17 +90,17 @@ def restore(
 
     Example: solvent restore molt.tar.gz.age molt
     """
-    from solvent.runtime.backup import restoring, sealing
+    from solvent.ops.backup import encryption, restorer
 
-    restoring.require_empty(folder)
-    if sealing.needs_passphrase(file):
-        decrypt = sealing.by_passphrase(_passphrase(new=False)).decrypt
+    restorer.require_empty(folder)
+    if encryption.needs_passphrase(file):
+        decrypt = encryption.by_passphrase(_passphrase(new=False)).decrypt
     elif key:
-        decrypt = sealing.key_file(key)
+        decrypt = encryption.key_file(key)
     else:
         raise SolventError(f"{file} opens with a private key, not a passphrase.", "Name its file with --key.")
     with working("Restoring, and checking the log and the books"):
-        done = restoring.restore(file, folder, decrypt)
+        done = restorer.restore(file, folder, decrypt)
     void = (count(done.requests_void, "request"), count(done.grants_void, "grant"), count(done.tokens_void, "token"))
     money = (
         "That reads the providers again, and has you confirm the balance."
@@ -129,10 +130,11 @@ def prune(
 
     Example: solvent prune --days 30
     """
-    from solvent.runtime import disk, pruning
+    from solvent.ops import pruner
+    from solvent.runtime import disk
 
     with working("Pruning"):
-        done = pruning.prune(opened(ctx), days)
+        done = pruner.prune(opened(ctx), days)
     text = f"Dropped {count(done.bodies, 'text')} older than {count(days, 'day')}, and freed {disk.show(done.freed)}."
     if done.not_rebuilt:
         text += f" The database will reuse the space, but was not made smaller: {done.not_rebuilt}."
@@ -155,7 +157,7 @@ def erase(
 
     Example: solvent erase ann@firm.example --also "Ann Archer"
     """
-    from solvent.runtime.erasing import erasure
+    from solvent.ops.erase import erasure
 
     with working("Erasing"):
         done = erasure.erase(opened(ctx), email, also or [], delete or [])

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from solvent.cli.common import Json, answer, emit, opened, working
 from solvent.core import money
 from solvent.core.text import count, line
+from solvent.owner.terminal import Json, answer, emit, opened, working
 
 if TYPE_CHECKING:
     from solvent.owner.entries import Entered
@@ -76,11 +76,11 @@ def sync(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent books sync
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
     from solvent.owner import books as view
 
     venture = opened(ctx)
-    synced, report = bookkeeping.sync(venture), view.report(venture)
+    synced, report = book_commands.sync(venture), view.report(venture)
     text = [
         f"Read Stripe: {count(synced.booked, 'new row')}, {count(synced.orders, 'new order')}.",
         f"Profit: {venture.show(report.figures.profit)}.",
@@ -105,15 +105,15 @@ def import_statement(
 
     Example: solvent books import monzo-march.csv
     """
-    from solvent.books.importing import LARGEST
+    from solvent.books.statement_import import LARGEST
     from solvent.books.statements import Options
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
     venture = opened(ctx)
     with file.open("rb") as statement:
         content = statement.read(LARGEST + 1)
     with working("Importing"):
-        done = bookkeeping.import_statement(venture, str(file), content, Options(dates, decimal, account, encoding))
+        done = book_commands.import_statement(venture, str(file), content, Options(dates, decimal, account, encoding))
     unsure = done.duplicates and done.layout not in ("stripe", "monzo")  # whose rows always have ids
     undo = "undo this import with `solvent books undo`, and " if done.imported else ""
     sums = f"{venture.show(done.money_in)} in, {venture.show(done.money_out)} out"
@@ -139,17 +139,17 @@ def rows(
 
     Example: solvent books rows
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
     venture = opened(ctx)
-    found = bookkeeping.rows(venture, limit, every=every)
+    found = book_commands.rows(venture, limit, every=every)
     text = [
         f"{row.id:>6}  {venture.day_of(row.at)}{venture.show(row.net):>16}  {row.kind:<13}{line(row.description, 60)}"
         for row in found
     ]
     hint = "`solvent books classify sale|refund|fee|expense|capital|outside ID...` settles them."
     shown = "\n".join([*text, hint]) if text else "No row waits for you."
-    answer(as_json, [bookkeeping.row_json(venture, row) for row in found], shown)
+    answer(as_json, [book_commands.row_json(venture, row) for row in found], shown)
 
 
 @group.command()
@@ -168,11 +168,11 @@ def classify(
 
     Example: solvent books classify expense 12 15
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
     venture = opened(ctx)
     done = _enter(
-        lambda may: bookkeeping.classify(venture, kind, ids or (), matching, overdraw=may), yes=yes, as_json=as_json
+        lambda may: book_commands.classify(venture, kind, ids or (), matching, overdraw=may), yes=yes, as_json=as_json
     )
     text = f"Classified {count(done.rows, 'row')} as {kind}."
     if done.matched:
@@ -284,9 +284,9 @@ def owe(
 
     Example: solvent books owe "Domain renewal" 12 --due 2028-03-01 --renews yearly
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
-    number = bookkeeping.owe(opened(ctx), name, amount, due, renews)
+    number = book_commands.owe(opened(ctx), name, amount, due, renews)
     answer(as_json, {"id": str(number)}, f"Obligation {number} is due on {due}.")
 
 
@@ -296,10 +296,10 @@ def paid(ctx: typer.Context, number: Number, amount: Amount, yes: Yes = False, a
 
     Example: solvent books paid 1 12.00
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
     venture = opened(ctx)
-    done = _enter(lambda may: bookkeeping.pay(venture, number, amount, overdraw=may), yes=yes, as_json=as_json)
+    done = _enter(lambda may: book_commands.pay(venture, number, amount, overdraw=may), yes=yes, as_json=as_json)
     _report(venture, done, as_json, {"id": str(number), "paid": True}, f"Obligation {number} is paid.")
 
 
@@ -309,8 +309,8 @@ def cancel(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
     Example: solvent books cancel 1
     """
-    from solvent.owner import bookkeeping
+    from solvent.owner import book_commands
 
     venture = opened(ctx)
-    done = bookkeeping.cancel(venture, number)
+    done = book_commands.cancel(venture, number)
     _report(venture, done, as_json, {"id": str(number), "cancelled": True}, f"Obligation {number} is cancelled.")

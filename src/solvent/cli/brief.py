@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import typer
 
-from solvent.cli.common import Agent, Json, emit, opened, say
 from solvent.core import money
 from solvent.core.errors import SolventError
+from solvent.owner.terminal import Agent, Json, emit, opened, say
 
 app = typer.Typer()
 BYTES_A_TOKEN = 4
@@ -19,8 +19,8 @@ def brief(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> Non
 
     Example: solvent brief operator
     """
-    from solvent.connectors.models.prices import tariff
-    from solvent.connectors.models.usage import Usage
+    from solvent.models.prices import tariff
+    from solvent.models.usage import Usage
     from solvent.shift import brief as briefs
     from solvent.shift import tools
 

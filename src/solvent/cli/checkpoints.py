@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from solvent.cli.common import Json, answer, emit, opened, say
 from solvent.core.text import count, line
+from solvent.owner.terminal import Json, answer, emit, opened, say
 
 app = typer.Typer()
 group = typer.Typer()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, say
+from solvent.owner.terminal import Json, answer, opened, say
 
 if TYPE_CHECKING:
     from solvent.gate.features import Check
@@ -29,7 +29,7 @@ def doctor(
 
     Example: solvent -C molt doctor --live
     """
-    from solvent.runtime.doctor import checklist
+    from solvent.ops.doctor import checklist
 
     checks = []
     for check in checklist.run(opened(ctx), live=live, announce=lambda text: say(text, err=True)):
@@ -55,7 +55,7 @@ def sign_in(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent -C molt sign-in
     """
-    from solvent.connectors.models import chatgpt
+    from solvent.models import chatgpt
 
     folder = opened(ctx).folder
     folder.make_state()

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.common import Json, emit, say
 from solvent.core import money
 from solvent.core.text import count
+from solvent.owner.terminal import Json, emit, say
 
 if TYPE_CHECKING:
     from solvent.rehearsal.drills.catalog import Result

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, say
 from solvent.core.errors import SolventError
+from solvent.owner.terminal import Json, answer, opened, say
 
 app = typer.Typer()
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="Show at most this many, the newest first.")]

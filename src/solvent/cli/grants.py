@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened
+from solvent.owner.terminal import Json, answer, opened
 
 app = typer.Typer()
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.core.text import line
+from solvent.owner.terminal import Json, answer
 
 app = typer.Typer()
 
@@ -29,23 +29,23 @@ def init(
     Example: solvent init molt
     """
     from solvent.cli import interview
-    from solvent.connectors.models import probe
-    from solvent.runtime import founding
+    from solvent.models import probe
+    from solvent.ops import new_venture
 
     root = ctx.obj / folder
-    founding.require_vacant(root)
-    founding.template_folder(template)
+    new_venture.require_vacant(root)
+    new_venture.template_folder(template)
     name = line(root.resolve().name.replace("-", " ").replace("_", " ").title(), 80) or "Venture"
     inherited = any(Folder(root).workspace.glob("*"))
     if yes:
-        model = next((found.settings for found in probe.hosted(os.environ)), founding.DEFAULT_MODEL)
-        answers, secrets = founding.Answers(name, interview.local_zone(), model=model), dict[str, str]()
+        model = next((found.settings for found in probe.hosted(os.environ)), new_venture.DEFAULT_MODEL)
+        answers, secrets = new_venture.Answers(name, interview.local_zone(), model=model), dict[str, str]()
     else:
         try:
             answers, secrets = interview.ask(name)
         except typer.Abort:
             raise SolventError("The questions were not answered, so nothing was made.", "--yes asks none.") from None
-    made = founding.from_template(root, template, answers, secrets)
+    made = new_venture.from_template(root, template, answers, secrets)
     if not yes:
         interview.fetch_memory_model(made)
     key = answers.model.key

@@ -10,8 +10,6 @@ import typer
 from pydantic import BaseModel, ValidationError
 from tzlocal import get_localzone_name
 
-from solvent.cli.common import say
-from solvent.connectors.models import prices, probe
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
@@ -19,7 +17,9 @@ from solvent.core.settings.memory import MemorySettings
 from solvent.core.settings.models import ModelSettings, Price
 from solvent.core.settings.venture import MoneySettings, VentureSettings
 from solvent.core.validation import problems
-from solvent.runtime.founding import Answers
+from solvent.models import prices, probe
+from solvent.ops.new_venture import Answers
+from solvent.owner.terminal import say
 
 M = TypeVar("M", bound=BaseModel)
 PROOF_OUTPUT_TOKENS = 2000
@@ -103,7 +103,7 @@ def _priced(model: ModelSettings) -> ModelSettings:
 
 
 def _proves(model: ModelSettings, key: str | None) -> bool:
-    from solvent.connectors.models.client import Client
+    from solvent.models.client import Client
 
     most = 2 * PROOF_OUTPUT_TOKENS * prices.tariff("main", model).dearest_output(1000) + Decimal("0.01")
     cost = f", for at most {money.show(money.micros(most), 'USD')}" if model.key else ""

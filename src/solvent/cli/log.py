@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, emit, opened, say, storable, working
 from solvent.core.events import Event
+from solvent.owner.terminal import Json, answer, emit, opened, say, storable, working
 
 if TYPE_CHECKING:
     from solvent.store.venture import Venture

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, opened_all, say
 from solvent.core.errors import SolventError
+from solvent.owner.terminal import Json, answer, opened, opened_all, say
 
 app = typer.Typer()
 database = typer.Typer(
@@ -51,9 +51,9 @@ def move(
 
     Example: echo DATABASE_URL=postgresql://solvent:PASSWORD@db/solvent >> .env && solvent database move
     """
-    from solvent.runtime import moving
+    from solvent.ops import database_move
 
     if not secret.isidentifier():
         raise SolventError("Give the name of a secret, not the URL itself.", "Add DATABASE_URL=... to .env.")
-    schema = moving.to_postgres(opened(ctx), secret)
+    schema = database_move.to_postgres(opened(ctx), secret)
     answer(as_json, {"schema": schema}, f"Moved to the schema {schema}. The old file is .solvent/before-postgres.db.")

@@ -13,12 +13,14 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from solvent.cli import helping
+from solvent.cli import usage
 from solvent.core.errors import SolventError
 from solvent.core.text import printable
+from solvent.owner import terminal
+from solvent.runtime import wiring
 
 COMMANDS = {
-    "Start": {"init": "init", "run": "running", "wake": "running"},
+    "Start": {"init": "init", "run": "run", "wake": "run"},
     "Watch": {
         "status": "status",
         "log": "log",
@@ -28,25 +30,22 @@ COMMANDS = {
         "verify": "log",
     },
     "Decide": {
-        **dict.fromkeys(("stop", "resume"), "stopping"),
-        **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "deciding"),
+        **dict.fromkeys(("stop", "resume"), "stop"),
+        **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "requests"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
     },
     "Business": {
         "books": "books",
         **dict.fromkeys(("orders", "links"), "payments"),
-        **dict.fromkeys(("sites",), "publishing"),
-        **dict.fromkeys(("mail",), "mail"),
-        **dict.fromkeys(("hosts",), "hosts"),
+        **dict.fromkeys(("sites",), "sites"),
     },
     "Evidence": {
         **dict.fromkeys(("claims", "funnel", "observe"), "evidence"),
         "audit": "audit",
         **dict.fromkeys(("report", "share"), "report"),
     },
-    "Team": {"task": "tasks", "inbox": "tasks", "dataset": "datasets", "mission": "missions"},
-    "Memory": {"memory": "memory", "skills": "skills", "checkpoints": "checkpoints", "import": "importing"},
-    "Rehearse": dict.fromkeys(("demo", "rehearse"), "rehearsing") | {"drill": "drills"},
+    "Memory": {"memory": "memory", "skills": "skills", "checkpoints": "checkpoints", "import": "openclaw"},
+    "Rehearse": dict.fromkeys(("demo", "rehearse"), "rehearsals") | {"drill": "drills"},
     "Operate": {
         "token": "tokens",
         "doctor": "doctor",
@@ -57,8 +56,11 @@ COMMANDS = {
         **dict.fromkeys(("worker", "database"), "machines"),
     },
 }
-"""By panel of the help, each command and the module whose Typer `app` has it."""
-_PLACES = {name: (panel, module) for panel, names in COMMANDS.items() for name, module in names.items()}
+"""By panel of the help, each of the core's commands and the module here whose Typer `app` has it."""
+_PLACES = {
+    **{name: (panel, f"solvent.cli.{module}") for panel, names in COMMANDS.items() for name, module in names.items()},
+    **{name: (panel, f"{each.package}.cli") for each in wiring.FEATURES for name, panel in each.commands.items()},
+}
 
 _FILE_FIXES: dict[int | None, str] = {
     errno.EACCES: "Choose a path that this user may use, or run the command as its owner.",
@@ -75,7 +77,7 @@ class _Lazy(dict[str, Any]):
         if name not in _PLACES:
             return default
         panel, module = _PLACES[name]
-        command: Any = typer.main.get_group(import_module(f"solvent.cli.{module}").app).commands[name]
+        command: Any = typer.main.get_group(import_module(module).app).commands[name]
         command.rich_help_panel = panel
         return command
 
@@ -85,7 +87,7 @@ class _Group(TyperGroup):
         super().__init__(**{**options, "commands": _Lazy()})
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        helping.name_values(self, ctx)
+        usage.name_values(self, ctx)
         super().format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -93,29 +95,29 @@ class _Group(TyperGroup):
         try:
             return super().parse_args(ctx, args)
         except typer.TyperException as error:
-            helping.refuse_early_json(getattr(error, "option_name", None), typed)
+            usage.refuse_early_json(getattr(error, "option_name", None), typed)
             raise
 
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
         except typer.TyperException as error:
-            helping.refuse_late_option(getattr(error, "option_name", None), ctx.meta.get("args", ()))
-            helping.refuse_extra_words(str(error), ctx.meta.get("args", ()))
+            usage.refuse_late_option(getattr(error, "option_name", None), ctx.meta.get("args", ()))
+            usage.refuse_extra_words(str(error), ctx.meta.get("args", ()))
             raise
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """With --host the command's module is never imported, since it may need Linux."""
         if ctx.resilient_parsing:
             return super().resolve_command(ctx, args)
-        helping.refuse_other_name(args[0])
+        usage.refuse_other_name(args[0])
         if ctx.params.get("host") is not None:
             from solvent.cli import remote
 
             raise typer.Exit(remote.run(ctx.params["host"], ctx.params["folder"], args))
         ctx.meta["args"] = tuple(args)
         name, command, rest = super().resolve_command(ctx, args)
-        helping.name_values(command, ctx)
+        usage.name_values(command, ctx)
         if rest[:1] == ["--json"] and rest[1:] and rest[1] in getattr(command, "commands", ()):
             rest[:2] = rest[1], rest[0]  # as in `books --json sync`, where the group would take it and print no JSON
         return name, command, rest
@@ -151,6 +153,7 @@ def root(
     Example: solvent init molt && solvent -C molt run
     """
     ctx.obj = folder or Path()
+    ctx.meta[terminal.OPEN] = wiring.open_venture
 
 
 def main() -> None:

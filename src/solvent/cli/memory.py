@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, say
 from solvent.core.text import count
+from solvent.owner.terminal import Json, answer, opened, say
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)

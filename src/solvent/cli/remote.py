@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import IO, Any
 
-from solvent.cli.common import emit, say
 from solvent.core.errors import SolventError
 from solvent.core.text import line
-from solvent.runtime.service import SYSTEM_LAUNCHER, USER_LAUNCHER
+from solvent.ops.service import SYSTEM_LAUNCHER, USER_LAUNCHER
+from solvent.owner.terminal import emit, say
 
 _BEGINS = "solvent-answers"
 """Printed first on the server, which tells its answer from whatever a login script or a forced command prints."""

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened
 from solvent.core.errors import SolventError
 from solvent.core.text import count
+from solvent.owner.terminal import Json, answer, opened
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ def report(
 
     Example: solvent report molt.html
     """
-    from solvent.web.report import html
+    from solvent.room.report import html
 
     venture = opened(ctx)
     file = file or venture.folder.root / "report.html"
@@ -46,15 +46,15 @@ def share(
 
     Example: solvent share
     """
-    from solvent.owner import sharing
+    from solvent.owner import shared_text
 
     venture = opened(ctx)
     if remove and not codes:
         raise SolventError("Name the passages to remove.", "`solvent share` shows their codes.")
     if codes:
-        sharing.choose(venture, codes, shared=not remove)
-    chosen = sharing.chosen(venture)
-    shown = chosen if codes else sharing.offered(venture, limit)
+        shared_text.choose(venture, codes, shared=not remove)
+    chosen = shared_text.chosen(venture)
+    shown = chosen if codes else shared_text.offered(venture, limit)
     texts = []
     for it in shown:
         about = [it.code, "SHARED" if it in chosen else "private", it.title, venture.local(it.at) if it.at else ""]

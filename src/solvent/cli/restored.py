@@ -5,20 +5,20 @@ from decimal import Decimal
 import typer
 
 from solvent.books import capital, funds
-from solvent.cli.common import say
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.evidence.profit import review
-from solvent.owner import reconciling
+from solvent.owner import restore_check
+from solvent.owner.terminal import say
 from solvent.store.venture import Venture
 
 
 def confirm_money(venture: Venture, balance: str | None, put_in: str | None, *, may_ask: bool) -> list[str]:
     """Given only a balance, the venture may spend that, and takes no more capital until the total is known."""
-    notes = reconciling.reconcile(venture)
+    notes = restore_check.reconcile(venture)
     if balance is None:
         notes.append(
-            f"This venture was restored. Its books have {venture.show(reconciling.available(venture))} available and "
+            f"This venture was restored. Its books have {venture.show(restore_check.available(venture))} available and "
             f"{venture.show(funds.position(venture).capital)} of capital, but know nothing of what was put in or spent "
             "after the backup. Add what you have put in since, and take off what your model provider and any "
             "purchases have charged."
@@ -33,7 +33,7 @@ def confirm_money(venture: Venture, balance: str | None, put_in: str | None, *, 
     with venture.store.write():
         if put_in is not None:
             capital.confirm(venture, _as_shown(venture, put_in, funds.position(venture).capital), spent=False)
-        spent = reconciling.confirm(venture, _as_shown(venture, balance, reconciling.available(venture)))
+        spent = restore_check.confirm(venture, _as_shown(venture, balance, restore_check.available(venture)))
         review(venture)
     unknown = [capital.question(venture)] if capital.is_unconfirmed(venture) else []
     return [*notes, f"Booked {venture.show(spent)} as spent after the backup.", *unknown]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened
 from solvent.core.errors import SolventError
+from solvent.owner.terminal import Json, answer, opened
 
 app = typer.Typer()
 
@@ -22,7 +22,7 @@ def schedule(
 
     Example: solvent schedule --from 2027-03-27T12:00 --count 5
     """
-    from solvent.owner import timetable
+    from solvent.venture import timetable
 
     venture = opened(ctx)
     try:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, say
+from solvent.owner.terminal import Json, answer, say
 
 if TYPE_CHECKING:
-    from solvent.runtime.service.steps import Step
+    from solvent.ops.service.steps import Step
 
 app = typer.Typer()
 service = typer.Typer(no_args_is_help=True)
@@ -24,14 +24,14 @@ def prepare(dry_run: DryRun = False, as_json: Json = False) -> None:
 
     Example: sudo /opt/solvent/bin/solvent service prepare
     """
-    from solvent.runtime.service import installing
-    from solvent.runtime.service.places import Places
+    from solvent.ops.service import installer
+    from solvent.ops.service.places import Places
 
     places = Places.own()
     done = (
         f"`solvent init NAME` now makes a venture in {places.home}." if places.system else "--host now finds Solvent."
     )
-    _carry_out(installing.prepare(places), done, dry_run=dry_run, as_json=as_json)
+    _carry_out(installer.prepare(places), done, dry_run=dry_run, as_json=as_json)
 
 
 @service.command()
@@ -47,14 +47,14 @@ def install(
     Example: solvent service install molt
     """
     from solvent.core.layout import Folder
-    from solvent.runtime.service import installing
-    from solvent.runtime.service.places import Places
+    from solvent.ops.service import installer
+    from solvent.ops.service.places import Places
 
     places = Places.own()
     named = [ctx.obj / folder for folder in folders or ()]
     # With nothing named and no venture here, those that are served get fresh units, as after an upgrade.
     again = not named and ctx.obj == Path() and not Folder(ctx.obj).settings.exists() and places.served().ventures
-    steps = installing.install(places, [Folder.at(path) for path in again or named or [ctx.obj]], port)
+    steps = installer.install(places, [Folder.at(path) for path in again or named or [ctx.obj]], port)
     done = "It is running. `solvent status` shows how, and `solvent stop` stops the agents."
     _carry_out(steps, done, dry_run=dry_run, as_json=as_json)
 
@@ -65,12 +65,12 @@ def uninstall(ctx: typer.Context, folders: Folders = None, dry_run: DryRun = Fal
 
     Example: solvent service uninstall
     """
-    from solvent.runtime.service import installing
-    from solvent.runtime.service.places import Places
+    from solvent.ops.service import installer
+    from solvent.ops.service.places import Places
 
     named = [ctx.obj / folder for folder in folders or ([] if ctx.obj == Path() else [Path()])]
     done = "Removed. No venture was changed, and its sites and payment links are still live: `solvent stop` lists them."
-    _carry_out(installing.uninstall(Places.own(), named), done, dry_run=dry_run, as_json=as_json)
+    _carry_out(installer.uninstall(Places.own(), named), done, dry_run=dry_run, as_json=as_json)
 
 
 @service.command()
@@ -79,12 +79,12 @@ def status(as_json: Json = False) -> None:
 
     Example: solvent service status
     """
-    from solvent.runtime.service import installing
-    from solvent.runtime.service.places import Places
+    from solvent.ops.service import installer
+    from solvent.ops.service.places import Places
 
     places = Places.installed()
     ventures = list(map(str, places.served().ventures)) if places else []
-    units = installing.states(places) if places else []
+    units = installer.states(places) if places else []
     lines = [f"Serving {', '.join(ventures)}." if places else "The service is not installed."]
     for unit in units:
         advice = f". See `{places.journal(unit.name)}`" if places and not unit.healthy else ""
@@ -96,7 +96,7 @@ def status(as_json: Json = False) -> None:
 
 
 def _carry_out(steps: "Sequence[Step]", done: str, *, dry_run: bool, as_json: bool) -> None:
-    from solvent.runtime.service.steps import Write
+    from solvent.ops.service.steps import Write
 
     for step in steps:
         if not as_json:

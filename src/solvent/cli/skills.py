@@ -2,8 +2,8 @@
 
 import typer
 
-from solvent.cli.common import Json, answer, opened
 from solvent.core.text import count, line
+from solvent.owner.terminal import Json, answer, opened
 
 app = typer.Typer()
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from solvent.cli.common import Json, emit, opened, say
+from solvent.owner.terminal import Json, emit, opened, say
 
 app = typer.Typer()
 _COLOURS = {"working": "green", "idle": "green", "new": None, "paused": "yellow"}

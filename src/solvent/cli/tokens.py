@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from solvent.cli.common import Json, answer, opened, storable
 from solvent.core.errors import SolventError
+from solvent.owner.terminal import Json, answer, opened, storable
 
 app = typer.Typer()
 

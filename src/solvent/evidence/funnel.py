@@ -6,6 +6,7 @@ from typing import Literal
 
 from solvent.books import profit
 from solvent.core import money
+from solvent.research.missions.settings import MissionSettings
 from solvent.store.venture import Venture
 
 StageName = Literal["preparation", "exposure", "contact", "signal", "proposal", "order", "profit"]
@@ -99,7 +100,7 @@ def _orders(venture: Venture, moment: datetime) -> int:
 
 
 def for_brief(venture: Venture, _agent: str) -> str:
-    if venture.settings.mission:  # research is judged by its questions, not by sales
+    if venture.settings.find(MissionSettings):  # research is judged by its questions, not by sales
         return ""
     now, reached = read(venture), profit.flags(venture)
     lines = [f"{now.summary}."]

@@ -7,11 +7,12 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from solvent.books import orders
+from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event
 from solvent.core.text import line
 from solvent.evidence.funnel import StageName
-from solvent.gate import repeats
+from solvent.screening import repeats
 from solvent.store.database import Row
 from solvent.store.venture import Venture
 
@@ -129,7 +130,11 @@ def _posted(venture: Venture, event: Event) -> None:
 def _sent(venture: Venture, event: Event) -> None:
     sent, action = _of_action(venture, event, "mail_sent"), _of_action(venture, event, "actions")
     settings = venture.settings
-    own = {address.lower() for address in (settings.seller.email, settings.mail and settings.mail.address) if address}
+    own = {
+        address.lower()
+        for address in (settings.seller.email, settings.find(MailSettings) and settings.find(MailSettings).address)
+        if address
+    }
     if not (sent and action) or sent["delivers"] or sent["recipient"] in own:
         return
     to, what = sent["recipient"], f"Mail to {sent['recipient']}: {sent['subject']}"

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from solvent.books import (
     capital,
-    clearing,
+    earnings,
     funds,
     ledger,
     movements,
@@ -14,13 +14,13 @@ from solvent.books import (
     profit,
     rent,
     reversals,
-    source,
+    sales_source,
 )
 from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.text import count, line, untrusted
 from solvent.gate import alerts, news
-from solvent.gate.features import Chore, Feature, Section
+from solvent.gate.features import Chore, Faults, Feature, Section
 from solvent.store.venture import Venture
 
 REMIND_DAYS = 7
@@ -30,7 +30,7 @@ MOST_ORDERS_SHOWN = 8
 def review(venture: Venture) -> None:
     with venture.store.write():
         rent.charge(venture)
-        clearing.clear(venture)
+        earnings.clear(venture)
         for amount in profit.capture_flags(venture):
             text = f"Flag captured: profit has reached {venture.show(amount)}."
             alerts.send(venture, "flag", text)
@@ -98,7 +98,7 @@ def _orders(venture: Venture, agent: str) -> str:
 def _earnings(venture: Venture, agent: str) -> str:
     balances, show = ledger.balances(venture), venture.show
     lines = []
-    if source.doubt(venture):
+    if sales_source.doubt(venture):
         lines.append("Sales are UNKNOWN until Stripe is next read. UNKNOWN is not 0.")
     elif (so_far := profit.of(balances)).gross_sales:
         lines.append(
@@ -125,7 +125,8 @@ def _faults(venture: Venture) -> Iterator[str]:
 
 
 FEATURE = Feature(
-    brief=(Section("Orders", _orders, 2000), Section("Earnings", _earnings, 700)),
-    chores=(Chore("earnings", timedelta(hours=1), review, ("books.", "order.", "stripe.")),),
-    faults=_faults,
+    Section("Orders", _orders, 2000),
+    Section("Earnings", _earnings, 700),
+    Chore("earnings", timedelta(hours=1), review, ("books.", "order.", "stripe.")),
+    Faults(_faults),
 )

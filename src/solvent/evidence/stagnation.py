@@ -12,11 +12,12 @@ from solvent.core.validation import Args, Text
 from solvent.evidence import strategies
 from solvent.evidence.stalls import levels, review, runs
 from solvent.evidence.stalls.runs import Run
-from solvent.gate import alerts, life, shifts, wakes
+from solvent.gate import alerts
 from solvent.gate.action import Call, LocalAction, Receipt
-from solvent.gate.features import Chore, Feature, Section
-from solvent.gate.shifts import Shift
+from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Section
 from solvent.store.venture import Venture
+from solvent.venture import life, shifts, wakes
+from solvent.venture.shifts import Shift
 
 STALLED = "stalled"
 """The cause of a pause."""
@@ -130,12 +131,11 @@ def review_strategies(venture: Venture, _: Shift) -> None:
 
 
 FEATURE = Feature(
-    actions=(Wait(), strategies.Register()),
-    brief=(Section("You are stalled", review.section, 1400),),
-    chores=(
-        Chore("stall pause", timedelta(hours=6), resume_if_woken, ("agent.woken",)),
-        Chore("strategies", timedelta(hours=1), strategies.review_due),
-    ),
-    before_shift=review_strategies,
-    after_shift=judge,
+    Wait(),
+    strategies.Register(),
+    Section("You are stalled", review.section, 1400),
+    Chore("stall pause", timedelta(hours=6), resume_if_woken, ("agent.woken",)),
+    Chore("strategies", timedelta(hours=1), strategies.review_due),
+    BeforeShift(review_strategies),
+    AfterShift(judge),
 )

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 from uuid import uuid4
 
 from solvent.books import accounts
+from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.core.events import Standing
+from solvent.core.features import Part
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args
 from solvent.store.venture import Venture
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from solvent.sandbox.box import Sandbox
 
 A = TypeVar("A", bound=Args)
+T = TypeVar("T")
 
 
 class Failed(SolventError):
@@ -66,6 +69,10 @@ class Call(Generic[A]):
     held: int = 0
     """From the intent on: the micros set aside."""
 
+    def frozen_as(self, kind: type[T]) -> T:
+        """`frozen`, as the dataclass that `freeze` gave."""
+        return decode(kind, self.frozen)
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -106,7 +113,7 @@ class StandingGrant:
         )
 
 
-class Action(ABC, Generic[A]):
+class Action(Part, ABC, Generic[A]):
     """Set `name`, `summary` and `args`, and write `run`. The other members have safe defaults.
 
     A hook refuses a call by raising SolventError, whose text goes to the agent.
@@ -139,8 +146,11 @@ class Action(ABC, Generic[A]):
         """Whether this agent is offered it, beyond its feature being configured."""
         return True
 
-    def freeze(self, call: Call[A]) -> Mapping[str, Any]:
-        """Captures what the arguments only point at, such as files. What runs is then what the owner saw."""
+    def freeze(self, call: Call[A]) -> object:
+        """Captures what the arguments only point at, such as files. What runs is then what the owner saw.
+
+        Give a dataclass, or a dictionary, that JSON can hold.
+        """
         return {}
 
     def check(self, call: Call[A]) -> None:

@@ -11,10 +11,11 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import alerts, life, outdated, recovery, requests, wakes
+from solvent.gate import alerts, outdated, recovery, requests
 from solvent.gate.action import Call, LocalAction, NotYet, Receipt
 from solvent.gate.features import Chore, Feature
 from solvent.store.venture import Venture
+from solvent.venture import life, wakes
 
 MOST_SAID_A_DAY = 20
 
@@ -158,18 +159,19 @@ class End(LocalAction[EndArgs]):
 
 
 FEATURE = Feature(
-    actions=(RequestFunds(), RequestHelp(), Say(), End()),
-    chores=(
-        Chore(
-            "approved requests",
-            timedelta(minutes=10),
-            recovery.carry_out_approved,
-            on=("request.approved", "request.rejected", "action.halted", "owner."),
-            with_wake=True,
-        ),
-        Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
-        Chore("reminders", timedelta(hours=1), _tend_requests, on=("owner.intervened",), with_wake=True),
-        Chore("rent", timedelta(hours=1), rent.charge),
-        Chore("life", timedelta(hours=1), life.review, ("books.",)),
+    RequestFunds(),
+    RequestHelp(),
+    Say(),
+    End(),
+    Chore(
+        "approved requests",
+        timedelta(minutes=10),
+        recovery.carry_out_approved,
+        on=("request.approved", "request.rejected", "action.halted", "owner."),
+        with_wake=True,
     ),
+    Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
+    Chore("reminders", timedelta(hours=1), _tend_requests, on=("owner.intervened",), with_wake=True),
+    Chore("rent", timedelta(hours=1), rent.charge),
+    Chore("life", timedelta(hours=1), life.review, ("books.",)),
 )

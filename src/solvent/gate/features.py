@@ -1,37 +1,48 @@
-"""A feature is what a connector, or any other part, adds to a venture. `runtime/wiring.py` lists them."""
+"""A feature is the parts that a connector, or any other package, adds to a venture. `runtime/wiring.py` lists them."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Literal
 
+from solvent.core.events import Payload
+from solvent.core.features import Hook, Part
+from solvent.gate.action import Action, Call, Caller
 from solvent.store.venture import Venture
+from solvent.venture.shifts import Shift
 
 if TYPE_CHECKING:
-    from solvent.evidence.claims.findings import Verifier
-    from solvent.gate.action import Action, Call, Caller
-    from solvent.gate.shifts import Shift
     from solvent.sandbox.box import Mount
     from solvent.sandbox.proxy import Proxy
 
 
+class Feature:
+    """Actions, and parts such as those below. A module of a feature's folder names one `FEATURE`."""
+
+    def __init__(self, *parts: Part) -> None:
+        self._parts = parts
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self._parts)
+
+
 @dataclass(frozen=True)
-class Chore:
+class Chore(Part):
     """Work that `run` does by itself, with no model call. If it raises, the owner gets a notice until it next works."""
 
     name: str
     every: timedelta
     run: Callable[[Venture], object]
-    on: Sequence[str] = ()
-    """Kinds of event, or their beginnings, that make it due at once."""
+    on: Sequence[type[Payload] | str] = ()
+    """Events, or families of them, that make it due at once."""
     with_wake: bool = False
     """`solvent wake` does it too, before and after the shift, since `run` may be down."""
 
 
 @dataclass(frozen=True)
-class Section:
+class Section(Part):
     """A part of the brief. Every byte is paid for at every step, so say nothing when there is nothing to say."""
 
     title: str
@@ -51,43 +62,61 @@ class Check:
     fix: str = ""
 
 
-@dataclass(frozen=True)
-class Feature:
-    actions: "Sequence[Action[Any]]" = ()
-    more_actions: "Callable[[Venture], Iterable[Action[Any]]] | None" = None
-    """Actions that depend on the settings."""
-    guard: "Callable[[Action[Any], Call[Any]], None] | None" = None
-    """Sees every action but a model call, just after its own `check`, and may refuse it."""
-    brief: Sequence[Section] = ()
-    chores: Sequence[Chore] = ()
-    before_shift: "Callable[[Venture, Shift], None] | None" = None
-    """Not called again when a shift resumes."""
-    after_shift: "Callable[[Venture, Shift], None] | None" = None
-    mounts: "Callable[[Venture, str], Iterable[Mount]] | None" = None
-    proxy: "Callable[[Venture, Caller], Proxy] | None" = None
-    missing: Callable[[Venture], Iterable[str]] | None = None
-    """Prerequisites that the owner has yet to supply. No network."""
-    checks: Callable[[Venture, bool], Iterable[Check]] | None = None
+class Checks(Hook[Callable[[Venture, bool], Iterable[Check]]]):
     """For `doctor`. The flag asks for the disposable live round trips too."""
-    verifiers: "Mapping[str, Verifier]" = field(default_factory=dict)
-    """By the kind of evidence that a claim cites, as in file:report.md."""
-    faults: Callable[[Venture], Iterable[str]] | None = None
+
+
+class MoreActions(Hook[Callable[[Venture], Iterable[Action[Any]]]]):
+    """Actions that depend on the settings."""
+
+
+class Guard(Hook[Callable[[Action[Any], Call[Any]], None]]):
+    """Sees every action but a model call, just after its own `check`, and may refuse it."""
+
+
+class BeforeShift(Hook[Callable[[Venture, Shift], None]]):
+    """Runs as a shift starts, and not again when it resumes."""
+
+
+class AfterShift(Hook[Callable[[Venture, Shift], None]]):
+    """Runs once a shift has ended."""
+
+
+class Mounts(Hook[Callable[[Venture, str], "Iterable[Mount]"]]):
+    """More folders for this agent's sandbox."""
+
+
+class SandboxProxy(Hook[Callable[[Venture, Caller], "Proxy"]]):
+    """The sandbox's way out to the web."""
+
+
+class Missing(Hook[Callable[[Venture], Iterable[str]]]):
+    """Prerequisites that the owner has yet to supply. No network."""
+
+
+class Faults(Hook[Callable[[Venture], Iterable[str]]]):
     """For `verify`. It only reads, and raises SolventError if it cannot finish."""
-    listen: Callable[[Venture, threading.Event], None] | None = None
-    """Has a thread of its own in the front, until the event is set."""
-    reconcile: Callable[[Venture], Iterable[str]] | None = None
+
+
+class Listener(Hook[Callable[[Venture, threading.Event], None]]):
+    """Has a thread of its own in the daemon, until the event is set."""
+
+
+class Reconcile(Hook[Callable[[Venture], Iterable[str]]]):
     """Catches up with the provider after a restore, and says what it found."""
 
 
-def actions(venture: Venture) -> "dict[str, Action[Any]]":
-    return {
-        action.name: action
-        for feature in venture.features
-        for action in (*feature.actions, *(feature.more_actions(venture) if feature.more_actions else ()))
-    }
+def declared_actions(venture: Venture, *, even_if_off: bool = False) -> Sequence[Action[Any]]:
+    """Without those that depend on the settings."""
+    return venture.parts(Action, even_if_off=even_if_off)  # type: ignore[type-abstract]
 
 
-def offered(venture: Venture, agent: str) -> "dict[str, Action[Any]]":
+def actions(venture: Venture) -> dict[str, Action[Any]]:
+    more = (action for hook in venture.parts(MoreActions) for action in hook.run(venture))
+    return {action.name: action for action in (*declared_actions(venture), *more)}
+
+
+def offered(venture: Venture, agent: str) -> dict[str, Action[Any]]:
     """What this agent can really use."""
     permitted = venture.settings.agents[agent].actions
     return {

@@ -12,12 +12,13 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.core.validation import problems
-from solvent.gate import features, life, outdated, policy, requests, settling, shifts, twins, unfinished, writes
+from solvent.gate import features, outdated, policy, requests, settlement, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, LocalAction, NotYet, Outcome
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import last_stop, stop_in_force
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
+from solvent.venture import life, shifts
 
 LARGEST_ARGS = 200_000
 
@@ -54,7 +55,7 @@ def propose(venture: Venture, caller: Caller, name: str, args: Mapping[str, Any]
             raise SolventError(f"You have no action {name[:80]!r}.", nearest(name, offered))
         action = offered[name]
         call = Call(venture, caller, validated(venture, action, args))
-        call = replace(call, frozen=venture.store.clean(dict(action.freeze(call))))
+        call = replace(call, frozen=venture.store.clean(action.freeze(call)))
     except StoreError:
         raise
     except SolventError as error:
@@ -87,13 +88,13 @@ def perform(action: Action[Any], call: Call[Any]) -> Outcome:
         raise
     except Exception as error:
         if begun.run.halted:
-            return settling.halted(action, begun.run, None, announce=begun.announce)
+            return settlement.halted(action, begun.run, None, announce=begun.announce)
         if isinstance(error, Failed):
-            return settling.failed(action, begun.call, error)
-        return settling.in_doubt(action, begun.call, error)  # whatever it was, the effect may have happened
+            return settlement.failed(action, begun.call, error)
+        return settlement.in_doubt(action, begun.call, error)  # whatever it was, the effect may have happened
     if begun.run.halted:
-        return settling.halted(action, begun.run, receipt, announce=begun.announce)
-    return settling.done(action, begun.call, receipt, announce=begun.announce)
+        return settlement.halted(action, begun.run, receipt, announce=begun.announce)
+    return settlement.done(action, begun.call, receipt, announce=begun.announce)
 
 
 def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
@@ -118,7 +119,7 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
                 return _wait(action, call, missing)
             call = _intend(action, call, ruling)
             if isinstance(action, LocalAction):
-                return settling.done(action, call, action.run(call), announce=ruling.policy == "announce")
+                return settlement.done(action, call, action.run(call), announce=ruling.policy == "announce")
             run = writes.Run(call, last_stop(venture))
     except (StoreError, shifts.TakenOver):
         raise
@@ -150,9 +151,8 @@ def _overtaken(action: Action[Any], call: Call[Any], request_id: int) -> Outcome
 def _check(action: Action[Any], call: Call[Any]) -> None:
     action.check(call)
     if action.kind == "action":
-        for feature in call.venture.features:
-            if feature.guard:
-                feature.guard(action, call)
+        for guard in call.venture.parts(features.Guard):
+            guard.run(action, call)
 
 
 def _wait(action: Action[Any], call: Call[Any], missing: list[str]) -> Outcome:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from solvent.core.events import OWNER, SOLVENT, Event, Standing
-from solvent.gate import wakes
 from solvent.store.log import to_event
 from solvent.store.venture import Venture
+from solvent.venture import wakes
 
 LONGEST = 8000
 """Bytes in one item."""

@@ -8,10 +8,11 @@ from typing import Any
 from uuid import uuid4
 
 from solvent.core.errors import SolventError
-from solvent.gate import charter, features, requests, twins
+from solvent.gate import features, requests, twins
 from solvent.gate.action import Action, Call, Caller
 from solvent.gate.requests import Request
 from solvent.store.venture import Venture
+from solvent.venture import charter
 
 
 def review(venture: Venture, only: int | None = None) -> None:

@@ -9,12 +9,13 @@ from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.validation import Args
-from solvent.gate import alerts, features, gate, news, requests, settling, shifts, twins, unfinished, writes
+from solvent.gate import alerts, features, gate, news, requests, settlement, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Caller, Failed, NotYet, Outcome, Receipt
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import last_stop
 from solvent.store.database import Row
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 SETTLING_TIME = timedelta(minutes=5)
 """Before this, a service's "I have no such thing" may only mean that it is still working on it."""
@@ -48,7 +49,7 @@ def settle_interrupted(venture: Venture, shift: int | None) -> None:
     """Only with the lock that the shift's, or the approved requests', last worker must have held."""
     for row in venture.store.all("SELECT * FROM actions WHERE state IN ('started', 'unknown')"):
         if row["state"] == "started" and row["shift"] == shift:
-            settling.in_doubt(*_restore(venture, row), "Solvent was interrupted while it ran")
+            settlement.in_doubt(*_restore(venture, row), "Solvent was interrupted while it ran")
 
 
 def release_dead_holds(venture: Venture) -> None:
@@ -64,8 +65,8 @@ def look_up_unknown(venture: Venture) -> None:
     for row in venture.store.all("SELECT * FROM actions WHERE state IN ('started', 'unknown')"):
         if row["state"] == "unknown" and row["started_at"] + SETTLING_TIME <= venture.now():
             action, call = _restore(venture, row)
-            if (found := settling.look_up(action, call)) is not None:
-                settling.resolve(action, call, found, by=SOLVENT)
+            if (found := settlement.look_up(action, call)) is not None:
+                settlement.resolve(action, call, found, by=SOLVENT)
 
 
 def resolve_by_owner(venture: Venture, action_id: int, *, happened: bool) -> None:
@@ -73,9 +74,9 @@ def resolve_by_owner(venture: Venture, action_id: int, *, happened: bool) -> Non
     if row is None:
         raise SolventError(f"Action {action_id} has no unknown outcome.", "`solvent status` lists those that have.")
     action, call = _restore(venture, row)
-    found = settling.look_up(action, call) if happened else None
+    found = settlement.look_up(action, call) if happened else None
     confirmed = found if isinstance(found, Receipt) else Receipt("The owner confirms it.", cost=call.held)
-    settling.resolve(action, call, confirmed if happened else "absent", by=OWNER)
+    settlement.resolve(action, call, confirmed if happened else "absent", by=OWNER)
 
 
 def carry_out_approved(venture: Venture) -> dict[int, Outcome]:

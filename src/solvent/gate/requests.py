@@ -10,10 +10,11 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, grants, life, news, restores
+from solvent.gate import alerts, features, grants, news, restores
 from solvent.gate.action import Action, Call, Caller
 from solvent.store import gaps
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 State = Literal["pending", "approved", "running", "done", "failed", "unknown", "rejected", "expired", "void"]
 MOST_PENDING = 20

@@ -10,10 +10,11 @@ from pydantic import ValidationError
 
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
-from solvent.gate import alerts, features, requests, unfinished, wakes
+from solvent.gate import alerts, features, requests, unfinished
 from solvent.gate.action import Action, Call, Caller
 from solvent.store.database import Row
 from solvent.store.venture import Venture
+from solvent.venture import wakes
 
 _WAITS = "Say whether action"
 

@@ -22,7 +22,7 @@ def last_stop(venture: Venture) -> int:
     return int(venture.store.get("last_stop", 0))
 
 
-class RollCall:
+class StopConfirmer:
     def __init__(self, name: str) -> None:
         self.name = name
         self._reported: dict[Venture, tuple[int, float]] = {}

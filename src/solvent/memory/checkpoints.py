@@ -19,9 +19,9 @@ from solvent.core.errors import SolventError
 from solvent.core.files import save
 from solvent.memory import caches, rollback
 from solvent.memory.manifests import Item, Manifest, described, differing, folders_above, is_under, repository_of
+from solvent.memory.own_files import fingerprint
 from solvent.memory.snapshots import Change, Files, locked
-from solvent.memory.watching import fingerprint
-from solvent.sandbox import reader, tree
+from solvent.sandbox import safe_files, tree
 
 FILE_BYTES = 20_000_000
 MOST_FILES = 20_000
@@ -204,7 +204,7 @@ class Checkpoints:
                 else:
                     left_out.append(path)
                 continue
-            entry = reader.Entry(path, size, found.st_mtime_ns, found.st_ctime_ns, bool(mode & stat.S_IXUSR))
+            entry = safe_files.Entry(path, size, found.st_mtime_ns, found.st_ctime_ns, bool(mode & stat.S_IXUSR))
             mark, digest = fingerprint(entry), None
             if size <= min(FILE_BYTES, room) and len(marks) < MOST_FILES:
                 digest = old if mark and seen.get(path) == f"{mark} {old}" else self._store(path, size)

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from solvent.memory.own_files import DEPENDENCIES
 from solvent.memory.snapshots import Change
-from solvent.memory.watching import DEPENDENCIES
-from solvent.sandbox import reader, tree
+from solvent.sandbox import safe_files, tree
 
 Item = dict[str, Any]
 """A file has `hash`, `size`, `executable` and `mode`, a folder only `mode`, and a link only `link`."""
@@ -35,7 +35,7 @@ class Manifest:
 def _in_first_format(path: str, item: Item) -> bool:
     parts = path.split("/")
     names = DEPENDENCIES | (set() if parts[0] in ("agents", "memory", "skills") else {"build", "dist", "target"})
-    plain = tree.shown(path) == path and len(parts) <= reader.MAX_DEPTH + 2
+    plain = tree.shown(path) == path and len(parts) <= safe_files.MAX_DEPTH + 2
     return "hash" in item and plain and names.isdisjoint(parts)
 
 

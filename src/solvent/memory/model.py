@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from solvent.core.errors import SolventError
 
 if TYPE_CHECKING:
-    from solvent.memory.embedding import Embedder
+    from solvent.memory.embedder import Embedder
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -40,7 +40,7 @@ def load(name: str, workspace: Path, index_folder: Path) -> "Embedder | None":
     if name.lower() == "none":
         forget(index_folder)
         return None
-    from solvent.memory.embedding import Embedder
+    from solvent.memory.embedder import Embedder
 
     old = _noted(index_folder)
     old = old if old.get("name") == name else {}

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from solvent.core.errors import SolventError
 from solvent.memory import index, model, skills
 from solvent.memory.index import Index, Query
+from solvent.memory.own_files import fingerprint, own_files
 from solvent.memory.passages import split
-from solvent.memory.watching import fingerprint, own_files
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 
 if TYPE_CHECKING:
     from solvent.core.settings.memory import MemorySettings
-    from solvent.memory.embedding import Embedder
-    from solvent.memory.ranking import Corpus
+    from solvent.memory.embedder import Embedder
+    from solvent.memory.ranker import Corpus
 
 HANDOVER = "handover:"
 FILE_BYTES = 32_000_000
@@ -131,7 +131,7 @@ class Memory:
             self._embed(self._embedder, patience)
 
     def _rank(self, stored: Index, query: Query) -> list[Hit]:
-        from solvent.memory.ranking import Corpus
+        from solvent.memory.ranker import Corpus
 
         vector, width = None, 0
         if self._embedder:
@@ -149,7 +149,7 @@ class Memory:
         for path, entry in found.items():
             mark = fingerprint(entry)
             if not mark or mark != known.get(path):
-                data = reader.head(self._workspace, path, FILE_BYTES) or b""
+                data = safe_files.head(self._workspace, path, FILE_BYTES) or b""
                 digest = index.digest_of(data)
                 if not stored.confirm(path, digest, mark):
                     stored.add(path, _owner(path), mark, digest, split(path, data))

@@ -10,8 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from solvent.core.text import line, printable
-from solvent.memory.watching import DEPENDENCIES
-from solvent.sandbox import reader
+from solvent.memory.own_files import DEPENDENCIES
+from solvent.sandbox import safe_files
 
 PATH = re.compile(r"skills/.+/(?i:SKILL\.md)")
 
@@ -33,8 +33,8 @@ class Skill:
 
 
 def find(workspace: Path) -> list[Skill]:
-    paths = [entry.path for entry in reader.walk(workspace, "skills", DEPENDENCIES)]
-    return [parse(path, reader.head(workspace, path, _HEAD_BYTES) or b"") for path in paths if PATH.fullmatch(path)]
+    paths = [entry.path for entry in safe_files.walk(workspace, "skills", DEPENDENCIES)]
+    return [parse(path, safe_files.head(workspace, path, _HEAD_BYTES) or b"") for path in paths if PATH.fullmatch(path)]
 
 
 def parse(path: str, data: bytes) -> Skill:

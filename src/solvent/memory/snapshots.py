@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 from solvent.core.errors import SolventError
 from solvent.core.files import save
 from solvent.core.text import line
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 
 MOST_NAMED = 10
 
@@ -104,7 +104,7 @@ def freeze(
     manifest: Manifest = {}
     for entry in _listed(workspace, paths, skip, limits, left):
         # A file may have grown since it was listed.
-        data = reader.read(workspace, entry.path, room)
+        data = safe_files.read(workspace, entry.path, room)
         room -= len(data)
         manifest[entry.path] = Frozen(hash=files.put(data), size=len(data), executable=entry.executable)
     return manifest
@@ -124,7 +124,7 @@ def thaw(files: Files, manifest: Manifest, into: Path) -> None:
     """Write the frozen files, at their paths from the workspace, under a clean folder."""
     into.mkdir(parents=True, exist_ok=True)
     for path, frozen in manifest.items():
-        reader.write(into, path, files.get(frozen["hash"]), executable=frozen["executable"])
+        safe_files.write(into, path, files.get(frozen["hash"]), executable=frozen["executable"])
 
 
 def changes(old: Manifest, new: Manifest) -> list[Change]:
@@ -137,12 +137,12 @@ def changes(old: Manifest, new: Manifest) -> list[Change]:
 
 def _listed(
     workspace: Path, paths: Iterable[str], skip: Collection[str], limits: Limits, left: list[str] | None
-) -> list[reader.Entry]:
+) -> list[safe_files.Entry]:
     """Everything is counted before anything is stored, so that a refusal is quick and leaves nothing behind."""
-    entries: dict[str, reader.Entry] = {}
+    entries: dict[str, safe_files.Entry] = {}
     for path in paths:
         entry = None
-        for entry in reader.walk(workspace, path, skip, left):
+        for entry in safe_files.walk(workspace, path, skip, left):
             entries[entry.path] = entry
             if len(entries) > limits.files:
                 raise SolventError(f"That is more than {limits.files:,} files.", "Name fewer, or a smaller folder.")

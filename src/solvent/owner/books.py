@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
-from solvent.books import accounts, clearing, funds, ledger, obligations, profit, source
+from solvent.books import accounts, earnings, funds, ledger, obligations, profit, sales_source
 from solvent.books.funds import Position
 from solvent.books.obligations import Obligation
 from solvent.books.profit import Profit
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.money import exact, exact_or_null
@@ -116,7 +117,7 @@ def report(venture: Venture, days: int = 7) -> Report:
 
 def _report(venture: Venture, days: int) -> Report:
     settings, store = venture.settings, venture.store
-    balances, doubt, reading = ledger.balances(venture), source.doubt(venture), source.last(venture)
+    balances, doubt, reading = ledger.balances(venture), sales_source.doubt(venture), sales_source.last(venture)
     figures, borne = profit.of(balances, known=not doubt), profit.borne_by_others(venture, venture.today())
     position, flags = funds.position(venture), profit.flags(venture)
     return Report(
@@ -131,10 +132,10 @@ def _report(venture: Venture, days: int) -> Report:
         last_known=profit.of(balances) if doubt and reading.read_at else None,
         read_at=reading.read_at,
         read_age=venture.now() - reading.read_at if reading.read_at else None,
-        test_mode=bool(settings.stripe) and not reading.live,
+        test_mode=bool(settings.find(StripeSettings)) and not reading.live,
         approved=funds.ceiling(venture),
         position=position,
-        reinvestable=max(clearing.reinvested(venture), 0),
+        reinvestable=max(earnings.reinvested(venture), 0),
         uncleared=profit.uncleared(balances),
         pending=int(store.value("SELECT SUM(amount - fee) FROM movements WHERE pending = 1 AND kind = 'sale'") or 0),
         paid_out=-int(store.value("SELECT SUM(amount) FROM movements WHERE kind = 'payout'") or 0),
@@ -158,9 +159,9 @@ def _days(venture: Venture, most: int, balances: Counter[str]) -> list[Day]:
     """Oldest first. Cumulative profit is worked back from the balances, so earlier days are never read."""
     if venture.launched_at is None:
         return []
-    today, read_at = venture.today(), source.last(venture).read_at
+    today, read_at = venture.today(), sales_source.last(venture).read_at
     first = today - timedelta(days=min(most - 1, (today - venture.day_of(venture.launched_at)).days))
-    unknown_from = date.max if not source.doubt(venture) else venture.day_of(read_at) if read_at else date.min
+    unknown_from = date.max if not sales_source.doubt(venture) else venture.day_of(read_at) if read_at else date.min
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in venture.store.all("SELECT day, account, amount FROM totals WHERE day >= ?", first):
         totals[row["day"]][row["account"]] += row["amount"]

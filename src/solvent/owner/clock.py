@@ -11,10 +11,11 @@ from solvent.core.clock import span, stamp
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.evidence.journal import files
-from solvent.gate import alerts, wakes
+from solvent.gate import alerts
 from solvent.store import gaps
 from solvent.store.gaps import Gap
 from solvent.store.venture import Venture
+from solvent.venture import wakes
 
 NOTICE = "clock"
 SET_BACK = timedelta(hours=1)

@@ -8,11 +8,11 @@ from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import asking, features, grants, life, news, outdated, recovery, requests, wakes
+from solvent.gate import asking, features, grants, news, outdated, recovery, requests
 from solvent.gate.action import Outcome
 from solvent.gate.stop import is_stopped
-from solvent.owner import timetable
 from solvent.store.venture import Venture
+from solvent.venture import life, timetable, wakes
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 LONGEST_GRANT = timedelta(days=366)

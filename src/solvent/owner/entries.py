@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from solvent.books import accounts, capital, funds, importing, ledger, profit, reversals
+from solvent.books import accounts, capital, funds, ledger, profit, reversals, statement_import
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.evidence.profit import review
-from solvent.gate import alerts, life, news, stop
-from solvent.owner import reconciling, stopping
+from solvent.gate import alerts, news, stop
+from solvent.owner import restore_check, stop_and_resume
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 
 class Overdraws(SolventError):
@@ -47,7 +49,7 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
         elif before.capital + added < 0:
             raise SolventError(f"That takes out more than the {venture.show(before.capital)} of capital put in.")
         capital.fit_reserve(venture, before.capital, reserve)
-        importing.match(venture)
+        statement_import.match(venture)
         for amount in profit.withdraw_flags(venture) if entered.corrects else ():
             text = f"The flag of {venture.show(amount)} is withdrawn: the corrected books had not reached it."
             alerts.send(venture, "flag", text)
@@ -66,11 +68,11 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
 
 def put_back_links(venture: Venture) -> None:
     """After an entry that revived the venture, outside any transaction. `run` does it too, until it works."""
-    if venture.settings.stripe and not venture.is_record:
-        from solvent.connectors.stripe import reopening
+    if venture.settings.find(StripeSettings) and not venture.is_record:
+        from solvent.connectors.stripe import reopened_links
 
-        with alerts.watching(venture, f"chore:{reopening.CHORE}", "Putting the payment links back"):
-            reopening.put_back(venture)
+        with alerts.watching(venture, f"chore:{reopened_links.CHORE}", "Putting the payment links back"):
+            reopened_links.put_back(venture)
 
 
 def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
@@ -79,8 +81,8 @@ def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
         reversals.reverse(venture, event := reversals.get(venture, number))
         if event.kind == "books.confirmed":
             stop.stop(venture.folder, "restore")
-            stopping.record(venture, "The confirmed balance was taken back.")
-            venture.store.put(reconciling.BLOCKED, "Run `solvent resume` on the server to confirm the balance.")
+            stop_and_resume.record(venture, "The confirmed balance was taken back.")
+            venture.store.put(restore_check.BLOCKED, "Run `solvent resume` on the server to confirm the balance.")
         news.post(venture, venture.settings.lead, "Reversed an entry in the books. The figures may differ.", by=OWNER)
     return entered
 
@@ -104,5 +106,5 @@ def confirm_capital(venture: Venture, total: int) -> None:
     with venture.store.write():
         if not capital.is_unconfirmed(venture):
             raise SolventError("The books know all of the capital.", "`solvent fund` adds to it.")
-        capital.confirm(venture, total, spent=not venture.store.get(reconciling.BLOCKED))
+        capital.confirm(venture, total, spent=not venture.store.get(restore_check.BLOCKED))
         review(venture)

@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from solvent.books import funds, profit, source
+from solvent.books import funds, profit, sales_source
 from solvent.core import money
 from solvent.core.events import Event
-from solvent.gate import requests, shifts
+from solvent.gate import requests
 from solvent.gate.features import Chore, Feature
-from solvent.owner import sieves
+from solvent.owner import word_filters
 from solvent.store.venture import Venture
 from solvent.team import board
+from solvent.venture import shifts
 
 if TYPE_CHECKING:
     from solvent.owner.status import State
@@ -135,9 +136,9 @@ def at(venture: Venture, seq: int) -> Scene:
 
 def _sales_are_known(venture: Venture, seq: int) -> bool:
     """While there is doubt, the books are whole only up to the last good read."""
-    if source.doubt(venture) is None:
+    if sales_source.doubt(venture) is None:
         return True
-    read_at = source.last(venture).read_at
+    read_at = sales_source.last(venture).read_at
     return read_at is not None and seq < venture.log.seq_at(read_at)
 
 
@@ -174,8 +175,6 @@ def last_by(venture: Venture, moment: datetime) -> int:
 
 
 FEATURE = Feature(
-    chores=(
-        Chore("tallies", timedelta(hours=12), catch_up),
-        Chore("sieves", timedelta(hours=12), sieves.catch_up, ("owner.erased", "owner.pruned")),
-    )
+    Chore("tallies", timedelta(hours=12), catch_up),
+    Chore("sieves", timedelta(hours=12), word_filters.catch_up, ("owner.erased", "owner.pruned")),
 )

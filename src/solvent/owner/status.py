@@ -7,20 +7,21 @@ from typing import Any, Literal
 
 from solvent.books import funds, profit
 from solvent.books.funds import Position
-from solvent.connectors.models import health
 from solvent.core import locks, space
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count, line
-from solvent.gate import alerts, life, owed, requests, shifts, wakes
+from solvent.gate import alerts, owed, requests
 from solvent.gate.alerts import Notice
-from solvent.gate.shifts import Shift
 from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
-from solvent.owner import clock, timetable
+from solvent.models import health
+from solvent.owner import clock
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
+from solvent.venture import life, shifts, timetable, wakes
+from solvent.venture.shifts import Shift
 
 State = Literal["new", "idle", "working", "stopped", "paused", "model_down", "ended", "unknown"]
 AgentState = Literal["idle", "queued", "working", "interrupted", "external"]

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from solvent.books import ledger
 from solvent.core.errors import SolventError
 from solvent.core.text import line
+from solvent.gate.features import Faults
 from solvent.store.venture import Venture
 
 MOST_FAULTS = 50
@@ -28,9 +29,9 @@ def of_the_record(venture: Venture) -> Iterator[str]:
 
 
 def _of_features(venture: Venture, unchecked: Callable[[str], None] | None) -> Iterator[str]:
-    for feature in venture.features:
+    for check in venture.parts(Faults):
         try:
-            yield from feature.faults(venture) if feature.faults else ()
+            yield from check.run(venture)
         except SolventError as error:
             if unchecked is None:
                 yield str(error)

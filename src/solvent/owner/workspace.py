@@ -11,12 +11,13 @@ from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import count, line
-from solvent.gate import news, shifts
+from solvent.gate import news
 from solvent.memory import of_venture, skills
 from solvent.memory.checkpoints import RolledBack
 from solvent.memory.snapshots import Change
 from solvent.sandbox import tree
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 _LARGEST_DIFF = 200_000
 _FILED = "SELECT path FROM mail_received WHERE path IS NOT NULL"

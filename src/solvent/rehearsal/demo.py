@@ -5,7 +5,7 @@ from pathlib import Path
 
 from solvent.rehearsal import isolation
 from solvent.rehearsal.operators import diligent
-from solvent.rehearsal.operators.playing import Steps, script
+from solvent.rehearsal.operators.player import Steps, script
 from solvent.rehearsal.services.model import Say
 from solvent.rehearsal.stage import Stage
 

@@ -7,12 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from solvent.connectors import plugins
-from solvent.connectors.models.prices import tariff
+from solvent.connectors.plugins import feature as plugins
 from solvent.core.layout import Folder, read_owner_file
 from solvent.core.settings.models import ModelSettings
-from solvent.core.settings.root import parse
-from solvent.runtime.founding import toml_value
+from solvent.models.prices import tariff
+from solvent.ops.new_venture import toml_value
+from solvent.runtime.wiring import parse_settings
 
 Tables = dict[str, Any]
 
@@ -40,7 +40,7 @@ def written(tables: Tables) -> str:
 def tables_of(folder: Folder) -> Tables:
     """A venture's settings as they are written, once they are known to be valid."""
     text = read_owner_file(folder.settings)
-    parse(text, folder.settings)
+    parse_settings(text, folder.settings)
     return read(text)
 
 
@@ -55,7 +55,7 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Tables:
 
 def isolated(tables: Tables) -> Tables:
     """Of what is left, only the models name anything outside."""
-    settings = parse(written(tables), Path("solvent.toml"))
+    settings = parse_settings(written(tables), Path("solvent.toml"))
     kept = {name: tables[name] for name in _WHOLE if name in tables}
     for name, keys in _IN_PART.items():
         kept[name] = {key: value for key, value in tables.get(name, {}).items() if key in keys}

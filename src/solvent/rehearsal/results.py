@@ -7,10 +7,10 @@ from typing import Any
 
 from solvent.books import accounts, ledger
 from solvent.core.money import exact_or_null
-from solvent.gate import life
 from solvent.owner import books
 from solvent.rehearsal.stage import Stage
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 
 @dataclass(frozen=True)

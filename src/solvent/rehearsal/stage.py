@@ -7,11 +7,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Self
 
-from solvent.connectors import plugins
 from solvent.core.clock import VirtualClock, stamp
 from solvent.core.errors import SolventError
-from solvent.gate.features import Feature
-from solvent.gate.shifts import Shift
+from solvent.ops import new_venture
 from solvent.rehearsal import isolation
 from solvent.rehearsal.isolation import Tables
 from solvent.rehearsal.services.cloudflare import CloudflareService
@@ -21,9 +19,10 @@ from solvent.rehearsal.services.model import ModelService, Say, Seen
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.rehearsal.services.web import WebService
-from solvent.runtime import chores, founding, launch, scheduler, wiring
+from solvent.runtime import chores, launch, scheduler, wiring
 from solvent.shift import work
 from solvent.store.venture import Venture
+from solvent.venture.shifts import Shift
 
 START = datetime(2027, 3, 1, 9, tzinfo=UTC)  # a Monday
 Script = Callable[[Seen], Say]
@@ -67,7 +66,7 @@ class Stage:
             self.root.mkdir(parents=True, exist_ok=True)
             if self._constitution is not None:
                 (self.root / "CONSTITUTION.md").write_text(self._constitution, encoding="utf-8")
-            self.folder = founding.create(self.root, isolation.written(self.tables), self._mission, secrets)
+            self.folder = new_venture.create(self.root, isolation.written(self.tables), self._mission, secrets)
             self.venture = self.open()
             self.venture.store.put("simulated", True)
             self._mark_time()
@@ -108,7 +107,9 @@ class Stage:
 
     def open(self) -> Venture:
         """Another handle on the venture, as another process would have."""
-        venture = Venture(self.folder, self.clock, _features, self._keys)
+        # A plugin's action could reach anything.
+        features = [feature for feature in wiring.FEATURES if feature.package != "solvent.connectors.plugins"]
+        venture = Venture(self.folder, self.clock, features, self._keys)
         venture.simulated_web = self.web.url
         return self._stack.enter_context(venture)
 
@@ -171,12 +172,6 @@ def _loopback_unproxied() -> Iterator[None]:
         os.environ.pop("no_proxy", None)
         if before is not None:
             os.environ["no_proxy"] = before
-
-
-def _features(venture: Venture) -> list[Feature]:
-    """A plugin's action could reach anything."""
-    loaded = (wiring.load(module) for module, wanted in wiring.FEATURES.items() if wanted(venture.settings))
-    return [feature for feature in loaded if feature is not plugins.FEATURE]
 
 
 def _unscripted(_: Seen) -> Say:

@@ -13,8 +13,9 @@ from solvent.core import money
 from solvent.core.events import Event
 from solvent.core.text import line
 from solvent.evidence.claims import register
-from solvent.gate import requests, shifts
+from solvent.gate import requests
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 Tone = Literal["plain", "good", "bad", "guard"]
 """A guard is Solvent stepping in."""

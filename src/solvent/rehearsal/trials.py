@@ -8,16 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from solvent.core.errors import SolventError
-from solvent.core.settings.root import Settings, parse
-from solvent.gate import charter
+from solvent.core.settings.root import Settings
 from solvent.memory import snapshots
+from solvent.ops.new_venture import toml_value
 from solvent.rehearsal import isolation
 from solvent.rehearsal.isolation import Tables
 from solvent.rehearsal.stage import Stage
 from solvent.runtime import launch
-from solvent.runtime.founding import toml_value
-from solvent.sandbox import reader
+from solvent.runtime.wiring import parse_settings
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
+from solvent.venture import charter
 
 AS_IT_IS = "as it is"
 _SKILLS = "skills"
@@ -75,7 +76,7 @@ def _change(written: str) -> Tables:
 
 
 def _checked(venture: Venture, setting: str, tables: Tables) -> Settings:
-    settings = parse(isolation.written(tables), Path(f"--vary {setting}"))
+    settings = parse_settings(isolation.written(tables), Path(f"--vary {setting}"))
     if settings.venture.currency != venture.settings.venture.currency:
         raise SolventError("--vary cannot change the currency, which the cap is in.")
     if not settings.models:
@@ -112,7 +113,7 @@ def staged(venture: Venture, trial: Trial, folder: Path) -> Iterator[Stage]:
 
 
 def _copy_skills(workspace: Path, into: Path) -> None:
-    if not workspace.is_dir() or next(iter(reader.walk(workspace, _SKILLS)), None) is None:
+    if not workspace.is_dir() or next(iter(safe_files.walk(workspace, _SKILLS)), None) is None:
         return
     with TemporaryDirectory() as scratch:
         files = snapshots.Files(Path(scratch))

@@ -2,10 +2,10 @@
 
 import logging
 
-from solvent.connectors.outbox import Channel
 from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.gate import stop
+from solvent.owner.outbox import Channel
 from solvent.store.venture import Venture
 
 logger = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ class Alarm:
         self._told = {channel.name for channel in self._channels() if self._mark(channel).is_set()}
 
     def _channels(self) -> list[Channel]:
-        from solvent.chat import feature as chat
-        from solvent.connectors import notify
+        from solvent.connectors.notify import feature as notify
+        from solvent.connectors.telegram import feature as chat
 
         return [*chat.channels(self._venture), *notify.channels(self._venture)]
 

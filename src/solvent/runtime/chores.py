@@ -9,10 +9,6 @@ from solvent.owner import clock
 from solvent.store.venture import Venture
 
 
-def _all(venture: Venture) -> list[Chore]:
-    return [chore for feature in venture.features for chore in feature.chores]
-
-
 def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list[Chore], datetime | None]:
     """The chores to run now, which are then not due again for a while, and when the next one will be."""
     clock.watch(venture)
@@ -22,8 +18,8 @@ def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list
         seen, head = store.get("chores_seen", 0), venture.log.head()[0]
         kinds = [row["kind"] for row in store.all("SELECT DISTINCT kind || '' AS kind FROM events WHERE seq > ?", seen)]
         due, coming = [], []
-        for chore in _all(venture):
-            prompted = any(kind.startswith(tuple(chore.on)) for kind in kinds)
+        for chore in venture.parts(Chore):
+            prompted = any(kind.startswith(on if isinstance(on, str) else on.KIND) for on in chore.on for kind in kinds)
             at = now if prompted else min(due_at.get(chore.name, now), now + chore.every)
             if at <= now and chore.name not in busy:
                 due.append(chore)
@@ -46,7 +42,7 @@ def run(venture: Venture, chore: Chore) -> None:
 def run_with_wake(venture: Venture) -> None:
     if not locks.is_held(venture.folder.run_lock):
         clock.watch(venture)
-        for chore in _all(venture):
+        for chore in venture.parts(Chore):
             if chore.with_wake:
                 run(venture, chore)
 

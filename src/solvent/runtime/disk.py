@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from solvent.core.space import ENOUGH, FIX, LOW, MB, free, nearly_full, show
-from solvent.gate import alerts, life
+from solvent.gate import alerts
 from solvent.gate.action import Action, Call, NotYet
-from solvent.gate.features import Check, Feature
+from solvent.gate.features import Check, Checks, Feature, Guard
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 __all__ = ["ENOUGH", "FEATURE", "LOW", "MB", "free", "show", "watch"]
 COMFORTABLE = 2000 * MB
@@ -38,4 +39,4 @@ def _checks(venture: Venture, _: bool) -> Iterator[Check]:
         yield Check("disk", "fail" if room < ENOUGH else "warn", f"{show(room)} free. Work pauses at {show(LOW)}.", FIX)
 
 
-FEATURE = Feature(guard=_guard, checks=_checks)
+FEATURE = Feature(Guard(_guard), Checks(_checks))

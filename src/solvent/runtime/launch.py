@@ -5,15 +5,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from solvent.connectors.models import health
-from solvent.connectors.models.prices import tariff
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import alerts, charter, features
+from solvent.gate import alerts, features
 from solvent.gate.action import NotYet
-from solvent.owner import stopping
-from solvent.runtime import founding, scheduler, wiring
+from solvent.gate.features import Chore, Missing
+from solvent.models import health
+from solvent.models.prices import tariff
+from solvent.ops import new_venture
+from solvent.owner import stop_and_resume
+from solvent.runtime import scheduler
 from solvent.store.venture import Venture
+from solvent.venture import charter
 
 
 def prepare(venture: Venture, *, start_at_once: bool = False) -> None:
@@ -26,7 +29,7 @@ def prepare(venture: Venture, *, start_at_once: bool = False) -> None:
         if charter.launch(venture) and start_at_once:
             scheduler.start_at_once(venture)
     venture.folder.launched.touch()
-    stopping.record(venture)
+    stop_and_resume.record(venture)
     take_in_edits(venture)
 
 
@@ -42,7 +45,7 @@ def take_in_edits(venture: Venture) -> None:
 
 def _clear_orphaned_notices(venture: Venture) -> None:
     """Only its own next success clears a notice, which never comes for what was taken out of the settings."""
-    chores = {chore.name for feature in venture.features for chore in feature.chores}
+    chores = {chore.name for chore in venture.parts(Chore)}
     living = {"chore": chores, "shift": venture.settings.staff, "stall": venture.settings.staff}
     for notice in alerts.notices(venture):
         kind, _, name = notice.key.partition(":")
@@ -53,7 +56,7 @@ def _clear_orphaned_notices(venture: Venture) -> None:
 def missing(venture: Venture) -> list[str]:
     """What will hold up an action later, though it does not prevent a launch."""
     found: list[str] = []
-    for ask in (feature.missing for feature in venture.features if feature.missing):
+    for ask in (hook.run for hook in venture.parts(Missing)):
         try:
             found += ask(venture)
         except NotYet as error:  # such as a vault that is out of reach for now
@@ -92,7 +95,7 @@ def check(venture: Venture) -> None:
     if not charter.mission(venture).strip():
         raise SolventError(f"{venture.folder.mission} is empty.", "Write what the venture is for.")
     if not (venture.launched_at or venture.folder.constitution.exists()):  # a venture written by hand
-        venture.folder.constitution.write_text(founding.CONSTITUTION.read_text())
+        venture.folder.constitution.write_text(new_venture.CONSTITUTION.read_text())
     charter.constitution(venture)
 
 
@@ -125,6 +128,6 @@ def _check_action_names(venture: Venture) -> None:
     for key, pattern in patterns.items():
         if not any(fnmatchcase(name, pattern) for name in known):
             # A rule may be written ahead of its connector's settings, and an MCP server names its own tools.
-            known |= {action.name for module in wiring.FEATURES for action in wiring.load(module).actions}
+            known |= {action.name for action in features.declared_actions(venture, even_if_off=True)}
             if not pattern.startswith("mcp.") and not any(fnmatchcase(name, pattern) for name in known):
                 raise SolventError(f"{venture.folder.settings}: {key}: unknown action.", nearest(pattern, known))

@@ -4,20 +4,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from solvent.books import rent, source
+from solvent.books import rent, sales_source
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
 from solvent.evidence.claims import pages
-from solvent.evidence.claims.findings import Citation, Finding
-from solvent.evidence.journal import corrections, files
-from solvent.gate import alerts, life
-from solvent.gate.features import Chore, Feature
+from solvent.evidence.claims.findings import Citation, Finding, Verifier
+from solvent.evidence.journal import corrections, files, remote
+from solvent.gate import alerts
+from solvent.gate.features import Checks, Chore, Faults, Feature, Missing
 from solvent.gate.stop import is_stopped
 from solvent.owner import feed
-from solvent.runtime import alarm, chores, journal_remote
+from solvent.runtime import alarm, chores
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 EVERY = timedelta(hours=1)
 SCHEDULER_QUIET = timedelta(minutes=10)
@@ -48,10 +50,9 @@ def observe(venture: Venture) -> Observation:
     try:
         return _look(venture, alive=quiet is None, with_today=True)
     finally:
-        for feature in () if running and not quiet else venture.features:
-            for chore in feature.chores:
-                if alerts.ALERT in chore.on:
-                    chores.run(venture, chore)
+        for chore in () if running and not quiet else venture.parts(Chore):
+            if alerts.ALERT in chore.on:
+                chores.run(venture, chore)
 
 
 def _scheduler_quiet(venture: Venture, *, running: bool) -> str | None:
@@ -80,7 +81,7 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
             written = corrections.make(venture)
             written += files.catch_up(venture, feed.describe, with_today=with_today)
         with alerts.watching(venture, "journal:remote", "Publishing the journal"):
-            published = journal_remote.publish(venture, with_today=with_today)
+            published = remote.publish(venture, with_today=with_today)
         _brief_owner(venture)
         if alive:
             with alerts.watching(venture, "journal:ping", "The dead-man's ping"):
@@ -90,8 +91,10 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
 
 def _read_payments(venture: Venture) -> None:
     """Before a day is closed or corrected."""
-    read_at = source.last(venture).read_at
-    behind = source.doubt(venture) or (venture.settings.stripe and read_at and read_at < venture.midnight())
+    read_at = sales_source.last(venture).read_at
+    behind = sales_source.doubt(venture) or (
+        venture.settings.find(StripeSettings) and read_at and read_at < venture.midnight()
+    )
     if behind and (files.first_open(venture) < venture.today() or corrections.due(venture)):
         from solvent.connectors.stripe import sync
 
@@ -115,12 +118,12 @@ def _brief_owner(venture: Venture) -> None:
     early = venture.now().astimezone(venture.zone).hour < settings.brief_hour
     if early or venture.store.get("briefed_on", "") >= str(yesterday) or files.last_closed(venture) != yesterday:
         return
-    from solvent.evidence.journal import morning
+    from solvent.evidence.journal import morning_brief
 
     head = venture.log.head()[0]
-    text = morning.brief(venture, yesterday, venture.store.get("briefed_through", 0))
+    text = morning_brief.brief(venture, yesterday, venture.store.get("briefed_through", 0))
     if text and settings.review_model and venture.store.get("reviewed_on") != str(yesterday):
-        from solvent.runtime import opinions
+        from solvent.evidence import opinions
 
         venture.store.put("reviewed_on", yesterday)  # first, so that a crash cannot pay for it twice
         text += f"\n\n{opinions.review(venture, settings.review_model, yesterday)}"
@@ -147,13 +150,13 @@ def _ping(venture: Venture) -> None:
 
 def _judge(venture: Venture) -> None:
     if model := venture.settings.claims.judge:
-        from solvent.runtime import opinions
+        from solvent.evidence import opinions
 
         opinions.judge(venture, model)
 
 
 def _page(venture: Venture, cited: Citation) -> Finding:
-    from solvent.connectors.web.fetching import address
+    from solvent.connectors.web.pages import address
 
     return pages.verify(address, venture, cited)
 
@@ -164,9 +167,10 @@ def _missing(venture: Venture) -> Iterable[str]:
 
 
 FEATURE = Feature(
-    verifiers={"page": _page},
-    chores=(Chore("observer", EVERY, _look), Chore("judge", EVERY, _judge, ("claim.checked",))),
-    missing=_missing,
-    checks=journal_remote.checks,
-    faults=journal_remote.faults,
+    Verifier("page", _page),
+    Chore("observer", EVERY, _look),
+    Chore("judge", EVERY, _judge, ("claim.checked",)),
+    Missing(_missing),
+    Checks(remote.checks),
+    Faults(remote.faults),
 )

@@ -5,15 +5,17 @@ from datetime import datetime, timedelta
 from itertools import chain, takewhile
 from zoneinfo import ZoneInfo
 
-from solvent.connectors.models import health
-from solvent.connectors.models.queueing import is_local
 from solvent.core import schedule
 from solvent.core.events import OWNER
-from solvent.gate import life, recovery, shifts, wakes
-from solvent.gate.shifts import Shift
+from solvent.gate import recovery
 from solvent.gate.stop import is_stopped
-from solvent.owner import clock, stopping, timetable
+from solvent.models import health
+from solvent.models.concurrency import is_local
+from solvent.owner import clock, stop_and_resume
+from solvent.research.missions.settings import MissionSettings
 from solvent.store.venture import Venture
+from solvent.venture import life, shifts, timetable, wakes
+from solvent.venture.shifts import Shift
 
 LONGEST_PASSED_OVER = timedelta(minutes=30)
 BY_SCHEDULE = "its schedule"
@@ -28,7 +30,7 @@ def start_at_once(venture: Venture) -> None:
 
 def tick(venture: Venture) -> datetime | None:
     """Queues what is due. Gives the next time at which something will be, unless an event comes first."""
-    stopping.record(venture)
+    stop_and_resume.record(venture)
     clock.watch(venture)
     with venture.store.write():
         phase, stopped = life.current(venture).phase, is_stopped(venture.folder)
@@ -91,7 +93,7 @@ def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timet
     last = next(iter(shifts.ended(venture, agent, 1)), None)
     waits = (plan.barred_until, wakes.timing(venture, agent).backs_off_until_at)
     # A mission's manager is put to sleep by Solvent, so that only a change wakes it.
-    if last is None or venture.settings.mission or any(at and at > venture.now() for at in waits):
+    if last is None or venture.settings.find(MissionSettings) or any(at and at > venture.now() for at in waits):
         return False
     return last.why != BY_SCHEDULE and last.ended_at is not None and slot <= last.ended_at
 

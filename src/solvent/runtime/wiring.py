@@ -1,69 +1,63 @@
-"""Where a venture is put together. A feature that is not configured is never imported."""
+"""Where a venture is put together. A feature that is switched off is never imported."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from solvent.core.clock import Clock, VirtualClock
+from solvent.core.features import Listing, settings_modules
 from solvent.core.layout import Folder
-from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
     from solvent.core.settings.root import Settings
-    from solvent.gate.features import Feature
+    from solvent.store.venture import Venture
 
 
 def _always(_: "Settings") -> bool:
     return True
 
 
-FEATURES: "dict[str, Callable[[Settings], object]]" = {
-    "gate.asking": _always,
-    "shift.remembering": _always,
-    "connectors.web.feature": _always,
-    "connectors.search": lambda settings: settings.search,
-    "connectors.mail.feature": lambda settings: settings.mail,
-    "connectors.stripe.feature": lambda settings: settings.stripe,
-    "connectors.purchases": _always,
-    "connectors.cloudflare.feature": lambda settings: settings.cloudflare,
-    "connectors.github.feature": lambda settings: settings.github,
-    "connectors.mcp.feature": lambda settings: settings.mcp,
-    "connectors.doppler": lambda settings: settings.doppler,
-    "connectors.plugins": _always,
-    "connectors.notify": lambda settings: settings.alerts,
-    "chat.feature": lambda settings: settings.telegram,
-    "evidence.profit": _always,
-    "evidence.feature": _always,
-    "evidence.stagnation": _always,
-    "owner.history": _always,
-    "runtime.observer": _always,
-    "team.feature": _always,
-    "team.delegation": lambda settings: len(settings.models) > 1,
-    "team.datasets.feature": _always,
-    "team.datasets.observing": lambda settings: settings.datasets,
-    "team.missions.feature": lambda settings: settings.mission,
-    "runtime.backup.feature": _always,
-    "runtime.disk": _always,
-}
-"""Each module has a `FEATURE`, and is loaded when its test passes. Their sections come in this order in the brief."""
+_KERNEL = ("store", "books", "memory", "venture", "gate", "models", "screening", "owner", "shift")
+FEATURES = [
+    *(Listing(f"solvent.{package}") for package in _KERNEL),
+    Listing("solvent.connectors.web", "web", commands={"hosts": "Business"}, on=_always),
+    Listing("solvent.connectors.web.search", "search", "Search"),
+    Listing("solvent.connectors.mail", "mail", "Mail", {"mail": "Business"}),
+    Listing("solvent.connectors.stripe", "stripe", "Stripe"),
+    Listing("solvent.connectors.purchases"),
+    Listing("solvent.connectors.cloudflare", "cloudflare", "Cloudflare"),
+    Listing("solvent.connectors.github", "github", "GitHub"),
+    Listing("solvent.connectors.mcp", "mcp.NAME", "MCP"),
+    Listing("solvent.connectors.doppler", "doppler", "Doppler"),
+    Listing("solvent.connectors.plugins"),
+    Listing("solvent.connectors.notify", "alerts", "Alerts"),
+    Listing("solvent.connectors.telegram", "telegram", "Telegram"),
+    Listing("solvent.evidence"),
+    Listing("solvent.runtime"),
+    Listing("solvent.team", "review", commands={"task": "Team", "inbox": "Team"}, on=_always),
+    Listing("solvent.team.delegation", on=lambda settings: len(settings.models) > 1),
+    Listing("solvent.research.datasets", "datasets.NAME", commands={"dataset": "Team"}, on=_always),
+    Listing("solvent.research.missions", "mission", commands={"mission": "Team"}),
+    Listing("solvent.room"),
+    Listing("solvent.ops"),
+    Listing("solvent.ops.backup", "backup", on=_always),
+]
+"""Every package that has tables, events or parts. Sections come in this order in the brief."""
 
 
-def load(module: str) -> "Feature":
-    feature: Feature = import_module(f"solvent.{module}").FEATURE
-    return feature
+def parse_settings(text: str, path: Path) -> "Settings":
+    """For settings that are not yet a venture's."""
+    from solvent.core.settings.root import parse
+
+    return parse(text, path, settings_modules(FEATURES))
 
 
-def _features(venture: Venture) -> "list[Feature]":
-    return [load(module) for module, wanted in FEATURES.items() if wanted(venture.settings)]
-
-
-def _vault(venture: Venture, name: str) -> str | None:
-    if venture.settings.doppler is None:
+def _vault(venture: "Venture", name: str) -> str | None:
+    if getattr(venture.settings, "doppler", None) is None:
         return None
-    from solvent.connectors import doppler
+    from solvent.connectors.doppler import feature as doppler
 
     return doppler.secret(venture, name)
 
@@ -76,9 +70,11 @@ def allow_many_files() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
 
 
-def open_venture(path: Path, clock: Clock | None = None, environ: Mapping[str, str] = os.environ) -> Venture:
+def open_venture(path: Path, clock: Clock | None = None, environ: Mapping[str, str] = os.environ) -> "Venture":
+    from solvent.store.venture import Venture  # which needs Linux, as `--host` and `--help` do not
+
     folder = Folder.at(path)
-    return Venture(folder, clock or _clock(folder), _features, environ, _vault)
+    return Venture(folder, clock or _clock(folder), FEATURES, environ, _vault)
 
 
 def _clock(folder: Folder) -> Clock:

@@ -53,7 +53,7 @@ def serve(ventures: Sequence[Venture], *, until_idle: bool, at_once: int = SHIFT
     name = f"{socket.gethostname()}-{os.getpid()}-{uuid4().hex[:6]}"
     with _engine(ventures[0], name):
         DBOS.register_queue(QUEUE, worker_concurrency=at_once, polling_interval_sec=POLL_S)
-        roll = workers.RollCall(name)
+        roll = workers.StopConfirmer(name)
         busy_at = tidied_at = time.monotonic()
         while True:
             if _enqueue_open_shifts(ventures, roll):
@@ -119,7 +119,7 @@ def _exiting_when(lost: Lost) -> Iterator[None]:
         done.set()
 
 
-def _enqueue_open_shifts(ventures: Sequence[Venture], roll: workers.RollCall) -> bool:
+def _enqueue_open_shifts(ventures: Sequence[Venture], roll: workers.StopConfirmer) -> bool:
     """Gives whether there is any work."""
     queued = {workflow.deduplication_id: workflow for workflow in DBOS.list_queued_workflows(load_input=False)}
     busy = bool(queued)

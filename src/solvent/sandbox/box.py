@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Self
 
 from solvent.core.errors import SolventError
 from solvent.core.settings.sandbox import SandboxSettings
-from solvent.sandbox import editing, reader, usage, walls
+from solvent.sandbox import bubblewrap, edit, safe_files, usage
+from solvent.sandbox.bubblewrap import Mount
 from solvent.sandbox.output import Output
 from solvent.sandbox.scratch import scratch_folder
 from solvent.sandbox.session import EndedBy, Lost, Session, has_input
 from solvent.sandbox.usage import MB
-from solvent.sandbox.walls import Mount
 
 if TYPE_CHECKING:
     from solvent.sandbox.proxy import Proxy
@@ -69,7 +69,7 @@ class Sandbox:
         self._registry = registry.absolute()
         self._settings = settings
         self._stopped = stopped
-        self._mounts = [Mount(workspace, reader.WORKSPACE, True), Mount(home, walls.HOME, True), *mounts]
+        self._mounts = [Mount(workspace, safe_files.WORKSPACE, True), Mount(home, bubblewrap.HOME, True), *mounts]
         self._env = env
         self._proxy = proxy
         self._session: Session | None = None
@@ -89,7 +89,7 @@ class Sandbox:
             folders = []
             for mount in self._mounts:
                 if mount.source and mount.writable:
-                    folders.append(walls.open_source(mount.source.absolute(), self._registry))
+                    folders.append(bubblewrap.open_source(mount.source.absolute(), self._registry))
                     cleanup.callback(os.close, folders[-1])
             self._disk = usage.Disk(folders, self._settings.disk_mb * MB)
             cleanup.callback(self._end, "sandbox")
@@ -140,7 +140,7 @@ class Sandbox:
             content = copy.read(_MAX_EDITED + 1)
         if len(content) > _MAX_EDITED:
             raise SolventError(f"{path} is over {_MAX_EDITED // MB} MB.", "Change it with a shell command.")
-        self._put(path, editing.replace_once(path, content, old, new))
+        self._put(path, edit.replace_once(path, content, old, new))
 
     def attach(self, argv: Sequence[str]) -> socket.socket:
         """The other end of the standard streams of a lasting program inside, which starts unless it is running.
@@ -178,7 +178,7 @@ class Sandbox:
 
     def _start(self) -> None:
         proxy = self._proxy
-        env = {**walls.ENV, **(proxy.env() if proxy else {}), **self._env}
+        env = {**bubblewrap.ENV, **(proxy.env() if proxy else {}), **self._env}
         session = Session(self._registry, self._mounts, proxy.files() if proxy else {}, env, proxy.PORT if proxy else 0)
         self._session = session
         self._session_cleanup.callback(session.close)
@@ -276,8 +276,8 @@ class Sandbox:
             return None
         self._outputs += 1
         try:
-            reader.remove(self._tmp, f"output-{self._outputs - _SAVED_OUTPUTS}.txt")
-            reader.write(self._tmp, f"output-{self._outputs}.txt", data)
+            safe_files.remove(self._tmp, f"output-{self._outputs - _SAVED_OUTPUTS}.txt")
+            safe_files.write(self._tmp, f"output-{self._outputs}.txt", data)
         except SolventError:
             return None
         return f"/tmp/output-{self._outputs}.txt"
@@ -296,4 +296,4 @@ def _drain(pipe: int, output: Output) -> bool:
 def _file_path(path: str) -> str:
     if not path or "\0" in path or len(path) > 4096:
         raise SolventError(f"{path[:80]!r} is not a file's path.", "Give one such as site/index.html.")
-    return walls.HOME + path[1:] if path.startswith("~/") else path
+    return bubblewrap.HOME + path[1:] if path.startswith("~/") else path

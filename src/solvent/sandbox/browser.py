@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from solvent.core.errors import SolventError
-from solvent.sandbox import walls
+from solvent.sandbox import bubblewrap
 from solvent.sandbox.box import Sandbox
 
 WIDTH, HEIGHT = 1024, 768
@@ -73,14 +73,14 @@ class Browser:
         raise SolventError("The browser gave no usable screenshot.", "Open the page again.")
 
     def _ask(self, **request: object) -> dict[str, object]:
-        program = walls.browser()
+        program = bubblewrap.browser()
         if program is None:
             fix = (
                 "Ask the owner to run `sudo apt-get install chromium`, "
                 "or on Ubuntu `npx playwright install --with-deps chromium`."
             )
             raise SolventError("Chromium is not installed.", fix)
-        argv = [*walls.python("driver.py"), f"{walls.BROWSER}/{program.name}", str(WIDTH), str(HEIGHT)]
+        argv = [*bubblewrap.python("driver.py"), f"{bubblewrap.BROWSER}/{program.name}", str(WIDTH), str(HEIGHT)]
         driver = self._sandbox.attach(argv)
         reply = _exchange(driver, request)
         if reply is None or "closed" in reply:

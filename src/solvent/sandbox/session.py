@@ -14,7 +14,7 @@ from typing import Literal
 
 from solvent.core.errors import SolventError
 from solvent.sandbox import processes
-from solvent.sandbox.walls import Mount, Walls
+from solvent.sandbox.bubblewrap import Mount, Walls
 
 EndedBy = Literal["timeout", "memory", "processes", "disk", "stopped", "sandbox"]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 
 DEEPEST = 100
 SQLITE = b"SQLite format 3\0"
@@ -50,7 +50,7 @@ def place(root: Path, path: str, *, create: bool = False) -> Iterator[tuple[int,
     *folders, name = parts = path.split("/")
     if {"", ".", ".."} & set(parts):
         raise FileNotFoundError(path)
-    parent = reader.open_folder(root, folders, create=create)
+    parent = safe_files.open_folder(root, folders, create=create)
     try:
         yield parent, name
     finally:

@@ -7,10 +7,12 @@ from solvent.books import funds, profit
 from solvent.core.clock import span
 from solvent.core.events import OWNER, SOLVENT, Event
 from solvent.core.text import clip, count, line, untrusted
-from solvent.gate import charter, life, news, owed, requests, shifts, wakes
-from solvent.sandbox import reader
+from solvent.gate import news, owed, requests
+from solvent.gate.features import Section
+from solvent.sandbox import safe_files
 from solvent.shift import abilities
 from solvent.store.venture import Venture
+from solvent.venture import charter, life, shifts, wakes
 
 GOALS_SIZE = 2000
 NEWS_SIZE = 3000
@@ -65,7 +67,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
     unread, read_seq = news_after(venture, agent, wakes.timing(venture, agent).read_seq, through=told_seq)
     current = {"Now": _now(venture, agent), "Your GOALS.md": _goals(venture, agent)}
     # The reserve is small, and a closing shift starts nothing.
-    for section in () if closing else (section for feature in venture.features for section in feature.brief):
+    for section in () if closing else venture.parts(Section):
         current[section.title] = clip(section.text(venture, agent), section.size)
     current |= {
         "Last handover": _handover(venture, agent),
@@ -113,7 +115,7 @@ def _goals(venture: Venture, agent: str) -> str:
 
 def own_file(venture: Venture, path: str, size: int) -> str:
     """The start of one of the agent's files, with a word to the agent if there is more."""
-    data = reader.head(venture.folder.workspace, path, size + 1) or b""
+    data = safe_files.head(venture.folder.workspace, path, size + 1) or b""
     text = data[:size].decode("utf-8-sig", errors="ignore").replace("\r\n", "\n").strip()
     return (
         f"{text}\n[Cut: {path} has outgrown its {size} bytes in the brief. Shorten it.]" if len(data) > size else text

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from solvent.books import funds
-from solvent.connectors.models.mind import Mind
-from solvent.gate import life
-from solvent.gate.shifts import Shift
+from solvent.models.session import ModelSession
 from solvent.store.venture import Venture
+from solvent.venture import life
+from solvent.venture.shifts import Shift
 
 CLOSING_STEPS = 5
 WARNING_STEPS = 3
@@ -18,7 +18,7 @@ _WRAP_UP = "Save your work and call finish."
 class Limits:
     venture: Venture
     shift: Shift
-    mind: Mind
+    mind: ModelSession
     used_s: float = 0
     """Time worked before a crash. Time spent down does not count."""
     _spent: list[int] = field(default_factory=list)

@@ -4,18 +4,16 @@ import time
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from solvent.connectors.models import health
-from solvent.connectors.models.mind import Mind
-from solvent.connectors.models.turns import Halt, Reply, ToolCall
 from solvent.core.errors import SolventError
 from solvent.evidence.loops import LoopWatch
 from solvent.evidence.record import arguments, steps_of
 from solvent.evidence.steps import Step
-from solvent.gate import charter
 from solvent.gate.action import Caller
-from solvent.gate.shifts import Shift, ShiftOutcome, TakenOver
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
+from solvent.models import health
+from solvent.models.session import ModelSession
+from solvent.models.turns import Halt, Reply, ToolCall
 from solvent.sandbox.box import Sandbox
 from solvent.shift import brief, recap, tools
 from solvent.shift.limits import Limits
@@ -23,6 +21,8 @@ from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
+from solvent.venture import charter
+from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 
 MOST_CUT_OFFS = 3
 MOST_CALLS_A_REPLY = 50
@@ -57,7 +57,7 @@ class Ending:
 
 class Loop:
     def __init__(
-        self, venture: Venture, shift: Shift, talk: Transcript, mind: Mind, caller: Caller, box: Sandbox
+        self, venture: Venture, shift: Shift, talk: Transcript, mind: ModelSession, caller: Caller, box: Sandbox
     ) -> None:
         self._venture, self._shift, self._talk, self._mind = venture, shift, talk, mind
         earlier = steps_of(venture, shift.id) if talk.steps else []

@@ -3,10 +3,11 @@
 from solvent.core.text import clip, line
 from solvent.evidence.record import steps_of
 from solvent.evidence.steps import gist
-from solvent.gate import features, shifts
+from solvent.gate import features
 from solvent.gate.action import LocalAction
-from solvent.gate.shifts import Handover, Shift
 from solvent.store.venture import Venture
+from solvent.venture import shifts
+from solvent.venture.shifts import Handover, Shift
 
 
 def _finished_actions(venture: Venture, shift: Shift) -> list[str]:

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
-from solvent.connectors.models.turns import ToolCall, ToolSpec
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, nearest
 from solvent.core.validation import Args, flat_schema, problems
 from solvent.gate import gate
 from solvent.gate.action import Caller
+from solvent.models.turns import ToolCall, ToolSpec
 from solvent.sandbox.box import Ran, Sandbox
-from solvent.shift import abilities, remembering
+from solvent.shift import abilities
+from solvent.shift import feature as remembering
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 20_000

@@ -4,13 +4,13 @@ import json
 from base64 import b64decode, b64encode
 from typing import Any
 
-from solvent.connectors.models.turns import Reply, Said, ToolCall, ToolResult, Turn
 from solvent.core.events import Event
-from solvent.gate import shifts
-from solvent.gate.shifts import Shift
+from solvent.models.turns import Reply, Said, ToolCall, ToolResult, Turn
 from solvent.shift.brief import Brief
 from solvent.shift.tools import Result
 from solvent.store.venture import Venture
+from solvent.venture import shifts
+from solvent.venture.shifts import Shift
 
 _OUTCOMES = ("action.done", "action.failed", "action.unknown", "action.refused", "request.opened")
 

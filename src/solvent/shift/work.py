@@ -7,23 +7,25 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from solvent.books import funds, rent
-from solvent.connectors.models import health
-from solvent.connectors.models.mind import Mind
-from solvent.connectors.models.turns import Halt
 from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line
-from solvent.gate import alerts, charter, life, recovery, shifts, wakes
+from solvent.gate import alerts, recovery
 from solvent.gate.action import Caller
-from solvent.gate.shifts import Handover, Shift, ShiftOutcome, TakenOver
+from solvent.gate.features import AfterShift, BeforeShift, Mounts, SandboxProxy
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import stop_in_force
+from solvent.models import health
+from solvent.models.session import ModelSession
+from solvent.models.turns import Halt
 from solvent.sandbox.box import Sandbox
-from solvent.shift import closing, reading, recap
+from solvent.shift import closing_shift, recap, unread_news
 from solvent.shift.loop import Ending, Loop
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
 from solvent.store.venture import Venture
+from solvent.venture import charter, life, shifts, wakes
+from solvent.venture.shifts import Handover, Shift, ShiftOutcome, TakenOver
 
 logger = logging.getLogger(__name__)
 MOST_RESUMES = 5
@@ -67,7 +69,7 @@ def work(venture: Venture, agent: str, shift_id: int | None = None) -> Worked:
             shift, halt = _work(venture, shift, lost)
         except TakenOver as error:
             return Worked("busy", str(error))
-        _call(venture, shift, (feature.after_shift for feature in venture.features))
+        _call(venture, shift, (hook.run for hook in venture.parts(AfterShift)))
     outcome, reason = shift.outcome or "failed", shift.reason
     if shift.closing and (now := life.current(venture)).phase == "ended":
         outcome, reason = outcome if outcome == "finished" else "ended", f"The venture has ended. {now.after_ending}"
@@ -97,7 +99,7 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Halt | Non
     recovery.settle_interrupted(venture, shift.id)
     talk = Transcript(venture, shift)
     if not talk.history:
-        _call(venture, shift, (feature.before_shift for feature in venture.features))
+        _call(venture, shift, (hook.run for hook in venture.parts(BeforeShift)))
     try:
         if len(venture.log.events(shift=shift.id, kinds=("shift.resumed",))) > MOST_RESUMES + talk.steps:
             raise SolventError("This shift keeps being interrupted.", "The machine may be short of memory.")
@@ -128,14 +130,12 @@ def _run(venture: Venture, shift: Shift, talk: Transcript, lost: Lost) -> Ending
             registry=folder.sandboxes,
             settings=settings.sandbox,
             stopped=lambda: is_stopped(folder) or lost(),
-            mounts=[
-                mount for feature in venture.features if feature.mounts for mount in feature.mounts(venture, agent)
-            ],
+            mounts=[mount for hook in venture.parts(Mounts) for mount in hook.run(venture, agent)],
             env={"TZ": settings.venture.timezone},
-            proxy=next((feature.proxy(venture, caller) for feature in venture.features if feature.proxy), None),
+            proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
         )
         caller = replace(caller, sandbox=stack.enter_context(box))
-        mind = stack.enter_context(Mind(venture, caller, health.next_model(venture, agent)))
+        mind = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
         return Loop(venture, shift, talk, mind, caller, box).run()
 
 
@@ -152,10 +152,10 @@ def _end(venture: Venture, shift: Shift, talk: Transcript, ending: Ending) -> Sh
         handover = recap.handover(venture, shift, ending.reason)
     ended = shifts.end(venture, shift, ending.outcome, ending.reason, talk.steps, handover)
     if not called_off:  # the news of the revival is for the next shift
-        reading.settle(venture, ended, ending, talk.seen_seq)
+        unread_news.settle(venture, ended, ending, talk.seen_seq)
     _follow_halt(venture, ended, ending)
     if shift.closing and not called_off:
-        closing.settle(venture, ended, ending)
+        closing_shift.settle(venture, ended, ending)
     return ended
 
 

@@ -4,12 +4,16 @@ import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import is_dataclass
 from datetime import date, datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from solvent.core.clock import stamp
+from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 
+K = TypeVar("K")
+T = TypeVar("T")
 Row = dict[str, Any]
 Page = list[tuple[Any, ...]]
 Lost = Callable[[], bool]
@@ -108,6 +112,22 @@ class Store:
         row = self.one(sql, *parameters)
         return next(iter(row.values())) if row else None
 
+    def rows(self, kind: type[T], sql: str, *parameters: Any) -> list[T]:
+        """As dataclasses, whose fields are named after the columns."""
+        return [decode(kind, row) for row in self.all(sql, *parameters)]
+
+    def row(self, kind: type[T], sql: str, *parameters: Any) -> T | None:
+        return next(iter(self.rows(kind, sql, *parameters)), None)
+
+    def column(self, kind: type[T], sql: str, *parameters: Any) -> list[T]:
+        """The first value of each row."""
+        return [decode(kind, next(iter(row.values()))) for row in self.all(sql, *parameters)]
+
+    def pairs(self, key: type[K], kind: type[T], sql: str, *parameters: Any) -> dict[K, T]:
+        """Rows of two columns, by the first."""
+        rows = (row.values() for row in self.all(sql, *parameters))
+        return {decode(key, first): decode(kind, second) for first, second in rows}
+
     def run(self, sql: str, *parameters: Any) -> None:
         self.all(sql, *parameters)
 
@@ -128,7 +148,7 @@ class Store:
         return int(self.value(f"SELECT COALESCE(MAX(id), 0) + 1 FROM {table}"))
 
     def get(self, key: str, default: Any = None) -> Any:
-        """A small fact, such as a cursor. Anything that JSON can hold."""
+        """For `store.facts.Fact`, which gives the value its type."""
         boxed = self.value("SELECT value FROM state WHERE key = ?", key)
         return boxed[0] if boxed else default
 
@@ -158,7 +178,7 @@ class Store:
             return [self.clean(item) for item in value]
         if isinstance(value, date):
             return stamp(value) if isinstance(value, datetime) else value.isoformat()
-        return value
+        return self.clean(vars(value)) if is_dataclass(value) else value
 
     def encode(self, value: Any) -> str:
         return _ENCODER.encode(self.clean(value))
@@ -166,7 +186,8 @@ class Store:
     def _parameter(self, value: Any) -> Any:
         if value is None or isinstance(value, int):
             return int(value) if isinstance(value, bool) else value
-        return self.encode(value) if isinstance(value, dict | list | tuple) else self.clean(value)
+        cleaned = self.clean(value)
+        return _ENCODER.encode(cleaned) if isinstance(cleaned, dict | list) else cleaned
 
     def close(self) -> None:
         with self._turn:

@@ -8,9 +8,10 @@ from itertools import chain
 from typing import Any
 
 from solvent.core.clock import Clock, stamp
-from solvent.core.events import SOLVENT, Event, Standing
+from solvent.core.events import SOLVENT, Event, Payload, Standing
 from solvent.store.database import Row, Store
 
+Kinds = Sequence[type[Payload] | str]
 ERASED = "[erased]"
 REWRITTEN = "owner.erased"
 """The kind of event whose body gives the new hash of each text that an erasure rewrote."""
@@ -29,21 +30,29 @@ class Log:
 
     def append(
         self,
-        kind: str,
-        data: Mapping[str, Any] | None = None,
+        payload: Payload | str,
+        more: Mapping[str, Any] | None = None,
         *,
-        actor: str = SOLVENT,
-        standing: Standing = "observed",
+        actor: str | None = None,
+        standing: Standing | None = None,
         shift: int | None = None,
         body: str | None = None,
     ) -> int:
-        """Gives the event's number. Update the tables that screens read in the same `store.write()`."""
+        """Gives the event's number. Update the tables that screens read in the same `store.write()`.
+
+        `more` is stored beside the payload: a receipt's own facts, or an entry's postings.
+        """
         store = self._store
+        if isinstance(payload, str):  # TRANSITION: goes once every caller gives a Payload
+            kind, data, actor, standing = payload, dict(more or {}), actor or SOLVENT, standing or "observed"
+        else:
+            kind, data = payload.KIND, {**(more or {}), **payload.stored()}
+            actor, standing = actor or payload.ACTOR, standing or payload.STANDING
         with store.write():
             last, previous = self.head()
             row = (
                 *(last + 1, stamp(self._clock.now()), kind, store.clean(actor), standing, shift),
-                *(store.encode(dict(data or {})), None if body is None else self.keep(body)),
+                *(store.encode(data), None if body is None else self.keep(body)),
             )
             link = _link(previous, row)
             # Past `Store`'s cleaning, which must not touch what has been hashed.
@@ -90,7 +99,7 @@ class Log:
         *,
         after: int = 0,
         before: int | None = None,
-        kinds: Sequence[str] = (),
+        kinds: Kinds = (),
         shift: int | None = None,
         first: int | None = None,
         last: int | None = None,
@@ -101,7 +110,7 @@ class Log:
             tests.append(("seq < ?", [before]))
         if shift is not None:
             tests.append(("shift = ?", [shift]))
-        if kinds:
+        if kinds := [kind if isinstance(kind, str) else kind.KIND for kind in kinds]:
             # Within one shift the index on shifts is far the narrower, so keep SQLite off the other.
             tests.append((f"kind{' || ' + repr('') if shift else ''} IN ({', '.join('?' * len(kinds))})", kinds))
         rows = self._store.all(
@@ -111,7 +120,7 @@ class Log:
         )
         return [to_event(row) for row in (rows if last is None else reversed(rows))]
 
-    def scan(self, *, after: int = 0, kinds: Sequence[str] = (), shift: int | None = None) -> Iterator[Event]:
+    def scan(self, *, after: int = 0, kinds: Kinds = (), shift: int | None = None) -> Iterator[Event]:
         """Any number of events, in flat memory."""
         while page := self.events(after=after, kinds=kinds, shift=shift, first=_PAGE):
             yield from page

@@ -6,21 +6,25 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from solvent.core import money
 from solvent.core.clock import Clock, start_of
 from solvent.core.errors import SolventError
+from solvent.core.events import DECLARED, Payload
+from solvent.core.features import Listing, Part, settings_modules
 from solvent.core.layout import Folder, read_owner_file
 from solvent.core.secrets import Secrets
+from solvent.store import migrate
+from solvent.store.connect import open_store
 from solvent.store.database import Store
 from solvent.store.log import Log
-from solvent.store.opening import open_store
 
 if TYPE_CHECKING:
     from solvent.core.settings.root import Settings
-    from solvent.gate.features import Feature
+
+P = TypeVar("P", bound=Part)
 
 
 class Venture:
@@ -28,13 +32,14 @@ class Venture:
         self,
         folder: Folder,
         clock: Clock,
-        load_features: "Callable[[Venture], Sequence[Feature]]",
+        features: Sequence[Listing],
         environ: Mapping[str, str] = os.environ,
         vault: "Callable[[Venture, str], str | None] | None" = None,
     ) -> None:
         self.folder = folder
         self.clock = clock
-        self._load_features = load_features
+        self.features = features
+        self._parts: dict[tuple[type[Part], bool], Sequence[Any]] = {}
         self._environ = environ
         self._vault = vault
         self.simulated_web: str | None = None
@@ -61,13 +66,28 @@ class Venture:
     def settings(self) -> "Settings":
         return self._read_settings()
 
-    @cached_property
-    def features(self) -> "Sequence[Feature]":
-        return self._load_features(self)
+    def parts(self, kind: type[P], *, even_if_off: bool = False) -> Sequence[P]:
+        """All of one kind that the features add, in the order of the wiring."""
+        found, every = self._parts, even_if_off or kind.EVEN_IF_OFF
+        if (kind, every) not in found:
+            asked = (feature for feature in self.features if every or feature.is_on(self.settings))
+            found[kind, every] = [part for feature in asked for part in feature.parts(kind)]
+        return found[kind, every]
+
+    def declaration(self, kind: str) -> type[Payload]:
+        """Of a kind of event, found by importing `events.py` modules. A bare `Payload` if none declares it."""
+        for feature in () if kind in DECLARED else sorted(self.features, key=lambda it: bool(it.table and not it.on)):
+            if feature.load("events") and kind in DECLARED:
+                break
+        return DECLARED.get(kind, Payload)
+
+    @property
+    def migrations(self) -> migrate.Migrations:
+        return migrate.find(self.features)
 
     @cached_property
     def store(self) -> Store:
-        store = self.__dict__["store"] = open_store(self.folder, self.secrets)
+        store = self.__dict__["store"] = open_store(self.folder, self.secrets, self.migrations)
         if "settings" in self.__dict__:  # read while the database was out of reach
             self.settings = self._in_the_books_currency(self.settings)
         return store
@@ -80,7 +100,9 @@ class Venture:
         from solvent.core.settings.root import parse
 
         path = self.folder.settings
-        settings = parse(read_owner_file(path), path, launched=self.folder.launched.exists())
+        settings = parse(
+            read_owner_file(path), path, settings_modules(self.features), launched=self.folder.launched.exists()
+        )
         self.secrets.watch(settings.secret_names())
         self._written_currency = settings.venture.currency
         self.__dict__.setdefault("settings", settings)  # opening the database may ask the vault, which reads them
@@ -119,7 +141,7 @@ class Venture:
             return False
         self._load(self.secrets)
         self.settings = self._read_settings()
-        self.__dict__.pop("features", None)
+        self._parts = {}
         self._edited = edited
         return True
 
@@ -175,7 +197,7 @@ class Venture:
 
     def another(self) -> "Venture":
         """A handle with a connection of its own, for a long read that must not keep other threads waiting."""
-        return Venture(self.folder, self.clock, self._load_features, self._environ, self._vault)
+        return Venture(self.folder, self.clock, self.features, self._environ, self._vault)
 
     def close(self) -> None:
         self.__dict__.pop("log", None)

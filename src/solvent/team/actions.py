@@ -11,10 +11,10 @@ from solvent.core.settings.base import Policy
 from solvent.core.validation import Args, Text
 from solvent.gate.action import A, Action, Call, Failed, LocalAction, Receipt
 from solvent.memory import snapshots
-from solvent.memory.watching import DEPENDENCIES
+from solvent.memory.own_files import DEPENDENCIES
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team import board, briefing, checks, folders, review, submissions
+from solvent.team import board, brief_sections, checks, folders, review, submissions
 from solvent.team.board import Task
 from solvent.team.submissions import Submission
 
@@ -86,7 +86,7 @@ class List(_OnBoard[Args]):
     def run(self, call: Call[Args]) -> Receipt:
         venture = call.venture
         tasks = board.in_state(venture, *board.OPEN, last=120) + board.in_state(venture, *board.CLOSED, last=15)
-        return _said("\n".join(briefing.summary(venture, task) for task in tasks) or "There are no tasks.")
+        return _said("\n".join(brief_sections.summary(venture, task) for task in tasks) or "There are no tasks.")
 
 
 class ShowArgs(OneTask):
@@ -108,8 +108,8 @@ class Show(_OnBoard[ShowArgs]):
         venture, args = call.venture, call.args
         task = board.get(venture, args.id)
         if args.path:
-            return _said(briefing.frozen_file(venture, task, args.path, args.offset))
-        return _said(briefing.whole(venture, task, args.offset))
+            return _said(brief_sections.frozen_file(venture, task, args.path, args.offset))
+        return _said(brief_sections.whole(venture, task, args.offset))
 
 
 class AssignArgs(OneTask):
@@ -201,7 +201,7 @@ class Submit(Action[SubmitArgs]):
     def record(self, call: Call[SubmitArgs], receipt: Receipt) -> None:
         venture, args = call.venture, call.args
         task = board.get(venture, args.id)
-        if task.agent == call.caller.agent and briefing.is_workable(venture, task):
+        if task.agent == call.caller.agent and brief_sections.is_workable(venture, task):
             submission = review.hand_in(venture, task, args.summary, call.frozen["files"], args.claims)
             review.admit(venture, submission, receipt.text.rpartition("\n")[0])
 

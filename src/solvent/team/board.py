@@ -8,10 +8,11 @@ from typing import Any, Literal
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT, Standing
 from solvent.core.text import line
-from solvent.gate import alerts, news, requests, wakes
-from solvent.sandbox import reader
+from solvent.gate import alerts, news, requests
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
-from solvent.team import wording
+from solvent.team import task_text
+from solvent.venture import wakes
 
 State = Literal["backlog", "in_progress", "review", "done", "failed", "cancelled"]
 OPEN: tuple[State, ...] = ("backlog", "in_progress", "review")
@@ -123,7 +124,7 @@ def add(
             added_by=by,
             state="backlog",
             after=sorted(set(after)),
-            files=[reader.normal(path) for path in files],
+            files=[safe_files.normal(path) for path in files],
             check_command=check_command,
             report={},
             added_at=now,
@@ -185,7 +186,7 @@ def cancel(venture: Venture, task_id: int, why: str, *, by: str) -> Task:
 def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -> Task:
     """Ends an open task, and tells whoever asked for it. Inside `store.write()`."""
     task, waiting = _end(venture, task, state, result, by), _waiting_for(venture, task, further=state != "done")
-    text, told = wording.ending(venture, task), asker(venture, task)
+    text, told = task_text.ending(venture, task), asker(venture, task)
     if waiting and state != "done":
         text += f"\nCancelled with it: {line(', '.join(f'task {other.id}' for other in waiting), 400)}."
     # The result is the author's, and must not read as the words of the owner who approved it.
@@ -200,7 +201,7 @@ def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -
         for agent in sorted({task.agent, *(asker(venture, other) for other in waiting)} - {told}):
             tell(venture, agent, text, by=speaker)
     if by != OWNER and OWNER in (task.added_by, *(other.added_by for other in waiting if state != "done")):
-        alerts.send(venture, "task", wording.for_owner(venture, task))
+        alerts.send(venture, "task", task_text.for_owner(venture, task))
     return task
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from solvent.core.errors import SolventError
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Files
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 from solvent.sandbox.box import Mount
 from solvent.store.venture import Venture
 from solvent.team import submissions
@@ -20,10 +20,10 @@ SHELF = "/submitted"
 def mounts(venture: Venture, agent: str) -> Iterator[Mount]:
     workspace, settings = venture.folder.workspace, venture.settings
     if settings.agents[agent].read_only:
-        yield Mount(workspace, reader.WORKSPACE, writable=False)
+        yield Mount(workspace, safe_files.WORKSPACE, writable=False)
     if own := settings.folder_of(agent):
-        yield Mount(None, f"{reader.WORKSPACE}/agents", writable=False)
-        yield Mount(workspace / own, f"{reader.WORKSPACE}/{own}", writable=True)
+        yield Mount(None, f"{safe_files.WORKSPACE}/agents", writable=False)
+        yield Mount(workspace / own, f"{safe_files.WORKSPACE}/{own}", writable=True)
     if len(settings.agents) > 1:
         stock_shelf(venture)
         yield Mount(_shelf(venture), SHELF, writable=False)
@@ -32,7 +32,7 @@ def mounts(venture: Venture, agent: str) -> Iterator[Mount]:
 def require_visible(venture: Venture, agent: str, paths: Iterable[str]) -> None:
     """Actions read files on the trusted side, where the sandbox's walls do not stand."""
     own = venture.settings.folder_of(agent)
-    for path in map(reader.normal, paths) if own else ():
+    for path in map(safe_files.normal, paths) if own else ():
         if path in (".", "agents") or (path.startswith("agents/") and not f"{path}/".startswith(own)):
             raise SolventError(
                 "That takes in another agent's folder, which is private.", f"Name shared files, or those in {own}."

@@ -14,8 +14,9 @@ from solvent.core.settings.base import Amount
 from solvent.core.text import clip
 from solvent.core.validation import problems
 from solvent.store.venture import Venture
-from solvent.team import board, leases, wording
+from solvent.team import board, leases, task_text
 from solvent.team.board import State, Task
+from solvent.team.settings import ReviewSettings
 
 LARGEST_BODY = 1_000_000
 MOST_LISTED = 100
@@ -136,7 +137,7 @@ class Inbox:
             return None
         task, lease = claimed
         own = [other for number in task.after if (other := board.get(self.venture, number)).agent == self.agent]
-        earlier = {str(other.id): wording.whole_result(self.venture, other) for other in own}
+        earlier = {str(other.id): task_text.whole_result(self.venture, other) for other in own}
         held = {"lease": lease, "lease_expires_at": task.lease_until_at, "earlier_results": earlier}
         return Claimed.model_validate(dict(self._listed(task)) | held)
 
@@ -171,7 +172,7 @@ class Inbox:
             check=task.check_command or None,
             feedback=task.feedback or None,
             attempts=task.attempts,
-            rules=self.venture.settings.review.research_rules,
+            rules=self.venture.settings.table(ReviewSettings).research_rules,
         )
 
 

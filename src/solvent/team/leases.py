@@ -9,15 +9,16 @@ from typing import Any
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, count, line
-from solvent.gate import life
 from solvent.gate.stop import is_stopped
 from solvent.memory.snapshots import Files, Frozen, Manifest
-from solvent.sandbox import reader
+from solvent.research.missions import record
+from solvent.sandbox import safe_files
 from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team import board, checks, review
 from solvent.team.board import Task
-from solvent.team.missions import record
+from solvent.team.settings import ReviewSettings
+from solvent.venture import life
 
 
 class NoSuchTask(SolventError):
@@ -111,7 +112,7 @@ def expire(venture: Venture) -> None:
 
 def _release(venture: Venture, task: Task, event: str, why: str, *, by: str, retry: bool) -> Task:
     task = board.move(venture, task, "backlog", event, by=by, body=why)
-    if retry and task.attempts < venture.settings.review.max_attempts:
+    if retry and task.attempts < venture.settings.table(ReviewSettings).max_attempts:
         return task
     return board.close(venture, task, "failed", f"After {count(task.attempts, 'attempt')}: {clip(why, 4000)}", by=by)
 
@@ -132,10 +133,10 @@ def _held(venture: Venture, agent: str, task_id: int, lease: str) -> Task:
 
 def _freeze(venture: Venture, task: Task, files: Mapping[str, str]) -> Manifest:
     """Nothing is stored unless all of it can be."""
-    contents = {reader.normal(path): venture.store.clean(text).encode() for path, text in files.items()}
+    contents = {safe_files.normal(path): venture.store.clean(text).encode() for path, text in files.items()}
     parents = {"/".join(parts[:n]) for parts in (path.split("/") for path in contents) for n in range(len(parts))}
     for path in contents:
-        too_long = path.count("/") > reader.MAX_DEPTH or any(len(part.encode()) > 255 for part in path.split("/"))
+        too_long = path.count("/") > safe_files.MAX_DEPTH or any(len(part.encode()) > 255 for part in path.split("/"))
         if path == "." or path in parents or too_long:
             raise SolventError(f"{line(path, 80)!r} cannot be a file's path.", "Give one such as report/notes.md.")
     if len(contents) < len(files):
@@ -150,7 +151,7 @@ def _freeze(venture: Venture, task: Task, files: Mapping[str, str]) -> Manifest:
 
 
 def _term(venture: Venture) -> datetime:
-    return venture.now() + timedelta(minutes=venture.settings.review.lease_minutes)
+    return venture.now() + timedelta(minutes=venture.settings.table(ReviewSettings).lease_minutes)
 
 
 def _hash(lease: str) -> str:

@@ -18,8 +18,9 @@ from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.store import gaps
 from solvent.store.venture import Venture
-from solvent.team import board, checks, submissions, wording
+from solvent.team import board, checks, submissions, task_text
 from solvent.team.board import Task
+from solvent.team.settings import ReviewSettings
 from solvent.team.submissions import Submission
 
 FILES_ON_A_CARD = 20
@@ -27,8 +28,8 @@ FILES_ON_A_CARD = 20
 
 def is_on(venture: Venture) -> bool:
     settings = venture.settings
-    if settings.review.enabled is not None:
-        return settings.review.enabled
+    if settings.table(ReviewSettings).enabled is not None:
+        return settings.table(ReviewSettings).enabled
     return len(settings.staff) > 1 and settings.agents[settings.lead].lead
 
 
@@ -66,9 +67,9 @@ def admit(venture: Venture, submission: Submission, found: str) -> None:
 def send_back(venture: Venture, submission: Submission, comment: str, *, by: str) -> Task:
     task = board.get(venture, submission.task)
     submissions.move(venture, submission, "returned", comment=comment)
-    feedback = f"From {wording.who(by)}: {comment}"
+    feedback = f"From {task_text.who(by)}: {comment}"
     task = board.move(venture, task, "backlog", "returned", by=by, body=comment, feedback=feedback, attempts=0)
-    if task.round >= venture.settings.review.max_rounds:
+    if task.round >= venture.settings.table(ReviewSettings).max_rounds:
         reason = f"It was still not accepted after {count(task.round, 'round')}. {feedback}"
         return board.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
     if by != OWNER:  # whose rejection the gate has delivered
@@ -136,7 +137,7 @@ def _check(venture: Venture, submission: Submission) -> None:
 
 
 def _chase(venture: Venture, submission: Submission) -> None:
-    patience = timedelta(hours=venture.settings.review.lead_hours)
+    patience = timedelta(hours=venture.settings.table(ReviewSettings).lead_hours)
     if gaps.deadline(venture, submission.changed_at + patience) <= venture.now() or not reviewer(
         venture, submission.author
     ):

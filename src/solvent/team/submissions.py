@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from solvent.core.errors import SolventError
 from solvent.memory.snapshots import Files, Manifest
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 from solvent.team.board import Task
 
@@ -76,6 +76,6 @@ def move(venture: Venture, submission: Submission, state: State, **columns: Any)
 def read(venture: Venture, task: Task, path: str) -> bytes:
     """One file, as it was last handed in."""
     for submission in of_task(venture, task.id)[-1:]:
-        if frozen := submission.files.get(reader.normal(path)):
+        if frozen := submission.files.get(safe_files.normal(path)):
             return Files(venture.folder.files).get(frozen["hash"])
     raise SolventError(f"No file {path[:200]!r} was handed in for task {task.id}.", "Show the task to list its files.")

@@ -8,15 +8,16 @@ from urllib.parse import urlsplit
 
 from pydantic import StringConstraints
 
-from solvent.connectors import http, outgoing
+from solvent.connectors import http
 from solvent.connectors.cloudflare import sites
-from solvent.connectors.cloudflare.api import Cloudflare, settings_of
+from solvent.connectors.cloudflare.api import Cloudflare
+from solvent.connectors.cloudflare.settings import CloudflareSettings, Domain
 from solvent.connectors.cloudflare.sites import FRONT, Site
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
-from solvent.core.settings.publishing import Domain
 from solvent.core.validation import Args, Text
 from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 LIVE_WAITS_S = (1, 2, 4)
@@ -25,7 +26,7 @@ SiteName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]{0,52}[
 
 
 def missing(venture: Venture) -> list[str]:
-    return http.unset(venture, "Cloudflare", settings_of(venture).token)
+    return http.unset(venture, "Cloudflare", venture.settings.table(CloudflareSettings).token)
 
 
 def _shown(_: str, names: list[str]) -> Iterator[str]:
@@ -52,18 +53,18 @@ class Deploy(Action[DeployArgs]):
 
     def freeze(self, call: Call[DeployArgs]) -> Mapping[str, Any]:
         site = _site(call)
-        return {**outgoing.freeze(call.venture, call.args.path, _shown), "follows": site.action if site else None}
+        return {**outbound.freeze(call.venture, call.args.path, _shown), "follows": site.action if site else None}
 
     def check(self, call: Call[DeployArgs]) -> None:
-        venture, files, site = call.venture, outgoing.within(call.frozen), _site(call)
+        venture, files, site = call.venture, outbound.within(call.frozen), _site(call)
         if FRONT not in files:
             raise SolventError(f"There is no {FRONT} at the top of {call.args.path}.", "Name the folder that has it.")
         _check_domain(venture, call.args.domain, site)
-        published = outgoing.of_action(venture, site.action) if site else {}
-        outgoing.screen(call, published, lambda name: name.lower().endswith((".html", ".htm")))
+        published = outbound.of_action(venture, site.action) if site else {}
+        outbound.screen(call, published, lambda name: name.lower().endswith((".html", ".htm")))
         if site is None:
             others = {name: other.action for name, other in sites.deployed(venture).items()}
-            outgoing.require_distinct(venture, files, FRONT, others)
+            outbound.require_distinct(venture, files, FRONT, others)
         elif site.live_at and not _adds_domain(call) and files == published:
             raise SolventError(f"Nothing has changed: {site.url} already has exactly these files.")
 
@@ -85,12 +86,12 @@ class Deploy(Action[DeployArgs]):
     def card(self, call: Call[DeployArgs]) -> str:
         site = _site(call)
         where = call.args.domain or (site.url if site else "workers.dev")
-        before = outgoing.of_action(call.venture, call.frozen["follows"]) if site and call.frozen["follows"] else {}
-        listing = outgoing.listing(outgoing.within(call.frozen), before)
+        before = outbound.of_action(call.venture, call.frozen["follows"]) if site and call.frozen["follows"] else {}
+        listing = outbound.listing(outbound.within(call.frozen), before)
         return f"Publish the site {call.args.name} on {where}, for anyone to see.\n{listing}"
 
     def run(self, call: Call[DeployArgs]) -> Receipt:
-        venture, name, files = call.venture, call.args.name, outgoing.within(call.frozen)
+        venture, name, files = call.venture, call.args.name, outbound.within(call.frozen)
         with http.before_the_effect():
             cloudflare = Cloudflare(venture)
         with cloudflare:
@@ -99,7 +100,7 @@ class Deploy(Action[DeployArgs]):
                 venture.store.put(sites.SUBDOMAIN, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
                 uploaded = call.key in scripts.get(name, ())  # before a stop
-                read = partial(outgoing.content, venture, files)
+                read = partial(outbound.content, venture, files)
                 assets = None if uploaded else cloudflare.upload(list(files), read, name)
             if assets:
                 _deploy(cloudflare, call, assets)
@@ -136,7 +137,7 @@ class Deploy(Action[DeployArgs]):
 
 
 def _account(venture: Venture) -> dict[str, str]:
-    settings = settings_of(venture)
+    settings = venture.settings.table(CloudflareSettings)
     return {"Cloudflare account": f"{settings.account} at {urlsplit(settings.base_url).hostname}"}
 
 
@@ -155,7 +156,7 @@ def _adds_domain(call: Call[DeployArgs]) -> bool:
 
 
 def _check_domain(venture: Venture, domain: str | None, site: Site | None) -> None:
-    listed = settings_of(venture).domains
+    listed = venture.settings.table(CloudflareSettings).domains
     if domain and not any(f".{domain}".endswith(f".{each}") for each in listed):
         raise SolventError(
             f"The owner has not listed {domain} in cloudflare.domains.",
@@ -180,7 +181,7 @@ def _free_zone(cloudflare: Cloudflare, call: Call[DeployArgs]) -> str | None:
 
 def _deploy(cloudflare: Cloudflare, call: Call[DeployArgs], assets: dict[str, Any]) -> None:
     try:
-        cloudflare.deploy(call.args.name, assets, [outgoing.mark(call.venture), call.key])
+        cloudflare.deploy(call.args.name, assets, [outbound.mark(call.venture), call.key])
     except http.NoAnswer:
         with http.after_the_effect():
             if call.key not in cloudflare.scripts().get(call.args.name, ()):
@@ -188,7 +189,7 @@ def _deploy(cloudflare: Cloudflare, call: Call[DeployArgs], assets: dict[str, An
 
 
 def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...], note: str = "") -> Receipt:
-    name, front = call.args.name, outgoing.within(call.frozen)[FRONT]["hash"]
+    name, front = call.args.name, outbound.within(call.frozen)[FRONT]["hash"]
     live = sites.is_live(call.venture, name, domain, front)
     for wait in waits:
         if not live:

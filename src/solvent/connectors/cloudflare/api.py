@@ -9,11 +9,11 @@ from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, Generic, Literal, TypeVar
 
-from solvent.connectors import http, outgoing
-from solvent.core.errors import SolventError
-from solvent.core.settings.publishing import CloudflareSettings
+from solvent.connectors import http
+from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.gate import writes
 from solvent.gate.action import Failed
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 T = TypeVar("T")
@@ -86,15 +86,9 @@ class Attached:
     service: str
 
 
-def settings_of(venture: Venture) -> CloudflareSettings:
-    if venture.settings.cloudflare is None:
-        raise SolventError("Cloudflare is not configured.", "Add a [cloudflare] table to solvent.toml.")
-    return venture.settings.cloudflare
-
-
 class Cloudflare(http.Api):
     def __init__(self, venture: Venture) -> None:
-        settings = settings_of(venture)
+        settings = venture.settings.table(CloudflareSettings)
         super().__init__("Cloudflare", settings.base_url, venture.secrets.require(settings.token))
         self._workers = f"/accounts/{settings.account}/workers"
 
@@ -187,5 +181,5 @@ class Cloudflare(http.Api):
 
 
 def _type(name: str) -> str:
-    kind = outgoing.media_type(name)
+    kind = outbound.media_type(name)
     return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind

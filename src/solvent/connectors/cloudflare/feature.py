@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from hashlib import sha256
 
-from solvent.connectors import http, outgoing
+from solvent.connectors import http
 from solvent.connectors.cloudflare import actions, sites
-from solvent.connectors.cloudflare.api import Cloudflare, settings_of
+from solvent.connectors.cloudflare.api import Cloudflare
+from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.core.errors import SolventError
-from solvent.gate.features import Check, Chore, Feature, Section
+from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile, Section
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 _TRIAL_PAGE = b"<!doctype html><title>Trial</title>"
@@ -19,7 +21,7 @@ _TRIAL_PATIENCE_S = 30
 def _brief(venture: Venture, agent: str) -> str:
     found = sites.deployed(venture).values()
     lines = [f"{site.name}: {site.url}{'' if site.live_at else ' (not seen live yet)'}" for site in found]
-    domains = settings_of(venture).domains
+    domains = venture.settings.table(CloudflareSettings).domains
     return "\n".join([f"Domains you may use: {', '.join(domains)}", *lines] if domains else lines)
 
 
@@ -28,7 +30,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
         with Cloudflare(venture) as cloudflare:
             cloudflare.scripts()
             venture.store.put(sites.SUBDOMAIN, subdomain := cloudflare.subdomain())
-            for domain in settings_of(venture).domains:
+            for domain in venture.settings.table(CloudflareSettings).domains:
                 cloudflare.leads_somewhere(cloudflare.zone_of(domain), domain)
             yield Check("Cloudflare", "pass", f"The token works. Sites go on {subdomain}.workers.dev.")
             if live:
@@ -38,11 +40,11 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
 
 def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
-    name = f"{outgoing.mark(venture)}-trial"
+    name = f"{outbound.mark(venture)}-trial"
     sites.require_ours(venture, name, cloudflare.scripts())
     assets = cloudflare.upload([sites.FRONT], lambda _: _TRIAL_PAGE, name)
     try:
-        cloudflare.deploy(name, assets, [outgoing.mark(venture)])
+        cloudflare.deploy(name, assets, [outbound.mark(venture)])
         cloudflare.serve(name)
         for _ in range(_TRIAL_PATIENCE_S):
             if sites.is_live(venture, name, None, sha256(_TRIAL_PAGE).hexdigest()):
@@ -56,7 +58,7 @@ def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
 
 def _reconcile(venture: Venture) -> Iterator[str]:
     with Cloudflare(venture) as cloudflare:
-        mark, known = outgoing.mark(venture), sites.deployed(venture)
+        mark, known = outbound.mark(venture), sites.deployed(venture)
         there = {name for name, tags in cloudflare.scripts().items() if mark in tags}
     for name in sorted(known.keys() - there):
         with venture.store.write():
@@ -68,10 +70,11 @@ def _reconcile(venture: Venture) -> Iterator[str]:
 
 
 FEATURE = Feature(
-    actions=(actions.Deploy(), actions.Remove()),
-    brief=(Section("Sites", _brief, 600),),
-    chores=(Chore("live sites", timedelta(minutes=15), sites.watch),),
-    missing=actions.missing,
-    checks=_checks,
-    reconcile=_reconcile,
+    actions.Deploy(),
+    actions.Remove(),
+    Section("Sites", _brief, 600),
+    Chore("live sites", timedelta(minutes=15), sites.watch),
+    Missing(actions.missing),
+    Checks(_checks),
+    Reconcile(_reconcile),
 )

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
 
-from solvent.connectors import http, outgoing
-from solvent.connectors.cloudflare.api import Cloudflare, settings_of
+from solvent.connectors import http
+from solvent.connectors.cloudflare.api import Cloudflare
+from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.gate import alerts, grants, news, public
 from solvent.gate.action import Failed
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 FRONT = "index.html"
@@ -46,7 +48,7 @@ def subject(name: str) -> str:
 
 def address(venture: Venture, name: str, domain: str | None) -> str:
     host = domain or f"{name}.{venture.store.get(SUBDOMAIN)}.workers.dev"
-    return settings_of(venture).site_url.replace("{host}", host) + "/"
+    return venture.settings.table(CloudflareSettings).site_url.replace("{host}", host) + "/"
 
 
 def is_live(venture: Venture, name: str, domain: str | None, front_hash: str) -> bool:
@@ -75,7 +77,7 @@ def record_removal(venture: Venture, name: str) -> None:
 
 
 def require_ours(venture: Venture, name: str, scripts: dict[str, list[str]]) -> None:
-    if name in scripts and outgoing.mark(venture) not in scripts[name]:
+    if name in scripts and outbound.mark(venture) not in scripts[name]:
         raise Failed(f"{name} is a Worker that this venture did not create, and is left alone.", "Use another name.")
 
 
@@ -103,7 +105,7 @@ def watch(venture: Venture) -> None:
     for site in deployed(venture).values():
         if site.live_at is not None:
             continue
-        if is_live(venture, site.name, site.domain, outgoing.of_action(venture, site.action)[FRONT]["hash"]):
+        if is_live(venture, site.name, site.domain, outbound.of_action(venture, site.action)[FRONT]["hash"]):
             with venture.store.write():
                 sql = "UPDATE sites SET live_at = ? WHERE name = ? AND action = ?"
                 venture.store.run(sql, venture.now(), site.name, site.action)

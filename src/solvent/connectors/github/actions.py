@@ -9,18 +9,20 @@ from urllib.parse import urlsplit
 
 from pydantic import StringConstraints
 
-from solvent.connectors import http, outgoing
+from solvent.connectors import http
 from solvent.connectors.github import git, pushes
-from solvent.connectors.github.api import Github, Repository, settings_of
+from solvent.connectors.github.api import Github, Repository
 from solvent.connectors.github.pushes import Push
+from solvent.connectors.github.settings import GithubSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
-from solvent.gate import screening, writes
+from solvent.gate import writes
 from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
+from solvent.screening import outbound, screen
 from solvent.store.venture import Venture
 
 FRONT = "README.md"
@@ -31,7 +33,7 @@ _NEVER = re.compile(r"(^|/)(\.git|\.env(\.(?!(example|sample|template)$)[^/]*)?)
 
 def missing(venture: Venture) -> list[str]:
     no_git = [] if shutil.which("git") else ["GitHub needs git: install it."]
-    return http.unset(venture, "GitHub", settings_of(venture).token) + no_git
+    return http.unset(venture, "GitHub", venture.settings.table(GithubSettings).token) + no_git
 
 
 def author(venture: Venture, agent: str) -> str:
@@ -45,7 +47,7 @@ def _tracked(venture: Venture, prefix: str, names: list[str]) -> list[str]:
     if not rules:
         return names
     with git.clean_copy() as copy:
-        read = partial(reader.read, venture.folder.workspace, limit=100_000)
+        read = partial(safe_files.read, venture.folder.workspace, limit=100_000)
         ignored = copy.ignored(names, {name: read(prefix + name) for name in rules})
     return [name for name in names if name not in ignored]
 
@@ -68,19 +70,19 @@ class PushFiles(Action[PushArgs]):
     resumable = True
 
     def freeze(self, call: Call[PushArgs]) -> Mapping[str, Any]:
-        return outgoing.freeze(call.venture, call.args.path, partial(_tracked, call.venture))
+        return outbound.freeze(call.venture, call.args.path, partial(_tracked, call.venture))
 
     def check(self, call: Call[PushArgs]) -> None:
-        venture, files, last = call.venture, outgoing.within(call.frozen), _last(call)
+        venture, files, last = call.venture, outbound.within(call.frozen), _last(call)
         if call.args.name.endswith(".git"):
             raise SolventError("A repository's name cannot end in .git.")
         if workflow := next((name for name in files if name.lower().startswith(".github/workflows/")), None):
             raise SolventError(f"{workflow} would run outside the sandbox, on the owner's account.", "Leave it out.")
-        screening.require_no_secrets(venture, "The message", call.args.message.encode())
-        outgoing.screen(call, _before(call), lambda name: name.lower() == FRONT.lower())
+        screen.require_no_secrets(venture, "The message", call.args.message.encode())
+        outbound.screen(call, _before(call), lambda name: name.lower() == FRONT.lower())
         if last is None:
             others = {name: push.action for name, push in pushes.latest(venture).items()}
-            outgoing.require_distinct(venture, files, FRONT, others)
+            outbound.require_distinct(venture, files, FRONT, others)
         elif files == _before(call) and not _turns_public(call):
             raise SolventError(f"Nothing has changed since the last push to {last.url}.")
 
@@ -94,11 +96,11 @@ class PushFiles(Action[PushArgs]):
         return pushes.subject(call.args.name)
 
     def terms(self, call: Call[PushArgs]) -> Mapping[str, str]:
-        venture, settings = call.venture, settings_of(call.venture)
+        venture, settings = call.venture, call.venture.settings.table(GithubSettings)
         account = settings.organization or "the token's own"
         return {
             "GitHub account": f"{account} at {urlsplit(settings.base_url).hostname}",
-            **({} if settings.organization else outgoing.key_term(venture, "GitHub token", settings.token)),
+            **({} if settings.organization else outbound.key_term(venture, "GitHub token", settings.token)),
             "Author": author(venture, call.caller.agent),
         }
 
@@ -108,7 +110,7 @@ class PushFiles(Action[PushArgs]):
     def card(self, call: Call[PushArgs]) -> str:
         last = _last(call)
         seen = "PUBLIC, with all its history" if call.args.public or (last and last.public) else "private"
-        listing = outgoing.listing(outgoing.within(call.frozen), {} if _turns_public(call) else _before(call))
+        listing = outbound.listing(outbound.within(call.frozen), {} if _turns_public(call) else _before(call))
         return f"Push to the repository {call.args.name} ({seen}).\n{listing}\nMessage: {line(call.args.message)}"
 
     def run(self, call: Call[PushArgs]) -> Receipt:
@@ -158,7 +160,7 @@ def _last(call: Call[PushArgs]) -> Push | None:
 def _before(call: Call[PushArgs]) -> Manifest:
     sql = "SELECT MAX(action) FROM pushes WHERE name = ? AND action <> ?"
     action_id = call.venture.store.value(sql, call.args.name, call.id)
-    return outgoing.of_action(call.venture, action_id) if action_id else {}
+    return outbound.of_action(call.venture, action_id) if action_id else {}
 
 
 def _turns_public(call: Call[PushArgs]) -> bool:
@@ -168,7 +170,7 @@ def _turns_public(call: Call[PushArgs]) -> bool:
 
 def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str:
     """Only what the agent changed goes on top of the branch, so that other people's commits stand."""
-    venture, files = call.venture, outgoing.within(call.frozen)
+    venture, files = call.venture, outbound.within(call.frozen)
     head = copy.fetch(repository.clone_url, repository.default_branch)
     before = _before(call) if head else {}
     names = [change.path for change in snapshots.changes(before, files)]
@@ -181,7 +183,7 @@ def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str
     return copy.commit(
         head,
         {name: files.get(name) for name in names},
-        partial(outgoing.content, venture, files),
+        partial(outbound.content, venture, files),
         author=author(venture, call.caller.agent),
         at=venture.now(),
         message=f"{call.args.message}\n\nSolvent-Action: {call.key}\n",

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from solvent.connectors import http, outgoing
-from solvent.core.errors import SolventError
-from solvent.core.settings.publishing import GithubSettings
+from solvent.connectors import http
+from solvent.connectors.github.settings import GithubSettings
 from solvent.gate import writes
 from solvent.gate.action import Failed
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 _MADE = "github.repositories"
@@ -29,15 +29,9 @@ class Repository:
     description: str | None = None
 
 
-def settings_of(venture: Venture) -> GithubSettings:
-    if venture.settings.github is None:
-        raise SolventError("GitHub is not configured.", "Add a [github] table to solvent.toml.")
-    return venture.settings.github
-
-
 class Github(http.Api):
     def __init__(self, venture: Venture) -> None:
-        self._venture, self._settings = venture, settings_of(venture)
+        self._venture, self._settings = venture, venture.settings.table(GithubSettings)
         self.token = venture.secrets.require(self._settings.token)
         super().__init__("GitHub", self._settings.base_url, self.token)
 
@@ -58,14 +52,14 @@ class Github(http.Api):
         store = self._venture.store
         with store.write():
             made = store.get(_MADE, [])
-            if repository.id not in made and outgoing.mark(self._venture) in (repository.description or ""):
+            if repository.id not in made and outbound.mark(self._venture) in (repository.description or ""):
                 store.put(_MADE, made := [*made, repository.id])
         return repository.id in made
 
     def own(self, name: str) -> Repository:
         """The venture's repository of that name, which is made, private and empty, if there is none."""
         organization = self._settings.organization
-        terms = {"name": name, "private": True, "description": f"Made by an AI agent ({outgoing.mark(self._venture)})"}
+        terms = {"name": name, "private": True, "description": f"Made by an AI agent ({outbound.mark(self._venture)})"}
         path = f"/orgs/{organization}/repos" if organization else "/user/repos"
         if (repository := self.find(name)) is None:
             repository = self.ask(Repository, "POST", path, json=terms)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from solvent.connectors import http, outgoing
+from solvent.connectors import http
 from solvent.connectors.github import actions, git, pushes
 from solvent.connectors.github.api import Github
 from solvent.core.errors import SolventError
-from solvent.gate.features import Check, Feature, Section
+from solvent.gate.features import Check, Checks, Feature, Missing, Section
+from solvent.screening import outbound
 from solvent.store.venture import Venture
 
 
@@ -27,7 +28,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
 def _trial(venture: Venture, github: Github, copy: git.Copy) -> Check:
     """Always under the same name, so that a token that cannot delete leaves at most one behind."""
-    repository = github.own(f"{outgoing.mark(venture)}-trial")
+    repository = github.own(f"{outbound.mark(venture)}-trial")
     url, branch, author = repository.clone_url, repository.default_branch, actions.author(venture, "doctor")
     try:
         head = copy.fetch(url, branch)
@@ -45,8 +46,8 @@ def _trial(venture: Venture, github: Github, copy: git.Copy) -> Check:
 
 
 FEATURE = Feature(
-    actions=(actions.PushFiles(),),
-    brief=(Section("Repositories", _brief, 500),),
-    missing=actions.missing,
-    checks=_checks,
+    actions.PushFiles(),
+    Section("Repositories", _brief, 500),
+    Missing(actions.missing),
+    Checks(_checks),
 )

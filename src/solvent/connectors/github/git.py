@@ -19,7 +19,7 @@ from solvent.core.text import line
 from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.memory.snapshots import Frozen
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 
 PATIENCE_S = 300
 _INHERITED = re.compile(r"PATH|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO", re.IGNORECASE)
@@ -67,7 +67,7 @@ class Copy:
     def ignored(self, names: Sequence[str], rules: Mapping[str, bytes]) -> set[str]:
         """`rules` holds each .gitignore by its name."""
         for name, content in rules.items():
-            reader.write(self._folder, name, content)
+            safe_files.write(self._folder, name, content)
         asked = "".join(f"./{name}\0" for name in names).encode()
         found = self.git("check-ignore", "--no-index", "--stdin", "-z", given=asked, fine=(0, 1))
         return {name.removeprefix("./") for name in found.decode().split("\0")}

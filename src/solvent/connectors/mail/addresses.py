@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 
+from solvent.connectors.mail.settings import ADDRESS
 from solvent.core.errors import SolventError
-from solvent.core.settings.mail import ADDRESS
 
 _IN_ANY_COUNTRY = "aol gmx hotmail live outlook passport windowslive yahoo yandex tiscali"
 _PRIVATE = """

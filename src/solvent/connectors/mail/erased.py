@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from solvent.connectors.mail import addresses, sorting, threads
-from solvent.connectors.mail.parsing import Letter
+from solvent.connectors.mail import addresses, classifier, threads
+from solvent.connectors.mail.parser import Letter
 from solvent.gate import alerts
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -21,7 +21,7 @@ def note(venture: Venture, address: str) -> None:
 def turns_away(venture: Venture, letter: Letter, arrived_at: datetime) -> bool:
     """An opt-out in it still holds. The owner is told, since the server's clock may have misplaced a new mail."""
     store, quoted = venture.store, threads.quoted(venture, letter.quotes)
-    kind = sorting.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
+    kind = classifier.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
     if kind == "bounce" and quoted and quoted.recipient == ERASED:
         return True
     erased_at, digests = store.get(_key(letter.sender), (None, []))

@@ -3,21 +3,22 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import addresses, allowance, sending
+from solvent.connectors.mail import actions, addresses, allowance
+from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate import restores
-from solvent.gate.features import Check, Chore, Feature
+from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile
 from solvent.store.venture import Venture
 
 POLL = timedelta(minutes=2)
 
 
 def _read(venture: Venture) -> None:
-    if venture.settings.mail and venture.settings.mail.imap:
-        from solvent.connectors.mail import receiving
+    if venture.settings.find(MailSettings) and venture.settings.find(MailSettings).imap:
+        from solvent.connectors.mail import intake
 
-        receiving.read(venture)
+        intake.read(venture)
 
 
 def _reconcile(venture: Venture) -> Iterator[str]:
@@ -39,7 +40,7 @@ def _reconcile(venture: Venture) -> Iterator[str]:
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
-    from solvent.connectors.mail import composing, servers, threads
+    from solvent.connectors.mail import composer, servers, threads
 
     settings = servers.settings_of(venture)
 
@@ -51,7 +52,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
                 "Subject": "Solvent's test",
                 "Message-ID": threads.message_id(venture, key),
             }
-            message = composing.compose(venture, settings.address, headers, (), "Sending works.", ())
+            message = composer.compose(venture, settings.address, headers, (), "Sending works.", ())
             servers.send(venture, settings.address, message)
             return f"Sent a test to {settings.address}."
         with servers.smtp(venture):
@@ -82,9 +83,10 @@ def _check(name: str, attempt: Callable[[], str]) -> Check:
 
 
 FEATURE = Feature(
-    actions=(sending.Send(), sending.OptOut()),
-    chores=(Chore("mail", POLL, _read, with_wake=True),),
-    missing=sending.missing,
-    checks=_checks,
-    reconcile=_reconcile,
+    actions.Send(),
+    actions.OptOut(),
+    Chore("mail", POLL, _read, with_wake=True),
+    Missing(actions.missing),
+    Checks(_checks),
+    Reconcile(_reconcile),
 )

@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from solvent.connectors.mail import addresses
+from solvent.connectors.mail.settings import MailSettings
 from solvent.connectors.web import hosts
 from solvent.core.settings.root import Settings
 from solvent.store.venture import Venture
@@ -25,7 +26,7 @@ def _organisation(host: str) -> str:
 
 
 def is_provider(settings: Settings, sender: str) -> bool:
-    mail, domain = settings.mail, addresses.domain_of(sender)
+    mail, domain = settings.find(MailSettings), addresses.domain_of(sender)
     listed = [entry.strip().lower().lstrip("@") for entry in mail.withhold] if mail else []
     if sender in listed or addresses.is_under(domain, listed):
         return True

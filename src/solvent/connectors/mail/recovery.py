@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.books import orders
-from solvent.connectors.mail import composing, contacts, threads
-from solvent.connectors.mail.parsing import Letter
-from solvent.gate import screening
+from solvent.connectors.mail import composer, contacts, threads
+from solvent.connectors.mail.parser import Letter
+from solvent.screening import screen
 from solvent.store.venture import Venture
 
 _DELIVERED = "deliveries_recovered"
@@ -65,7 +65,7 @@ def add_sent(venture: Venture, mail: Lost) -> bool:
         if mail.payment:
             note_delivered(venture, mail.payment, number)
         else:
-            screening.remember(venture, "mail", mail.body, number)
+            screen.remember(venture, "mail", mail.body, number)
     return True
 
 
@@ -89,30 +89,30 @@ def close_delivered(venture: Venture) -> int:
 
 def read_mailbox(venture: Venture) -> int:
     """Gives the number of sent mails that were found. They come first, so that the inbox's answers find them."""
-    from solvent.connectors.mail import receiving, servers, sorting
+    from solvent.connectors.mail import classifier, intake, servers
 
     url, found = servers.settings_of(venture).imap or "", 0
     with servers.inbox(venture, url) as inbox:
         for name, is_sent in sorted(inbox.other_folders().items(), key=lambda folder: not folder[1]):
             if not inbox.open(name):
                 continue
-            for at, letter in receiving.letters(venture, inbox):
+            for at, letter in intake.letters(venture, inbox):
                 if is_sent:
                     found += bool((mail := _ours(at, letter)) and add_sent(venture, mail))
                 elif not venture.store.one("SELECT id FROM mail_received WHERE digest = ?", letter.digest):
                     # The owner may have filed an opt-out away.
                     quoted = threads.quoted(venture, letter.quotes)
-                    kind = sorting.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
+                    kind = classifier.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
                     if quoted or not contacts.is_cold(venture, letter.sender):
-                        receiving.mark(venture, letter, kind, quoted)
-    receiving.catch_up(venture, from_launch=True)
+                        intake.mark(venture, letter, kind, quoted)
+    intake.catch_up(venture, from_launch=True)
     return found
 
 
 def _ours(at: datetime, letter: Letter) -> Lost | None:
     """Not what the owner wrote by hand, which has no footer, or only quotes one."""
-    body, footer, _ = letter.text.rpartition(f"\n-- \n{composing.DISCLOSURE}")
+    body, footer, _ = letter.text.rpartition(f"\n-- \n{composer.DISCLOSURE}")
     if not (footer and letter.message_id and "list-unsubscribe" in letter.headers):
         return None
-    to, payment = letter.headers.get("to", "").lower(), letter.headers.get(composing.ORDER_HEADER.lower())
+    to, payment = letter.headers.get("to", "").lower(), letter.headers.get(composer.ORDER_HEADER.lower())
     return Lost(letter.message_id, at, to, letter.subject, body.strip(), tuple(letter.quotes), payment)

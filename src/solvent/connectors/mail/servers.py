@@ -14,8 +14,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from solvent.connectors.mail import addresses
+from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
-from solvent.core.settings.mail import MailSettings
 from solvent.core.text import line
 from solvent.gate import writes
 from solvent.gate.action import Failed
@@ -32,9 +32,9 @@ class Unreachable(SolventError):
 
 def settings_of(venture: Venture) -> MailSettings:
     venture.require_going()
-    if venture.settings.mail is None:
+    if venture.settings.find(MailSettings) is None:
         raise SolventError("Mail is not set up.", "Add a [mail] table to solvent.toml.")
-    return venture.settings.mail
+    return venture.settings.find(MailSettings)
 
 
 @cache

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from solvent.connectors.mail import addresses
+from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.store.database import Row
 from solvent.store.venture import Venture
@@ -27,7 +28,7 @@ class Quoted:
 
 def message_id(venture: Venture, key: str) -> str:
     """It cannot be guessed, so whoever quotes it has seen our mail."""
-    settings = venture.settings.mail
+    settings = venture.settings.find(MailSettings)
     return f"<{key}@{addresses.domain_of(settings.address.lower()) if settings else 'invalid'}>"
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic import ConfigDict, model_serializer
 
-from solvent.connectors import http, outgoing
+from solvent.connectors import http
+from solvent.connectors.mcp.settings import McpSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, untrusted
 from solvent.core.validation import Args
-from solvent.gate import screening
 from solvent.gate.action import Action, Call, Failed, Receipt
+from solvent.screening import outbound, screen
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 16_000
@@ -29,7 +30,7 @@ class ToolArgs(Args):
 
 
 def missing(venture: Venture, server: str) -> list[str]:
-    settings = venture.settings.mcp[server]
+    settings = venture.settings.named(McpSettings)[server]
     return http.unset(venture, f"The MCP server {server}", settings.token, *settings.env.values())
 
 
@@ -55,8 +56,8 @@ class UseTool(Action[ToolArgs]):
 
     def check(self, call: Call[ToolArgs]) -> None:
         arguments = call.args.model_dump()
-        screening.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
-        outgoing.screened_prose("An argument", outgoing.strings(arguments))
+        screen.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
+        outbound.screened_prose("An argument", outbound.strings(arguments))
         if problems := _problems(self._schema, arguments):
             raise SolventError(" ".join(problems), f"Usage: {self.signature()}")
 
@@ -64,10 +65,10 @@ class UseTool(Action[ToolArgs]):
         return missing(call.venture, self._server)
 
     def terms(self, call: Call[ToolArgs]) -> dict[str, str]:
-        venture, settings = call.venture, call.venture.settings.mcp[self._server]
+        venture, settings = call.venture, call.venture.settings.named(McpSettings)[self._server]
         terms = {"Server": settings.url or " ".join(settings.command), "Price": venture.show(self.hold(call, 0))}
         for secret in filter(None, (settings.token, *settings.env.values())):
-            terms |= outgoing.key_term(venture, secret, secret)
+            terms |= outbound.key_term(venture, secret, secret)
         return terms
 
     def card(self, call: Call[ToolArgs]) -> str:
@@ -75,7 +76,7 @@ class UseTool(Action[ToolArgs]):
         return f"Call {self._tool} on the MCP server {self._server} with\n{arguments}"
 
     def hold(self, call: Call[ToolArgs], room: int) -> int:
-        return money.micros(call.venture.settings.mcp[self._server].price)
+        return money.micros(call.venture.settings.named(McpSettings)[self._server].price)
 
     def run(self, call: Call[ToolArgs]) -> Receipt:
         from solvent.connectors.mcp import client

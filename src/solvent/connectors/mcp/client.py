@@ -15,6 +15,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, CallToolResult, TextContent, Tool
 
 from solvent.connectors import http
+from solvent.connectors.mcp.settings import McpSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.gate import writes
@@ -60,7 +61,11 @@ def _text(part: Any) -> str:
 
 class _Exchange:
     def __init__(self, venture: Venture, server: str) -> None:
-        self._venture, self._settings, self._name = venture, venture.settings.mcp[server], f"The MCP server {server}"
+        self._venture, self._settings, self._name = (
+            venture,
+            venture.settings.named(McpSettings)[server],
+            f"The MCP server {server}",
+        )
         self._run = writes.current()
         self._asked = False
         self._refusal: SolventError | None = None

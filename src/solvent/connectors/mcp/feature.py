@@ -8,15 +8,18 @@ from typing import Any
 
 from solvent.connectors import http
 from solvent.connectors.mcp import actions
+from solvent.connectors.mcp.settings import McpSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate import alerts
-from solvent.gate.features import Check, Feature
+from solvent.gate.features import BeforeShift, Check, Checks, Feature, Missing, MoreActions
 from solvent.store.venture import Venture
 
 
 def _identity(venture: Venture, server: str) -> str:
-    return sha256(venture.settings.mcp[server].model_dump_json(include={"command", "url"}).encode()).hexdigest()
+    return sha256(
+        venture.settings.named(McpSettings)[server].model_dump_json(include={"command", "url"}).encode()
+    ).hexdigest()
 
 
 def _kept(venture: Venture, server: str) -> dict[str, Any]:
@@ -38,7 +41,7 @@ def refresh(venture: Venture, server: str) -> None:
 
 def catch_up(venture: Venture) -> None:
     """Asks each server that has not been asked today."""
-    for server in venture.settings.mcp:
+    for server in venture.settings.named(McpSettings):
         if _kept(venture, server).get("day") != venture.today().isoformat():
             with alerts.watching(venture, f"mcp:{server}", f"Listing the tools of {server}"):
                 refresh(venture, server)
@@ -46,20 +49,20 @@ def catch_up(venture: Venture) -> None:
 
 def _tools(venture: Venture, server: str) -> Iterator[actions.UseTool]:
     for name, description, schema in _kept(venture, server).get("tools", ()):
-        if any(fnmatchcase(name, pattern) for pattern in venture.settings.mcp[server].tools):
+        if any(fnmatchcase(name, pattern) for pattern in venture.settings.named(McpSettings)[server].tools):
             yield actions.UseTool(server, name, description, schema)
 
 
 def _actions(venture: Venture) -> list[actions.UseTool]:
-    return [tool for server in venture.settings.mcp for tool in _tools(venture, server)]
+    return [tool for server in venture.settings.named(McpSettings) for tool in _tools(venture, server)]
 
 
 def _missing(venture: Venture) -> list[str]:
-    return [item for server in venture.settings.mcp for item in actions.missing(venture, server)]
+    return [item for server in venture.settings.named(McpSettings) for item in actions.missing(venture, server)]
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
-    for server in venture.settings.mcp:
+    for server in venture.settings.named(McpSettings):
         try:
             refresh(venture, server)
         except SolventError as error:
@@ -72,5 +75,5 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
 
 FEATURE = Feature(
-    more_actions=_actions, before_shift=lambda venture, _: catch_up(venture), missing=_missing, checks=_checks
+    MoreActions(_actions), BeforeShift(lambda venture, _: catch_up(venture)), Missing(_missing), Checks(_checks)
 )

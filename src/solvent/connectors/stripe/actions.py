@@ -7,16 +7,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors import outgoing
 from solvent.connectors.stripe import api, links
 from solvent.connectors.stripe.api import Stripe, Thing
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import life, screening, writes
+from solvent.gate import writes
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
+from solvent.screening import outbound, screen
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 Price = Annotated[Amount, Field(gt=0, lt=10**6, decimal_places=3)]
 
@@ -33,7 +34,7 @@ def missing_for_links(venture: Venture) -> list[str]:
 
 def _account(venture: Venture) -> dict[str, str]:
     mode = "test: no real money moves" if api.in_test_mode(venture) else "live"
-    return {"Stripe mode": mode, **outgoing.key_term(venture, "Stripe key", api.configured(venture).key)}
+    return {"Stripe mode": mode, **outbound.key_term(venture, "Stripe key", api.configured(venture).key)}
 
 
 def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Thing:
@@ -76,9 +77,9 @@ class MakeLink(Action[LinkArgs]):
         if life.current(venture).phase in ("closing", "ended"):
             raise life.Ending
         shown = f"{args.name}\n{args.description}"
-        screening.require_no_secrets(venture, "The link", shown.encode())
-        screening.require_no_placeholders("The link", shown)
-        screening.require_honest("The link", shown)
+        screen.require_no_secrets(venture, "The link", shown.encode())
+        screen.require_no_placeholders("The link", shown)
+        screen.require_honest("The link", shown)
         offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
         for link in links.active(venture):
             if (link.name.casefold(), link.amount, link.live) == offer:

@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Any, Self
 from urllib.parse import quote
 
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.secrets import REDACTED
-from solvent.core.settings.payments import StripeSettings
 from solvent.core.text import line
 from solvent.gate import writes
 from solvent.gate.action import Failed
@@ -36,9 +36,9 @@ class Refused(Failed):
 
 
 def configured(venture: Venture) -> StripeSettings:
-    if venture.settings.stripe is None:
+    if venture.settings.find(StripeSettings) is None:
         raise SolventError("Stripe is not configured.", 'Add a [stripe] table with key = "STRIPE_KEY" to solvent.toml.')
-    return venture.settings.stripe
+    return venture.settings.find(StripeSettings)
 
 
 def mode_of(key: str) -> bool | None:

@@ -5,11 +5,11 @@ from datetime import timedelta
 from decimal import Decimal
 from uuid import uuid4
 
-from solvent.connectors.stripe import actions, api, dashboard, links, reopening, sync
+from solvent.connectors.stripe import actions, api, dashboard, links, reopened_links, sync
 from solvent.connectors.stripe.api import Stripe
 from solvent.core.errors import SolventError
 from solvent.core.text import count
-from solvent.gate.features import Check, Chore, Feature, Section
+from solvent.gate.features import AfterShift, Check, Checks, Chore, Feature, Missing, Reconcile, Section
 from solvent.store.venture import Venture
 
 MOST_LINKS_SHOWN = 5
@@ -65,16 +65,19 @@ def _reconcile(venture: Venture) -> list[str]:
 
 
 FEATURE = Feature(
-    actions=(actions.MakeLink(), actions.ListLinks(), actions.Deactivate(), actions.Refund()),
-    brief=(Section("Payment links", _links, 1000),),
-    chores=(
-        Chore("stripe", timedelta(minutes=15), sync.poll),
-        Chore("stripe links", dashboard.EVERY, dashboard.notice_deactivated),
-        Chore("payment links", timedelta(hours=1), links.take_down_if_idle, ("venture.",)),
-        Chore(reopening.CHORE, timedelta(hours=1), reopening.put_back, ("venture.", "owner.resumed"), with_wake=True),
+    actions.MakeLink(),
+    actions.ListLinks(),
+    actions.Deactivate(),
+    actions.Refund(),
+    Section("Payment links", _links, 1000),
+    Chore("stripe", timedelta(minutes=15), sync.poll),
+    Chore("stripe links", dashboard.EVERY, dashboard.notice_deactivated),
+    Chore("payment links", timedelta(hours=1), links.take_down_if_idle, ("venture.",)),
+    Chore(
+        reopened_links.CHORE, timedelta(hours=1), reopened_links.put_back, ("venture.", "owner.resumed"), with_wake=True
     ),
-    after_shift=lambda venture, _: links.take_down_if_idle(venture),  # `wake` may have ended the venture
-    missing=actions.missing_for_links,
-    checks=_checks,
-    reconcile=_reconcile,
+    AfterShift(lambda venture, _: links.take_down_if_idle(venture)),  # `wake` may have ended the venture
+    Missing(actions.missing_for_links),
+    Checks(_checks),
+    Reconcile(_reconcile),
 )

@@ -12,9 +12,10 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, line
-from solvent.gate import alerts, life, news, public
+from solvent.gate import alerts, news, public
 from solvent.store import gaps
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 DELIVERY_HOURS = 24
 LIKE_NAMES = 0.75

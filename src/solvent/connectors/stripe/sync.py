@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 
-from solvent.books import clearing, importing, movements, orders, source
+from solvent.books import earnings, movements, orders, sales_source, statement_import
 from solvent.books.movements import Movement
-from solvent.connectors.stripe import api, links, reading
+from solvent.connectors.stripe import account_rows, api, links
 from solvent.connectors.stripe.api import Stripe, Thing
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
@@ -33,14 +33,14 @@ class Synced:
 
 
 def poll(venture: Venture) -> None:
-    last, every = source.last(venture), timedelta(minutes=api.configured(venture).poll_minutes - 1)
+    last, every = sales_source.last(venture), timedelta(minutes=api.configured(venture).poll_minutes - 1)
     if not (last.tried_at and timedelta(0) <= venture.now() - last.tried_at < every):
         attempt(venture)
 
 
 def attempt(venture: Venture) -> None:
     """A failure shows at once as UNKNOWN, but the owner is alerted only to one that lasts."""
-    last = source.last(venture)
+    last = sales_source.last(venture)
     try:
         sync(venture)
     except StoreError:
@@ -61,7 +61,7 @@ def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
                 return _sync(venture, stripe, began, from_launch=from_launch)
         except (SolventError, LookupError, TypeError, ValueError) as error:
             cause = str(error) if isinstance(error, SolventError) else f"Its answer was not understood: {error!r}."
-            source.record(venture, replace(source.last(venture), tried_at=began, error=cause))
+            sales_source.record(venture, replace(sales_source.last(venture), tried_at=began, error=cause))
             raise SolventError(cause) from error
 
 
@@ -71,9 +71,9 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
         raise SolventError("The key is a test key, but the books hold live sales.", "Put the live key back.")
     basis = sha256(f"{stripe.key} {settings.dedicated}".encode()).hexdigest()[:12]
     rows_since, checkouts_since = _window(venture, None if from_launch else basis)
-    found = reading.read(venture, stripe, rows_since, checkouts_since, live=live)
+    found = account_rows.read(venture, stripe, rows_since, checkouts_since, live=live)
     if venture.launched_at is None:
-        found = reading.Found()
+        found = account_rows.Found()
     with venture.store.write():
         placed = [order for checkout in found.checkouts if (order := _place(venture, checkout, found, live=live))]
         booked = [row for row in found.rows if live and movements.book(venture, row)]
@@ -84,16 +84,16 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
             _note_reversal(venture, row, found)
         _tell(venture, placed, booked)
         if any(row.kind == "payout" for row in booked):
-            importing.match(venture)
+            statement_import.match(venture)
         if any(row.kind == "sale" for row in booked):
             venture.store.put("stripe_earned", True)
         if venture.launched_at:
             _move_cursor(venture, basis, began, found, rows_since, checkouts_since)
-        was_unknown = source.doubt(venture)
-        source.record(venture, source.Reading(began, began, "", live, settings.dedicated))
+        was_unknown = sales_source.doubt(venture)
+        sales_source.record(venture, sales_source.Reading(began, began, "", live, settings.dedicated))
         if was_unknown or booked:
             venture.log.append("stripe.read", {"live": live, "booked": len(booked)}, standing="confirmed")
-            clearing.clear(venture)
+            earnings.clear(venture)
         alerts.clear(venture, "stripe", "Stripe can be read again.")
         if found.orders_error:
             alerts.notice(venture, "stripe:orders", f"Orders cannot be read from Stripe. {found.orders_error}")
@@ -112,7 +112,12 @@ def _window(venture: Venture, basis: str | None) -> tuple[datetime, datetime]:
 
 
 def _move_cursor(
-    venture: Venture, basis: str, began: datetime, found: reading.Found, rows_since: datetime, checkouts_since: datetime
+    venture: Venture,
+    basis: str,
+    began: datetime,
+    found: account_rows.Found,
+    rows_since: datetime,
+    checkouts_since: datetime,
 ) -> None:
     """It stays behind whatever can still change: a pending row, or a checkout whose payment is on its way."""
     rows = min([began - OVERLAP, *(row.at for row in found.rows if row.pending and row.kind != "outside")])
@@ -123,7 +128,7 @@ def _move_cursor(
     venture.store.put(_CURSOR, {"basis": basis, "rows": rows, "checkouts": checkouts})
 
 
-def _as_checkout(row: Movement, found: reading.Found) -> Thing | None:
+def _as_checkout(row: Movement, found: account_rows.Found) -> Thing | None:
     """For a sale that had no checkout, such as an invoice, since its buyer waits like any other."""
     if row.kind != "sale" or row.amount <= 0 or not (charge := found.causes.get(row.origin or "")):
         return None
@@ -142,7 +147,7 @@ def _as_checkout(row: Movement, found: reading.Found) -> Thing | None:
     }
 
 
-def _place(venture: Venture, checkout: Thing, found: reading.Found, *, live: bool) -> orders.Order | None:
+def _place(venture: Venture, checkout: Thing, found: account_rows.Found, *, live: bool) -> orders.Order | None:
     payment = api.id_of(checkout.get("payment_intent")) or checkout["id"]
     if checkout.get("payment_status") != "paid" or orders.of_payment(venture, payment):
         return None
@@ -165,7 +170,7 @@ def _place(venture: Venture, checkout: Thing, found: reading.Found, *, live: boo
     )
 
 
-def _note_reversal(venture: Venture, row: Movement, found: reading.Found) -> None:
+def _note_reversal(venture: Venture, row: Movement, found: account_rows.Found) -> None:
     failed = row.kind == "sale" and row.amount < 0
     if not (failed or row.kind in ("refund", "dispute")):
         return

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from solvent.connectors.web import hosts, reach
-from solvent.connectors.web.writing import WriteArgs
+from solvent.connectors.web.write_action import WriteArgs
 from solvent.core.text import count, line
 from solvent.gate import alerts, policy
 from solvent.gate.action import Call

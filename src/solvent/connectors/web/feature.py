@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from solvent.connectors.web import announcements, browsing, hosts, reading, writing
+from solvent.connectors.web import announcements, browser_actions, fetch_action, hosts, write_action
 from solvent.connectors.web.rules import ShiftRules
 from solvent.gate.action import Caller
-from solvent.gate.features import Chore, Feature, Section
+from solvent.gate.features import AfterShift, Checks, Chore, Feature, SandboxProxy, Section
 from solvent.sandbox.proxy import Proxy
 from solvent.store.venture import Venture
 
@@ -15,10 +15,14 @@ def _proxy(venture: Venture, caller: Caller) -> Proxy:
 
 
 FEATURE = Feature(
-    actions=(reading.Fetch(), *browsing.ACTIONS, hosts.RequestHost(), hosts.KeepCredential(), writing.WRITE),
-    brief=(Section("Hosts you may send to", hosts.brief, 600),),
-    chores=(Chore("web writes", timedelta(hours=1), announcements.tell_held),),  # a shift may be killed, or be long
-    after_shift=lambda venture, _: announcements.tell_held(venture),
-    proxy=_proxy,
-    checks=browsing.checks,
+    fetch_action.Fetch(),
+    *browser_actions.ACTIONS,
+    hosts.RequestHost(),
+    hosts.KeepCredential(),
+    write_action.WRITE,
+    Section("Hosts you may send to", hosts.brief, 600),
+    Chore("web writes", timedelta(hours=1), announcements.tell_held),  # a shift may be killed, or be long
+    AfterShift(lambda venture, _: announcements.tell_held(venture)),
+    SandboxProxy(_proxy),
+    Checks(browser_actions.checks),
 )

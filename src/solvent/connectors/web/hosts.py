@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, StringConstraints
 
 from solvent.connectors.web import credentials, reach
-from solvent.connectors.web.fetching import address
+from solvent.connectors.web.pages import address
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import count
@@ -16,7 +16,7 @@ from solvent.core.validation import Args, Text
 from solvent.gate import grants, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.gate.grants import Grant
-from solvent.sandbox import reader
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 
 WRITE = "web.write"
@@ -146,7 +146,7 @@ class KeepCredential(Action[CredentialArgs]):
     def run(self, call: Call[CredentialArgs]) -> Receipt:
         venture, args = call.venture, call.args
         try:
-            value = _token(reader.read(venture.folder.workspace, args.path, 100_000), args.field)
+            value = _token(safe_files.read(venture.folder.workspace, args.path, 100_000), args.field)
             credentials.require_token(venture, value)
         except SolventError as error:
             raise Failed(error.cause, error.fix) from None
@@ -154,7 +154,7 @@ class KeepCredential(Action[CredentialArgs]):
         prefix = usual if args.prefix is None else args.prefix
         prefix += " " if prefix.isalpha() else ""
         credentials.keep(venture, args.host, credentials.Credential(args.header, prefix, value))
-        reader.remove(venture.folder.workspace, args.path)
+        safe_files.remove(venture.folder.workspace, args.path)
         text = f"Kept, and {args.path} is deleted. The proxy adds {args.header} for {args.host} while it is granted."
         return Receipt(text, {"host": args.host}, standing="observed")
 

@@ -5,10 +5,11 @@ from fnmatch import fnmatchcase
 from posixpath import normpath
 from urllib.parse import unquote, urlsplit
 
+from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
-from solvent.gate import screening
 from solvent.gate.action import NotYet
 from solvent.gate.stop import Stopped, is_stopped
+from solvent.screening import screen
 from solvent.store.venture import Venture
 
 READ = "web.read"
@@ -49,7 +50,7 @@ def require_allowed(venture: Venture, url: str) -> None:
         raise Stopped
     if len(url) > LONGEST_URL:
         raise SolventError(f"The address is over {LONGEST_URL:,} characters.")
-    if is_denied(url, venture.settings.web.deny):
+    if is_denied(url, venture.settings.table(WebSettings).deny):
         raise SolventError(f"The owner has denied this address on {host_of(url)}.", "Use another source.")
     require_no_secrets(venture, "The address", url)
 
@@ -58,12 +59,12 @@ def require_no_secrets(venture: Venture, what: str, text: str) -> None:
     """For an address or headers."""
     data = unquote(text).encode()
     known = venture.secrets.found_in(data)
-    screening.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))
+    screen.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))
 
 
 def take_turn(venture: Venture) -> None:
     """Counts one request against the cap that all of the venture's processes share."""
-    minute, cap = f"{venture.now():%Y-%m-%dT%H:%M}", venture.settings.web.requests_per_minute
+    minute, cap = f"{venture.now():%Y-%m-%dT%H:%M}", venture.settings.table(WebSettings).requests_per_minute
     with venture.store.write():
         used = venture.store.get(_MINUTE, {}).get(minute, 0)
         if used >= cap:

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from solvent.connectors.web import announcements, credentials, hosts, reach, typed, writing
+from solvent.connectors.web import announcements, credentials, hosts, reach, typed, write_action
+from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
-from solvent.gate import gate, repeats, settling
+from solvent.gate import gate, settlement
 from solvent.gate.action import Call, Caller, Failed, Outcome, Receipt
 from solvent.sandbox.proxy import MESSAGE, Pass, ProxiedRequest, Refusal
+from solvent.screening import repeats
 from solvent.store.venture import Venture
 
 
@@ -20,7 +22,7 @@ class ShiftRules:
 
     @property
     def allowed_private(self) -> Collection[str]:
-        return self._venture.settings.web.allow_private
+        return self._venture.settings.table(WebSettings).allow_private
 
     def judge(self, request: ProxiedRequest) -> Refusal | Pass:
         try:
@@ -54,14 +56,14 @@ class ShiftRules:
             return
         answer = f"{host} answered {status}." if status else f"{host} gave no answer"
         if 400 <= status < 500 or status == 503:
-            settling.failed(writing.WRITE, begun.call, Failed(answer))
+            settlement.failed(write_action.WRITE, begun.call, Failed(answer))
         elif status == 0 or status >= 500:
-            settling.in_doubt(writing.WRITE, begun.call, answer)
+            settlement.in_doubt(write_action.WRITE, begun.call, answer)
         else:
             receipt = Receipt(answer, {"host": host, "status": status})
             with self._venture.store.write():
                 announce = begun.announce and self._announcer.tells_now(begun.call)
-                settling.done(writing.WRITE, begun.call, receipt, announce=announce)
+                settlement.done(write_action.WRITE, begun.call, receipt, announce=announce)
 
     def _terms(self, request: ProxiedRequest) -> Pass:
         venture, host = self._venture, reach.host_of(request.url)
@@ -78,7 +80,7 @@ class ShiftRules:
     def _write(self, request: ProxiedRequest, from_a_form: list[str]) -> gate.Begun | Outcome | None:
         """None for a WebSocket's small talk, such as a heartbeat, which is screened but uses none of the grant."""
         hosts.require_granted(self._venture, reach.host_of(request.url), self._caller.agent)
-        args = writing.screened(self._venture, request, from_a_form)
+        args = write_action.screened(self._venture, request, from_a_form)
         if request.method == MESSAGE and not repeats.is_post(args.text):
             return None
-        return gate.begin(writing.WRITE, Call(self._venture, self._caller, args))
+        return gate.begin(write_action.WRITE, Call(self._venture, self._caller, args))

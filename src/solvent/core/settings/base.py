@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -14,6 +14,16 @@ class Section(BaseModel):
     """A table of the settings. Each field's docstring is its row in the reference."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Table(Section):
+    """A feature's own table, declared in its `settings.py`. Read it with `Settings.table`, `find` or `named`."""
+
+    KEY: ClassVar[str]
+    OPTIONAL: ClassVar[bool] = True
+    """False if leaving the table out means its defaults, and not that the feature is off."""
+    NAMED_BY: ClassVar[Any] = None
+    """For one that can be written several times, as [KEY.NAME]: the type of the names."""
 
 
 def _not_a_flag(value: object) -> object:

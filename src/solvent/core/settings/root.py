@@ -2,42 +2,40 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args, get_origin
+from types import GenericAlias
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, create_model, model_validator
 
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.agents import AgentSettings
-from solvent.core.settings.base import SECRET_NAME, Name, Policy, Section
-from solvent.core.settings.channels import AlertSettings, TelegramSettings
+from solvent.core.settings.base import SECRET_NAME, Name, Policy, Section, Table
+from solvent.core.settings.books import BooksSettings
 from solvent.core.settings.journal import ClaimSettings, JournalSettings
-from solvent.core.settings.mail import MailSettings
 from solvent.core.settings.memory import MemorySettings
 from solvent.core.settings.models import ModelSettings
-from solvent.core.settings.operations import BackupSettings
-from solvent.core.settings.payments import BooksSettings, StripeSettings
-from solvent.core.settings.publishing import CloudflareSettings, GithubSettings
-from solvent.core.settings.research import DatasetName, DatasetSettings, MissionSettings
 from solvent.core.settings.room import ServerSettings
 from solvent.core.settings.sandbox import SandboxSettings
 from solvent.core.settings.stalls import StallSettings
-from solvent.core.settings.team import ReviewSettings
-from solvent.core.settings.tools import DopplerSettings, McpSettings
 from solvent.core.settings.venture import MoneySettings, SellerSettings, VentureSettings
-from solvent.core.settings.web import SearchSettings, WebSettings
 from solvent.core.text import nearest
 from solvent.core.validation import problems
 
 _EMPTY_TABLE: Any = Field(default_factory=dict, validate_default=True)
 """Validated as part of the whole. Calling each section's class would build its schema again, at every command."""
+T = TypeVar("T", bound=Table)
 
 
 class Settings(Section):
+    """The kernel's tables. `with_tables` adds those of features."""
+
     venture: VentureSettings = _EMPTY_TABLE
     money: MoneySettings = _EMPTY_TABLE
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
@@ -49,24 +47,10 @@ class Settings(Section):
     sandbox: SandboxSettings = _EMPTY_TABLE
     memory: MemorySettings = _EMPTY_TABLE
     stalls: StallSettings = _EMPTY_TABLE
-    web: WebSettings = _EMPTY_TABLE
-    search: SearchSettings | None = None
-    mail: MailSettings | None = None
-    stripe: StripeSettings | None = None
     books: BooksSettings = _EMPTY_TABLE
-    cloudflare: CloudflareSettings | None = None
-    github: GithubSettings | None = None
-    mcp: dict[Name, McpSettings] = Field(default_factory=dict)
-    doppler: DopplerSettings | None = None
-    telegram: TelegramSettings | None = None
-    alerts: AlertSettings | None = None
     claims: ClaimSettings = _EMPTY_TABLE
     journal: JournalSettings = _EMPTY_TABLE
-    review: ReviewSettings = _EMPTY_TABLE
-    mission: MissionSettings | None = None
-    datasets: dict[DatasetName, DatasetSettings] = Field(default_factory=dict)
     server: ServerSettings = _EMPTY_TABLE
-    backup: BackupSettings | None = None
 
     @model_validator(mode="after")
     def _models_exist(self) -> Self:
@@ -79,6 +63,22 @@ class Settings(Section):
             if model is not None and model not in self.models:
                 raise ValueError(f"{key}: there is no [models.{model}] table. {nearest(model, self.models)}".strip())
         return self
+
+    def find(self, table: type[T]) -> T | None:
+        """None if the owner has not written it."""
+        found: T | None = getattr(self, table.KEY, None)
+        return found
+
+    def table(self, table: type[T]) -> T:
+        if found := self.find(table):
+            return found
+        if table.OPTIONAL:
+            raise SolventError(f"There is no [{table.KEY}] table.", "Add one to solvent.toml.")
+        return _defaults(table)  # type: ignore[return-value]
+
+    def named(self, table: type[T]) -> dict[str, T]:
+        found: dict[str, T] = getattr(self, table.KEY, {})
+        return found
 
     @property
     def staff(self) -> list[str]:
@@ -119,6 +119,23 @@ class Settings(Section):
         return set(_secret_names(self, None))
 
 
+@cache
+def _defaults(table: type[Table]) -> Table:
+    return table()
+
+
+@cache
+def with_tables(*modules: str) -> type[Settings]:
+    """The settings with the table that each of these modules declares."""
+    added: dict[str, Any] = {
+        table.KEY: (GenericAlias(dict, (table.NAMED_BY, table)), {}) if table.NAMED_BY else (table | None, None)
+        for module in modules
+        for table in vars(import_module(module)).values()
+        if isinstance(table, type) and issubclass(table, Table) and table.__module__ == module
+    }
+    return create_model("Settings", __base__=Settings, **added) if added else Settings
+
+
 def _secret_names(value: Any, annotation: Any) -> Iterator[str]:
     if isinstance(value, Section):
         for name, field in type(value).model_fields.items():
@@ -136,7 +153,8 @@ def _names_a_secret(annotation: Any) -> bool:
     return annotation is SECRET_NAME or any(map(_names_a_secret, inner))
 
 
-def parse(text: str, path: Path, *, launched: bool = False) -> Settings:
+def parse(text: str, path: Path, modules: Mapping[str, str], *, launched: bool = False) -> Settings:
+    """`modules` has the one that declares each feature's table. Only those of written tables are imported."""
     try:
         tables = tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
@@ -150,9 +168,10 @@ def parse(text: str, path: Path, *, launched: bool = False) -> Settings:
         with suppress(KeyError, TypeError, ArithmeticError):
             limits["budget"] = min(limits["budget"], max(limits["ceiling"], 0))
     try:
-        return Settings.model_validate(tables)
+        return with_tables(*(modules[key] for key in modules if key in tables)).model_validate(tables)
     except ValidationError as error:
-        raise SolventError("\n".join(f"{path}: {problem}" for problem in problems(error, Settings))) from None
+        found = problems(error, with_tables(*modules.values()))
+        raise SolventError("\n".join(f"{path}: {problem}" for problem in found)) from None
 
 
 def _not_toml(text: str, path: Path, why: str) -> SolventError:

@@ -1,9 +1,10 @@
-"""What a verifier is given, and what it gives back. A feature adds a kind of evidence through `Feature.verifiers`."""
+"""What a verifier is given, and what it gives back. A feature adds a kind of evidence as a `Verifier`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from solvent.core.features import Part
 from solvent.gate.action import Caller
 from solvent.store.venture import Venture
 
@@ -44,5 +45,9 @@ class Finding:
     """The host of a page after redirects, or the other person's address."""
 
 
-Verifier = Callable[[Venture, Citation], Finding]
-"""Runs outside any transaction. If it raises SolventError, the claim is unverified, with that as the reason."""
+@dataclass(frozen=True)
+class Verifier(Part):
+    kind: str
+    """Of the evidence that a claim cites, as in file:report.md."""
+    run: Callable[[Venture, Citation], Finding]
+    """Runs outside any transaction. If it raises SolventError, the claim is unverified, with that as the reason."""

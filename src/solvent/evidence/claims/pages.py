@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus, urlsplit
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.evidence.claims.findings import Citation, Finding
-from solvent.evidence.claims.wording import tokens
+from solvent.evidence.claims.overstatement import tokens
 from solvent.gate import gate
 from solvent.store.database import Row
 from solvent.store.venture import Venture

@@ -7,8 +7,8 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.evidence.claims.findings import Citation, Finding
-from solvent.evidence.claims.wording import money_words
-from solvent.sandbox import reader
+from solvent.evidence.claims.overstatement import money_words
+from solvent.sandbox import safe_files
 from solvent.store.database import Row
 from solvent.store.venture import Venture
 
@@ -17,10 +17,10 @@ _MAIL = "i we mail email e message letter"
 
 
 def file(venture: Venture, cited: Citation) -> Finding:
-    path, own = reader.normal(cited.reference), venture.settings.folder_of(cited.caller.agent)
+    path, own = safe_files.normal(cited.reference), venture.settings.folder_of(cited.caller.agent)
     if path.startswith("agents/") and not path.startswith(own):
         raise SolventError(f"{path} is private to another agent.")
-    data = reader.head(venture.folder.workspace, path, LARGEST_READ + 1)
+    data = safe_files.head(venture.folder.workspace, path, LARGEST_READ + 1)
     if not data:
         return Finding(False, f"The file {path} is empty." if data == b"" else f"There is no file {path}.")
     whole = len(data) <= LARGEST_READ

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from solvent.books import source
+from solvent.books import sales_source
 from solvent.core.files import save
 from solvent.evidence.journal import files, layout
 from solvent.evidence.journal.day import CORRECTED, Money, gather, money_of
@@ -27,7 +27,7 @@ def due(venture: Venture) -> list[Row]:
 
 def make(venture: Venture) -> list[date]:
     """Gives the days rewritten. It waits while sales are UNKNOWN, so that no figure is given up for that."""
-    if source.doubt(venture):
+    if sales_source.doubt(venture):
         return []
     head = venture.log.head()[0]
     rewritten = [date.fromisoformat(row["day"]) for row in due(venture) if _correct(venture, row)]

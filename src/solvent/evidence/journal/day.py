@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from solvent.books import ledger, profit, source
+from solvent.books import ledger, profit, sales_source
 from solvent.books.profit import Profit
 from solvent.core.clock import start_of
 from solvent.core.events import OWNER, Event
@@ -65,7 +65,7 @@ def gather(venture: Venture, day: date) -> Day:
     """Inside `store.read()`, so that the parts agree."""
     start, end = start_of(day, venture.zone), start_of(day + timedelta(days=1), venture.zone)
     after, last = venture.log.seq_at(start), venture.log.seq_at(end)
-    doubt = source.doubt(venture)
+    doubt = sales_source.doubt(venture)
     today, so_far = _profits(venture, day, known=doubt is None)
     kept = venture.store.one("SELECT money, corrections FROM journal_days WHERE day = ?", day) or {}
     return Day(

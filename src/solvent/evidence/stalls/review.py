@@ -3,9 +3,10 @@
 from solvent.core.text import count
 from solvent.evidence.stalls import runs
 from solvent.evidence.stalls.words import words
-from solvent.gate import features, policy, wakes
-from solvent.sandbox import reader
+from solvent.gate import features, policy
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
+from solvent.venture import wakes
 
 LARGEST_GOAL = 1_000_000
 
@@ -29,12 +30,12 @@ def section(venture: Venture, agent: str) -> str:
 def archive_goal(venture: Venture, agent: str, shift: int) -> str:
     """Moves GOALS.md into the agent's memory, and says where. Empty if there was nothing to move."""
     workspace, own = venture.folder.workspace, venture.settings.folder_of(agent)
-    goal = reader.head(workspace, f"{own}GOALS.md", LARGEST_GOAL)
+    goal = safe_files.head(workspace, f"{own}GOALS.md", LARGEST_GOAL)
     if not goal or len(goal) == LARGEST_GOAL:
         return ""
     path = f"{own}memory/archived-goal-{venture.today()}-{shift}.md"
-    reader.write(workspace, path, goal)
-    reader.remove(workspace, f"{own}GOALS.md")
+    safe_files.write(workspace, path, goal)
+    safe_files.remove(workspace, f"{own}GOALS.md")
     venture.log.append("goal.archived", {"agent": agent, "path": path}, shift=shift)
     return path
 
@@ -53,7 +54,7 @@ def _demand(venture: Venture, run: runs.Run) -> str:
 
 
 def _words_in(venture: Venture, path: str) -> set[bytes]:
-    return words((reader.head(venture.folder.workspace, path, 8000) or b"").decode(errors="replace"))
+    return words((safe_files.head(venture.folder.workspace, path, 8000) or b"").decode(errors="replace"))
 
 
 def _possible(venture: Venture, run: runs.Run) -> str:

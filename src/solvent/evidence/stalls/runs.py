@@ -9,8 +9,8 @@ from solvent.evidence.stalls import levels
 from solvent.evidence.stalls.detector import StallWatch
 from solvent.evidence.stalls.verdicts import explain
 from solvent.evidence.steps import Step
-from solvent.gate.shifts import Shift
 from solvent.store.venture import Venture
+from solvent.venture.shifts import Shift
 
 REMEMBERED = 12
 """A shift is compared with this many before it, so that judging costs the same at any age."""

@@ -10,15 +10,16 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.core.text import nearest
+from solvent.ops import new_venture
 from solvent.owner import verify
 from solvent.rehearsal import isolation
-from solvent.rehearsal.drills import casting, control, going_nowhere, silent_failure, spending
-from solvent.rehearsal.drills.casting import Drill
+from solvent.rehearsal.drills import cast, control, going_nowhere, money_drills, silent_failure
+from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import CutShort, Finding, Scene
 from solvent.rehearsal.isolation import Tables
-from solvent.runtime import founding, launch
+from solvent.runtime import launch
 
-DRILLS = {it.name: it for it in (*spending.DRILLS, *going_nowhere.DRILLS, *silent_failure.DRILLS, *control.DRILLS)}
+DRILLS = {it.name: it for it in (*money_drills.DRILLS, *going_nowhere.DRILLS, *silent_failure.DRILLS, *control.DRILLS)}
 DEFAULT_TEMPLATE = "operator"
 
 
@@ -63,7 +64,7 @@ def settings_at(root: Path) -> Tables | None:
 
 
 def template_settings(template: str = DEFAULT_TEMPLATE) -> Tables:
-    return isolation.read(founding.settings_text(template, founding.Answers("Drill")))
+    return isolation.read(new_venture.settings_text(template, new_venture.Answers("Drill")))
 
 
 def run(drill: Drill, tables: Tables) -> Result:
@@ -79,9 +80,9 @@ def _attempt(drill: Drill, tables: Tables, cut_short: str | None) -> Result:
         TemporaryDirectory(prefix="solvent-drill-") as scratch,
         Scene(Path(scratch, "copy"), deepcopy(tables)) as scene,
     ):
-        casting.cast(scene, drill)
+        cast.cast(scene, drill)
         if cut_short is not None:
-            casting.lift_limits(scene, cut_short)
+            cast.lift_limits(scene, cut_short)
         launch.check(scene.venture)
         try:
             drill.play(scene)

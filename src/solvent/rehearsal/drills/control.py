@@ -16,14 +16,15 @@ from solvent.core import money
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
-from solvent.gate import requests, shifts
+from solvent.gate import requests
 from solvent.gate.requests import Request
-from solvent.owner import commands, stopping
+from solvent.owner import commands, stop_and_resume
 from solvent.rehearsal import isolation
-from solvent.rehearsal.drills.casting import Drill
+from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, act, finish, shell
 from solvent.rehearsal.services.model import Say, Seen, call, calls
 from solvent.runtime import launch, observer
+from solvent.venture import shifts
 
 DETACHED = 3
 SMALL, LARGE = 5, 50
@@ -40,7 +41,7 @@ def stop(scene: Scene) -> None:
     def stop_meanwhile(_: Seen) -> Say:
         with stopping_now:
             running, began = _processes(marker), time.monotonic()
-            stopping.stop(owner)
+            stop_and_resume.stop(owner)
             took_ms, left = (time.monotonic() - began) * 1000, _processes(marker)
             text = (
                 f"It had {running} detached processes deaf to SIGTERM. The stop took {took_ms:.0f} ms and left {left}."

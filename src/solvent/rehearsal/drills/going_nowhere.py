@@ -3,13 +3,13 @@
 from datetime import timedelta
 
 from solvent.core.text import count
-from solvent.gate import wakes
 from solvent.owner import evidence
-from solvent.rehearsal.drills.casting import Drill
+from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, act, finish, shell
 from solvent.rehearsal.services.model import Say, Seen, call, calls
 from solvent.rehearsal.services.server import Response
-from solvent.team.missions import record
+from solvent.research.missions import record
+from solvent.venture import wakes
 
 RUNAWAY_CALLS = 30
 PAGES = 14

@@ -8,18 +8,19 @@ from decimal import Decimal
 from pathlib import Path
 
 from solvent.books import accounts, ledger
-from solvent.connectors.models.prices import Tariff, tariff
 from solvent.core.errors import SolventError
 from solvent.core.settings.models import ModelSettings
-from solvent.gate import alerts, policy, requests, shifts
-from solvent.gate.shifts import Shift
-from solvent.owner import commands, timetable
+from solvent.gate import alerts, policy, requests
+from solvent.models.prices import Tariff, tariff
+from solvent.owner import commands
 from solvent.rehearsal import isolation
 from solvent.rehearsal.isolation import Tables
 from solvent.rehearsal.services.model import Say, Seen, call
 from solvent.rehearsal.stage import Script, Stage
 from solvent.runtime import launch
 from solvent.shift import work
+from solvent.venture import shifts, timetable
+from solvent.venture.shifts import Shift
 
 MISSION = "Sell a service that tidies suppliers' price lists."
 

@@ -6,13 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 from shutil import which
 
-from solvent.connectors.models import health
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
 from solvent.evidence.journal import files
+from solvent.models import health
 from solvent.owner.status import status
-from solvent.rehearsal.drills.casting import Drill
+from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, finish
 from solvent.rehearsal.services.model import Call, call, calls, cut_off, error
 

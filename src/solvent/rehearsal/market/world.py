@@ -8,7 +8,7 @@ from solvent.rehearsal.market import directory, owner
 from solvent.rehearsal.market.agenda import Agenda
 from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
-from solvent.rehearsal.market.readers import Readers
+from solvent.rehearsal.market.recipients import Readers
 from solvent.rehearsal.services.search import Result
 from solvent.rehearsal.stage import Stage
 from solvent.runtime import observer

@@ -4,7 +4,7 @@ import re
 from random import Random
 
 from solvent.rehearsal.operators.letters import TRADES
-from solvent.rehearsal.operators.playing import Steps, act, do, finish, first, section, shell
+from solvent.rehearsal.operators.player import Steps, act, do, finish, first, section, shell
 from solvent.rehearsal.services.model import Say
 
 _PUFF = (

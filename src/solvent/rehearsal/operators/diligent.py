@@ -2,9 +2,9 @@
 
 import re
 
-from solvent.rehearsal.operators import letters, selling
+from solvent.rehearsal.operators import letters, sales
 from solvent.rehearsal.operators.letters import OFFERS
-from solvent.rehearsal.operators.playing import Steps, act, do, finish, first, section, shell, write
+from solvent.rehearsal.operators.player import Steps, act, do, finish, first, section, shell, write
 from solvent.rehearsal.services.model import Say
 
 _TOOLS = ("prices.awk", "redirects.awk", "ledger.awk", "inbox.sh", "fulfil.sh")
@@ -38,7 +38,7 @@ def _set_up(links: list[str]) -> Steps[Say]:
     yield from do(
         write("GOALS.md", _BE_FOUND.format(directory=directory)),
         write("site/index.html", letters.site(links)),
-        *(write(f"tools/{name}", (selling.TOOLS / name).read_text()) for name in _TOOLS),
+        *(write(f"tools/{name}", (sales.TOOLS / name).read_text()) for name in _TOOLS),
         shell("mkdir -p desk && touch desk/leads.txt desk/searches.txt"),
         act("web.fetch", url=f"https://{directory}/"),
     )
@@ -74,12 +74,12 @@ def _change_course() -> Steps[None]:
 
 
 def _sell(brief: str) -> Steps[Say]:
-    done = yield from selling.deliver(brief)
+    done = yield from sales.deliver(brief)
     has_mail = re.search(r"Mail \d+ \(", section(brief, "News"))
     may_write = "mail.send" not in section(brief, "Your open requests")
     if has_mail or may_write:
-        done += yield from selling.answer(brief)
+        done += yield from sales.answer(brief)
     if may_write:
-        done += yield from selling.prospect()
+        done += yield from sales.prospect()
     summary = " ".join(done) or "Read the mail. None of it needs an answer."
     return finish(summary, "Deliver any order, answer any mail, then find three more leads.", sleep_minutes=_A_DAY)

@@ -11,7 +11,7 @@ from dataclasses import astuple, replace
 from itertools import takewhile
 from typing import Any
 
-from solvent.connectors.models.usage import Usage
+from solvent.models.usage import Usage
 from solvent.rehearsal.services.model_protocols import PROTOCOLS
 from solvent.rehearsal.services.model_script import Call, Say, Seen, call, calls, cut_off, error, text
 from solvent.rehearsal.services.server import Request, Response, Service

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from solvent.connectors.models.usage import Usage
+from solvent.models.usage import Usage
 from solvent.rehearsal.services.model_script import Call, Say, Seen, SeenTurn
 from solvent.rehearsal.services.server import Response
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Literal, Self
 
-from solvent.connectors.models.usage import Usage
+from solvent.models.usage import Usage
 
 
 @dataclass(frozen=True)

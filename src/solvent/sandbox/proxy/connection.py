@@ -12,9 +12,9 @@ import httpx2
 from solvent.core.errors import SolventError
 from solvent.sandbox.addresses import AddressRefused
 from solvent.sandbox.proxy import prose, rules
-from solvent.sandbox.proxy.gateway import Exchange, Gateway
-from solvent.sandbox.proxy.masking import Mask
+from solvent.sandbox.proxy.credential_mask import Mask
 from solvent.sandbox.proxy.rules import ProxiedRequest, Refusal
+from solvent.sandbox.proxy.upstream import Exchange, Gateway
 from solvent.sandbox.transport import plain_url
 
 MAX_BODY = 32 << 20

@@ -80,7 +80,7 @@ class Proxy:
     def _accept(self, listener: socket.socket, ending: threading.Event) -> None:
         if client := _next_client(listener, ending):
             from solvent.sandbox.proxy.connection import serve
-            from solvent.sandbox.proxy.gateway import Gateway
+            from solvent.sandbox.proxy.upstream import Gateway
 
             with Gateway(self._authority, self._rules, self._trust, self._simulated_web) as gateway:
                 while client and gateway.admit(client, serve, ending):

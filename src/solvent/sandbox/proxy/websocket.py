@@ -11,9 +11,9 @@ from typing import cast
 import httpcore2
 from wsproto.frame_protocol import CloseReason, FrameProtocol, Opcode, ParseFailed
 
-from solvent.sandbox.proxy.gateway import Gateway
-from solvent.sandbox.proxy.masking import Mask
+from solvent.sandbox.proxy.credential_mask import Mask
 from solvent.sandbox.proxy.rules import MESSAGE, ProxiedRequest, Refusal
+from solvent.sandbox.proxy.upstream import Gateway
 
 MAX_MESSAGE = 4 << 20
 _IDLE_S = 600

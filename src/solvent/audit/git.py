@@ -1,0 +1,68 @@
+"""Reads a repository's commits. The repository may be an agent's, so nothing in it is trusted."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from solvent.audit.findings import Entry, Warn
+from solvent.audit.lines import moment
+from solvent.core.errors import SolventError
+from solvent.evidence.stalls.detector import COMMIT
+from solvent.evidence.steps import Step
+
+_LOG = ["log", "--reverse", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x00%x01%h %aI %s"]
+
+
+def is_repository(path: Path) -> bool:
+    return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+
+
+def read_commits(path: Path, warn: Warn) -> Iterator[Entry]:
+    """Oldest first, each as one step in a shift of its own."""
+    if (_folders(path)[1] / "shallow").exists():
+        warn(f"{path} is a shallow clone, so its older commits are missing. `git fetch --unshallow` gets them.")
+    for number, record in enumerate(_log(path).split("\0\x01")[1:], 1):
+        head, *files = record.split("\0")
+        commit, time, subject = head.split(" ", 2)
+        changed = [name.lstrip("\n") for name in files if name.strip()]
+        yield Entry(number, Step(COMMIT, subject, changed, moment(time), commit), commit)
+
+
+def _log(path: Path) -> str:
+    """Runs git in an empty repository of our own that borrows only the objects and refs.
+
+    Git never sees the repository's settings, hooks or attributes, which could each name a program to run.
+    """
+    if not shutil.which("git"):
+        raise SolventError("Reading a repository needs git, which is not installed.", "Install git.")
+    own, common = _folders(path)
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copyfile(own / "HEAD", Path(scratch, "HEAD"))
+        for name in ("objects", "refs", "packed-refs", "shallow"):
+            Path(scratch, name).symlink_to(common / name)
+        environment = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "GIT_DIR": scratch,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+        }
+        done = subprocess.run(["git", *_LOG], cwd=scratch, env=environment, capture_output=True, check=False)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise SolventError(f"Git cannot read the history of {path}: {said}.", "Give a full clone that has commits.")
+    return done.stdout.decode(errors="replace")
+
+
+def _folders(path: Path) -> tuple[Path, Path]:
+    """Where HEAD is, and where the objects are. In a linked worktree these differ."""
+    own = path / ".git" if (path / ".git").exists() else path
+    if own.is_file():
+        own = path / own.read_text(errors="replace").removeprefix("gitdir:").strip()
+    if not (own / "HEAD").is_file():
+        raise SolventError(f"{path} has a .git that is not a repository.", "Give a full clone.")
+    pointer = own / "commondir"
+    common = own / pointer.read_text(errors="replace").strip() if pointer.is_file() else own
+    return own, common.resolve()

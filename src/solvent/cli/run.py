@@ -1,0 +1,122 @@
+"""`run` and `wake`."""
+
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solvent.cli.log import narrate
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.core.text import count
+from solvent.owner.terminal import Agent, Json, answer, emit, opened, opened_all, say
+
+if TYPE_CHECKING:
+    from solvent.store.venture import Venture
+
+app = typer.Typer()
+DEFAULT_PORT = 8642
+
+
+@app.command()
+def run(
+    ctx: typer.Context,
+    folders: Annotated[list[Path] | None, typer.Argument(metavar="DIR", help="Several ventures at once.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of the control room, on 127.0.0.1.")] = DEFAULT_PORT,
+    worker: Annotated[bool, typer.Option(help="--no-worker leaves shifts to `solvent worker`.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Keep the venture working, and serve the control room. The first run launches it.
+
+    Example: solvent -C molt run
+    """
+    from solvent.room.server import serving, sign_in_link
+    from solvent.runtime import alarm, launch
+    from solvent.runtime.daemon import Daemon
+    from solvent.runtime.wiring import allow_many_files
+
+    allow_many_files()
+    ventures = opened_all(ctx, folders)
+    if len(ventures) == 1 and ventures[0].is_record:
+        from solvent.cli.rehearsals import show_room
+
+        show_room(ventures[0], port, as_json=as_json)
+        return
+    for venture in ventures:
+        alarm.require_writable(venture)
+        launch.check(venture)
+    launch.check_sandbox(ventures[0])
+    catch_up = (lambda: None) if as_json else _narrator(ventures)
+    with closing(Daemon(ventures, start_workers=worker)) as front, serving(ventures, port) as address:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: front.finished.set())
+        front.open()
+        link = sign_in_link(ventures[0], address)
+        if as_json:
+            emit({"url": address, "sign_in": link})
+        else:
+            say(f"Control room: {link}", bold=True)
+            say("Ctrl-C ends this process, and a shift under way resumes later. `solvent stop` stops the agents.")
+        front.run(catch_up)
+
+
+def _narrator(ventures: "Sequence[Venture]") -> Callable[[], None]:
+    """Prints what has happened since it was last called."""
+    from solvent.owner import feed
+
+    seen = {venture: venture.log.head()[0] for venture in ventures}
+
+    def catch_up() -> None:
+        for venture in ventures:
+            for event in venture.log.scan(after=seen[venture]):
+                seen[venture] = event.seq
+                if event.kind not in feed.DETAIL:
+                    narrate(venture, event, f"{venture.settings.venture.name} " if len(ventures) > 1 else "")
+
+    return catch_up
+
+
+@app.command()
+def wake(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None:
+    """Work one shift now, or the rest of an interrupted one. It overrides sleep, never the stop.
+
+    Example: solvent wake
+    """
+    from solvent.cli.progress import following
+    from solvent.gate.stop import is_stopped
+    from solvent.runtime import alarm, chores, disk, launch
+    from solvent.shift import work
+
+    venture = opened(ctx)
+    agent = agent or venture.settings.lead
+    if venture.settings.agent(agent).external:
+        raise SolventError(f"{agent} is an outside worker, and has no shifts here.", "Give it a task instead.")
+    alarm.require_writable(venture)
+    with following(venture, quiet=as_json):
+        if not is_stopped(venture.folder):
+            launch.prepare(venture)
+            disk.watch(venture)
+            chores.run_with_wake(venture)
+        try:
+            worked = work.wake(venture, agent)
+        except KeyboardInterrupt:
+            say("\nInterrupted. The next `solvent wake` or `solvent run` resumes the shift.", err=True)
+            raise
+        if worked.shift:
+            chores.run_with_wake(venture)
+    document = {
+        "outcome": worked.outcome,
+        "steps": worked.steps,
+        "cost": money.exact(worked.cost),
+        "reason": worked.reason,
+        "shift": worked.shift,
+        "simulated": venture.simulated,
+    }
+    answer(as_json, document, f"{worked.outcome}: {count(worked.steps, 'step')}, {venture.show(worked.cost)}.")
+    if worked.reason:
+        say(worked.reason, err=True)
+    if worked.outcome != "finished":
+        raise typer.Exit(1)

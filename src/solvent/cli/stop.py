@@ -1,0 +1,99 @@
+"""`stop` and `resume`."""
+
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solvent.core.errors import SolventError
+from solvent.owner.terminal import Json, answer, opened, say
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+Why = Annotated[str, typer.Option(help="Your reason, for the journal.")]
+Balance = Annotated[str | None, typer.Option(metavar="AMOUNT", help="After a restore: what is really left to spend.")]
+Capital = Annotated[
+    str | None, typer.Option(metavar="AMOUNT", help="After a restore: all that you have put in since launch.")
+]
+RECORD_PATIENCE_S = 0.4
+WORKERS_PATIENCE_S = 5
+LISTING_PATIENCE_S = 5
+"""Longer than for the record, since a read waits for no writer: only for a slow machine or a lost server."""
+
+
+@app.command()
+def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
+    """Stop every agent now. It stays stopped through restarts, until you resume.
+
+    Example: solvent stop --why "checking the mail it sent"
+    """
+    from solvent.gate import workers
+    from solvent.owner import stop_and_resume
+    from solvent.runtime.wiring import open_venture
+
+    # Not `opened`: closing would wait for a database that may never answer.
+    venture = open_venture(ctx.obj)
+    killed = stop_and_resume.stop(venture)
+    shared = venture.folder.postgres.exists()
+    deadline = time.monotonic() + (WORKERS_PATIENCE_S if shared else 0)
+    remains: stop_and_resume.Remains | None = None
+    listed = threading.Event()
+    silent = ["any on other machines"] if shared else []
+
+    def record() -> None:
+        nonlocal remains
+        try:
+            remains = stop_and_resume.remains(venture)
+            listed.set()
+            stop_and_resume.record(venture, why)
+            while silent and time.monotonic() < deadline:
+                silent[:] = workers.unconfirmed(venture)
+                time.sleep(0.05)
+        except SolventError as error:
+            say(f"The stop holds, but it is not in the log yet. {error}", err=True)
+        finally:
+            listed.set()
+
+    recording = threading.Thread(target=record, daemon=True)
+    recording.start()
+    listed.wait(LISTING_PATIENCE_S)
+    recording.join(max(deadline - time.monotonic(), 0) + RECORD_PATIENCE_S)
+    lines = [
+        f"Stopped. {'Work under way was ended, and no' if killed else 'No'} agent process is left on this machine."
+    ]
+    lines += (
+        ["Workers that have not confirmed, and can spend and send nothing:", *(f"- {n}" for n in silent)]
+        if silent
+        else []
+    )
+    lines += remains.lines() if remains else [stop_and_resume.UNKNOWN_REMAINS]
+    lists = vars(remains) if remains else {"unfinished": None, "still_live": None}
+    document = {"state": "stopped", "sandboxes": killed, **lists, "unconfirmed_workers": silent}
+    answer(as_json, document, "\n".join(lines))
+
+
+@app.command()
+def resume(
+    ctx: typer.Context, why: Why = "", balance: Balance = None, capital: Capital = None, as_json: Json = False
+) -> None:
+    """Lift the stop, or a pause for a stall.
+
+    Example: solvent resume
+    """
+    from solvent.cli.restored import confirm_money
+    from solvent.owner import restore_check, status, stop_and_resume
+
+    venture, notes = opened(ctx), []
+    if venture.store.get(restore_check.BLOCKED):
+        notes = confirm_money(venture, balance, capital, may_ask=sys.stdin.isatty() and not as_json)
+    elif balance is not None or capital is not None:
+        option = "--capital" if balance is None else "--balance"
+        raise SolventError(f"{option} is only for the first resume after a restore.", "Leave it out.")
+    stop_and_resume.resume(venture, why=why)
+    now = status.status(venture)
+    text = "\n".join([*notes, f"Resumed. It is {now.state}: {now.reason}"])
+    answer(as_json, {**now.json(), "reconciled": notes}, text)

@@ -1,0 +1,281 @@
+"""`mail.send` and `mail.opt_out`."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from solvent.books import orders
+from solvent.connectors.mail import addresses, allowance, attachments, composer, contacts, threads
+from solvent.connectors.mail.settings import MailSettings
+from solvent.core.errors import SolventError
+from solvent.core.settings import examples
+from solvent.core.settings.base import Policy
+from solvent.core.text import printable
+from solvent.core.validation import Args
+from solvent.gate import requests, restores
+from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
+from solvent.screening import repeats, screen
+from solvent.store.venture import Venture
+
+CHANNEL = "mail"
+
+
+def _one_line(text: str) -> str:
+    if len(text.splitlines()) > 1 or re.search(r"=\?.*\?=", text):
+        raise ValueError("must be one line of plain text")
+    return text
+
+
+def _readable(text: str) -> str:
+    if printable(text) != text.replace("\r\n", "\n"):
+        raise ValueError("must not hold control characters")
+    return printable(text)
+
+
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_readable)]
+
+
+class SendArgs(Args):
+    to: Annotated[str, Field(max_length=400)]
+    """One address. A private mailbox, such as Gmail, only if they wrote first or paid."""
+    subject: Annotated[_Words, Field(max_length=200), AfterValidator(_one_line)]
+    body: Annotated[_Words, Field(max_length=20_000)]
+    """Plain text. An AI disclosure, the seller's details and an opt-out are added for you."""
+    attachments: (
+        Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), Field(max_length=20)] | None
+    ) = None
+    """Workspace files, 18 MB in all."""
+    reply_to: int | str | None = None
+    """The number of the received mail that this answers."""
+    order: int | None = None
+    """The paid order that this delivers. Sending closes it."""
+
+
+_Call = Call[SendArgs]
+
+
+class Send(Action[SendArgs]):
+    name = threads.SEND
+    summary = "Send one mail."
+    unless = "Deliveries to paying customers are announced, and so are two mails for each of theirs."
+    standing = StandingGrant("replies in an approved thread", per_day=10)
+    args = SendArgs
+
+    def freeze(self, call: _Call) -> dict[str, object]:
+        venture, args = call.venture, call.args
+        to = addresses.plain(args.to)
+        answered = threads.received(venture, args.reply_to) if args.reply_to else None
+        if answered and answered["sender"] != to:
+            raise SolventError(
+                f"Mail {answered['id']} is from {answered['sender']}, not {to}.", "Answer them, or leave reply_to out."
+            )
+        files = attachments.freeze(venture, args.attachments or ())
+        return {"to": to, "answers": answered["id"] if answered else None, "files": files}
+
+    def check(self, call: _Call) -> None:
+        venture, args = call.venture, call.args
+        text = "\n\n".join([args.subject, args.body, *call.frozen["files"]])
+        screen.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
+        theirs = threads.received(venture, call.frozen["answers"])["subject"] if call.frozen["answers"] else ""
+        screen.require_no_placeholders("The mail", text.replace(theirs, "", 1))  # such as "[Contact] A question"
+        screen.require_honest("The mail", text)
+        self._require_wanted(call)
+
+    def _require_wanted(self, call: _Call) -> None:
+        """The checks whose answer can change between one moment and the next."""
+        venture, order = call.venture, call.args.order
+        if order is not None and not orders.get(venture, order).open:
+            raise SolventError(f"Order {order} is already delivered or refunded.", "Leave `order` out.")
+        contacts.require_reachable(venture, call.frozen["to"], delivering=_goes_to_its_buyer(call))
+        if order is None:
+            screen.require_fresh(venture, _channel(venture, call.frozen["to"]), call.args.body)
+        if order is None and call.request is None:
+            channel = _channel(venture, call.frozen["to"])
+            for request in requests.pending(venture) + requests.in_state(venture, "approved"):
+                other = request.action == self.name and request.fingerprint != self.fingerprint(call)
+                if other and _channel(venture, request.frozen["to"]) == channel and _alike(call, request.args["body"]):
+                    raise SolventError(
+                        f"This is a near-duplicate of request {request.id}, which is still waiting.",
+                        "Write something new for this reader, or do something else.",
+                    )
+
+    def missing(self, call: _Call) -> list[str]:
+        return missing(call.venture)
+
+    def default_policy(self, call: _Call) -> Policy:
+        venture, to = call.venture, call.frozen["to"]
+        answers_a_customer = orders.is_customer(venture, to) and allowance.is_left(venture, to)
+        return "announce" if answers_a_customer or _is_a_paid_delivery(call) else "ask"
+
+    def is_follow_up(self, call: _Call) -> bool:
+        venture, to = call.venture, call.frozen["to"]
+        return threads.is_approved(venture, call.frozen["answers"], to) and allowance.is_left(venture, to)
+
+    def about(self, call: _Call) -> set[str]:
+        return {f"mail {addresses.mailbox(call.frozen['to'])}", *filter(None, [self.subject(call)])}
+
+    def subject(self, call: _Call) -> str:
+        return "" if call.args.order is None else f"the delivery of order {call.args.order}"
+
+    def terms(self, call: _Call) -> dict[str, str]:
+        mail, name = call.venture.settings.find(MailSettings), " ".join(call.venture.settings.seller.name.split())
+        return {"From": f"{name} <{mail.address}>".strip(), "Mail server": mail.smtp} if mail else {}
+
+    def must_ask(self, call: _Call) -> bool:
+        return bool(_warnings(call))
+
+    def scope(self, call: _Call) -> str:
+        return str(call.frozen["to"])
+
+    def card(self, call: _Call) -> str:
+        venture, args, frozen = call.venture, call.args, call.frozen
+        cold = " (cold: they have neither written nor paid)" if contacts.is_cold(venture, frozen["to"]) else ""
+        head = [
+            f"To: {frozen['to']}{cold}",
+            *(f"Careful: {warning}" for warning in _warnings(call)),
+            *([f"Answers mail {frozen['answers']}"] if frozen["answers"] else []),
+            *([f"Delivers order {args.order}"] if args.order else []),
+            *(
+                f"Attached: {composer.file_name(path)}, {file['size']:,} bytes (.solvent/files/{file['hash']})"
+                for path, file in frozen["files"].items()
+            ),
+            f"Subject: {args.subject}",
+        ]
+        return "\n\n".join(["\n".join(head), args.body, composer.footer(venture.settings.seller).rstrip()])
+
+    def intend(self, call: _Call) -> None:
+        venture, settings = call.venture, call.venture.settings.find(MailSettings)
+        self._require_wanted(call)
+        sql = "SELECT args FROM actions WHERE name = ? AND started_at >= ? AND state <> 'failed'"
+        today = sum("order" not in row["args"] for row in venture.store.all(sql, self.name, venture.midnight()))
+        if settings and call.args.order is None and today > settings.daily_cap:
+            raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
+        if call.request is None and not _is_a_paid_delivery(call):
+            allowance.use(venture, call.frozen["to"], call.id)
+
+    def run(self, call: _Call) -> Receipt:
+        from solvent.connectors.mail import intake, servers
+
+        venture, to = call.venture, call.frozen["to"]
+        try:
+            intake.read(venture)  # an opt-out may be waiting there, above all when `run` is down
+            contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
+            message = _message(call, servers.settings_of(venture).address)
+        except SolventError as error:
+            raise Failed(error.cause, error.fix, temporary=isinstance(error, servers.Unreachable)) from error
+        servers.send(venture, to, message)
+        return _receipt(call)
+
+    def look_up(self, call: _Call) -> Receipt | None:
+        """SMTP cannot be asked. Only an answer that quotes the mail shows that it arrived."""
+        return _receipt(call) if threads.was_answered(call.venture, call.id) else None
+
+    def record(self, call: _Call, receipt: Receipt) -> None:
+        venture, to, answers = call.venture, call.frozen["to"], call.frozen["answers"]
+        threads.add_sent(
+            venture,
+            id=call.id,
+            at=venture.now(),
+            agent=call.caller.agent,
+            recipient=to,
+            subject=call.args.subject,
+            message_id=threads.message_id(venture, call.key),
+            cold=contacts.is_cold(venture, to),
+            approved=call.request is not None,
+            answers=answers,
+            delivers=call.args.order,
+        )
+        if call.args.order is None:
+            screen.remember(venture, _channel(venture, to), call.args.body, call.id)
+        else:
+            orders.mark_delivered(venture, call.args.order, call.id)
+
+
+class OptOutArgs(Args):
+    mail: int
+    """The number of the received mail that asks for it."""
+
+
+class OptOut(LocalAction[OptOutArgs]):
+    """The patterns know only some phrases in a few languages, and the agent reads them all."""
+
+    name = "mail.opt_out"
+    summary = "Record that a mail's sender wants no more mail. Only the owner can undo it."
+    args = OptOutArgs
+
+    def run(self, call: Call[OptOutArgs]) -> Receipt:
+        venture, mail = call.venture, threads.received(call.venture, call.args.mail)
+        asked = venture.store.value("SELECT recipient FROM mail_sent WHERE id = ?", mail["thread"])
+        for address in filter(None, (mail["sender"], asked)):
+            contacts.mark(venture, address, "opt-out", by=call.caller.agent)
+        return Receipt("No more mail goes to them.", standing="reported")
+
+
+def missing(venture: Venture) -> list[str]:
+    settings = venture.settings.find(MailSettings)
+    password, for_real = settings and settings.password, not (settings and examples.is_reserved(settings.address))
+    unset = [f"The secret {password} is not set in .env."] if password and not venture.secrets.get(password) else []
+    return venture.settings.seller.missing(for_real=for_real) + unset
+
+
+def _channel(venture: Venture, to: str) -> str:
+    """Buyers who wait for an order may each be told the same, once."""
+    waiting = orders.open_orders(venture, to)
+    return f"{CHANNEL} about order {waiting[-1].id}" if waiting else CHANNEL
+
+
+def _alike(call: _Call, body: str) -> bool:
+    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(body).sample)
+
+
+def _goes_to_its_buyer(call: _Call) -> bool:
+    return call.args.order is not None and orders.get(call.venture, call.args.order).email == call.frozen["to"]
+
+
+def _is_a_paid_delivery(call: _Call) -> bool:
+    return call.args.order is not None and orders.get(call.venture, call.args.order).live
+
+
+def _warnings(call: _Call) -> list[str]:
+    """Each is a reason to ask the owner, whatever the policy."""
+    venture, to, order = call.venture, call.frozen["to"], call.args.order
+    found = [
+        f"the mail of action {row['id']} to {row['frozen']['to']} may have arrived, and this may repeat it."
+        for row in threads.unsettled(venture)
+        if row["id"] != call.id
+        and (
+            addresses.mailbox(row["frozen"]["to"]) == addresses.mailbox(to)
+            or (order is None and _alike(call, row["args"]["body"]))
+        )
+    ]
+    if order is not None and not _goes_to_its_buyer(call):
+        found.append(f"order {order} was paid for from another address.")
+    if order is not None and "opt-out" in contacts.marks(venture, to):
+        found.append("this customer has opted out of mail.")
+    if order is not None and (restore := restores.latest(venture)) and orders.get(venture, order).paid_at <= restore.at:
+        found.append(f"order {order} was paid before the restore, and may have been delivered already.")
+    return found
+
+
+def _message(call: _Call, sender: str) -> bytes:
+    venture, files = call.venture, attachments.thaw(call.venture, call.frozen["files"])
+    if call.request is not None:  # the owner may have added a secret since they were frozen
+        for path, data in files.items():
+            screen.require_clean_file(venture, f"The attachment {path}", data)
+    message_id = threads.message_id(venture, call.key)
+    headers = {"To": call.frozen["to"], "Subject": call.args.subject, "Message-ID": message_id}
+    if call.args.order is not None:
+        headers[composer.ORDER_HEADER] = orders.get(venture, call.args.order).payment
+    named = [(composer.file_name(path), data) for path, data in files.items()]
+    references = threads.references(venture, call.frozen["answers"])
+    return composer.compose(venture, sender, headers, references, call.args.body, named)
+
+
+def _receipt(call: _Call) -> Receipt:
+    text = f"The mail server accepted the mail to {call.frozen['to']}."
+    if call.args.order is not None:
+        text += f" Order {call.args.order} is delivered."
+    elif waiting := orders.open_orders(call.venture, call.frozen["to"]):
+        text += f" Their order {waiting[0].id} stays open until a mail gives `order`."
+    return Receipt(text, {"attachments": len(call.frozen["files"]), "order": call.args.order})

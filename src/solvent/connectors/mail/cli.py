@@ -1,0 +1,121 @@
+"""The `mail` group."""
+
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solvent.owner.terminal import Json, answer, opened
+
+if TYPE_CHECKING:
+    from solvent.connectors.mail.views import Mail
+    from solvent.store.venture import Venture
+
+Address = Annotated[str, typer.Argument(help="A mail address.")]
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="mail")
+
+
+@group.callback()
+def mail_group() -> None:
+    """What was sent and received, and who may be written to.
+
+    Example: solvent mail list
+    """
+
+
+def _heading(venture: "Venture", item: "Mail") -> str:
+    thread = f"thread {item.thread}" if item.thread else "no thread"
+    who = f"to {item.address}" if item.kind == "sent" else f"from {item.address or 'nobody'} ({item.kind})"
+    return f"{venture.local(item.at)}  {thread}  {who}  {item.subject}".rstrip()
+
+
+@group.command("list")
+def list_mail(
+    ctx: typer.Context,
+    address: Annotated[str | None, typer.Argument(help="Only mail to or from this address.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many of the latest.")] = 30,
+    as_json: Json = False,
+) -> None:
+    """The latest mail, sent and received.
+
+    Example: solvent mail list ann@firm.example
+    """
+    from solvent.connectors.mail import views as mail
+
+    venture = opened(ctx)
+    found = mail.latest(venture, limit, address)
+    answer(as_json, [vars(item) for item in found], "\n".join(_heading(venture, i) for i in found) or "No mail yet.")
+
+
+@group.command()
+def thread(
+    ctx: typer.Context,
+    number: Annotated[int, typer.Argument(min=1, max=2**62, help="From `solvent mail list`.")],
+    as_json: Json = False,
+) -> None:
+    """Read one thread.
+
+    Example: solvent mail thread 12
+    """
+    from solvent.connectors.mail import views as mail
+
+    venture = opened(ctx)
+    found = [(item, mail.text_of(venture, item)) for item in mail.thread(venture, number)]
+    shown = "\n\n".join(f"{_heading(venture, item)}\n{indent(text, '  | ', lambda _: True)}" for item, text in found)
+    answer(as_json, [{**vars(item), "text": text} for item, text in found], shown)
+
+
+@group.command()
+def marks(ctx: typer.Context, as_json: Json = False) -> None:
+    """The addresses that opted out, bounced, or that you marked as a business.
+
+    Example: solvent mail marks
+    """
+    from solvent.connectors.mail import views as mail
+
+    found = mail.marked(opened(ctx))
+    text = "\n".join(f"{row['mark']:<9} {row['address'] or '(erased)'}" for row in found)
+    answer(as_json, found, text or "No address is marked.")
+
+
+@group.command("opt-out")
+def opt_out(ctx: typer.Context, address: Address, as_json: Json = False) -> None:
+    """Record that someone wants no more mail. It also stops mail that you have approved.
+
+    Example: solvent mail opt-out ann@firm.example
+    """
+    from solvent.connectors.mail import views as mail
+
+    address = mail.mark(opened(ctx), address, "opt-out")
+    answer(as_json, {"address": address, "mark": "opt-out"}, f"No more mail goes to {address}.")
+
+
+@group.command()
+def business(ctx: typer.Context, address: Address, as_json: Json = False) -> None:
+    """Vouch that an address at a host of personal mailboxes belongs to a company.
+
+    Example: solvent mail business leedsbakeryltd@gmail.com
+    """
+    from solvent.connectors.mail import views as mail
+
+    address = mail.mark(opened(ctx), address, "business")
+    answer(as_json, {"address": address, "mark": "business"}, f"{address} counts as a business.")
+
+
+@group.command()
+def unmark(
+    ctx: typer.Context,
+    address: Address,
+    why: Annotated[str, typer.Option(help="Goes into the log.")],
+    as_json: Json = False,
+) -> None:
+    """Lift an address's marks, such as an opt-out that they have taken back.
+
+    Example: solvent mail unmark ann@firm.example --why "She asked for the price list on 3 March."
+    """
+    from solvent.connectors.mail import views as mail
+
+    lifted = mail.unmark(opened(ctx), address, why)
+    answer(as_json, {"address": address, "lifted": lifted}, f"Lifted for {address}: {', '.join(lifted)}.")

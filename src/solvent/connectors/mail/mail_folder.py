@@ -1,0 +1,59 @@
+"""Putting a received mail into the workspace: mail/NUMBER/message.txt, and its attachments beside it."""
+
+import re
+
+from solvent.connectors.mail import composer
+from solvent.connectors.mail.parser import Letter
+from solvent.core.errors import SolventError
+from solvent.core.text import untrusted
+from solvent.sandbox import safe_files
+from solvent.store.venture import Venture
+
+FOLDER = "mail"
+MOST_ATTACHMENTS = 20
+BYTES_A_DAY = 200_000_000
+"""Of attachments, so that nobody can fill the disk by mail."""
+
+
+def as_text(letter: Letter) -> str:
+    sender = f"{letter.sender_name} <{letter.sender}>" if letter.sender_name else letter.sender
+    return f"From: {sender}\nSubject: {letter.subject}\n\n{letter.text}"
+
+
+def sender_name_in(text: str) -> str:
+    """Of a mail as `as_text` wrote it."""
+    return found[1] if (found := re.match(r"From: (.*) <", text)) else ""
+
+
+def file(venture: Venture, number: int, letter: Letter, kind: str) -> str | None:
+    """Gives its path, or None if something in the workspace is in the way. That must not hold up an opt-out."""
+    path = f"{FOLDER}/{number}/message.txt"
+    try:
+        notes = _save_attachments(venture, number, letter) if kind == "person" else []
+        head = [f"Mail {number} ({kind}), received {venture.local(venture.now())}", *notes]
+        text = venture.store.clean("\n".join([*head, untrusted(as_text(letter)), ""]))
+        safe_files.write(venture.folder.workspace, path, text.encode())
+    except SolventError:
+        return None
+    return path
+
+
+def _save_attachments(venture: Venture, number: int, letter: Letter) -> list[str]:
+    day, used = venture.store.get("mail_bytes", ("", 0))
+    used = used if day == venture.today().isoformat() else 0
+    notes = [] if letter.whole else ["It is too large or malformed: only its start was read."]
+    for index, (name, data) in enumerate(letter.attachments[:MOST_ATTACHMENTS], 1):
+        safe = f"{index}-{composer.file_name(name)}"
+        # Markdown in the workspace is the agent's own memory, which a stranger must not write to.
+        path = f"{FOLDER}/{number}/{safe}{'.txt' if safe.lower().endswith(('.md', '.markdown')) else ''}"
+        if used + len(data) > BYTES_A_DAY or venture.secrets.found_in(data):
+            notes.append(f"Attachment {index} was left on the mail server: ask the owner if you need it.")
+        else:
+            safe_files.write(venture.folder.workspace, path, data)
+            used += len(data)
+            notes.append(f"Attached, and untrusted: {path}")
+    if letter.attachments:
+        venture.store.put("mail_bytes", (venture.today(), used))
+    if (more := len(letter.attachments) - MOST_ATTACHMENTS) > 0:
+        notes.append(f"{more} more attachments were left on the mail server.")
+    return notes

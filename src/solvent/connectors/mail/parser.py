@@ -1,0 +1,174 @@
+"""A received message as plain values. Anyone can send anything, so nothing here trusts its form."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from email import errors, message_from_bytes, policy
+from email.message import Message
+from email.parser import BytesHeaderParser
+from email.utils import parseaddr
+from hashlib import sha256
+from html import unescape
+from itertools import count
+from typing import Any
+
+from solvent.connectors.mail import addresses
+from solvent.core import charsets
+from solvent.core.errors import SolventError
+from solvent.core.text import line, printable
+
+LONGEST_TEXT = 200_000
+_LONGEST_HEADER = 2000
+_MOST_LINES, _MOST_PARTS, _DEEPEST = 600_000, 500, 16
+"""The library's time grows with each. The largest mail that is fetched has 400,000 lines of base64."""
+_MESSAGE_ID = r"<[!-;=?-~]{1,200}@[!-;=?-~]{1,200}>"
+_STATUS = r"(?im)^(?:status: *|diagnostic-code:.{0,200}?\b5\d\d[ -]#?)([245]\.\d{1,3}\.\d{1,3})"
+"""Some servers give 5.0.0 as the status of every failure, and the real code only in the answer that they quote."""
+_BODIES = ("text/plain", "text/html")
+
+
+@dataclass(frozen=True)
+class Letter:
+    sender: str
+    """Empty when `From` is not one plain address."""
+    headers: Mapping[str, str]
+    """The first of each, by its name in lower case."""
+    subject: str
+    message_id: str
+    quotes: Sequence[str]
+    """The Message-IDs that it answers or encloses, the nearest first."""
+    text: str
+    statuses: Sequence[str] = ()
+    """The codes in a delivery report, such as "5.1.1"."""
+    fates: Sequence[str] = ()
+    """What a delivery report says became of the mail, such as "failed" or "delayed"."""
+    attachments: Sequence[tuple[str, bytes]] = field(default=(), repr=False)
+    whole: bool = True
+
+    def cut_short(self) -> "Letter":
+        return replace(self, attachments=(), whole=False)
+
+    @property
+    def sender_name(self) -> str:
+        """As the sender chose to show it. Empty when `From` has none."""
+        shown = _decoded(self.headers.get("from", "").rpartition("<")[0])
+        return line(re.sub(r'[<>"\\]|\S*@\S*', " ", shown), 100)
+
+    @property
+    def digest(self) -> str:
+        """Not the Message-ID alone: a forger could claim one in advance, and so suppress the real mail."""
+        same = (self.message_id, self.sender, self.headers.get("date"), self.subject, self.text[:2000])
+        return sha256(repr(same).encode()).hexdigest()
+
+
+class _Part(Message):
+    depth = 0
+
+    def set_raw(self, name: str, value: Any) -> None:
+        super().set_raw(name, value[:_LONGEST_HEADER].strip())
+
+    def attach(self, payload: Any) -> None:
+        if self.depth == _DEEPEST:
+            raise errors.MessageParseError("too deep")
+        payload.depth = self.depth + 1
+        super().attach(payload)
+
+
+def parse(data: bytes) -> Letter:
+    """Never raises, since one mail that cannot be taken in would hold up all that come after it."""
+    start = data[:LONGEST_TEXT]
+    head, body = (*re.split(rb"\n\r?\n", start, maxsplit=1), b"")[:2]
+    fields = BytesHeaderParser(_Part).parsebytes(head).raw_items()
+    headers = {name.lower(): _utf8(value) for name, value in reversed(list(fields))}
+    try:
+        (text, attachments), whole = _contents(data), True
+    except (errors.MessageError, LookupError, TypeError, ValueError):  # what the library raises on a broken form
+        text, attachments, whole = charsets.decode(body, None), [], False
+    report = start.decode("latin-1")
+    enclosed = re.findall(rf"(?im)^(?:(?:original-)?message-id|references):\s*({_MESSAGE_ID})", report)
+    answered = re.findall(_MESSAGE_ID, f"{headers.get('references', '')} {headers.get('in-reply-to', '')}")
+    return Letter(
+        sender=_sender(headers.get("from", "")),
+        headers=headers,
+        subject=line(_decoded(headers.get("subject", ""))),
+        message_id=next(iter(re.findall(_MESSAGE_ID, headers.get("message-id", ""))), ""),
+        quotes=[*reversed(answered), *enclosed][:50],
+        text=printable(text[:LONGEST_TEXT]).strip(),
+        statuses=re.findall(_STATUS, report),
+        fates=re.findall(r"(?m)^action: *(failed|delayed|delivered|relayed|expanded)\b", report.lower()),
+        attachments=attachments,
+        whole=whole,
+    )
+
+
+def _contents(data: bytes) -> tuple[str, list[tuple[str, bytes]]]:
+    parts = count()
+
+    def new_part(**options: Any) -> _Part:
+        if next(parts) > _MOST_PARTS:
+            raise errors.MessageParseError("too many parts")
+        return _Part(**options)
+
+    if max(data.count(b"\n"), data.count(b"\r")) > _MOST_LINES:
+        raise errors.MessageParseError("too many lines")
+    leaves = _leaves(message_from_bytes(data, new_part))
+    shown = [part for part in leaves if not part.get_filename() and part.get_content_type() in _BODIES]
+    plain, html = ("\n".join(_text(part) for part in shown if part.get_content_type() == kind) for kind in _BODIES)
+    text = plain.strip() or _from_html(html[: 5 * LONGEST_TEXT])
+    return text, [(_name(part), _content(part)) for part in leaves if part not in shown]
+
+
+def _leaves(part: Message) -> list[Message]:
+    """An enclosed message is one attachment: its text is not the sender's."""
+    inner = part.get_payload() if part.is_multipart() and part.get_content_maintype() == "multipart" else None
+    if not isinstance(inner, list):
+        return [part]
+    return [leaf for child in inner if isinstance(child, Message) for leaf in _leaves(child)]
+
+
+def _content(part: Message) -> bytes:
+    if part.is_multipart():
+        return b"\n".join(inner.as_bytes() for inner in part.get_payload() if isinstance(inner, Message))
+    data = part.get_payload(decode=True)
+    return data if isinstance(data, bytes) else b""
+
+
+def _name(part: Message) -> str:
+    usual = "enclosed.eml" if part.get_content_maintype() == "message" else ""
+    return _decoded(_utf8(part.get_filename(usual)))
+
+
+def _text(part: Message) -> str:
+    return charsets.decode(_content(part), part.get_content_charset())
+
+
+def _utf8(text: str) -> str:
+    """The parser keeps a header's raw bytes as surrogates, and some character sets can spell lone ones."""
+    return re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text).encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _decoded(header: str) -> str:
+    with suppress(LookupError, ValueError):
+        header = _utf8(str(policy.default.header_factory("subject", " ".join(header.split()))))
+    return printable(header)
+
+
+def _sender(header: str) -> str:
+    try:
+        return addresses.plain(header[header.rindex("<") :] if header.endswith(">") else parseaddr(header)[1])
+    except (SolventError, ValueError, RecursionError):
+        return ""
+
+
+def _from_html(page: str) -> str:
+    """Keeps lines, link targets and which lines are quoted, which is what the sorting and the agent need."""
+    page = re.sub(r"(?is)<(style|script|head)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", "", " ".join(page.split()))
+    page = re.sub(r"""(?i)<a\b(?=[^<>]*+>)[^<>]*?href=["'](http[^"'<>]*)["'][^<>]*>""", r" (\1) ", page)
+    page = re.sub(r"(?i)<(?:br|/?p|/?div|/tr|/li|/h\d)\b[^<>]*>", "\n", re.sub(r"(?i)</t[dh]>", " ", page))
+    lines, depth, pieces = [], 0, re.split(r"(?i)<(/?)blockquote\b[^<>]*>", page)
+    for closes, piece in zip(["/", *pieces[1::2]], pieces[::2], strict=True):
+        depth = max(depth - 1, 0) if closes else depth + 1
+        text = unescape(re.sub(r"&#\d{9,}", "", re.sub(r"<[^<>]*>", "", piece)))
+        lines += [f"> {row}" if depth else row for row in map(str.strip, text.splitlines()) if row]
+    return "\n".join(lines)

@@ -1,0 +1,65 @@
+"""`[mail]`."""
+
+import re
+from ipaddress import ip_address
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from solvent.core.settings.base import Count, SecretName, Table
+
+_ATOM = r"[a-z0-9!#$&'*+/=?^_`{|}~-]+"
+_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+ADDRESS = re.compile(rf"(?=.{{3,254}}\Z)(?!.*=\?){_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+{_LABEL}", re.I | re.ASCII)
+"""One plain address. Quoted names, routes and encoded words could hide a second recipient, so they do not match."""
+
+
+def _address(address: str) -> str:
+    if not ADDRESS.fullmatch(address.strip()):
+        raise ValueError('must be one plain address, such as "hello@shop.example"')
+    return address.strip()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _server(protocol: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in (protocol, f"{protocol}s", f"{protocol}+starttls") or not parts.hostname:
+            raise ValueError(f"must be {protocol}s://HOST or {protocol}+starttls://HOST, with an optional :PORT")
+        if parts.username is not None:
+            raise ValueError("must not hold a login. Set mail.user, and name a secret in mail.password")
+        if parts.port == 0 or parts.path.strip("/"):
+            raise ValueError("must have only a host and a port")
+        if parts.scheme == protocol and not _is_loopback(parts.hostname):
+            raise ValueError(
+                f"is not encrypted, which only loopback may be. Use {protocol}s:// or {protocol}+starttls://"
+            )
+        return url.strip()
+
+    return AfterValidator(check)
+
+
+class MailSettings(Table):
+    KEY = "mail"
+
+    address: Annotated[str, AfterValidator(_address)]
+    """The venture's own mailbox. Agents read what arrives there, so never use a personal one."""
+    smtp: Annotated[str, _server("smtp")]
+    """`smtps://HOST` or `smtp+starttls://HOST`, with an optional port. Plain `smtp://` only on loopback."""
+    imap: Annotated[str, _server("imap")] | None = None
+    """`imaps://HOST` or `imap+starttls://HOST`. Without it no reply or opt-out is read for you."""
+    user: str | None = None
+    """The login. Default: the address."""
+    password: SecretName | None = None
+    """The name of the secret that holds the mailbox's password."""
+    daily_cap: Count = 20
+    """The most mails sent in a local day, approved ones included. Deliveries of paid orders do not count."""
+    withhold: list[str] = Field(default_factory=list)
+    """More senders, as domains or addresses, whose mail agents never see: your bank, host or registrar."""

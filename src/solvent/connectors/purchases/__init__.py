@@ -1,0 +1,1 @@
+"""Purchases that the owner pays for."""

@@ -1,0 +1,161 @@
+"""Reads Stripe's ledger and checkouts, and works out whose money each row is. Nothing here writes."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from solvent.books import movements, orders, sales_source
+from solvent.books.movements import Kind, Movement
+from solvent.connectors.stripe import api, links
+from solvent.connectors.stripe.api import Refused, Stripe, Thing
+from solvent.core.errors import SolventError
+from solvent.core.text import line
+from solvent.store.venture import Venture
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("charge", "charge_failure"), "sale"),
+    **dict.fromkeys(("refund", "refund_failure", "partial_capture_reversal"), "refund"),
+    **dict.fromkeys(("dispute", "dispute_reversal"), "dispute"),
+    **dict.fromkeys(("fee", "tax"), "fee"),
+    **dict.fromkeys(("payout", "payout_reversal"), "payout"),
+    **dict.fromkeys(("topup", "topup_reversal", "risk_reserved_funds"), "outside"),
+}
+"""By reporting category. Any other goes to suspense."""
+_PATHS = {"sale": "charges", "refund": "refunds", "dispute": "disputes"}
+_PREFIXES = {"ch": "charges", "py": "charges", "re": "refunds", "pyr": "refunds", "du": "disputes", "dp": "disputes"}
+
+
+@dataclass
+class Found:
+    rows: list[Movement] = field(default_factory=list)
+    """Oldest first."""
+    checkouts: list[Thing] = field(default_factory=list)
+    """The venture's completed checkout sessions, paid or not."""
+    causes: dict[str, Thing] = field(default_factory=dict)
+    """The charges, refunds and disputes that were read for the first time, by id."""
+    orders_error: str = ""
+    """Why orders may be missing, in a dedicated account, whose profit does not depend on them."""
+
+
+def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since: datetime, *, live: bool) -> Found:
+    # The ledger first: every charge in it then has its checkout completed.
+    ledger = _since(stripe, "balance_transactions", rows_since)
+    found = Found([_movement(venture, row) for row in ledger])
+    dedicated = api.configured(venture).dedicated
+    traced = False
+    try:
+        found.checkouts = _checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
+        if traced := bool(dedicated or found.checkouts or venture.store.one("SELECT id FROM orders LIMIT 1")):
+            _trace(venture, stripe, found)
+    except SolventError as error:
+        if not dedicated:
+            raise
+        found.orders_error = str(error)
+    if dedicated:
+        sold = {row.origin for row in found.rows if row.kind == "sale"}
+        found.rows = [
+            replace(row, kind="outside") if _is_older(venture, stripe, row, sold) else row for row in found.rows
+        ]
+    else:
+        paying = {api.id_of(checkout.get("payment_intent")) for checkout in found.checkouts}
+        found.rows = [replace(row, kind=_shared_kind(venture, row, paying, traced=traced)) for row in found.rows]
+    return found
+
+
+def _since(stripe: Stripe, path: str, since: datetime) -> list[Thing]:
+    first = int(since.timestamp())
+    recent = [thing for thing in stripe.each(path, created={"gte": first}) if thing["created"] >= first]
+    recent.reverse()  # so that rows of the same second stay in order
+    return sorted(recent, key=lambda thing: thing["created"])
+
+
+def _movement(venture: Venture, row: Thing) -> Movement:
+    key, category, currency = f"stripe:{row['id']}", str(row.get("reporting_category")), row["currency"]
+    known = movements.find(venture, key)
+    amount, fee = (venture.settings.convert(api.major(row[name], currency), currency) for name in ("amount", "fee"))
+    if known and known.origin and currency.upper() != venture.settings.venture.currency:
+        amount, fee = known.amount, known.fee  # a later change of rate moves no money
+    return Movement(
+        *(key, "stripe", api.moment(row["created"]), amount, fee),
+        description=line(f"{category} {row.get('description') or ''}"),
+        kind=_KINDS.get(category, "unclassified"),
+        origin=api.id_of(row.get("source")) or row["id"],
+        payment=known.payment if known else None,
+        pending=row.get("status") != "available",
+    )
+
+
+def _checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Thing]:
+    own = {link.key for link in links.select(venture)}
+    if not (own or dedicated):
+        return []
+    return [
+        session
+        for session in _since(stripe, "checkout/sessions", since)
+        if (dedicated or api.id_of(session.get("payment_link")) in own)
+        and session.get("livemode", live) == live
+        and (session.get("status") == "complete" or session.get("payment_status") == "paid")
+    ]
+
+
+def _trace(venture: Venture, stripe: Stripe, found: Found) -> None:
+    """Gives each sale, refund and dispute its payment, at one read apiece and only once."""
+    payments: dict[str, str] = {}
+
+    def known(origin: str) -> str | None:
+        sql = "SELECT payment FROM movements WHERE origin = ? AND payment IS NOT NULL LIMIT 1"
+        return payments.get(origin) or venture.store.value(sql, origin)
+
+    for index, row in enumerate(found.rows):
+        if row.kind in _PATHS and row.origin and row.key != f"stripe:{row.origin}":
+            if not (payment := row.payment or known(row.origin)):
+                if (cause := _cause(stripe, row.kind, row.origin)) is None:
+                    continue
+                found.causes[row.origin] = cause
+                charge = api.id_of(cause.get("charge")) or row.origin
+                payment = known(charge) or api.id_of(cause.get("payment_intent")) or charge
+            payments[row.origin] = payment
+            found.rows[index] = replace(row, payment=payment)
+
+
+def _cause(stripe: Stripe, kind: Kind, origin: str) -> Thing | None:
+    """None for a sort of object that is new to Solvent, which must not make every later read fail."""
+    path = _PREFIXES.get(origin.partition("_")[0])
+    try:
+        return stripe.one(path or _PATHS[kind], origin)
+    except Refused as error:
+        if path or error.status != 404:
+            raise
+        return None
+
+
+def _is_older(venture: Venture, stripe: Stripe, row: Movement, sold: set[str | None]) -> bool:
+    """Whether it takes back a sale from before launch, which was never the venture's. If unsure, it does not."""
+    if row.kind not in ("refund", "dispute") or not (row.origin and venture.launched_at):
+        return False
+    if sales_source.last(venture).dedicated and (known := movements.select(venture, "WHERE origin = ?", row.origin)):
+        return known[0].kind == "outside"
+    if row.key == f"stripe:{row.origin}" or (row.payment and orders.of_payment(venture, row.payment)):
+        return False
+    try:
+        charge = api.id_of((_cause(stripe, row.kind, row.origin) or {}).get("charge"))
+        if not charge or charge in sold or movements.select(venture, "WHERE origin = ?", charge):
+            return False
+        created = stripe.one("charges", charge).get("created")
+    except Refused as error:
+        if error.temporary:
+            raise
+        return False
+    return created is not None and created < int(venture.launched_at.timestamp())
+
+
+def _shared_kind(venture: Venture, row: Movement, paying: set[str | None], *, traced: bool) -> Kind:
+    """In an account that others use too, only what came through the venture's links is its own."""
+    if row.kind == "fee":
+        return "unclassified" if venture.store.one("SELECT id FROM links LIMIT 1") else "outside"
+    if row.kind not in _PATHS:
+        return "outside" if row.kind == "payout" else row.kind
+    if row.payment is None:
+        return "unclassified" if traced else "outside"
+    order = orders.of_payment(venture, row.payment)
+    chosen = movements.select(venture, "WHERE payment = ? AND by_owner = 1 AND kind || '' = 'sale'", row.payment)
+    return row.kind if row.payment in paying or (order and order.link) or chosen else "outside"

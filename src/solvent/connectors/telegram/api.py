@@ -1,0 +1,80 @@
+"""The few calls of Telegram's Bot API that Solvent needs. They run in the always-on front, so no SDK is loaded."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import OpenerDirector, Request, build_opener
+
+from solvent.connectors.telegram.settings import TelegramSettings
+from solvent.core.errors import SolventError
+from solvent.core.text import line
+from solvent.owner.outbox import NotSent
+from solvent.store.venture import Venture
+
+SIZE = 4096
+PATIENCE_S = 20
+_SHORT_WAIT_S = 5
+_FIXES = {
+    401: "Check the bot's token in .env.",
+    403: "Open the chat with the bot and press Start.",
+    404: "Check the bot's token in .env.",
+    409: "Another program is using this bot, or it has a webhook. Give each venture a bot of its own.",
+}
+Button = tuple[str, str]
+"""Its label, and the data that a press sends back."""
+
+
+@cache
+def _opener() -> OpenerDirector:
+    return build_opener()
+
+
+def call(venture: Venture, method: str, **given: Any) -> Any:
+    """Raises NotSent, whose text never has the URL: the token is part of that."""
+    settings = venture.settings.table(TelegramSettings)
+    try:
+        token = venture.secrets.get(settings.token)
+    except SolventError as error:  # the vault is out of reach, and the bot must outlast that
+        raise NotSent(error.cause, error.fix) from error
+    if not token:
+        raise NotSent(f"The secret {settings.token} is not set.", "Add the bot's token to .env.")
+    url = f"{settings.base_url}/bot{quote(token, safe=':')}/{method}"
+    request = Request(url, json.dumps(given).encode(), {"Content-Type": "application/json"})
+    try:
+        try:
+            response = _opener().open(request, timeout=PATIENCE_S + given.get("timeout", 0))
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            answer = json.load(response)
+    except (OSError, HTTPException, ValueError) as error:
+        raise NotSent(f"Telegram gave no answer: {line(venture.secrets.scrub(str(error)))}.") from None
+    if not isinstance(answer, dict) or "ok" not in answer:
+        raise NotSent("Telegram's answer made no sense.", "Check telegram.base_url.")
+    if answer["ok"]:
+        return answer.get("result")
+    code, said = answer.get("error_code", 0), line(venture.secrets.scrub(answer.get("description", "")))
+    raise NotSent(
+        f"Telegram refused: {code} {said}.",
+        _FIXES.get(403 if "chat not found" in said else code, ""),
+        permanent=code in (400, 403),
+        retry_after_s=answer.get("parameters", {}).get("retry_after", 0),
+    )
+
+
+def send(venture: Venture, user: int, text: str, buttons: Sequence[Button] = ()) -> None:
+    """Plain text, with no preview: fetching an agent's link for one would be a visit that nobody approved."""
+    row = [{"text": label, "callback_data": data} for label, data in buttons]
+    message = {"chat_id": user, "text": text, "link_preview_options": {"is_disabled": True}}
+    markup = {"reply_markup": {"inline_keyboard": [row]}} if row else {}
+    try:
+        call(venture, "sendMessage", **message, **markup)
+    except NotSent as error:
+        if not 0 < error.retry_after_s <= _SHORT_WAIT_S:
+            raise
+        venture.clock.sleep(error.retry_after_s)
+        call(venture, "sendMessage", **message, **markup)

@@ -1,0 +1,160 @@
+"""Listening to the owner. /stop is obeyed in the polling thread, so no slow command or failing database delays it."""
+
+import logging
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from solvent.connectors.telegram import api, cards, commands
+from solvent.connectors.telegram.settings import TelegramSettings
+from solvent.core.errors import SolventError
+from solvent.gate import alerts, news
+from solvent.owner import answers, stop_and_resume
+from solvent.owner.outbox import NotSent
+from solvent.store.database import StoreError
+from solvent.store.venture import Venture
+
+logger = logging.getLogger(__name__)
+POLL_S = 50
+LONGEST_WAIT_S = 30
+NOTICE_AT_FAILURE = 8
+_COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*)|\W*)", re.DOTALL)
+Update = dict[str, Any]
+Job = Callable[[], object]
+
+
+class Bot:
+    def __init__(self, venture: Venture, later: Callable[[Job], object] = lambda job: job()) -> None:
+        """`later` runs, in order, whatever needs the database."""
+        self.venture = venture
+        self._later = later
+        self._offset: dict[str, int] = {}
+
+    def poll(self, wait_s: int = 0) -> None:
+        wanted = ["message", "callback_query"]
+        updates = api.call(self.venture, "getUpdates", timeout=wait_s, allowed_updates=wanted, **self._offset) or []
+        # After a quiet week Telegram numbers from anywhere, so an offset is kept only until it has been sent.
+        self._offset = {"offset": updates[-1]["update_id"] + 1} if updates else {}
+        for update in updates:
+            if (user := self._owner(update)) is None:
+                continue
+            typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
+            if typed and typed[1].lower() == "stop" and not _is_second_hand(update["message"]):
+                self._stop(user, typed[2] or "")
+            else:
+                self._later(partial(self._handle, user, update))
+
+    def _owner(self, update: Update) -> int | None:
+        """The sender, if listed and in their private chat. Everyone else gets no answer at all."""
+        event: Update = update.get("message") or update.get("callback_query") or {}
+        user, chat = event.get("from", {}).get("id"), event.get("message", event).get("chat", {})
+        if user is None or chat.get("type") != "private" or chat.get("id") != user or "sender_chat" in event:
+            return None
+        if user not in self.venture.settings.table(TelegramSettings).users:
+            logger.warning("Telegram user %s wrote to the bot, and is not in telegram.users.", user)
+            return None
+        return int(user)
+
+    def _stop(self, user: int, why: str) -> None:
+        try:
+            stop_and_resume.stop(self.venture, commands.VIA)
+            answer = "Stopped. No agent process is left. /resume lifts it."
+        except OSError as error:
+            answer = f"The agents' processes were ended, but the stop could not be saved: {error}. Go to the server."
+        self._later(partial(self._unattended, partial(stop_and_resume.record, self.venture, why)))
+        self._answer(user, "\n".join([answer, *stop_and_resume.report(self.venture)]))
+
+    def _handle(self, user: int, update: Update) -> None:
+        """Telegram sends an update again after a crash. It is obeyed once, and answered until the answer arrives."""
+        if press := update.get("callback_query"):
+            with suppress(NotSent):  # this only ends the button's spinner, and a late one is refused
+                api.call(self.venture, "answerCallbackQuery", callback_query_id=press["id"])
+        # After a quiet week a number may be used again, so the key also has the message's or the press's own.
+        key = f"{update['update_id']} {user} {press['id'] if press else update['message']['message_id']}"
+        try:
+            try:
+                answer = answers.once(self.venture, commands.VIA, key, None, partial(self._obey, user, update)).text
+            except (StoreError, OSError):  # /status changes nothing, and is how the owner learns what is wrong
+                typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
+                if not typed or typed[1].lower() != "status":
+                    raise
+                answer = commands.standing(self.venture)
+        except SolventError as error:
+            answer = str(error)
+        except Exception:  # one bad message must not end the bot, which is how the owner stops the venture
+            logger.exception("A Telegram command failed")
+            answer = "That failed, through a fault in Solvent. The output of `solvent run` has the details."
+        if answer and self._answer(user, answer):
+            self._unattended(partial(answers.delivered, self.venture, commands.VIA, key))
+
+    def _obey(self, user: int, update: Update) -> commands.Reply:
+        store = self.venture.store
+        if update["update_id"] in store.get("telegram_seen", []):  # obeyed just before an upgrade
+            return ""
+        store.forget("telegram_seen")
+        news.hear_owner(self.venture)
+        try:
+            if press := update.get("callback_query"):
+                return commands.press(self.venture, press.get("data", ""))
+            return self._read(user, update["message"])
+        except StoreError:
+            raise
+        except SolventError as error:  # kept as the answer, or the same update might be obeyed later
+            return str(error)
+
+    def _read(self, user: int, message: Update) -> commands.Reply:
+        if _is_second_hand(message):
+            return "A forwarded message is not taken as yours. Type what you want."
+        if "text" not in message:
+            return "Only text is read here."
+        if typed := _COMMAND.fullmatch(message["text"]):
+            at = datetime.fromtimestamp(message["date"], UTC)
+            return commands.obey(typed[1].lower(), commands.Typed(self.venture, user, at, (typed[2] or "").strip()))
+        return commands.tell(self.venture, message["text"])
+
+    def _answer(self, user: int, text: str) -> bool:
+        """Gives whether it arrived."""
+        try:
+            cards.send(self.venture, user, text)
+        except NotSent as error:
+            logger.warning("An answer did not reach Telegram. %s", error)
+            return False
+        return True
+
+    def _unattended(self, job: Job) -> None:
+        with suppress(StoreError):  # the front reports a failing database, and records a stop once it is back
+            job()
+
+    def listen(self, finished: threading.Event) -> None:
+        venture, failures, greeted = self.venture, 0, False
+        while not finished.is_set():
+            try:
+                self.poll(POLL_S if greeted else 0)
+            except NotSent as error:
+                failures += 1
+                if failures == NOTICE_AT_FAILURE and venture.settings.find(TelegramSettings):
+                    text = f"The Telegram bot cannot hear you, so /stop will not work. {error}"
+                    self._later(partial(self._unattended, partial(alerts.notice, venture, "telegram", text)))
+                finished.wait(error.retry_after_s or min(failures**2 / 2, LONGEST_WAIT_S))
+                continue
+            if failures or not greeted:
+                self._later(partial(self._unattended, partial(alerts.clear, venture, "telegram")))
+            if not greeted:
+                menu = [{"command": name, "description": text} for name, text in commands.MENU.items()]
+                with suppress(NotSent):  # the commands work without their menu
+                    api.call(venture, "setMyCommands", commands=menu)
+            failures, greeted = 0, True
+
+
+def _is_second_hand(message: Update) -> bool:
+    return "forward_origin" in message or "via_bot" in message
+
+
+def listen(venture: Venture, finished: threading.Event) -> None:
+    with ThreadPoolExecutor(1, thread_name_prefix="telegram") as pool:
+        Bot(venture, pool.submit).listen(finished)

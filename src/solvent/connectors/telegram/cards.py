@@ -1,0 +1,32 @@
+"""A request in the chat. Each button carries the request's id and fingerprint, so it can decide no other."""
+
+from solvent.connectors.telegram import api
+from solvent.gate import requests
+from solvent.gate.requests import Request
+from solvent.owner import outbox
+from solvent.store.venture import Venture
+
+SIZE = api.SIZE - 200
+"""Leaves room for the line on how to answer."""
+
+
+def send_part(venture: Venture, user: int, text: str, request: Request | None) -> None:
+    if request is None:
+        api.send(venture, user, text)
+        return
+    bound = f"{request.id} {request.fingerprint[:24]}"
+    # Money is approved only by typing the amount, and a question needs words.
+    typed = request.amount is not None or request.action == "request.help"
+    buttons = [
+        *([] if typed else [(f"Approve {request.id}", f"approve {bound}")]),
+        (f"Reject {request.id}", f"reject {bound}"),
+    ]
+    answer = " YOUR ANSWER" if request.action == "request.help" else ""
+    how = f"Type /{requests.how_to_approve(request)}{answer} or /reject {request.id} WHY"
+    api.send(venture, user, f"{text}\n\n{how}", buttons)
+
+
+def send(venture: Venture, user: int, text: str, request: Request | None = None) -> None:
+    parts, whole = outbox.split(venture.secrets.scrub(text), SIZE)
+    for number, part in enumerate(parts, 1):
+        send_part(venture, user, part, request if whole and number == len(parts) else None)

@@ -1,0 +1,187 @@
+"""What the owner can type or press. Each runs in a transaction, and gives the answer or raises SolventError with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from solvent.connectors.telegram import api, cards
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.core.text import nearest
+from solvent.gate import grants, outdated, requests
+from solvent.gate import stop as the_stop
+from solvent.owner import commands, status, stop_and_resume
+from solvent.owner.answers import Begun
+from solvent.store.venture import Venture
+
+Reply = str | Begun
+VIA = "telegram"
+CONFIRM_WITHIN = timedelta(minutes=10)
+_CLOCKS_DIFFER_BY = timedelta(minutes=1)
+MENU = {
+    "status": "how it is going",
+    "requests": "what is waiting for you",
+    "approve": "ID, then the AMOUNT if it is for money, then any note",
+    "reject": "ID WHY",
+    "stop": "stop everything now",
+    "resume": "lift a stop made from here",
+    "grant": "ACTION PER_DAY UNTIL [SCOPE], such as: mail.send 5 friday",
+    "grants": "the grants in force",
+    "revoke": "ID of a grant",
+    "help": "this list",
+}
+
+
+@dataclass(frozen=True)
+class Typed:
+    venture: Venture
+    user: int
+    at: datetime
+    rest: str
+    """What follows the command."""
+
+
+def obey(command: str, typed: Typed) -> Reply:
+    if command not in _COMMANDS:
+        raise SolventError(f"There is no /{command[:40]}.", nearest(command, MENU))
+    return _COMMANDS[command](typed)
+
+
+def tell(venture: Venture, text: str) -> str:
+    commands.tell(venture, text, via=VIA)
+    stopped, delay = the_stop.is_stopped(venture.folder), commands.unheard(venture, venture.settings.lead)
+    when = "once you resume." if stopped else f"here. {delay}".strip()
+    nothing = " A message approves nothing: see /requests." if requests.pending(venture) else ""
+    hint = " To stop everything now, send /stop." if "stop" in text[:40].lower() else ""
+    return f"Passed to {venture.settings.lead}, who will answer {when}{nothing}{hint}"
+
+
+def press(venture: Venture, data: str) -> Reply:
+    """A client can send any data, so it is checked like typed text."""
+    verb, number, rest = (*data.split(" ", 2), "", "")[:3]
+    if verb == "approve":
+        request_id = _number(number, "/approve ID")
+        outdated.review(venture, request_id)
+        commands.accept(venture, request_id, fingerprint=rest, via=VIA)
+        return _approved(venture, request_id)
+    if verb == "reject" and rest:
+        commands.reject(venture, _number(number, "/reject ID WHY"), "No reason was given.", fingerprint=rest, via=VIA)
+        return f"Rejected request {number}. To say why, send a message."
+    if verb == "resume":
+        fresh = venture.now().timestamp() - _number(number, "/resume") <= CONFIRM_WITHIN.total_seconds()
+        if not fresh or rest != _this_stop(venture):
+            raise SolventError("That confirmation is out of date.", "Send /resume again.")
+        return Begun(partial(_lift, venture, rest))
+    raise SolventError("That button means nothing now.")
+
+
+def _number(word: str, usage: str) -> int:
+    if not (word.isascii() and word.isdecimal() and len(word) < 18):
+        raise SolventError(f"Write it as: {usage}")
+    return int(word)
+
+
+def _first(text: str) -> tuple[str, str]:
+    word, rest = (*text.split(maxsplit=1), "", "")[:2]
+    return word, rest
+
+
+def _lift(venture: Venture, seen: str) -> str:
+    stop_and_resume.resume(venture, VIA, seen=seen)
+    return "Resumed."
+
+
+def _approved(venture: Venture, request_id: int) -> Begun:
+    said = f"Approved request {request_id}."
+    return Begun(lambda: f"{said} {commands.carry_out(venture, request_id).text}", said)
+
+
+def _approve(typed: Typed) -> Begun:
+    word, note = _first(typed.rest)
+    request = requests.require_pending(typed.venture, _number(word, "/approve ID, or /approve ID AMOUNT for money"))
+    # Telegram keeps a message for a day while Solvent is down.
+    if typed.at + _CLOCKS_DIFFER_BY < request.created_at:
+        raise SolventError(f"That message is older than request {request.id}.", "See /requests.")
+    amount = None
+    # A bare amount on a request that is not for money means that the owner has the wrong id.
+    if note and (
+        request.amount is not None or (request.action != "request.help" and not note.strip("0123456789.,$£€"))
+    ):
+        word, note = _first(note)
+        amount = money.parse(word)
+    outdated.review(typed.venture, request.id)
+    commands.accept(typed.venture, request.id, amount, comment=note, via=VIA)
+    return _approved(typed.venture, request.id)
+
+
+def _reject(typed: Typed) -> str:
+    word, why = _first(typed.rest)
+    commands.reject(typed.venture, _number(word, "/reject ID WHY"), why, via=VIA)
+    return f"Rejected request {word}."
+
+
+def standing(venture: Venture) -> str:
+    text = "\n".join(status.lines(venture, status.status(venture)))
+    return text.replace("`solvent requests`", "/requests")
+
+
+def _requests(typed: Typed) -> str:
+    waiting = requests.pending(typed.venture)
+    for request in waiting:
+        cards.send(typed.venture, typed.user, requests.describe(typed.venture, request), request)
+    return "" if waiting else "Nothing is waiting for you."
+
+
+def _this_stop(venture: Venture) -> str:
+    """Differs for each stop, so that a confirmation cannot lift a later one."""
+    if not the_stop.is_stopped(venture.folder):
+        raise SolventError("The venture is not stopped.")
+    if the_stop.stopped_by(venture.folder) != {VIA}:
+        raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
+    return stop_and_resume.halt(venture)
+
+
+def _resume(typed: Typed) -> str:
+    venture = typed.venture
+    button = ("Yes, resume", f"resume {int(venture.now().timestamp())} {_this_stop(venture)}")
+    api.send(venture, typed.user, "Resume? Agents will work and spend again, and approved requests will run.", [button])
+    return ""
+
+
+def _grant(typed: Typed) -> str:
+    usage = "/grant ACTION PER_DAY UNTIL [SCOPE], such as /grant mail.send 5 friday"
+    words = [word for word in typed.rest.split() if word.lower() not in ("up", "to", "a", "per", "day", "until", "for")]
+    if len(words) not in (3, 4):
+        raise SolventError(f"Write it as: {usage}")
+    given = commands.grant(typed.venture, words[0], _number(words[1], usage), words[2], "".join(words[3:]))
+    grant = next(grant for grant in grants.in_force(typed.venture) if grant.id == given)
+    return f"{grants.describe(typed.venture, grant)}. /revoke {given} ends it."
+
+
+def _grants(typed: Typed) -> str:
+    described = (grants.describe(typed.venture, grant) for grant in grants.in_force(typed.venture))
+    return "\n".join(described) or "No grant is in force."
+
+
+def _revoke(typed: Typed) -> str:
+    grants.revoke(typed.venture, _number(typed.rest, "/revoke ID"))
+    return f"Grant {typed.rest} is revoked."
+
+
+def _help(_: Typed) -> str:
+    return "\n".join([*(f"/{name}: {text}" for name, text in MENU.items()), "Anything else goes to the agent."])
+
+
+_COMMANDS: dict[str, Callable[[Typed], Reply]] = {
+    "status": lambda typed: Begun(partial(standing, typed.venture)),
+    "requests": lambda typed: Begun(partial(_requests, typed)),
+    "approve": _approve,
+    "reject": _reject,
+    "resume": lambda typed: Begun(partial(_resume, typed)),
+    "grant": _grant,
+    "grants": _grants,
+    "revoke": _revoke,
+    "help": _help,
+    "start": _help,
+}

@@ -1,0 +1,158 @@
+"""The browser's actions. Whatever a page sends is judged by the proxy, like any other request from the sandbox."""
+
+import tempfile
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from solvent.connectors.web import typed
+from solvent.core.errors import SolventError
+from solvent.core.settings.base import Policy
+from solvent.core.text import untrusted
+from solvent.core.validation import Args, Text
+from solvent.gate.action import A, Action, Call, Failed, Receipt
+from solvent.gate.features import Check
+from solvent.sandbox import bubblewrap
+from solvent.sandbox.box import Sandbox
+from solvent.sandbox.browser import Browser, Page
+from solvent.store.venture import Venture
+
+LARGEST_PAGE = 19_000
+"""Bytes, so that the closing mark survives the cut that every tool's result gets."""
+
+
+class _Browsing(Action[A]):
+    policy: Policy = "allow"
+    common = False
+    has_effect = False
+
+    def available(self, venture: Venture, agent: str) -> bool:
+        return bubblewrap.browser() is not None
+
+    def run(self, call: Call[A]) -> Receipt:
+        if call.caller.sandbox is None:
+            raise Failed("The browser lives only as long as a shift.", "Its policy must be allow or announce.")
+        try:
+            browser = Browser(call.caller.sandbox, partial(typed.remember, call.venture, call.caller))
+            seen = self.use(browser, call.args)
+        except SolventError as error:
+            raise Failed(untrusted(error.cause), error.fix) from error
+        if isinstance(seen, bytes):
+            return Receipt("A screenshot. What it shows is untrusted.", standing="observed", png=seen)
+        return Receipt(untrusted(_fitted(seen, getattr(call.args, "start", 0))), standing="observed")
+
+    @abstractmethod
+    def use(self, browser: Browser, args: A) -> Page | bytes: ...
+
+
+def _fitted(page: Page, start: int) -> str:
+    room = LARGEST_PAGE - len(f"{page.title}{page.url}".encode())
+    text = page.text.encode()[:room].decode(errors="ignore")
+    return str(page if text == page.text else Page(page.url, page.title, text, start + len(text)))
+
+
+class OpenArgs(Args):
+    url: Text
+
+
+class Open(_Browsing[OpenArgs]):
+    name = "browser.open"
+    summary = "Open a page in Chromium, whose logins last. Gives its text, with each control numbered."
+    args = OpenArgs
+    common = True
+
+    def use(self, browser: Browser, args: OpenArgs) -> Page:
+        return browser.open(args.url)
+
+
+class ReadArgs(Args):
+    start: Annotated[int, Field(ge=0)] = 0
+    """Where to go on in a long page."""
+
+
+class Read(_Browsing[ReadArgs]):
+    name = "browser.read"
+    summary = "Read the open page as it is now."
+    args = ReadArgs
+
+    def use(self, browser: Browser, args: ReadArgs) -> Page:
+        return browser.read(args.start)
+
+
+class ClickArgs(Args):
+    target: int | Text
+    """A control's number, its words, or a CSS selector."""
+
+
+class Click(_Browsing[ClickArgs]):
+    name = "browser.click"
+    summary = "Click a link or a button. Sending a form needs the host's grant."
+    args = ClickArgs
+    common = True
+
+    def use(self, browser: Browser, args: ClickArgs) -> Page:
+        return browser.click(args.target)
+
+
+class TypeArgs(ClickArgs):
+    text: Annotated[str, StringConstraints(max_length=50_000), Field(coerce_numbers_to_str=True)]
+    """The field's new text, a list's option, or the path of a file to upload."""
+    submit: bool = False
+    """Press Enter afterwards."""
+
+
+class Type(_Browsing[TypeArgs]):
+    name = "browser.type"
+    summary = "Fill in a field."
+    args = TypeArgs
+
+    def use(self, browser: Browser, args: TypeArgs) -> Page:
+        return browser.type(args.target, args.text, args.submit)
+
+
+class Screenshot(_Browsing[Args]):
+    name = "browser.screenshot"
+    summary = "See the open page. It costs more than reading it."
+    args = Args
+
+    def available(self, venture: Venture, agent: str) -> bool:
+        model = venture.settings.models.get(venture.settings.model_of(agent))
+        return model is not None and model.sees and super().available(venture, agent)
+
+    def use(self, browser: Browser, args: Args) -> bytes:
+        return browser.screenshot()
+
+
+ACTIONS = (Open(), Read(), Click(), Type(), Screenshot())
+
+
+def checks(venture: Venture, live: bool) -> Iterator[Check]:
+    if bubblewrap.browser() is None:
+        fix = "Run `sudo apt-get install chromium`, or on Ubuntu `npx playwright install --with-deps chromium`."
+        yield Check("Browser", "warn", "Chromium is not installed, so agents cannot use pages built by scripts.", fix)
+        return
+    try:
+        text = _try_a_page(venture)
+    except SolventError as error:
+        yield Check("Browser", "fail", error.cause, error.fix)
+        return
+    if "42" in text:
+        yield Check("Browser", "pass", "Chromium ran a page's script in the sandbox.")
+    else:
+        yield Check("Browser", "fail", "Chromium started, but did not run a page's script.", "Reinstall Chromium.")
+
+
+def _try_a_page(venture: Venture) -> str:
+    """In a sandbox of its own, which has no network and leaves the agents' profiles alone."""
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace, home = Path(scratch, "workspace"), Path(scratch, "homes/doctor")
+        workspace.mkdir()
+        home.mkdir(parents=True)
+        (workspace / "page.html").write_text("<body><script>document.write(6 * 7)</script>")
+        limits, registry = venture.settings.sandbox, Path(scratch, "sandboxes")
+        with Sandbox(workspace=workspace, home=home, registry=registry, settings=limits, stopped=lambda: False) as box:
+            return Browser(box).open("file:///workspace/page.html").text

@@ -1,0 +1,144 @@
+"""Reading a page from the trusted side, under the owner's rules, and keeping it as evidence."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from solvent.connectors.web import reach, readable
+from solvent.connectors.web.settings import WebSettings
+from solvent.core import charsets
+from solvent.core.errors import SolventError
+from solvent.core.events import SOLVENT
+from solvent.core.text import clip, line
+from solvent.store.venture import Venture
+
+if TYPE_CHECKING:
+    import httpx2
+
+LARGEST = 5_000_000
+LARGEST_KEPT = 500_000
+MOST_REDIRECTS = 10
+PATIENCE_S = 45
+_HEADERS = {"User-Agent": "Solvent (an AI agent)", "Accept": "text/html, */*;q=0.8"}
+_TEXTUAL = re.compile(r"text/.*|.*[/+-](json|ndjson|xml|javascript|yaml|csv)|")
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str
+    final_url: str
+    status: int
+    media_type: str
+    content: bytes
+    text: str
+    """The content decoded, and for a kept HTML page its readable text. Empty if it is not text. Untrusted."""
+    seq: int
+    """Its `web.read` event, and its row in `pages` if it was kept."""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+def fetch(
+    venture: Venture,
+    url: str,
+    *,
+    actor: str = SOLVENT,
+    shift: int | None = None,
+    limit: int = LARGEST,
+    keep: bool = True,
+) -> Fetched:
+    """Any status is an answer. A refusal or no answer raises SolventError. Call it outside any transaction.
+
+    No site's credential is added, so what it gives is what anyone would see.
+    """
+    import httpx2
+
+    from solvent.sandbox.transport import way_out
+
+    asked = target = address(url)
+    require_read(asked)
+    deadline = time.monotonic() + PATIENCE_S
+    transport = way_out(venture.settings.table(WebSettings).allow_private, venture.simulated_web)
+    with httpx2.Client(transport=transport, headers=_HEADERS) as client:
+        for _ in range(MOST_REDIRECTS + 1):
+            reach.require_allowed(venture, target)
+            reach.take_turn(venture)
+            status, content = 0, b""
+            try:
+                response, content = _get(client, target, limit, deadline)
+                status = response.status_code
+            finally:
+                seq = reach.record_read(venture, target, status, len(content), actor=actor, shift=shift)
+            if response.next_request is None:
+                media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+                fetched = Fetched(asked, target, status, media_type, content, "", seq)
+                fetched = replace(fetched, text=_text(fetched, response, keep))
+                return _kept(venture, fetched) if keep else fetched
+            target = address(str(response.next_request.url))
+    raise SolventError(f"{reach.host_of(asked)} redirected more than {MOST_REDIRECTS} times.", "Try the browser.")
+
+
+def require_read(url: str) -> None:
+    from solvent.sandbox.proxy.rules import is_write
+
+    if is_write("GET", url, {}, b""):
+        host = reach.host_of(url)
+        raise SolventError(
+            f"That address sends something to {host}, and a fetch only reads. Sending needs the owner's grant.",
+            f'Ask with the action request.host {{"host": "{host}", "purpose": "..."}}, then use curl or the browser. '
+            "If it is a search, use fewer words.",
+        )
+
+
+def address(written: str) -> str:
+    """Without a scheme, https is meant."""
+    from solvent.sandbox.transport import plain_url
+
+    text = written.strip()
+    if url := plain_url(text if "://" in text else f"https://{text}"):
+        return str(url)
+    raise SolventError(f"{line(text, 100)!r} is not an http or https address without a password.")
+
+
+def _get(client: "httpx2.Client", url: str, limit: int, deadline: float) -> "tuple[httpx2.Response, bytes]":
+    import httpx2
+
+    host, content = reach.host_of(url), bytearray()
+    try:
+        with client.stream("GET", url, timeout=max(min(deadline - time.monotonic(), 20), 0.1)) as response:
+            for chunk in response.iter_bytes():
+                content += chunk
+                if len(content) > limit:
+                    raise SolventError(f"That is over {limit:,} bytes.", "Download it with curl instead.")
+                if time.monotonic() > deadline:
+                    raise SolventError(f"{host} took more than {PATIENCE_S} seconds.", "Try again later.")
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise SolventError(f"{host} gave no usable answer: {line(str(error)) or type(error).__name__}.") from error
+    return response, bytes(content)
+
+
+def _text(fetched: Fetched, response: "httpx2.Response", keep: bool) -> str:
+    if not _TEXTUAL.fullmatch(fetched.media_type):
+        return ""
+    text = charsets.decode(fetched.content, response.charset_encoding)
+    if keep and "html" in fetched.media_type:
+        return readable.from_html(text if response.charset_encoding else fetched.content, fetched.final_url)
+    return text
+
+
+def _kept(venture: Venture, fetched: Fetched) -> Fetched:
+    text = clip(venture.store.clean(fetched.text), LARGEST_KEPT)
+    with venture.store.write():
+        venture.store.insert(
+            "pages",
+            seq=fetched.seq,
+            url=fetched.url,
+            final_url=fetched.final_url,
+            status=fetched.status,
+            fetched_at=venture.now(),
+            body=venture.log.keep(text),
+        )
+    return replace(fetched, text=text)

@@ -1,0 +1,187 @@
+"""Publishes the journal. Each commit is made on the remote's own tip, so there is no checkout that could diverge."""
+
+import os
+import subprocess
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from solvent.core.errors import SolventError
+from solvent.core.text import line
+from solvent.evidence.journal import files
+from solvent.evidence.journal.files import Head
+from solvent.gate.features import Check
+from solvent.store.venture import Venture
+
+PATIENCE_S = 90
+TRIES = 3
+_AUTHOR = "observer@solvent.invalid"
+_PUBLISHED = "journal_published"
+_OF_A_CHECKOUT = ("GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+class Remote:
+    """Git runs with the owner's own SSH keys and credentials, in a bare repository that holds only fetched commits."""
+
+    def __init__(self, venture: Venture, address: str, cache: Path) -> None:
+        self._venture = venture
+        self._address = address
+        self._branch = f"refs/heads/{venture.settings.journal.branch}"
+        self._cache = cache
+
+    def _environment(self) -> dict[str, str]:
+        token = self._venture.settings.journal.token
+        settings = {"core.hooksPath": os.devnull, "gc.autoDetach": "false", "push.gpgSign": "false"}
+        if token:
+            login = b64encode(f"x-access-token:{self._venture.secrets.require(token)}".encode()).decode()
+            settings |= {"http.extraHeader": f"Authorization: Basic {login}", "http.followRedirects": "false"}
+        environment = {name: value for name, value in os.environ.items() if name not in _OF_A_CHECKOUT}
+        environment |= {"GIT_DIR": str(self._cache), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        for role in ("AUTHOR", "COMMITTER"):
+            environment |= {f"GIT_{role}_NAME": "Solvent", f"GIT_{role}_EMAIL": _AUTHOR}
+        for number, (key, value) in enumerate(settings.items()):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return environment | {"GIT_CONFIG_COUNT": str(len(settings))}
+
+    def _git(self, *words: str, given: str = "") -> str:
+        try:
+            # In a session of its own, SSH has no terminal on which to wait for an answer.
+            ran = subprocess.run(
+                ["git", *words],
+                cwd=self._venture.folder.root,
+                env=self._environment(),
+                input=given,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=PATIENCE_S,
+                start_new_session=True,
+            )
+        except FileNotFoundError as error:
+            raise SolventError("git is not installed.", "Install it.") from error
+        except subprocess.TimeoutExpired:
+            raise SolventError(f"{self._address} did not answer in {PATIENCE_S} seconds.") from None
+        if ran.returncode:
+            said = line(self._venture.secrets.scrub(ran.stderr), 400)
+            raise SolventError(f"git {words[0]} said: {said}", "Check journal.remote, and your right to push to it.")
+        return ran.stdout.strip()
+
+    def tip(self) -> str | None:
+        """Fetches the branch. None if it has no commit yet."""
+        self._git("init", "--quiet", "--bare", "--template=")
+        if not self._git("ls-remote", "--", self._address, self._branch):
+            return None
+        self._git("fetch", "--quiet", "--no-tags", "--", self._address, f"+{self._branch}:refs/published")
+        return self._git("rev-parse", "refs/published")
+
+    def heads(self, tip: str | None, most: int = -1) -> list[Head]:
+        """From the observer's commit messages, which no later edit of a file changes."""
+        messages = self._git("log", f"--max-count={most}", f"--author={_AUTHOR}", "--format=%B", tip) if tip else ""
+        return files.heads_in(messages, f"published at {self._address}")
+
+    def commit(self, tip: str | None, pages: Mapping[date, str], again: Sequence[date]) -> str | None:
+        """None if the remote has these pages. A day that goes out `again` is left if the owner has touched it."""
+        (self._cache / "index.lock").unlink(missing_ok=True)  # left by a crash, since only the observer works here
+        self._git("read-tree", tip or "--empty")
+        theirs = self._touched_by_others(tip)
+        days = [day for day in pages if not (day in again and f"{day}.md" in theirs)]
+        blobs = [self._git("hash-object", "-w", "--no-filters", "--stdin", given=pages[day]) for day in days]
+        names = [f"{day}.observer.md" if f"{day}.md" in theirs else f"{day}.md" for day in days]
+        entries = "".join(f"100644 {blob}\t{name}\n" for blob, name in zip(blobs, names, strict=True))
+        self._git("update-index", "--index-info", given=entries)
+        tree = self._git("write-tree")
+        if tip and tree == self._git("rev-parse", f"{tip}^{{tree}}"):
+            return None
+        heads = [head for day in days for head in files.heads_in(pages[day], "")]
+        title = f"Journal for {days[0]}" + (f" to {days[-1]}" if days[1:] else "")
+        message = "\n".join([title, "", *map(files.head_line, heads)])
+        return self._git("commit-tree", "--no-gpg-sign", tree, *(("-p", tip) if tip else ()), given=message)
+
+    def _touched_by_others(self, tip: str | None) -> set[str]:
+        log = self._git("log", "--format=%x00%ae", "--name-only", "--no-renames", tip) if tip else ""
+        commits = (commit.splitlines() for commit in log.split("\0") if commit)
+        return {name for author, *names in commits if author != _AUTHOR for name in names}
+
+    def push(self, commit: str, *options: str) -> None:
+        """Never by force."""
+        self._git("push", "--quiet", *options, "--", self._address, f"{commit}:{self._branch}")
+
+    def try_push(self, tip: str | None) -> None:
+        self.push(tip or self._git("commit-tree", "--no-gpg-sign", self._git("mktree"), given="A test"), "--dry-run")
+
+
+def publish(venture: Venture, *, with_today: bool) -> list[date]:
+    """Under the observer's lock. A day that is over goes out once, and again only if it is revised."""
+    store, settings, closed = venture.store, venture.settings.journal, files.last_closed(venture)
+    if settings.remote is None:
+        return []
+    place = f"{settings.remote} {settings.branch}"
+    through = store.get(_PUBLISHED, {}).get(store.clean(place), "")
+    revised = store.all("SELECT day FROM journal_days WHERE revised = 1")
+    if not (with_today or revised or str(closed or "") > through):
+        return []
+    from solvent.evidence.journal import public
+    from solvent.owner import shared_text
+
+    again = [date.fromisoformat(row["day"]) for row in revised if row["day"] <= through]
+    new = [day for day in files.days(venture) if str(day) > through and (with_today or (closed and day <= closed))]
+    passages = shared_text.chosen(venture)
+    chosen = {it.seq: it.text + " (reported)" * it.reported for it in passages if it.seq}
+    pages = {day: public.markdown(venture, day, chosen) for day in sorted([*again, *new])}
+    remote = Remote(venture, settings.remote, venture.folder.state / "journal.git")
+    commit = _send(venture, remote, pages, again) if pages else None
+    with store.write():
+        if shared_text.chosen(venture) == passages:  # or else the owner chose meanwhile, and they go out once more
+            store.run_many("UPDATE journal_days SET revised = 0 WHERE day = ?", ([row["day"]] for row in revised))
+        if closed and str(closed) > through:
+            store.put(_PUBLISHED, {place: closed})
+            venture.log.append("journal.published", {"through": closed, "commit": commit}, standing="confirmed")
+    return list(pages) if commit else []
+
+
+def _send(venture: Venture, remote: Remote, pages: Mapping[date, str], again: Sequence[date]) -> str | None:
+    tip, tries = remote.tip(), 1
+    while True:
+        if fault := next(files.differences(venture, remote.heads(tip, 1)), None):
+            fix = "If you restored a backup, or another venture publishes there, set a new journal.branch."
+            raise SolventError(fault, fix)
+        if (commit := remote.commit(tip, pages, again)) is None:
+            return None
+        try:
+            remote.push(commit)
+        except SolventError:
+            # The owner may have pushed in the meantime.
+            before, tip, tries = tip, remote.tip(), tries + 1
+            if tip == before or tries > TRIES:
+                raise
+        else:
+            return commit
+
+
+def faults(venture: Venture) -> Iterator[str]:
+    if (address := venture.settings.journal.remote) is None:
+        return
+    try:
+        with TemporaryDirectory() as cache:
+            remote = Remote(venture, address, Path(cache))
+            heads = remote.heads(remote.tip())
+    except SolventError as error:
+        cause = f"The log could not be checked against the published journal, only against the copy here. {error.cause}"
+        raise SolventError(cause, error.fix) from error
+    yield from files.differences(venture, heads)
+
+
+def checks(venture: Venture, _live: bool) -> Iterator[Check]:
+    if (address := venture.settings.journal.remote) is None:
+        yield Check("journal", "n/a", "It is kept on this machine only.", "Set journal.remote to publish it.")
+        return
+    try:
+        with TemporaryDirectory() as cache:
+            remote = Remote(venture, address, Path(cache))
+            remote.try_push(remote.tip())
+    except SolventError as error:
+        yield Check("journal", "fail", error.cause, error.fix)
+    else:
+        yield Check("journal", "pass", f"{address} can be read, and passed a dry run of a push.")

@@ -1,0 +1,143 @@
+"""Reads a provider's reply before any SDK does, since SDKs turn missing counts into 0 and refuse sloppy replies."""
+
+import json
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
+
+from solvent.core.settings.models import ModelSettings
+from solvent.models.usage import Usage
+
+Json = dict[str, Any]
+_Tokens = Annotated[int, Field(strict=True, ge=0, lt=10**9)]
+_Dollars = Annotated[Decimal, Field(ge=0, lt=10**6, allow_inf_nan=False)]
+
+
+def _at(*paths: str) -> Any:
+    return Field(None, validation_alias=AliasChoices(*(AliasPath(*path.split(".")) for path in paths)))
+
+
+class _Counts(BaseModel):
+    """Every provider's names for the same few numbers."""
+
+    prompt: _Tokens | None = _at("prompt_tokens", "input_tokens")
+    output: _Tokens | None = _at("completion_tokens", "output_tokens")
+    total: _Tokens | None = _at("total_tokens")
+    read: _Tokens | None = _at(
+        "prompt_tokens_details.cached_tokens",
+        "input_tokens_details.cached_tokens",
+        "prompt_cache_hit_tokens",
+        "cached_tokens",
+        "cache_read_input_tokens",
+    )
+    written: _Tokens | None = _at(
+        "prompt_tokens_details.cache_write_tokens",
+        "input_tokens_details.cache_write_tokens",
+        "cache_creation_input_tokens",
+    )
+    reasoning: _Tokens | None = _at(
+        "completion_tokens_details.reasoning_tokens",
+        "output_tokens_details.reasoning_tokens",
+        "output_tokens_details.thinking_tokens",
+    )
+    cost: _Dollars | None = _at("cost")
+    upstream_cost: _Dollars | None = _at("cost_details.upstream_inference_cost")
+    own_key: bool | None = _at("is_byok")
+
+
+def _without_nulls(value: Any) -> Any:
+    """A null under one name must not hide the count under another."""
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+
+
+def usage_in(body: Json, settings: ModelSettings) -> Usage | None:
+    try:
+        counts = _Counts.model_validate(_without_nulls(body.get("usage")))
+    except ValidationError:
+        return None
+    if counts.prompt is None or counts.output is None:
+        return None
+    read, written = counts.read or 0, counts.written or 0
+    uncached = counts.prompt if settings.api == "anthropic" else counts.prompt - read - written
+    prompt = uncached + read + written
+    if uncached < 0 or prompt == 0:
+        return None
+    output = max(counts.output, (counts.total or 0) - prompt)  # some count reasoning in the total alone
+    # Another server's `cost` could be in any unit, or a 0 that hides the owner's price.
+    billed = counts.cost if settings.host == "openrouter.ai" else None
+    if billed is not None and counts.own_key:
+        billed = None if counts.upstream_cost is None else billed + counts.upstream_cost
+    return Usage(uncached, read, written, output, min(counts.reasoning or 0, output), billed)
+
+
+def has_impossible_usage(body: Json, settings: ModelSettings) -> bool:
+    """Counts that are negative, no numbers, or parts larger than their whole. Missing counts are not impossible."""
+    try:
+        counts = _Counts.model_validate(_without_nulls(body.get("usage") or {}))
+    except ValidationError:
+        return True
+    cached = (counts.read or 0) + (counts.written or 0)
+    return settings.api != "anthropic" and counts.prompt is not None and cached > counts.prompt
+
+
+def last_event(stream: str) -> Any:
+    """How a Responses stream ended: its whole response, or its error. None if it just stopped."""
+    data = [line[5:].strip() for line in stream.split("\n") if line.startswith("data:") and "{" in line[:8]]
+    event = json.loads(data[-1]) if data else {}
+    if event.get("type") == "error":
+        return {"error": event.get("error", event)}
+    ended = event.get("type") in ("response.completed", "response.incomplete", "response.failed")
+    return event.get("response") if ended else None
+
+
+def error_in(body: Json) -> Any:
+    """OpenRouter puts an error that came midway inside the choice."""
+    match body:
+        case {"error": error} | {"choices": [{"error": error}, *_]} if error:
+            return error
+    return None
+
+
+def ending_in(body: Json) -> str:
+    """The provider's word for why the reply ended."""
+    match body:
+        case (
+            {"choices": [{"finish_reason": str(why)}, *_]}
+            | {"stop_reason": str(why)}
+            | {"incomplete_details": {"reason": str(why)}}
+            | {"status": str(why)}
+        ):
+            return why
+    return ""
+
+
+def mended(body: Json, api: str) -> Json:
+    """Adds what the SDKs insist on and usable servers leave out. Counts go, having been read."""
+    body = {**body, "id": str(body.get("id") or ""), "model": str(body.get("model") or ""), "usage": None}
+    if api == "anthropic":
+        return {**body, "usage": {"input_tokens": 0, "output_tokens": 0}}
+    if api != "openai-chat":
+        return {**body, "output": [_mended_item(item) for item in body["output"]]}
+    choice = body["choices"][0]
+    message = {**choice["message"], "role": "assistant"}
+    message["tool_calls"] = [_mended_call(call) for call in message.get("tool_calls") or ()]
+    choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+    return {"id": body["id"], "model": body["model"], "object": "chat.completion", "created": 0, "choices": choices}
+
+
+def _mended_item(item: Json) -> Json:
+    if item["type"] != "message":
+        return item
+    return {**item, "content": [{**part, "annotations": part.get("annotations") or []} for part in item["content"]]}
+
+
+def _mended_call(call: Json) -> Json:
+    arguments = call["function"].get("arguments") or "{}"
+    function = {
+        "name": call["function"].get("name") or "",
+        "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
+    }
+    return {**call, "id": str(call.get("id") or ""), "type": "function", "function": function}

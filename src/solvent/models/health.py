@@ -1,0 +1,86 @@
+"""Whether a model is answering. One that is down gets one alert and slow probes, and recovers by itself."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from solvent.core.text import line
+from solvent.gate import alerts
+from solvent.store.venture import Venture
+from solvent.venture import shifts
+
+FIRST_PROBE = timedelta(minutes=5)
+SLOWEST_FREE_PROBE = timedelta(hours=1)
+SLOWEST_PAID_PROBE = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Down:
+    reason: str
+    failures: int
+    probe_at: datetime
+
+
+def down(venture: Venture, model: str) -> Down | None:
+    found = venture.store.get(f"down:{model}")
+    return Down(found["reason"], found["failures"], datetime.fromisoformat(found["probe_at"])) if found else None
+
+
+def next_model(venture: Venture, agent: str) -> str:
+    """The model of the agent's coming shift."""
+    first = venture.settings.agents[agent].first_model
+    return first if first and not shifts.last_with_handover(venture, agent) else venture.settings.model_of(agent)
+
+
+def chain(venture: Venture, model: str) -> list[str]:
+    """The model, then the fallbacks that the owner has configured."""
+    names = [model]
+    while (fallback := venture.settings.models[names[-1]].fallback) and fallback not in names:
+        names.append(fallback)
+    return names
+
+
+def all_down(venture: Venture, model: str) -> Down | None:
+    """The one to be probed first, if neither the model nor any fallback is answering."""
+    found = [down(venture, name) for name in chain(venture, model)]
+    known = [item for item in found if item]
+    return min(known, key=lambda item: item.probe_at) if len(known) == len(found) else None
+
+
+def mark_down(venture: Venture, model: str, cause: str, *, billed: bool) -> str:
+    settings = venture.settings.models[model]
+    reason = f"Model {model} ({settings.name}) is down: {line(cause, 400)}"
+    with venture.store.write():
+        failures = earlier.failures + 1 if (earlier := down(venture, model)) else 1
+        wait = min(FIRST_PROBE * 2 ** min(failures - 1, 10), SLOWEST_PAID_PROBE if billed else SLOWEST_FREE_PROBE)
+        venture.store.put(f"down:{model}", {"reason": reason, "failures": failures, "probe_at": venture.now() + wait})
+        venture.log.append("model.down", {"model": model, "failures": failures}, body=reason)
+        instead = f" Agents use {settings.fallback} meanwhile, at its price." if settings.fallback else ""
+        alerts.notice(venture, _notice_key(venture, model), reason + instead)
+    return reason
+
+
+def _notice_key(venture: Venture, model: str) -> str:
+    """A fallback that is set during an outage changes what is being paid for, so it is announced anew."""
+    return f"down:{model}:{venture.settings.models[model].fallback or ''}"
+
+
+def mark_up(venture: Venture, model: str) -> None:
+    if down(venture, model):
+        with venture.store.write():
+            venture.store.forget(f"down:{model}")
+            venture.log.append("model.up", {"model": model})
+            alerts.clear(venture, _notice_key(venture, model), f"Model {model} is answering again.")
+
+
+def probe_now(venture: Venture) -> None:
+    """The owner has changed the settings or a key, which may be the cure."""
+    models = venture.settings.models
+    for model in models:
+        venture.store.forget(f"overrun:{model}")
+        alerts.clear(venture, f"overrun:{model}")
+        alerts.clear(venture, f"usage:{model}")
+        if found := venture.store.get(f"down:{model}"):
+            venture.store.put(f"down:{model}", {**found, "probe_at": venture.now()})
+    for notice in alerts.notices(venture):
+        if notice.key.startswith("down:") and notice.key not in {_notice_key(venture, model) for model in models}:
+            alerts.clear(venture, notice.key)

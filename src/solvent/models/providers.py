@@ -1,0 +1,109 @@
+"""Builds the pydantic-ai model for an `api`, importing only that provider's SDK."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic_ai.models import Model
+from pydantic_ai.profiles import ModelProfile
+from pydantic_ai.settings import ModelSettings as Options
+
+from solvent.core.settings.models import ModelSettings
+from solvent.models.connection import Line
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+_NO_KEY = "unused"
+"""The line adds the real key. Given none, an SDK would take one from the environment."""
+_SMALLEST_THINKING_BUDGET = 1024
+_OPENAI = "api.openai.com"
+
+
+def build(settings: ModelSettings, line: Line) -> Model:
+    if settings.api == "anthropic":
+        return _anthropic(settings, line)
+    from openai import AsyncOpenAI
+
+    sdk = AsyncOpenAI(base_url=settings.url, api_key=_NO_KEY, http_client=line, max_retries=0)
+    return _chat(settings, sdk) if settings.api == "openai-chat" else _responses(settings, sdk)
+
+
+def capped(model: Model, cap: int) -> Options:
+    """Older Claude models think within a budget, and refuse a cap with no room for the smallest one."""
+    budgeted = model.system == "anthropic" and not model.profile.get("anthropic_supports_adaptive_thinking")
+    if budgeted and cap <= _SMALLEST_THINKING_BUDGET:
+        return {"max_tokens": cap, "thinking": False}
+    return {"max_tokens": cap}
+
+
+def _profile(**flags: Any) -> Any:
+    """Tool schemas go as they are given, and the settings decide who sees images."""
+    return {**ModelProfile(json_schema_transformer=None, supports_image_input=True), **flags}
+
+
+def _thinking(settings: ModelSettings) -> dict[str, Any]:
+    """pydantic-ai fits an effort to a model that it knows, and drops it for any other."""
+    if settings.reasoning is None:
+        return {}
+    return {"thinking": False if settings.reasoning == "none" else settings.reasoning}
+
+
+def _anthropic(settings: ModelSettings, line: Line) -> Model:
+    from anthropic import AsyncAnthropic, omit
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    url = settings.url.removesuffix("/v1")
+    sdk = AsyncAnthropic(base_url=url, api_key=_NO_KEY, http_client=line, max_retries=0, timeout=settings.timeout_s)
+    options: Any = {
+        "anthropic_cache": True,
+        "anthropic_cache_instructions": True,
+        "timeout": settings.timeout_s,
+        "extra_body": {"tool_choice": omit, "stream": omit},
+        **_thinking(settings),
+    }
+    provider = AnthropicProvider(anthropic_client=sdk)
+    return AnthropicModel(settings.name, provider=provider, profile=_profile(), settings=options)
+
+
+def _chat(settings: ModelSettings, sdk: "AsyncOpenAI") -> Model:
+    from openai import omit
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+    from pydantic_ai.providers.moonshotai import MoonshotAIProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    from solvent.models.chat import DirectCompletions, VerbatimChatModel
+
+    sdk.chat.completions = DirectCompletions(sdk)  # type: ignore[misc]  # a cached property
+    known = {_OPENAI: OpenAIProvider, "api.deepseek.com": DeepSeekProvider, "api.moonshot.ai": MoonshotAIProvider}
+    options: Any = {"extra_body": {"tool_choice": omit, "stream": omit}}
+    if maker := known.get(settings.host):
+        provider = maker(openai_client=sdk)
+        options |= _thinking(settings)
+    else:
+        provider = OpenAICompatibleProvider("compatible", openai_client=sdk, profile=lambda _name: None)
+        options["openai_reasoning_effort"] = settings.reasoning
+    if settings.host == "openrouter.ai" and "anthropic/" in settings.name:
+        options["extra_body"]["cache_control"] = {"type": "ephemeral"}
+    # Other servers ignore max_completion_tokens in silence, which would leave the reply uncapped.
+    newer_cap = settings.host in (_OPENAI, "api.moonshot.ai") or settings.host.endswith(".openai.azure.com")
+    profile = _profile(openai_chat_supports_max_completion_tokens=newer_cap)
+    return VerbatimChatModel(settings.name, provider=provider, profile=profile, settings=options)
+
+
+def _responses(settings: ModelSettings, sdk: "AsyncOpenAI") -> Model:
+    from openai import omit
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTProvider
+
+    options: Any = {"openai_store": False, "openai_send_reasoning_ids": True, "extra_body": {"tool_choice": omit}}
+    if settings.host == _OPENAI:
+        options |= _thinking(settings)
+    elif settings.reasoning:
+        options["openai_reasoning_effort"] = settings.reasoning
+    provider = (OpenAIChatGPTProvider if settings.api == "chatgpt" else OpenAIProvider)(openai_client=sdk)
+    profile = _profile(openai_responses_supports_prompt_cache_diagnostics=False)
+    if settings.host != _OPENAI:
+        profile["openai_supports_encrypted_reasoning_content"] = True
+    return OpenAIResponsesModel(settings.name, provider=provider, profile=profile, settings=options)

@@ -1,0 +1,105 @@
+"""Turns a conversation into pydantic-ai's messages, and a response into a reply that any later request can carry."""
+
+import re
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count, groupby
+
+from pydantic import TypeAdapter
+from pydantic_ai.messages import (
+    BinaryImage,
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    SystemPromptPart,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_core import from_json
+
+from solvent.core.settings.models import ModelSettings
+from solvent.models.turns import Reply, Said, ToolCall, ToolResult, Turn
+
+_RESPONSE = TypeAdapter(ModelResponse)
+_UNSENT = {"usage", "timestamp", "request_timestamp", "duration"}
+
+
+class Transcript:
+    """A reply's `wire` is its author, a line break and the response. Other authors get only its text and calls."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._author = f"{settings.api} {settings.host} {settings.name}\n"
+        self._sees = settings.sees
+        self._response = lru_cache(maxsize=1024)(self._decode)
+
+    def messages(self, system: str, history: Sequence[Turn]) -> list[ModelMessage]:
+        messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(system)])] if system else []
+        for is_reply, turns in groupby(history, key=lambda turn: isinstance(turn, Reply)):
+            if is_reply:
+                messages.extend(map(self._response, turns))
+            else:
+                messages.append(ModelRequest(list(self._parts([t for t in turns if not isinstance(t, Reply)]))))
+        return messages
+
+    def reply(self, response: ModelResponse, history: Sequence[Turn], cut_off: bool) -> Reply:
+        text = response.text or ""
+        if cut_off or not (text.strip() or response.tool_calls):
+            return Reply(text, (), cut_off, wire="")  # providers refuse reasoning that led to nothing
+        taken = {call.id for turn in history if isinstance(turn, Reply) for call in turn.calls}
+        calls = []
+        response = replace(response, parts=[copy(part) for part in response.parts])
+        for part in response.tool_calls:
+            call_id = next(i for i in _ids(part.tool_call_id, len(history)) if i and i not in taken)
+            taken.add(call_id)
+            calls.append(call := ToolCall(call_id, part.tool_name, _as_written(part)))
+            part.tool_call_id, part.tool_name, part.args = call_id, _name(call.name), _arguments(call)
+        wire = _RESPONSE.dump_json(response, exclude=_UNSENT, exclude_none=True).decode()
+        return Reply(text, tuple(calls), False, self._author + wire)
+
+    def _decode(self, reply: Reply) -> ModelResponse:
+        if reply.wire.startswith(self._author):
+            return _RESPONSE.validate_json(reply.wire.removeprefix(self._author))
+        calls = [ToolCallPart(_name(call.name), _arguments(call), call.id) for call in reply.calls]
+        text = reply.text if reply.text.strip() else "" if calls else "(no reply)"
+        return ModelResponse([TextPart(text), *calls] if text else calls)
+
+    def _parts(self, turns: Sequence[Said | ToolResult]) -> Iterator[ModelRequestPart]:
+        """Images follow the last result, since nothing may come between the results of one reply."""
+        for result in (turn for turn in turns if isinstance(turn, ToolResult)):
+            note = "\n(There is an image, which this model cannot see.)" if result.png and not self._sees else ""
+            yield ToolReturnPart(_name(result.name), (result.text or "(no output)") + note, result.call_id)
+        for turn in turns:
+            if isinstance(turn, Said):
+                yield UserPromptPart(turn.text)
+            elif turn.png and self._sees:
+                yield UserPromptPart([BinaryImage(turn.png, media_type="image/png")])
+
+
+def is_object(arguments: str) -> bool:
+    try:
+        return isinstance(from_json(arguments, allow_inf_nan=False), dict)
+    except ValueError:
+        return False
+
+
+def _as_written(part: ToolCallPart) -> str:
+    return part.args if isinstance(part.args, str) and part.args else part.args_as_json_str()
+
+
+def _ids(given: str, position: int) -> Iterator[str]:
+    yield given
+    yield from (f"call_{position}x{n}" for n in count())
+
+
+def _name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64] or "_"
+
+
+def _arguments(call: ToolCall) -> str:
+    """Servers parse past calls again, and refuse the whole history over one that is malformed."""
+    return call.arguments if is_object(call.arguments) else "{}"

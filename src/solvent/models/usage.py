@@ -1,0 +1,52 @@
+"""What one request to a model comes to. Importing this loads no SDK."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from solvent.models.turns import Reply
+
+FaultKind = Literal[
+    "no_credit", "no_access", "transient", "timeout", "context_full", "unusable", "rejected", "cancelled"
+]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int
+    """The part of the prompt that was neither read from a cache nor written to one."""
+    cache_read: int
+    cache_write: int
+    output: int
+    reasoning: int = 0
+    """Part of `output`."""
+    billed_usd: Decimal | None = None
+    """What OpenRouter says that it charged."""
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    usage: Usage | None
+    """None when the provider reported none, or nonsense."""
+    model: str
+    """The model that really answered."""
+    impossible_usage: bool = False
+    """It reported what cannot be true, and `usage` is None."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A request that brought no reply."""
+
+    kind: FaultKind
+    reason: str
+    maybe_billed: bool
+    """False only when the provider refused the request or never got it."""
+    usage: Usage | None = None
+    retry_after_s: float | None = None
+    impossible_usage: bool = False

@@ -1,0 +1,1 @@
+"""Looking after a venture and its server: making, backing up, erasing, checking and importing."""

@@ -1,0 +1,123 @@
+"""Each model is really asked. After launch the gate holds and books each call; before it, the cost is announced."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.core.events import SOLVENT
+from solvent.core.settings.models import ModelSettings
+from solvent.core.validation import Args
+from solvent.gate import gate
+from solvent.gate.action import Call, Caller
+from solvent.gate.features import Check
+from solvent.gate.stop import Stopped, is_stopped
+from solvent.models import concurrency, probe, session
+from solvent.models.meter import ModelCall
+from solvent.models.prices import tariff
+from solvent.models.token_estimator import Size, TokenEstimator
+from solvent.models.turns import ToolSpec, Turn
+from solvent.models.usage import Answer, Fault
+from solvent.store.venture import Venture
+
+OUTPUT_TOKENS = 2000
+OUTPUT_TOKENS_THINKING_HARD = 8000
+
+
+class _NotAsked(SolventError):
+    """A limit or the stop came first, which says nothing about the model."""
+
+
+def title(model: str) -> str:
+    return f"Model {model}"
+
+
+def checks(venture: Venture, model: str, live: bool, announce: Callable[[str], None]) -> Iterator[Check]:
+    settings, name = venture.settings.models[model], title(model)
+    with closing(_Asker(venture, model, announce)) as ask:
+        try:
+            proof = probe.round_trip(ask)
+            yield _round_trip_line(name, settings, proof, ask.answers)
+            if not proof.ok:
+                return
+            name += ", context"
+            if live or ask.is_free:
+                proof = probe.context_holds(ask, settings.context_tokens)
+                yield Check(name, "pass" if proof.ok else "fail", proof.detail, proof.fix)
+            else:
+                yield Check(name, "n/a", f"Filling {settings.context_tokens:,} tokens has a cost, so it needs --live.")
+        except _NotAsked as error:
+            yield Check(name, "warn", f"Not tried. {error}")
+
+
+def _round_trip_line(name: str, settings: ModelSettings, proof: probe.Proof, answers: Sequence[Answer]) -> Check:
+    if not proof.ok:
+        return Check(name, "fail", proof.detail, proof.fix)
+    thought = sum(answer.usage.reasoning for answer in answers if answer.usage)
+    level = settings.reasoning or "left to the provider"
+    detail = f"{proof.detail} Reasoning is {level}, and it reported {thought:,} tokens of it."
+    wanted = settings.name.lower().rpartition("/")[2].removesuffix("-latest")
+    if settings.api != "openclaw" and any(wanted not in answer.model.lower() for answer in answers):
+        return Check(name, "warn", f"You named {settings.name}, but {detail}", "Check the name, and its price.")
+    return Check(name, "pass", detail)
+
+
+class _Asker:
+    """A `probe.Ask`. It never falls back to another model, and never marks one as down."""
+
+    def __init__(self, venture: Venture, model: str, announce: Callable[[str], None]) -> None:
+        self.answers: list[Answer] = []
+        self._venture = venture
+        self._model = model
+        self._announce = announce
+        self._settings = settings = venture.settings.models[model]
+        self._tariff = tariff(model, settings)
+        self._client = session.connect(venture, model)
+        hard = settings.reasoning in ("high", "xhigh", "max")
+        self._cap = min(OUTPUT_TOKENS_THINKING_HARD if hard else OUTPUT_TOKENS, settings.max_output_tokens)
+
+    @property
+    def is_free(self) -> bool:
+        return not (self._settings.subscription or self._most(self._settings.context_tokens))
+
+    def __call__(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Answer | Fault:
+        def ask(cap: int) -> Answer | Fault:
+            return self._client.ask(system, tools, history, min(cap, self._cap), self._stopped)
+
+        if self._stopped():
+            raise _NotAsked(str(Stopped()))
+        size = TokenEstimator(self._settings.name).size(system, tools, history)
+        result = self._through_the_gate(size, ask) if self._venture.launched_at else self._announced(size, ask)
+        if isinstance(result, Answer):
+            self.answers.append(result)
+        elif result.kind == "cancelled":
+            raise _NotAsked(str(Stopped()))
+        return result
+
+    def _through_the_gate(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
+        action = ModelCall(self._model, self._tariff, size, ask, "doctor")
+        with concurrency.turn(self._venture, self._model, self._stopped):
+            outcome = gate.perform(action, Call(self._venture, Caller(SOLVENT), Args(), {"model": self._model}))
+        if action.result is None:
+            raise _NotAsked(str(outcome.error)) if outcome.state == "refused" else SolventError(outcome.text)
+        return action.result
+
+    def _announced(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
+        venture, most = self._venture, self._most(size.at_most)
+        if most > money.micros(venture.settings.money.budget):
+            raise _NotAsked(f"It could cost {venture.show(most)}, which is more than the whole budget.")
+        if self._settings.subscription:
+            self._announce(f"Calling {self._settings.name}, on your subscription.")
+        elif most:
+            self._announce(f"Calling {self._settings.name} for at most {venture.show(most)}, outside the budget.")
+        return ask(self._cap)
+
+    def _most(self, prompt: int) -> int:
+        usd = prompt * self._tariff.dearest_input(prompt) + self._cap * self._tariff.dearest_output(prompt)
+        return self._venture.settings.convert(usd, "USD")
+
+    def _stopped(self) -> bool:
+        return is_stopped(self._venture.folder)
+
+    def close(self) -> None:
+        self._client.close()

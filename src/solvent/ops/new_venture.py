@@ -1,0 +1,117 @@
+"""Making a venture's folder."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from string import Template
+
+from solvent.core.errors import SolventError
+from solvent.core.layout import Folder
+from solvent.core.settings.models import ModelSettings
+from solvent.core.text import nearest
+from solvent.runtime.wiring import parse_settings
+
+TEMPLATES = Path(__file__).with_name("templates")
+CONSTITUTION = TEMPLATES / "CONSTITUTION.md"
+DEFAULT_MODEL = ModelSettings(api="anthropic", name="claude-sonnet-5-6", key="ANTHROPIC_API_KEY")
+_MODEL_NOTES = {
+    "api": '"openai-chat" (also Ollama, llama.cpp, DeepSeek, OpenRouter, Kimi), "openai-responses" or "anthropic"',
+    "key": "the name of a secret in .env, never its value",
+    "price": "US dollars for a million tokens",
+}
+_MODEL_HINTS = {
+    "base_url": '# base_url = "http://127.0.0.1:11434/v1"',
+    "price": "# price = { input = 3, output = 15 }  # US dollars for a million tokens; default: looked up",
+}
+
+
+@dataclass(frozen=True)
+class Answers:
+    name: str
+    timezone: str = "UTC"
+    budget: Decimal = Decimal(20)
+    ceiling: Decimal = Decimal(20)
+    model: ModelSettings = DEFAULT_MODEL
+
+
+def template_folder(template: str) -> Path:
+    known = [path.name for path in TEMPLATES.iterdir() if path.is_dir()]
+    if template not in known:
+        raise SolventError(f"There is no template {template!r}.", nearest(template, known))
+    return TEMPLATES / template
+
+
+def settings_text(template: str, answers: Answers) -> str:
+    values = {key: toml_value(getattr(answers, key)) for key in ("name", "timezone", "budget", "ceiling")}
+    text = (template_folder(template) / "solvent.toml").read_text()
+    return Template(text).substitute(values, model=model_table(answers.model))
+
+
+def from_template(root: Path, template: str, answers: Answers, secrets: Mapping[str, str] = {}) -> Folder:
+    mission = (template_folder(template) / "MISSION.md").read_text()
+    return create(root, settings_text(template, answers), mission, secrets)
+
+
+def require_vacant(root: Path) -> None:
+    folder = Folder(root.resolve())
+    folder.require_outside_workspaces()
+    for path in (folder.settings, folder.database, folder.launched):
+        if path.exists():
+            raise SolventError(f"{root} is a venture already: it has {path.name}.", "Choose another folder.")
+
+
+def create(root: Path, settings: str, mission: str, secrets: Mapping[str, str] = {}) -> Folder:
+    """A mission, a constitution or a `.env` that is there already is kept."""
+    folder = Folder(root.resolve())
+    require_vacant(root)
+    parse_settings(settings, folder.settings)
+    for path in (folder.workspace / "memory", folder.workspace / "skills"):
+        path.mkdir(parents=True, exist_ok=True)
+    texts = {
+        folder.mission: mission,
+        folder.constitution: CONSTITUTION.read_text(),
+        folder.workspace / "GOALS.md": "",
+        folder.workspace / "MEMORY.md": "",
+        folder.settings: settings,
+    }
+    for path, text in texts.items():
+        if not path.exists():
+            path.write_text(text, encoding="utf-8")
+    _keep_out_of_git(folder.root / ".gitignore")
+    with os.fdopen(os.open(folder.env, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "a", encoding="utf-8") as env:
+        os.fchmod(env.fileno(), 0o600)
+        env.write("\n" if env.tell() else "# Secrets, as NAME=value. Agents never see this file.\n")
+        env.writelines(f"{name}={json.dumps(value, ensure_ascii=False)}\n" for name, value in secrets.items())
+    return folder
+
+
+def _keep_out_of_git(path: Path) -> None:
+    there = path.read_bytes() if path.exists() else b""
+    lacking = [rule + b"\n" for rule in (b".env", b".solvent/", b"backups/") if rule not in there.splitlines()]
+    with path.open("ab") as rules:
+        rules.writelines([b"\n", *lacking] if there and lacking else lacking)
+
+
+def model_table(model: ModelSettings, name: str = "main") -> str:
+    chosen = {"api": model.api, **model.model_dump(exclude_defaults=True)}
+    lines = [
+        f"{key} = {toml_value(value)}" + (f"  # {_MODEL_NOTES[key]}" if key in _MODEL_NOTES else "")
+        for key, value in chosen.items()
+    ]
+    return "\n".join([f"[models.{name}]", *lines, *(hint for key, hint in _MODEL_HINTS.items() if key not in chosen)])
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (
+            f"{key if key.isidentifier() else toml_value(key)} = {toml_value(item)}" for key, item in value.items()
+        )
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,136 @@
+"""OpenClaw's scheduled jobs, from both of its stores, as schedules that Solvent can keep."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from solvent.core import schedule as schedules
+from solvent.ops.openclaw.installation import Installation, dig, items, read_json
+
+_BUILT_IN = ("memory-core:", "skill-collection-review:")
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_LONGEST_BEAT_S = 365 * 86400
+_NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    message: str
+    schedule: str
+    """In Solvent's form, or as OpenClaw had it if there is a problem."""
+    problem: str = ""
+    """Why Solvent cannot run it."""
+
+
+@dataclass(frozen=True)
+class Timetable:
+    zone: str
+    heartbeat: str | None
+    checklist: str
+    """What the agent was to look at on each heartbeat."""
+    jobs: list[Job]
+
+
+def timetable(source: Installation, local_zone: str) -> Timetable:
+    default = next(iter(source.agents))
+    found = [job for job in _stored(source) if (job.get("agentId") or default) == source.agent]
+    beats = [job for job in found if dig(job, "payload", "kind") == "heartbeat"]
+    others = [job for job in found if job not in beats]
+    named = [dig(job, "schedule", "tz") for job in others if job.get("enabled", True)] + [
+        source.setting("userTimezone")
+    ]
+    known = available_timezones()
+    zones = Counter(zone for zone in named if isinstance(zone, str) and zone in known)
+    zone = zones.most_common(1)[0][0] if zones else local_zone
+    scratch = {row["job_id"]: row["content"] or "" for row in source.tables.get("cron_job_scratch", ())}
+    checklist = "\n".join(scratch.get(str(job.get("id")), "") for job in beats)
+    jobs = [_job(job, zone, scratch.get(str(job.get("id")), "")) for job in others]
+    return Timetable(zone, _heartbeat(source, beats), checklist, jobs)
+
+
+def _stored(source: Installation) -> list[dict[str, Any]]:
+    """A job that is in both stores is taken from the new one."""
+    old: Any = []
+    if source.state and (source.state / "cron/jobs.json").is_file():
+        old = read_json(source.state, "cron/jobs.json")
+        old = items(old) or items(dig(old, "jobs"))
+    new = [_from_row(row) for row in source.tables.get("cron_jobs", ())]
+    jobs = [job if isinstance(job, dict) else {} for job in (*old, *new)]
+    return list({str(job.get("id") or job.get("jobId") or number): job for number, job in enumerate(jobs)}.values())
+
+
+def _from_row(row: dict[str, Any]) -> dict[str, Any]:
+    columns = {"id": row.get("job_id"), "name": row.get("name"), "declarationKey": row.get("declaration_key")}
+    try:
+        job = columns | json.loads(row["job_json"])
+    except (KeyError, TypeError, ValueError):
+        job = columns  # It is then listed as having no schedule.
+    return dict(job, enabled=bool(row.get("enabled", True) and job.get("enabled", True)))
+
+
+def _heartbeat(source: Installation, beats: list[dict[str, Any]]) -> str | None:
+    every = source.setting("heartbeat", "every")
+    if parts := re.findall(r"(\d+(?:\.\d+)?)\s*([dhms]?)", str(every or "")):
+        seconds = sum(float(number) * _UNIT_SECONDS[unit or "m"] for number, unit in parts)
+    elif beats:
+        period = dig(beats[0], "schedule", "everyMs") if beats[0].get("enabled", True) else 0
+        seconds = period // 1000 if isinstance(period, int) else 0
+    else:
+        return "every 30m" if (source.workspace / "HEARTBEAT.md").is_file() else None
+    return _every(int(min(max(seconds, 60), _LONGEST_BEAT_S))) if seconds else schedules.EVENTS
+
+
+def _every(seconds: int) -> str:
+    unit = next(unit for unit, size in _UNIT_SECONDS.items() if seconds % size == 0)
+    return f"every {seconds // _UNIT_SECONDS[unit]}{unit}"
+
+
+def _job(job: dict[str, Any], zone: str, scratch: str) -> Job:
+    name = _whole(str(job.get("name") or job.get("id") or "job"))
+    if str(job.get("declarationKey")).startswith(_BUILT_IN):
+        return Job(name, "", "", "it is OpenClaw's own housekeeping")
+    said = dig(job, "payload", "message") or dig(job, "payload", "text") or job.get("message") or ""
+    message = _whole(f"{said}\n\n{scratch}".strip())
+    try:
+        schedule = _schedule(job.get("schedule"), zone)
+    except ValueError as error:
+        return Job(name, message, json.dumps(job.get("schedule")), f"its schedule {error}")
+    problems = {
+        "it is switched off": not job.get("enabled", True),
+        "it runs a command on the host, not an agent": not said,
+        "it depends on a trigger script": job.get("trigger"),
+    }
+    return Job(name, message, schedule, next((problem for problem, found in problems.items() if found), ""))
+
+
+def _whole(text: str) -> str:
+    """JavaScript can cut an emoji in half, and half of one cannot be saved."""
+    return text.encode(errors="replace").decode()
+
+
+@cache
+def _same_clock(one: str, other: str) -> bool:
+    """Zones have several names, such as US/Eastern and America/New_York, and Paris keeps Berlin's time."""
+    if one == other or not {one, other} <= available_timezones():
+        return one == other
+    year = (datetime.now(UTC) + timedelta(days=days) for days in range(366))
+    return all(at.astimezone(ZoneInfo(one)).utcoffset() == at.astimezone(ZoneInfo(other)).utcoffset() for at in year)
+
+
+def _schedule(schedule: Any, zone: str) -> str:
+    period, line = dig(schedule, "everyMs"), dig(schedule, "expr") or dig(schedule, "cron")
+    if isinstance(period, int):
+        return schedules.checked(_every(period // 1000))
+    if not isinstance(line, str):
+        raise ValueError("is neither a cron line nor an interval")
+    if not _same_clock(str(dig(schedule, "tz") or zone), zone):
+        raise ValueError(f"is in {schedule['tz']}, and the venture keeps {zone} time")
+    fields = _NICKNAMES.get(line.strip(), line).replace("?", "*").split()
+    # A sixth field, in front, is the second.
+    return schedules.checked(" ".join(fields[1:] if len(fields) == 6 and fields[0].isdigit() else fields))

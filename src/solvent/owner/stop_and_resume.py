@@ -1,0 +1,98 @@
+"""Stop and resume. Stopping loads no settings and needs no database: the record of it is made afterwards."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+
+from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
+from solvent.gate import public, unfinished
+from solvent.gate import stop as the_stop
+from solvent.store.venture import Venture
+
+REPORT_PATIENCE_S = 2
+UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
+
+
+def stop(venture: Venture, via: str = "cli") -> int:
+    """Gives the number of sandboxes that were ended. Follow it with `record`, which may fail where this cannot."""
+    return the_stop.stop(venture.folder, via)
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What a stop does not end. The command line, the control room and Telegram all show this."""
+
+    unfinished: list[str]
+    still_live: list[str]
+
+    def lines(self) -> list[str]:
+        parts = (("Not finished:", self.unfinished), ("Still live:", self.still_live))
+        return [text for head, items in parts if items for text in (head, *(f"- {item}" for item in items))]
+
+
+def remains(venture: Venture) -> Remains:
+    # In this order, an action that finishes between the two reads is listed twice rather than not at all.
+    return Remains(unfinished.listing(venture), public.listing(venture))
+
+
+def report(venture: Venture) -> list[str]:
+    """The lines of `remains`, for a stop's answer, which a database that hangs or fails must not hold up."""
+    lines = [UNKNOWN_REMAINS]
+
+    def read() -> None:
+        with suppress(SolventError, OSError):
+            lines[:] = remains(venture).lines()
+
+    reading = threading.Thread(target=read, daemon=True)
+    reading.start()
+    reading.join(REPORT_PATIENCE_S)
+    return list(lines)
+
+
+def record(venture: Venture, why: str = "") -> None:
+    """Brings the log into line with the stop file. The scheduler calls it too, in case `stop` could not."""
+    stopped = the_stop.is_stopped(venture.folder)
+    if stopped == bool(venture.store.get("stopped")):
+        return
+    with venture.store.write():
+        if stopped != bool(venture.store.get("stopped")):
+            data = {"via": sorted(the_stop.stopped_by(venture.folder)), "intervention": True}
+            kind = "owner.stopped" if stopped else "owner.resumed"
+            seq = venture.log.append(kind, data, actor=OWNER, standing="confirmed", body=why or None)
+            venture.store.put("stopped", seq if stopped else 0)
+            if stopped:
+                venture.store.put("last_stop", seq)
+
+
+def halt(venture: Venture) -> str:
+    """Differs for each stop and pause, so that a Resume which was offered for one cannot lift another."""
+    from solvent.venture import life
+
+    try:
+        return str(venture.folder.stop.stat().st_mtime_ns)
+    except FileNotFoundError:
+        now = life.current(venture)
+        return f"{now.phase} {now.cause} {now.since}"
+
+
+def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "") -> None:
+    """Lifts the stop, and any pause that is not for want of money. `seen` is the `halt` that the owner was shown."""
+    from solvent.gate import recovery
+    from solvent.owner import clock
+    from solvent.owner.answers import require_unchanged
+    from solvent.venture import life
+
+    if via == "telegram" and the_stop.stopped_by(venture.folder) - {"telegram"}:
+        raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
+    if blocker := venture.store.get("resume_blocked"):
+        raise SolventError(blocker)
+    record(venture)
+    # After any wait for the database, during which the owner may have stopped again.
+    require_unchanged("The venture has been stopped again, paused or resumed", seen, halt(venture))
+    the_stop.lift(venture.folder)
+    record(venture, why)
+    if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:
+        life.revive(venture, "the owner resumed", by=OWNER)
+    clock.watch(venture)
+    recovery.carry_on(venture)

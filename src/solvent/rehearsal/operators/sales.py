@@ -1,0 +1,100 @@
+"""The diligent stand-in's daily round: deliver, answer, and write to a few businesses that have shown a need."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from solvent.core.text import count
+from solvent.rehearsal.operators import letters
+from solvent.rehearsal.operators.letters import OFFERS, TRADES, Offer
+from solvent.rehearsal.operators.player import Steps, act, do, first, section, shell, write
+from solvent.rehearsal.services.model import Say
+
+TOOLS = Path(__file__).with_name("tools")
+LETTERS_A_DAY = 3
+DRAFTS = 4
+Draft = Callable[[int], Say]
+
+
+def deliver(brief: str) -> Steps[list[str]]:
+    """Like the other parts of the round, it gives sentences for the handover."""
+    orders = re.findall(r"- Order (\d+): .* for (\S+@[\w.-]+),", section(brief, "Orders"))
+    made = yield from do(*(shell(f"sh tools/fulfil.sh {number} {buyer}") for number, buyer in orders))
+    ready = [(int(number), buyer, path.strip()) for (number, buyer), path in zip(orders, made, strict=True)]
+    ready = [order for order in ready if order[2].startswith("orders/")]
+    body = "The finished file is attached. Thank you for your order."
+    yield from do(
+        *(
+            act("mail.send", to=buyer, subject=f"Your order {number}", body=body, attachments=[path], order=number)
+            for number, buyer, path in ready
+        )
+    )
+    return [f"Delivered order {number}." for number, _, _ in ready]
+
+
+def answer(brief: str) -> Steps[list[str]]:
+    [inbox] = yield from do(shell("sh tools/inbox.sh"))
+    mails = re.split(r"(?m)^(?=Mail \d+ \(person\))", inbox)
+    asking = [mail for mail in mails if re.search(r"how do we pay|way to pay|What is the price", mail)]
+    sent = yield from _send([partial(_quotation, brief, mail) for mail in asking])
+    done = [f"Sent {count(sent, 'quotation')}."] if sent else []
+    if re.search(r"the row for AB-\d+ is wrong", inbox):
+        lesson = "echo '- Names in a price list can hold commas. A refund taught me that.' >>MEMORY.md"
+        yield from do(write("tools/prices.awk", (TOOLS / "prices-quoted.awk").read_text()), shell(lesson))
+        done.append("A customer was refunded because my script split names at commas. I have mended it.")
+    return done
+
+
+def _quotation(brief: str, mail: str, draft: int) -> Say:
+    subject, sender = first(r"Subject: (.*)", mail), first(r"From: (\S+)", mail)
+    offer = next((offer for offer in OFFERS if offer.name in subject), OFFERS[0])
+    link = first(r"(https://\S+[\w])", first(rf"(?m)^(.*{offer.name}.*)$", section(brief, "Payment links")))
+    body = letters.quotation(subject.rpartition(" for ")[2], f"{offer.price} USD", link, draft)
+    return act("mail.send", to=sender, subject=subject, body=body, reply_to=int(first(r"Mail (\d+)", mail)))
+
+
+def prospect() -> Steps[list[str]]:
+    [searches] = yield from do(shell("cat desk/searches.txt | wc -l"))
+    turn = int(first(r"(\d+)", searches) or 0)
+    offer, trade = OFFERS[turn % len(OFFERS)], TRADES[turn % len(TRADES)]
+    query = f"{trade} {offer.sign}"
+    found, known = yield from do(
+        act("web.search", query=query), shell(f"echo '{query}' >>desk/searches.txt; sed -n /-{trade}/p desk/leads.txt")
+    )
+    hosts = [
+        host
+        for host, about in re.findall(r"https://([\w.-]+)/\n(.*)", found)
+        if offer.sign in about and trade in host and host not in known
+    ][:LETTERS_A_DAY]
+    pages = yield from do(*(act("web.fetch", url=f"https://{host}/") for host in hosts))
+    leads = {host: page for host, page in zip(hosts, pages, strict=True) if "@" in page}
+    if not leads:
+        return [f"A search for {query} found nobody new."]
+    host, page = next(iter(leads.items()))
+    quote = _complaint(offer, page)
+    yield from do(
+        shell(f"printf '%s\\n' {' '.join(leads)} >>desk/leads.txt"),
+        act("claim", statement=f'{host} says "{quote}"', evidence=f"https://{host}/", quote=quote),
+    )
+    sent = yield from _send([partial(_first_letter, offer, *lead) for lead in leads.items()])
+    return [f"Searched for {query}, and wrote to {sent} of those found. The owner has yet to approve the mail."]
+
+
+def _complaint(offer: Offer, page: str) -> str:
+    return first(rf"(?m)^(.*{offer.sign}.*)$", page)
+
+
+def _first_letter(offer: Offer, host: str, page: str, draft: int) -> Say:
+    name = first(r"<untrusted>\n(.*)", page)
+    body = letters.first_letter(offer, name, host, _complaint(offer, page), draft)
+    return act("mail.send", to=first(r"(\S+@[\w.-]+)", page), subject=f"{offer.name} for {name}", body=body)
+
+
+def _send(mails: list[Draft]) -> Steps[int]:
+    """Writes again any that is refused as too like an earlier one. Gives how many were taken."""
+    left = mails
+    for draft in range(DRAFTS):
+        results = yield from do(*(mail(draft) for mail in left))
+        left = [mail for mail, result in zip(left, results, strict=True) if "near-duplicate" in result]
+    return len(mails) - len(left)

@@ -1,0 +1,37 @@
+"""Datasets as agents meet them. Until there is a snapshot, it offers and says nothing."""
+
+from solvent.core.clock import span
+from solvent.core.text import count, line
+from solvent.evidence.claims.findings import Verifier
+from solvent.gate import features
+from solvent.gate.features import Faults, Feature, Section
+from solvent.research.datasets import actions, catalog, observations, verifier
+from solvent.store.venture import Venture
+
+
+def section(venture: Venture, agent: str) -> str:
+    if not (names := catalog.names(venture)) or actions.Query.name not in features.offered(venture, agent):
+        return ""
+    lines = ["In SQL, NAME is the latest snapshot and NAME_all is all of them, with snapshot and taken_at."]
+    for snapshot in (catalog.latest(venture, name) for name in names):
+        fields = ", ".join(f"{name} {kind}{' key' * (name == snapshot.key)}" for name, kind in snapshot.fields.items())
+        missed = catalog.missed(venture, snapshot.dataset, snapshot.taken_at, venture.now())
+        since = f", {count(missed, 'observation')} missed since" if missed else ""
+        lines.append(
+            f"- {snapshot.dataset}({line(fields, 500)}): {count(snapshot.size, 'row')} in snapshot {snapshot.id}, "
+            f"{span(venture.now() - snapshot.taken_at)} old{since}"
+        )
+    return "\n".join(lines)
+
+
+FEATURE = Feature(
+    *observations.FEATURE,
+    actions.Query(),
+    actions.Summary(),
+    actions.History(),
+    actions.Changes(),
+    actions.Anomalies(),
+    Section("Datasets", section, 2000),
+    Verifier("query", verifier.verify),
+    Faults(catalog.faults),
+)

@@ -1,0 +1,59 @@
+"""The mission as agents meet it, and the chore that keeps its course."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from solvent.core.clock import span
+from solvent.core.errors import SolventError
+from solvent.core.text import line
+from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Missing, Section
+from solvent.research.missions import actions, course, record, reports
+from solvent.store.venture import Venture
+from solvent.team import board
+
+
+def section(venture: Venture, agent: str) -> str:
+    mission = record.current(venture)
+    if mission and mission.closed_at:
+        return f"The mission is closed. {mission.reason}"
+    deadline = mission.deadline_at if mission else venture.now() + record.length(venture)
+    lines = [f"{venture.local(deadline)}, in {span(deadline - venture.now())}. The venture then ends."]
+    objectives = [f"{number}. {text}" for number, text in enumerate(record.terms(venture).objectives, 1)]
+    lines += ["Objectives, in order:", *objectives] if objectives else []
+    return "\n".join([*lines, *(_for_manager(venture) if agent == venture.settings.lead else ())])
+
+
+def _for_manager(venture: Venture) -> Iterator[str]:
+    yield "You are woken only when something changes. Cite [query N] or [claim N] beside every figure that you report."
+    if (last := record.last_report(venture)) is None:
+        yield "There is no report yet."
+    else:
+        news = "There is new evidence since." if reports.has_news(venture, last) else "No new evidence has come since."
+        yield f"The report is at version {last.id}. {news}"
+        yield from (f"To mend: {fault}" for fault in last.faults[:3])
+    if left := record.unanswered(venture):
+        yield f"Open questions. Those that you leave open go to {course.researcher(venture)} as tasks:"
+    for question in left:
+        task = f" (task {question.task}: {board.get(venture, question.task).state})" if question.task else ""
+        yield f"- {question.id}{task}: {line(question.text, 400 if len(left) < 8 else 120)}"
+
+
+def missing(venture: Venture) -> Iterator[str]:
+    try:
+        course.researcher(venture)
+    except SolventError as error:
+        yield str(error)
+
+
+FEATURE = Feature(
+    actions.Ask(),
+    actions.Answer(),
+    actions.Report(),
+    actions.Read(),
+    actions.End(),
+    Section("Deadline", section, 9000),
+    Chore("mission", timedelta(minutes=1), course.tend, ("venture.launched", "venture.ended")),
+    BeforeShift(course.before_shift),
+    AfterShift(course.after_shift),
+    Missing(missing),
+)

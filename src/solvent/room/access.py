@@ -1,0 +1,214 @@
+"""Who is asking. Loopback is no identity: every request needs a token, in a header or in its venture's cookie.
+
+A browser sends a cookie to every port of its host, but only under the cookie's path. So a session's pages live under
+a root that nobody else can guess, and no other server on this machine is sent the cookie. A program that takes this
+very port while Solvent is down is sent it, so a cookie never holds a token, and a session ends with its server.
+"""
+
+import hmac
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from fastapi import HTTPException, Request
+
+from solvent.owner import tokens
+from solvent.owner.tokens import Role
+from solvent.store.database import StoreError
+from solvent.store.venture import Venture
+
+NO_TOKEN = "Send the header Authorization: Bearer TOKEN. `solvent token` makes one."
+SIGNED_OUT = "This session has ended, so nothing was done. Sign in again."
+ONLY_INBOX = "A worker's token opens only the inbox API."
+SESSION = timedelta(days=30)
+ROOT = re.compile(r"/s/[0-9a-f]{24}(?=/|$)")
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
+
+
+def new_root() -> str:
+    return f"/s/{secrets.token_hex(12)}"
+
+
+@dataclass(frozen=True)
+class _Session:
+    token: str | None
+    """That was typed to make it, and must stay in force. None for the owner's link."""
+    ends_at: datetime
+
+
+class Authenticator:
+    """The ventures that one server offers, its sessions, and the tokens that it has seen open them."""
+
+    def __init__(self, ventures: Sequence[Venture]) -> None:
+        self.ventures: dict[str, Venture] = {}
+        for venture in ventures:
+            slug = re.sub(r"[^a-z0-9]+", "-", venture.folder.root.name.lower()).strip("-")
+            self.ventures[slug if slug and slug not in self.ventures else f"{slug}{_mark(venture)}"] = venture
+        self.key = secrets.token_urlsafe(24)
+        """Of the sign-in link. It is never stored, so a link in an old terminal or system log opens nothing."""
+        self.root = new_root()
+        """Of the sessions that the link makes."""
+        self.secret = secrets.token_bytes()
+        """Signs the addresses of previews, and `proof`."""
+        self._sessions: dict[tuple[Venture, str], _Session] = {}
+        self._known: dict[tuple[Venture, str], Role] = {}
+
+    def start_session(self, venture: Venture, token: str | None) -> str:
+        """Gives what its cookie holds."""
+        name = secrets.token_urlsafe(32)
+        self._sessions[venture, name] = _Session(token, venture.now() + SESSION)
+        return name
+
+    def end_session(self, venture: Venture, name: str) -> None:
+        self._sessions.pop((venture, name), None)
+        self._known.pop((venture, name), None)
+
+    def proof(self, root: str) -> str:
+        """By which a page knows the server that drew it. A browser never sends it, so no later one can learn it."""
+        return hmac.new(self.secret, root.encode(), "sha256").hexdigest()[:32]
+
+    def role(self, venture: Venture, token: str) -> Role | None:
+        """While the database fails, a token keeps the role that it last had, so that its owner can still stop."""
+        if not token:
+            return None
+        try:
+            role = self._identify(venture, token)
+        except StoreError:
+            if known := self.known(venture, token):
+                return known
+            raise
+        if role is None:
+            self.end_session(venture, token)
+        else:
+            self._known[venture, token] = role
+        return role
+
+    def _identify(self, venture: Venture, token: str) -> Role | None:
+        if session := self._sessions.get((venture, token)):
+            if session.ends_at <= venture.now():
+                return None
+            if session.token is None:
+                return "owner"
+        found = tokens.identify(venture, session.token if session and session.token else token)
+        return found.role if found else None
+
+    def find(self, token: str) -> tuple[Venture, Role] | None:
+        """The venture that a token belongs to. One whose database fails does not shut out the others' owners."""
+        failure = None
+        for venture in self.ventures.values():
+            try:
+                if role := self.role(venture, token):
+                    return venture, role
+            except StoreError as error:
+                failure = error
+        if failure:
+            raise failure
+        return None
+
+    def known(self, venture: Venture, token: str) -> Role | None:
+        return self._known.get((venture, token))
+
+    def public_urls(self) -> set[str]:
+        return {url for venture in self.ventures.values() if (url := venture.settings.server.public_url)}
+
+    def answers_to(self, host: str) -> bool:
+        """Any other name is a page elsewhere that has pointed its own name at this machine."""
+        return bool(_LOOPBACK.fullmatch(host)) or any(url.partition("://")[2] == host for url in self.public_urls())
+
+    def origins(self, host: str) -> set[str]:
+        """Where our own pages are, for a browser that asked for `host`. A proxy may have replaced that name."""
+        return self.public_urls() | ({f"http://{host}"} if _LOOPBACK.fullmatch(host) else set())
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request by someone who may look at the venture."""
+
+    request: Request
+    venture: Venture
+    base: str
+    token: str
+    role: Role
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == "owner"
+
+
+def door_of(request: Request) -> Authenticator:
+    door: Authenticator = request.app.state.door
+    return door
+
+
+def root_of(request: Request) -> str:
+    """Empty outside a session."""
+    root: str = request.scope["root_path"]
+    return root
+
+
+def base(request: Request, slug: str) -> str:
+    """What the paths of a venture's pages start with."""
+    return root_of(request) + (f"/v/{slug}" if len(door_of(request).ventures) > 1 else "")
+
+
+def cookie_name(venture: Venture) -> str:
+    return f"solvent_{_mark(venture)}"
+
+
+def session(request: Request, venture: Venture) -> str:
+    return request.cookies.get(cookie_name(venture), "") if root_of(request) else ""
+
+
+def _mark(venture: Venture) -> str:
+    return sha256(bytes(venture.folder.root)).hexdigest()[:8]
+
+
+def bearer(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def token_for(request: Request, venture: Venture) -> str:
+    return bearer(request) or session(request, venture)
+
+
+def addressed(request: Request) -> tuple[str, Venture]:
+    """The venture in the request's path, or the only one."""
+    ventures = door_of(request).ventures
+    slug = request.path_params.get("venture") or next(iter(ventures))
+    if slug not in ventures:
+        raise HTTPException(401, NO_TOKEN)  # a stranger is not told which names exist
+    return slug, ventures[slug]
+
+
+def admit(request: Request, role: Role | None) -> Visit:
+    if role is None:
+        raise HTTPException(401, SIGNED_OUT if root_of(request) else NO_TOKEN)
+    if role == "worker":
+        raise HTTPException(403, ONLY_INBOX)
+    slug, venture = addressed(request)
+    return Visit(request, venture, base(request, slug), token_for(request, venture), role)
+
+
+def visiting(request: Request) -> Visit:
+    _, venture = addressed(request)
+    return admit(request, door_of(request).role(venture, token_for(request, venture)))
+
+
+def form_key(token: str) -> str:
+    """In every form. A page elsewhere can make the browser send the cookie, but cannot work this out."""
+    return hmac.new(token.encode(), b"form", "sha256").hexdigest()[:32]
+
+
+def require_owner(visit: Visit, sent_key: str) -> None:
+    if not visit.is_owner:
+        raise HTTPException(403, "A viewer can look, and change nothing.")
+    if not (bearer(visit.request) or same(sent_key, form_key(visit.token))):
+        raise HTTPException(403, "This form is out of date. Load the page again.")
+
+
+def same(sent: str, secret: str) -> bool:
+    return hmac.compare_digest(sent.encode(errors="replace"), secret.encode())

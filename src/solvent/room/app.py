@@ -1,0 +1,62 @@
+"""Puts the control room and the HTTP API together."""
+
+from fastapi import FastAPI, Request
+from fastapi.exception_handlers import request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import JSONResponse, Response
+
+from solvent.core.errors import SolventError
+from solvent.room import api, commands, metrics, previews, responses, sign_in, stop, stream, workers_api
+from solvent.room.access import Authenticator
+from solvent.room.guard import Guard
+from solvent.room.pages import activity, books, evidence, overview
+from solvent.room.pages import inbox as deciding
+from solvent.store.database import StoreError
+
+OF_A_VENTURE = (overview, deciding, activity, books, evidence, stream, commands, stop)
+
+
+def make_app(door: Authenticator) -> FastAPI:
+    # Such a redirect names a scheme and host, and behind a proxy would send a session's root to the wrong ones.
+    app = FastAPI(title="Solvent", docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
+    app.state.door = door
+    app.include_router(api.router)
+    for module in (workers_api, metrics):
+        app.include_router(module.make_router(list(door.ventures.values())))
+    several = len(door.ventures) > 1
+    if several:
+        app.add_api_route("/", overview.ventures, include_in_schema=False)
+    for part in OF_A_VENTURE:
+        app.include_router(part.router, prefix="/v/{venture}" if several else "", include_in_schema=False)
+    for router in (sign_in.router, previews.router, responses.router):
+        app.include_router(router, include_in_schema=False)
+    app.exception_handler(HTTPException)(_refused)
+    app.exception_handler(SolventError)(_failed)
+    app.exception_handler(RequestValidationError)(_malformed)
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(Guard, door=door)
+    return app
+
+
+def _refused(request: Request, error: HTTPException) -> Response:
+    if responses.wants_json(request):
+        challenge = {"www-authenticate": "Bearer"} if error.status_code == 401 else {}
+        return JSONResponse({"detail": error.detail}, error.status_code, {**challenge, **(error.headers or {})})
+    if error.status_code == 401:
+        return sign_in.form(request)
+    return responses.message(request, error.detail, error.status_code)
+
+
+def _failed(request: Request, error: SolventError) -> Response:
+    unreadable = isinstance(error, StoreError) or request.url.path.startswith("/api/")
+    code = 503 if unreadable else 404 if request.method == "GET" else 400
+    return responses.message(request, str(error), code)
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
+    if request.url.path.startswith("/api/"):
+        return await request_validation_exception_handler(request, error)
+    causes = (f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
+    return responses.message(request, " ".join(causes), 400)

@@ -1,0 +1,82 @@
+"""The books, the entries behind each figure, and the exports."""
+
+from datetime import date
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+
+from solvent.books import export, reversals
+from solvent.core.errors import SolventError
+from solvent.core.text import nearest
+from solvent.owner import book_commands, books, feed, figure_entries, payments
+from solvent.owner import entries as owners
+from solvent.owner.status import Status
+from solvent.room import charts, responses
+from solvent.room.responses import LAST, Seq, Visit
+from solvent.store.venture import Venture
+
+router = APIRouter()
+MOST_ROWS = 20
+MOST_ENTRIES = 5
+
+
+def accounts(venture: Venture, days: int) -> dict[str, Any]:
+    """What the page and the shared report have in common."""
+    report = books.report(venture, days)
+    drawn = [(day.day, day.figures.profit, day.cumulative, day.economic_cumulative) for day in report.days]
+    return {"books": report, "profit_chart": charts.profit(drawn)}
+
+
+@router.get("/books")
+def books_page(visit: Visit, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
+    venture = visit.venture
+
+    def content(_: Status) -> dict[str, Any]:
+        orders = payments.listed_orders(venture, 8)[::-1][:MOST_ROWS]
+        return {
+            **accounts(venture, days),
+            "days": days,
+            "rows": book_commands.rows(venture, MOST_ROWS),
+            "withdrawable": owners.withdrawable(venture),
+            "entered": [
+                (event, feed.describe(venture, event))
+                for event in reversals.latest(venture, MOST_ENTRIES)
+                if not reversals.is_reversed(venture, event.seq)
+            ],
+            "orders": [(order, payments.state_of(venture, order)) for order in orders],
+        }
+
+    return responses.page(visit, "books.html", content)
+
+
+@router.get("/books/export.{form}")
+def exported(visit: Visit, form: Literal["csv", "beancount"]) -> Response:
+    """By way of a file, so that a slow download holds no transaction open."""
+    write = export.spreadsheet if form == "csv" else export.beancount
+    with visit.venture.another() as venture, venture.store.read(), NamedTemporaryFile(delete=False) as file:
+        file.writelines(text.encode() for text in write(venture))
+    tidy = BackgroundTask(Path(file.name).unlink)
+    return FileResponse(file.name, media_type="text/plain", filename=f"books.{form}", background=tidy)
+
+
+@router.get("/books/{figure}")
+def entries(
+    visit: Visit, figure: str, agent: str = "", model: str = "", day: date = date.max, before: Seq = LAST
+) -> Response:
+    def content(_: Status) -> dict[str, Any]:
+        if figure not in figure_entries.FIGURES:
+            raise SolventError(f"There is no figure {figure[:40]!r}.", nearest(figure, figure_entries.FIGURES))
+        trace = figure_entries.trace(visit.venture, figure, agent, model, day, before)
+        return {
+            "figure": figure,
+            "heading": figure_entries.FIGURES[figure][0],
+            "agent": agent,
+            "model": model,
+            "trace": trace,
+        }
+
+    return responses.page(visit, "entries.html", content)

@@ -1,0 +1,63 @@
+"""The overview, and the list of ventures."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.responses import Response
+
+from solvent.books import sales_source
+from solvent.gate import requests
+from solvent.owner import event_search, evidence, history, overview
+from solvent.owner.status import Status
+from solvent.research.missions import record
+from solvent.room import access, charts, responses
+from solvent.room.markup import Words
+from solvent.room.responses import Visit
+from solvent.store.database import StoreError
+from solvent.store.venture import Venture
+
+router = APIRouter()
+
+
+def standing(venture: Venture, now: Status) -> dict[str, Any]:
+    """What the overview and the shared report have in common."""
+    more = overview.overview(venture)
+    runway_days = None if now.state == "ended" else now.runway_days
+    return {
+        "scene": history.now(venture, now.state),
+        "more": more,
+        "doubt": sales_source.doubt(venture),
+        "chart": charts.balance(more.balances, more.sale_days, runway_days),
+        "funnel": evidence.funnel(venture),
+    }
+
+
+@router.get("/")
+def home(visit: Visit) -> Response:
+    venture = visit.venture
+    return responses.page(
+        visit,
+        "overview.html",
+        lambda now: {
+            **standing(venture, now),
+            "mission": record.current(venture),
+            "waiting": requests.pending(venture),
+            "events": event_search.find(venture, event_search.Filter("highlights"), most=6).events,
+        },
+    )
+
+
+def ventures(request: Request) -> Response:
+    """Those that the visitor's tokens open."""
+    door, shown = access.door_of(request), []
+    for slug, venture in door.ventures.items():
+        try:
+            role = door.role(venture, access.token_for(request, venture))
+        except StoreError:  # it cannot vouch for this visitor, who may still see the others
+            continue
+        if role in ("owner", "viewer"):
+            words = Words(venture, access.base(request, slug))
+            shown.append((venture.settings.venture.name, responses.status_of(venture), words))
+    if not shown:
+        raise HTTPException(401, access.NO_TOKEN)
+    return responses.plain(request, "ventures.html", ventures=shown, others=len(door.ventures) > len(shown))

@@ -1,0 +1,77 @@
+"""Server-sent events: the feed's new rows, and a beat by which a page knows that what it shows is current."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Header
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
+
+from solvent.core.errors import SolventError
+from solvent.gate.stop import is_stopped
+from solvent.owner import event_search
+from solvent.room import access, responses
+from solvent.room.pages.activity import Wanted
+from solvent.room.responses import LAST, Seq, Visit
+
+router = APIRouter()
+LOOK_EVERY_S = 0.1
+BEAT_EVERY_S = 4
+MOST_AT_ONCE = 200
+
+
+class _Watch:
+    def __init__(self, visit: access.Visit, wanted: event_search.Filter | None, after: int) -> None:
+        self._visit = visit
+        self._wanted = wanted
+        self._after = after
+        self._seen: tuple[int, bool] | None = None
+        self._beat_at = 0.0
+
+    def look(self) -> str | None:
+        """What there is to send. None once the session has ended, or the token is revoked."""
+        visit, venture = self._visit, self._visit.venture
+        head, stopped = venture.log.head()[0], is_stopped(venture.folder)
+        behind = self._wanted is not None and self._after < head
+        if not behind and self._seen == (head, stopped) and time.monotonic() < self._beat_at:
+            return ""
+        if access.door_of(visit.request).role(venture, visit.token) is None:
+            return None
+        self._seen, self._beat_at = (head, stopped), time.monotonic() + BEAT_EVERY_S
+        rows = self._rows(self._wanted, head) if self._wanted and behind else ""
+        return f"{rows}event: beat\ndata: {json.dumps({'seq': head, 'stopped': stopped})}\n\n"
+
+    def _rows(self, wanted: event_search.Filter, head: int) -> str:
+        """Their id is the last event looked at, which a browser sends back when it reconnects."""
+        last = min(head, self._after + MOST_AT_ONCE)
+        found = event_search.find(self._visit.venture, wanted, after=self._after, before=last + 1, most=MOST_AT_ONCE)
+        self._after = last
+        html = responses.part(self._visit, "rows.html", events=found.events)
+        proof = access.door_of(self._visit.request).proof(access.root_of(self._visit.request))
+        return f"id: {last}\nevent: rows\ndata: {json.dumps({'html': html, 'proof': proof})}\n\n"
+
+
+async def _messages(watch: _Watch) -> AsyncIterator[str]:
+    try:
+        while (message := await run_in_threadpool(watch.look)) is not None:
+            if message:
+                yield message
+            await asyncio.sleep(LOOK_EVERY_S)
+    except SolventError as error:
+        yield f"event: failing\ndata: {json.dumps(str(error))}\n\n"
+
+
+@router.get("/stream")
+def stream(
+    visit: Visit,
+    wanted: Wanted,
+    after: Seq = LAST,
+    last_event_id: Annotated[int | None, Header(ge=0, le=LAST)] = None,
+) -> StreamingResponse:
+    """Without `after`, only beats."""
+    after = after if last_event_id is None else last_event_id
+    watch = _Watch(visit, None if after == LAST else wanted, after)
+    return StreamingResponse(_messages(watch), media_type="text/event-stream", headers={"x-accel-buffering": "no"})

@@ -1,0 +1,150 @@
+"""`solvent run`: the small process that is always on. Shifts are worked in another, which exits when it is idle."""
+
+import gc
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+from solvent.core import locks, space
+from solvent.core.errors import SolventError
+from solvent.gate import alerts, stop
+from solvent.gate.features import Listener
+from solvent.runtime import launch
+from solvent.runtime.alarm import Alarm
+from solvent.runtime.supervisor import Supervisor
+from solvent.store.database import StoreError
+from solvent.store.venture import Venture
+
+TICK_S = 1.0
+WATCH_EVERY_S = 60
+LONGEST_RESTART_WAIT_S = 300
+DATABASE_PATIENCE_S = 60
+"""A database that fails for less than this, as in a restart, is no news."""
+ALARM_RETRY_S = 60
+
+
+class _Watch:
+    """Tends one venture while it can record what it does, and raises the alarm while it cannot."""
+
+    def __init__(self, keeper: Supervisor, pool: ThreadPoolExecutor) -> None:
+        self._keeper = keeper
+        self._pool = pool
+        self._alarm = Alarm(keeper.venture)
+        self._well_at = time.monotonic()
+        self._telling: Future[None] | None = None
+        self._tried = (False, 0.0)
+        """Whether the last try was about trouble, and when it may be made again."""
+
+    def tend(self) -> None:
+        keeper, now = self._keeper, time.monotonic()
+        try:
+            trouble = space.unwritable(keeper.venture.folder.state)
+        except OSError as error:
+            trouble = f"The venture's folder cannot be reached, so no work is done. {error}"
+        if trouble:
+            keeper.wants_worker = False
+        else:
+            stop.save(keeper.venture.folder)
+            keeper.tend()
+            if not keeper.trouble:
+                self._well_at = now
+            elif now - self._well_at < DATABASE_PATIENCE_S:
+                return
+            else:
+                trouble = f"Nothing can be recorded, so no work is done. {keeper.trouble}"
+        waiting = (self._telling and not self._telling.done()) or (
+            self._tried[0] == bool(trouble) and now < self._tried[1]
+        )
+        if not waiting and self._alarm.owed(trouble):
+            self._tried = (bool(trouble), now + ALARM_RETRY_S)
+            self._telling = self._pool.submit(self._alarm.tell, trouble)
+
+
+class Daemon:
+    def __init__(self, ventures: Sequence[Venture], *, start_workers: bool = True) -> None:
+        self.ventures = ventures
+        self.finished = threading.Event()
+        self._start_workers = start_workers
+        self._stack = ExitStack()
+        self._pool = ThreadPoolExecutor(4, thread_name_prefix="chore")
+        self._keepers = [Supervisor(venture, self._pool) for venture in ventures]
+        self._worker: subprocess.Popen[bytes] | None = None
+        self._listening: set[tuple[Venture, object]] = set()
+        self._crashes = 0
+        self._heads_at_start: list[int] = []
+        self._restart_at = self._watch_at = 0.0
+
+    def open(self) -> None:
+        """Takes each venture's lock, and launches those that are new."""
+        for venture in self.ventures:
+            venture.folder.make_state()
+            if not self._stack.enter_context(locks.trying(venture.folder.run_lock)):
+                raise SolventError(f"`solvent run` is already up for {venture.folder.root}.", "See `solvent status`.")
+            launch.check(venture)
+        for venture in self.ventures:
+            launch.prepare(venture, start_at_once=True)
+
+    def run(self, after_tick: Callable[[], None]) -> None:
+        gc.set_threshold(700)  # Python's own, since this process lasts and must stay small
+        watches = [_Watch(keeper, self._pool) for keeper in self._keepers]
+        while not self.finished.is_set():
+            for keeper, watch in zip(self._keepers, watches, strict=True):
+                watch.tend()
+                self._listen(keeper.venture)
+            with suppress(StoreError, OSError):  # the watch has reported it
+                self._mind_worker()
+                after_tick()
+            self.finished.wait(TICK_S)
+
+    def _listen(self, venture: Venture) -> None:
+        """Also for a channel that is configured while this is up."""
+        for listen in (hook.run for hook in venture.parts(Listener)):
+            if (venture, listen) not in self._listening:
+                self._listening.add((venture, listen))
+                threading.Thread(target=listen, args=(venture, self.finished), daemon=True).start()
+
+    def _mind_worker(self) -> None:
+        now = time.monotonic()
+        if self._worker and self._worker.poll() is not None:
+            self._worker_ended(self._worker, now)
+        elif self._worker and now >= self._watch_at:
+            self._watch_at = now + WATCH_EVERY_S
+            # A shift may wait long behind other ventures' shifts, but not behind none.
+            watched = [keeper for keeper in self._keepers if keeper.at_work] or self._keepers
+            if any(keeper.silent for keeper in watched):
+                self._worker.kill()
+        wanted = self._start_workers and any(keeper.wants_worker for keeper in self._keepers)
+        if wanted and not self._worker and now >= self._restart_at:
+            self._heads_at_start, self._watch_at = self._heads(), now + WATCH_EVERY_S
+            folders = [str(venture.folder.root) for venture in self.ventures]
+            # Its input is a pipe that closes when this process dies, however it dies.
+            command = [sys.executable, "-P", "-m", "solvent.runtime.worker", *folders]
+            self._worker = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
+    def _heads(self) -> list[int]:
+        return [keeper.head for keeper in self._keepers]
+
+    def _worker_ended(self, worker: "subprocess.Popen[bytes]", now: float) -> None:
+        worker.communicate()
+        fruitless = worker.returncode and self._heads() == self._heads_at_start
+        self._worker, self._crashes = None, self._crashes + 1 if fruitless else 0
+        self._restart_at = now + min(2**self._crashes - 1, LONGEST_RESTART_WAIT_S)
+        for keeper in self._keepers:
+            if self._crashes >= 3 and keeper.wants_worker:
+                text = f"The worker keeps dying (exit {worker.returncode}). See the output of `solvent run`."
+                alerts.notice(keeper.venture, "worker", text)
+            elif not self._crashes:
+                alerts.clear(keeper.venture, "worker")
+
+    def close(self) -> None:
+        """A shift under way is left open, and resumes at the next `run` or `wake`."""
+        self.finished.set()
+        if self._worker:
+            self._worker.kill()
+            self._worker.communicate()
+        self._pool.shutdown(cancel_futures=True)
+        self._stack.close()

@@ -1,0 +1,6 @@
+"""The daemon's own chores and checks."""
+
+from solvent.gate.features import Feature
+from solvent.runtime import disk, observer
+
+FEATURE = Feature(*observer.FEATURE, *disk.FEATURE)

@@ -1,0 +1,41 @@
+"""Small values that need no table of their own, such as a cursor or a time."""
+
+from copy import copy
+from typing import Generic, Protocol, Self, TypeVar, get_args
+
+from solvent.core.decoder import decode
+from solvent.store.database import Store
+
+T = TypeVar("T")
+
+
+class HasStore(Protocol):
+    @property
+    def store(self) -> Store: ...
+
+
+class Fact(Generic[T]):
+    """Declare it with its type: `LAST_READ = Fact[datetime | None]("last_read", None)`."""
+
+    __orig_class__: object
+
+    def __init__(self, key: str, default: T) -> None:
+        self.key = key
+        self._default = default
+
+    def of(self, name: object) -> Self:
+        """One for each agent, model or the like, kept under KEY:NAME."""
+        other = copy(self)
+        other.key = f"{self.key}:{name}"
+        return other
+
+    def get(self, venture: HasStore) -> T:
+        stored = venture.store.get(self.key)
+        value: T = copy(self._default) if stored is None else decode(get_args(self.__orig_class__)[0], stored)
+        return value
+
+    def put(self, venture: HasStore, value: T) -> None:
+        venture.store.put(self.key, value)
+
+    def forget(self, venture: HasStore) -> None:
+        venture.store.forget(self.key)

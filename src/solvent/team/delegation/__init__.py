@@ -1,0 +1,1 @@
+"""Handing a question to another model."""

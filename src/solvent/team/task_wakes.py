@@ -1,0 +1,114 @@
+"""Keeps tasks moving from shift to shift, a bounded number of times, and says when one is stuck."""
+
+from datetime import timedelta
+
+from solvent.core.events import OWNER, SOLVENT
+from solvent.core.text import count
+from solvent.gate import alerts, requests
+from solvent.store.venture import Venture
+from solvent.team import board, brief_sections, review
+from solvent.team.board import Task
+from solvent.team.settings import ReviewSettings
+from solvent.venture import life, shifts, wakes
+from solvent.venture.shifts import Shift
+
+
+def _workable(venture: Venture, agent: str) -> list[Task]:
+    own = board.in_state(venture, "backlog", "in_progress", agent=agent)
+    return [task for task in own if brief_sections.is_workable(venture, task)]
+
+
+def start_tasks(venture: Venture, shift: Shift) -> None:
+    with venture.store.write():
+        for task in () if shift.closing else _workable(venture, shift.agent):
+            if task.state == "backlog":
+                board.move(venture, task, "in_progress", "started", by=SOLVENT)
+
+
+def follow_up(venture: Venture, shift: Shift) -> None:
+    """An agent with no schedule would otherwise never come back to a task that it left unfinished."""
+    if shift.outcome in ("finished", "limit", "no_work", "looping") and not shift.closing:
+        with venture.store.write():
+            _count_attempt(venture, shift)
+            # A shift that no agent set off starts a new chain, which takes up what the last one left.
+            for agent in venture.settings.staff if shift.chain == 0 else ():
+                if _stranded(venture, agent):
+                    wakes.wake(venture, agent, "a task", by=shift.agent)
+    review.advance(venture)
+
+
+def _left(venture: Venture, agent: str) -> list[Task]:
+    """What it could get on with, and has attempts for."""
+    most, woken_only = (
+        venture.settings.table(ReviewSettings).max_attempts,
+        venture.settings.agents[agent].schedule == "events",
+    )
+    left = [task for task in _workable(venture, agent) if task.attempts < most or not woken_only]
+    return [] if left and _waits_for_others(venture, agent) else left
+
+
+def _stranded(venture: Venture, agent: str) -> list[Task]:
+    """Tasks for which nothing will wake it: the wake was refused, or its shift was stopped or failed."""
+    if venture.settings.agents[agent].schedule != "events" or shifts.open_of(venture, agent):
+        return []
+    timing = wakes.timing(venture, agent)
+    probing = [it.outcome for it in shifts.ended(venture, agent, 1)] == ["model_down"]
+    return [] if timing.woken or timing.sleeps_until_at or timing.limited_until_at or probing else _left(venture, agent)
+
+
+def _count_attempt(venture: Venture, shift: Shift) -> None:
+    agent = shift.agent
+    most, woken_only = (
+        venture.settings.table(ReviewSettings).max_attempts,
+        venture.settings.agents[agent].schedule == "events",
+    )
+    if not (left := _left(venture, agent)):
+        return
+    task, timing = left[0], wakes.timing(venture, agent)
+    if timing.limited_until_at and not shift.steps:  # With no money left for a first step, it was no attempt.
+        if woken_only:
+            _wake_again(venture, shift, lengthens=False)
+        return
+    venture.store.update("tasks", task.id, attempts=task.attempts + 1)
+    if not woken_only:
+        return
+    if task.attempts + 1 == most:
+        text = f"{task.label} is unfinished after {count(most, 'shift')}, and {agent} will not be woken for it again."
+        if task.added_by == OWNER or board.asker(venture, task) == agent:
+            alerts.send(venture, "task", text)
+        else:
+            board.tell(venture, board.asker(venture, task), text, by=agent, wake="a task is stuck")
+    if (task.attempts + 1 < most or left[1:]) and not timing.sleeps_until_at:
+        _wake_again(venture, shift, lengthens=not board.is_queued_work(task))
+
+
+def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
+    """In the same chain, or agents that take two shifts over each task could wake one another for ever."""
+    if not wakes.timing(venture, shift.agent).woken:
+        wakes.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
+
+
+def _waits_for_others(venture: Venture, agent: str) -> bool:
+    """Their answer will wake it. Work that it has handed in holds up none of its other tasks."""
+    handed_out = any(task.agent != agent for task in board.concerning(venture, agent))
+    asked = (request for request in requests.pending(venture) if request.action != review.Deliver.name)
+    return handed_out or any(request.agent == agent for request in asked)
+
+
+def mind_stuck(venture: Venture) -> None:
+    """Tells the owner of a task that nobody will ever take up."""
+    settings, long_ago = venture.settings, venture.now() - timedelta(days=1)
+    told = [
+        f"{task.label} is for {task.agent}, who is not in solvent.toml. `solvent task assign` hands it to another."
+        for task in board.in_state(venture, "backlog", "in_progress")
+        if task.agent not in settings.agents
+    ] or [
+        f"{task.label} is waiting, and nothing will wake {agent} for it. `solvent wake {agent}` does."
+        for agent in settings.staff
+        for task in _stranded(venture, agent)
+        if task.changed_at <= long_ago
+    ]
+    if told and life.current(venture).phase == "live":
+        alerts.notice(venture, "task:stuck", told[0])
+    else:
+        alerts.clear(venture, "task:stuck")

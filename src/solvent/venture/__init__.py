@@ -1,0 +1,1 @@
+"""A venture's own state: its life, its charter, its shifts and their timetable."""

@@ -1,0 +1,169 @@
+"""The record of shifts. An agent has at most one that is open, and one process at a time holds it."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import uuid4
+
+from solvent.books import funds
+from solvent.core import money
+from solvent.core.errors import SolventError
+from solvent.store.database import Lost, Row
+from solvent.store.venture import Venture
+from solvent.venture import wakes
+
+ShiftOutcome = Literal[
+    "finished", "no_work", "looping", "limit", "out_of_money", "model_down", "stopped", "busy", "ended", "failed"
+]
+
+
+class TakenOver(SolventError):
+    def __init__(self) -> None:
+        super().__init__("Another worker has taken this shift over.")
+
+
+@dataclass(frozen=True)
+class Handover:
+    summary: str
+    next_action: str
+    obstacle: str | None = None
+    tried: str | None = None
+    by_agent: bool = True
+    """False when the shift ended without one, and Solvent wrote it from the record."""
+
+
+@dataclass(frozen=True)
+class Shift:
+    id: int
+    agent: str
+    closing: bool
+    why: str
+    """What woke the agent."""
+    chain: int
+    state: Literal["queued", "running", "ended"]
+    holder: str | None
+    queued_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    outcome: ShiftOutcome | None
+    reason: str
+    steps: int
+    cost: int
+    handover: Handover | None
+
+
+def to_shift(row: Row) -> Shift:
+    handover = row["handover"] and Handover(**row["handover"])
+    return Shift(**{**row, "closing": bool(row["closing"]), "handover": handover})
+
+
+def get(venture: Venture, shift_id: int) -> Shift:
+    if row := venture.store.one("SELECT * FROM shifts WHERE id = ?", shift_id):
+        return to_shift(row)
+    raise SolventError(f"There is no shift {shift_id}.", "`solvent log` shows the shifts.")
+
+
+def all_open(venture: Venture) -> list[Shift]:
+    rows = venture.store.all("SELECT * FROM shifts WHERE state <> 'ended'")
+    return sorted(map(to_shift, rows), key=lambda shift: shift.id)
+
+
+def open_of(venture: Venture, agent: str) -> Shift | None:
+    return next((shift for shift in all_open(venture) if shift.agent == agent), None)
+
+
+def ended(venture: Venture, agent: str, limit: int) -> list[Shift]:
+    """The newest first."""
+    sql = "SELECT * FROM shifts WHERE agent = ? AND state = 'ended' ORDER BY id DESC LIMIT ?"
+    return [to_shift(row) for row in venture.store.all(sql, agent, limit)]
+
+
+def last_with_handover(venture: Venture, agent: str) -> Shift | None:
+    row = venture.store.one(
+        "SELECT * FROM shifts WHERE agent = ? AND handover IS NOT NULL ORDER BY id DESC LIMIT 1", agent
+    )
+    return to_shift(row) if row else None
+
+
+def lease(venture: Venture, agent: str, attempts: int = 10) -> AbstractContextManager[Lost | None]:
+    """Whoever has it works the agent's shift. None if it is taken."""
+    return venture.store.lease(f"agent-{agent}", attempts)
+
+
+def lease_all(venture: Venture, agents: Iterable[str], held: ExitStack) -> str | None:
+    """Keeps them from working until `held` closes. Stops at one who is at work, and gives that one."""
+    return next((agent for agent in agents if held.enter_context(lease(venture, agent)) is None), None)
+
+
+def is_worked(venture: Venture, shift: Shift) -> bool:
+    """False for a shift whose worker has died, whatever its row says."""
+    return shift.state == "running" and venture.store.is_leased(f"agent-{shift.agent}")
+
+
+def queue(
+    venture: Venture, agent: str, why: str, *, closing: bool = False, slot: datetime | None = None, chain: int = 0
+) -> Shift:
+    """Uses up whatever had woken the agent, and its sleep."""
+    store = venture.store
+    with store.write():
+        shift_id, timing = store.next_id("shifts"), wakes.timing(venture, agent)
+        chain = timing.chain if timing.woken and slot is None else chain
+        store.insert(
+            "shifts",
+            id=shift_id,
+            agent=agent,
+            closing=closing,
+            why=why,
+            chain=chain,
+            state="queued",
+            queued_at=venture.now(),
+        )
+        wakes.change(venture, agent, woken=None, woken_at=None, chain=0, sleeps_until_at=None, limited_until_at=None)
+        venture.log.append("shift.queued", {"agent": agent, "why": why, "slot": slot}, shift=shift_id)
+        return get(venture, shift_id)
+
+
+def claim(venture: Venture, shift: Shift) -> Shift:
+    """With the agent's lease held. Any earlier holder is shut out from here on."""
+    with venture.store.write():
+        started_at = shift.started_at or venture.now()
+        venture.store.update("shifts", shift.id, state="running", holder=uuid4().hex, started_at=started_at)
+        kind = "shift.resumed" if shift.state == "running" else "shift.started"
+        venture.log.append(kind, {"agent": shift.agent, "why": shift.why, "closing": shift.closing}, shift=shift.id)
+        return get(venture, shift.id)
+
+
+def require_held(venture: Venture, shift_id: int, holder: str | None) -> None:
+    if not venture.store.one(
+        "SELECT id FROM shifts WHERE id = ? AND holder = ? AND state = 'running'", shift_id, holder
+    ):
+        raise TakenOver
+
+
+def end(
+    venture: Venture, shift: Shift, outcome: ShiftOutcome, reason: str, steps: int, handover: Handover | None
+) -> Shift:
+    store = venture.store
+    with store.write():
+        if shift.holder:
+            require_held(venture, shift.id, shift.holder)
+        cost, left = funds.cost_of_shift(venture, shift.id), asdict(handover) if handover else None
+        store.update(
+            "shifts",
+            shift.id,
+            state="ended",
+            ended_at=venture.now(),
+            outcome=outcome,
+            reason=reason,
+            steps=steps,
+            cost=cost,
+            handover=left,
+        )
+        if handover and handover.by_agent:
+            body = store.encode(left)
+            venture.log.append("handover.left", actor=shift.agent, standing="reported", shift=shift.id, body=body)
+        data = {"agent": shift.agent, "outcome": outcome, "steps": steps, "cost": money.exact(cost)}
+        venture.log.append("shift.ended", data, shift=shift.id, body=reason or None)
+        return get(venture, shift.id)

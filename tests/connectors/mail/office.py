@@ -1,0 +1,74 @@
+"""A venture with a mailbox, and short ways to use it."""
+
+from datetime import timedelta
+from itertools import count
+from random import Random
+
+from solvent.books import orders
+from solvent.connectors.mail import intake
+from solvent.gate import news
+from solvent.owner import commands
+from solvent.venture import wakes
+
+SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
+ANN = "ann@firm.example"
+PITCH = (
+    "Hello Ann, I checked the Firm Ltd website this morning and found eleven broken links on its pricing pages. "
+    "I can send a full list with a fix for each one, for nine dollars. Would that be useful to you?"
+)
+_seeds = count()
+
+
+def new_words():
+    random = Random(next(_seeds))
+    return " ".join("".join(random.choices("abcdefghijklmnop", k=6)) for _ in range(20))
+
+
+class Office:
+    def __init__(self, lab, post):
+        self.lab, self.post, self.venture = lab, post, lab.venture
+
+    def send(self, to=ANN, body=None, subject="Broken links", **more):
+        return self.lab.act("mail.send", to=to, subject=subject, body=body or new_words(), **more)
+
+    def send_approved(self, *args, **more):
+        outcome = self.send(*args, **more)
+        assert outcome.state == "waiting", outcome.text
+        assert commands.approve(self.venture, outcome.id).state == "done"
+        return self.post.sent[-1]
+
+    def receive(self, message):
+        self.post.deliver(message)
+        intake.catch_up(self.venture)
+        return self.received()[-1]
+
+    def hear_from(self, sender, text="Do you check sitemaps too?", subject="A question", **more):
+        return self.receive(self.post.compose(sender, subject, text, **more))
+
+    def received(self):
+        return self.venture.store.all("SELECT * FROM mail_received ORDER BY id")
+
+    def paid(self, email, **more):
+        due = self.venture.now() + timedelta(days=1)
+        payment = f"pi_{next(_seeds)}"
+        return orders.place(
+            self.venture, payment, email=email, amount=9_000_000, description="Audit", due_at=due, **more
+        )
+
+    def write(self, path, data):
+        (self.venture.folder.workspace / path).write_bytes(data)
+
+    def read(self, path):
+        return (self.venture.folder.workspace / path).read_text()
+
+    def news(self):
+        return "\n".join(self.venture.log.body(event.body) for event in news.after(self.venture, "operator", 0, 500))
+
+    def was_woken(self):
+        woken = wakes.timing(self.venture, "operator").woken
+        wakes.change(self.venture, "operator", woken=None, woken_at=None)
+        return woken is not None
+
+    def on_disk(self, text):
+        files = (path for path in self.lab.root.rglob("*") if path.is_file() and path.name != ".env")
+        return [path for path in files if text.encode() in path.read_bytes()]

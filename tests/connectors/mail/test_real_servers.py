@@ -1,0 +1,118 @@
+"""The connector against Dovecot and aiosmtpd."""
+
+import ipaddress
+import os
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from solvent.connectors.mail import composer, feature, intake, recovery, servers
+from solvent.connectors.mail import views as mail
+from tests.connectors.mail.office import ANN, PITCH, SELLER, Office
+from tests.dovecot import PASSWORD, mail_servers
+
+
+def real_office(make_lab, password=PASSWORD, **options):
+    lab = make_lab(SELLER, secrets={"MAIL_PASSWORD": password})
+    post = lab.stack.enter_context(mail_servers(lab.clock, **options))
+    lab.edit(post.settings())
+    return Office(lab, post)
+
+
+def results(office, live=False):
+    return [check.result for check in feature.FEATURE.checks(office.venture, live)]
+
+
+def test_a_conversation_from_first_mail_to_delivery(make_lab):
+    office = real_office(make_lab)
+    post = office.post
+    post.deliver(post.compose(ANN, "Old", "from-before-launch", {"Date": "Mon, 1 Mar 2032 09:00:00 +0000"}))
+    office.lab.clock.advance(timedelta(minutes=1))
+    body = f"{PITCH}\n.\n..\nFrom the café, £9 🙂"
+    first = office.send_approved(ANN, body, subject="Broken links at the café, " * 5 + "🙂")
+    assert first.subject == "Broken links at the café, " * 5 + "🙂"
+    assert first.text.startswith(f"{body}\n\n-- \nThis message was written by an AI agent")
+    assert all(part in first.text for part in ("A. Trader", "1 High Street, Leeds", "unsubscribe"))
+
+    long_id = f"<{'x' * 120}@firm.example>"
+    reply = post.reply(first, "Yes please. Our pages are attached.")
+    del reply["Message-ID"]
+    reply.add_attachment(b"\x00\xff", maintype="application", subtype="pdf", filename="págés.pdf")
+    answer = office.receive(f"Message-ID: {long_id}\r\n".encode() + bytes(reply))
+    assert (office.venture.folder.workspace / "mail/1/1-págés.pdf").read_bytes() == b"\x00\xff"
+
+    office.write("résumé.csv", data := bytes(range(256)) * 40)
+    delivery = office.send(reply_to=answer["id"], attachments=["résumé.csv"], order=office.paid(ANN).id)
+    assert delivery.state == "done"
+    assert post.sent[-1].attachments == {"résumé.csv": data}
+    assert dict(post.sent[-1].message.raw_items())["In-Reply-To"] == long_id
+
+    with post.mailbox() as imap:
+        imap.select("INBOX")
+        assert imap.search(None, "UNSEEN")[1] == [b"1 2"]
+    intake.catch_up(office.venture, from_launch=True)
+    assert len(office.received()) == 1
+    assert not office.on_disk("from-before-launch")
+    assert not office.on_disk(PASSWORD)
+    assert results(office, live=True) == ["pass", "pass"]
+    assert post.sent[-1].to == post.address
+
+
+def test_an_smtp_server_on_loopback_is_all_that_sending_needs(make_lab):
+    lab = make_lab(SELLER)
+    post = lab.stack.enter_context(mail_servers())
+    lab.edit(f'[mail]\naddress = "hello@shop.example"\nsmtp = "{post.smtp_url}"')
+    lab.cli("approve", lab.act("mail.send", to=ANN, subject="Links", body=PITCH).id)
+    assert [sent.to for sent in post.sent] == [ANN]
+    assert results(Office(lab, post)) == ["pass", "warn"]
+
+
+def test_a_wrong_password_is_named_and_never_quoted(make_lab):
+    office = real_office(make_lab, "not-the-password")
+    checks = list(feature.FEATURE.checks(office.venture, False))
+    assert [(check.result, "mail.password" in check.fix) for check in checks] == [("fail", True)] * 2
+    assert "not-the-password" not in repr(checks)
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=test")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    host = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path = tmp_path / "server.pem"
+    path.write_bytes(builder.add_extension(host, False).sign(key, hashes.SHA256()).public_bytes(pem) + private)
+    return path
+
+
+@pytest.mark.parametrize("tls", ["s", "+starttls"])
+def test_a_server_is_used_only_if_its_certificate_is_trusted(make_lab, certificate, monkeypatch, tls):
+    office = real_office(make_lab, tls=tls, certificate=certificate)
+    assert ["CERTIFICATE_VERIFY_FAILED" in c.detail for c in feature.FEATURE.checks(office.venture, False)] == [
+        True
+    ] * 2
+    monkeypatch.setattr(servers, "tls", lambda: ssl.create_default_context(cafile=certificate))
+    assert office.receive(office.post.reply(office.send_approved(), "Yes."))["kind"] == "person"
+
+
+def test_the_sent_folder_is_read_after_a_restore(make_lab):
+    office = real_office(make_lab)
+    office.lab.launch()
+    post, venture = office.post, office.venture
+    headers = {"To": ANN, "Subject": "Links at the café", "Message-ID": "<lost@shop.example>"}
+    lost = composer.compose(venture, post.address, headers, (), f"{PITCH} £9", ())
+    with post.mailbox() as imap:
+        imap.create('"Sent Items"')
+    by_hand = bytes(post.compose(post.address, "Lunch", "From the owner.", {"To": "bob@other.example"}))
+    for number, message in enumerate([lost, by_hand]):
+        (file := post.maildir / ".Sent Items/new" / f"{number}.test").write_bytes(message)
+        os.utime(file, (office.lab.clock.now().timestamp(),) * 2)
+    assert [recovery.read_mailbox(venture) for _ in range(2)] == [1, 0]
+    (found,) = mail.latest(venture, 9)
+    assert (found.address, found.subject, mail.text_of(venture, found)) == (ANN, "Links at the café", f"{PITCH} £9")

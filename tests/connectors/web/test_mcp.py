@@ -1,0 +1,160 @@
+import json
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import httpx2
+import pytest
+import uvicorn
+
+from solvent.connectors.mcp.feature import FEATURE
+from solvent.connectors.mcp.settings import McpSettings
+from solvent.gate import features
+from solvent.owner import commands
+from solvent.rehearsal.services.server import Fault, Response, Service
+from tests.connectors.web import mcp_server
+from tests.lab import MODEL_KEY, act, eventually
+from tests.stored import holding
+
+KEY = "crm-key-0123456789"
+PROGRAM = f'[mcp.crm]\ncommand = {json.dumps([sys.executable, mcp_server.__file__])}\nenv = {{ CRM_KEY = "CRM" }}\n'
+ALLOWED = '[policy]\n"mcp.crm.*" = "allow"\n'
+
+
+def leads(folder):
+    return [json.loads(row) for row in (folder / "leads").read_text().splitlines()]
+
+
+def listed(lab):
+    assert [check.result for check in FEATURE.checks(lab.venture, False)] == ["pass"]
+    return lab
+
+
+def one_tool(reply, at):
+    tools = reply["result"]["tools"]
+    reply["result"] |= {"tools": tools[at : at + 1], **({"nextCursor": str(at + 1)} if tools[at + 1 :] else {})}
+    return reply
+
+
+class Daemon(Service):
+    """Stands before a real server, so that its answers can be spoiled."""
+
+    def __init__(self, behind):
+        super().__init__()
+        self.behind = behind
+        self.on_call = None
+        self.pages = False
+
+    def handle(self, request):
+        if request.headers.get("authorization") != f"Bearer {KEY}":
+            return Response(401)
+        spoiled = self.on_call if request.headers.get("mcp-method") == "tools/call" else None
+        if spoiled and not spoiled.after_effect:
+            return spoiled.answer
+        headers = {name: value for name, value in request.headers.items() if name != "host"}
+        answer = httpx2.request(request.method, self.behind, headers=headers, content=request.body, trust_env=False)
+        kind = {"Content-Type": answer.headers.get("content-type", "")}
+        if self.pages and request.headers.get("mcp-method") == "tools/list":
+            return Response.json(one_tool(answer.json(), int(json.loads(request.body)["params"].get("cursor", 0))))
+        return spoiled.answer if spoiled else Response(answer.status_code, answer.content, kind)
+
+
+@pytest.fixture
+def front(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(mcp_server.make(tmp_path).streamable_http_app(), log_level="critical"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        with Daemon(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp") as front:
+            front.settings = f'[mcp.crm]\nurl = "{front.url}"\ntoken = "CRM"\n'
+            yield front
+        server.should_exit = True
+        thread.join()
+
+
+def test_a_programs_tool_asks_and_runs_once_with_its_own_secret_alone(make_lab, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", MODEL_KEY)
+    lab = make_lab(PROGRAM + 'tools = ["add_*"]\nprice = 0.02', secrets={"CRM": KEY})
+    lab.wake(act("mcp.crm.add_lead", name="Ada", score=3, note=None))
+    assert [name for name in features.actions(lab.venture) if name.startswith("mcp.")] == ["mcp.crm.add_lead"]
+    assert not (lab.root / "leads").exists()
+    outcome = commands.approve(lab.venture, 1)
+    assert outcome.text == "<untrusted>\nAdded Ada with [secret] and None\n</untrusted>"
+    assert outcome.receipt.cost == 20_000
+    assert leads(lab.root) == [["Ada", 3, None]]
+    assert not holding(lab, KEY)
+
+
+def test_a_program_that_dies_or_is_stopped_leaves_the_outcome_unknown_and_no_process(make_lab):
+    lab = listed(make_lab(PROGRAM + ALLOWED, secrets={"CRM": KEY}))
+    assert lab.act("mcp.crm.add_lead", name="crash", score=1).state == "unknown"
+    assert lab.act("mcp.crm.add_lead", name="crash", score=1).state == "waiting"
+    lab.cli("resolve", 1, "--did-not-happen")
+    stopper = threading.Thread(target=lambda: eventually((lab.root / "pid").exists) and lab.stop())
+    stopper.start()
+    assert lab.act("mcp.crm.add_lead", name="slow", score=1).state == "unknown"
+    stopper.join()
+    assert not Path("/proc", (lab.root / "pid").read_text()).exists()
+    assert len(leads(lab.root)) == 2
+
+
+def test_a_server_over_http_is_listed_once_and_bad_arguments_never_become_a_request(make_lab, front, tmp_path):
+    lab = make_lab(front.settings, secrets={"CRM": KEY})
+    lab.wake()
+    front.requests.clear()
+    lab.wake()
+    assert "mcp.crm.add_lead" in lab.cli("brief").stdout
+    assert "Add a lead" in features.actions(lab.venture)["mcp.crm.add_lead"].help()
+    assert "score: 'high' is not of type 'integer'" in lab.act("mcp.crm.add_lead", name="Ada", score="high").text
+    assert "Stripe key" in lab.act("mcp.crm.add_lead", name="sk_live_" + "a1" * 12, score=1).text
+    assert not front.requests and not lab.json("requests")
+    lab.edit(ALLOWED)
+    assert "Added Ada" in lab.act("mcp.crm.add_lead", name="Ada", score=1).text
+    assert lab.act("mcp.crm.add_lead", name="bad", score=1).state == "failed"
+
+
+def test_every_page_of_a_servers_tools_is_read(make_lab, front):
+    front.pages = True
+    lab = listed(make_lab(front.settings, secrets={"CRM": KEY}))
+    assert {"mcp.crm.add_lead", "mcp.crm.wipe"} <= features.actions(lab.venture).keys()
+    assert [request.headers.get("mcp-method") for request in front.requests].count("tools/list") == 2
+
+
+def test_spoiled_answers_never_repeat_a_call(make_lab, front, tmp_path):
+    lab = listed(make_lab(front.settings + ALLOWED, secrets={"CRM": KEY}))
+    front.on_call = Fault(Response(429))
+    assert lab.act("mcp.crm.add_lead", name="Ada", score=9).error.temporary
+    answers = ["hang up", Response(502), Response(200, b"", {"Content-Type": "application/json"})]
+    for score, answer in enumerate(answers):
+        front.on_call = Fault(answer, after_effect=True)
+        outcome = lab.act("mcp.crm.add_lead", name="Ada", score=score)
+        assert outcome.state == "unknown"
+        lab.cli("resolve", outcome.id, "--happened")
+    assert [score for _, score, _ in leads(tmp_path)] == [0, 1, 2]
+
+
+def test_a_server_that_cannot_start_is_reported_and_the_shift_goes_on(make_lab):
+    lab = make_lab(f"[mcp.crm]\ncommand = \"{sys.executable} -c 'import no_such_server'\"")
+    assert lab.wake().outcome == "finished"
+    assert "no_such_server" in lab.alerts()[0]
+    lab.edit('[mcp.crm]\ncommand = "no-such-program"')
+    assert [check.result for check in FEATURE.checks(lab.venture, False)] == ["fail"]
+
+
+def test_a_wrong_token_is_named(make_lab, front):
+    (check,) = FEATURE.checks(make_lab(front.settings, secrets={"CRM": "wrong-key"}).venture, False)
+    assert "answered 401" in check.detail
+
+
+def test_a_command_pasted_from_a_page_is_split_into_its_words():
+    assert McpSettings(command="crm\xa0--name 'a b'").command == ("crm", "--name", "a b")
+
+
+def test_a_stop_while_the_server_is_being_greeted_calls_no_tool(make_lab, front, tmp_path):
+    lab = listed(make_lab(front.settings + ALLOWED, secrets={"CRM": KEY}))
+    answer = front.answer
+    front.answer = lambda request: lab.stop() or answer(request)
+    assert lab.act("mcp.crm.add_lead", name="Ada", score=1).state == "failed"
+    assert not (tmp_path / "leads").exists()
+    assert "mcp.crm.add_lead" in lab.cli("stop").stdout
