@@ -161,8 +161,8 @@ def _delivered(venture: Venture, event: Event) -> None:
 def _answered_clock(venture: Venture, event: Event) -> None:
     """The question is open again, and the rent that the answer took comes back."""
     asked = event.data["gaps"]
-    gaps.save(
-        venture, [replace(gap, answer="") if stamp(gap.since) in asked else gap for gap in gaps.recorded(venture)]
+    gaps.RECORDED.put(
+        venture, [replace(gap, answer="") if stamp(gap.since) in asked else gap for gap in gaps.RECORDED.get(venture)]
     )
     days = {day.isoformat() for gap in gaps.unanswered(venture) for day in gap.days(venture)}
     for rent in takewhile(

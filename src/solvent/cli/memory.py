@@ -42,10 +42,10 @@ def search(
     venture = opened(ctx)
     if agent is not None:
         venture.settings.agent(agent)
-    memory, reader = of_venture.memory(venture), agent and of_venture.reader(venture, agent)
+    memory, searcher = of_venture.memory(venture), agent and of_venture.searcher(venture, agent)
     queries = (asked.decode("utf-8-sig", "replace") for asked in sys.stdin.buffer) if query == "-" else [query]
     for asked in queries:
-        hits = venture.store.clean([asdict(hit) for hit in memory.search(asked, limit, reader)])
+        hits = venture.store.clean([asdict(hit) for hit in memory.search(asked, limit, searcher)])
         text = "\n".join("{path}:{line}: {text}".format(**hit).replace("\n", "\n    ") for hit in hits)
         answer(as_json, hits, (text or "Nothing found.") + "\n" * (query == "-"))
     if why := model.keywords_only(of_venture.index_folder(venture)):

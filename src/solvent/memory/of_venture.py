@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from solvent.memory.checkpoints import Checkpoints
+from solvent.memory.events import SkillUsed
 from solvent.memory.search import Handover, Memory
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -19,6 +20,7 @@ _open: weakref.WeakKeyDictionary[Venture, Memory] = weakref.WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Use:
+    name: str
     shifts: int
     last_at: datetime
 
@@ -37,7 +39,7 @@ def memory(venture: Venture) -> Memory:
     return kept
 
 
-def reader(venture: Venture, agent: str) -> str | None:
+def searcher(venture: Venture, agent: str) -> str | None:
     """Whom to search as. An agent alone has the whole workspace, any folder called `agents` included."""
     return agent if venture.settings.folder_of(agent) else None
 
@@ -50,14 +52,13 @@ def checkpoints(venture: Venture) -> Checkpoints:
 
 def skill_uses(venture: Venture) -> dict[str, Use]:
     """The last used first."""
-    rows = venture.store.all("SELECT * FROM skill_uses ORDER BY last_at DESC, name")
-    return {row["name"]: Use(row["shifts"], row["last_at"]) for row in rows}
+    return {use.name: use for use in venture.store.rows(Use, "SELECT * FROM skill_uses ORDER BY last_at DESC, name")}
 
 
 def record_skill_uses(venture: Venture, shift: int, names: Iterable[str]) -> None:
     for name in names:
         with venture.store.write():
-            venture.log.append("skill.used", shift=shift, body=name)
+            venture.log.append(SkillUsed(), shift=shift, body=name)
             venture.store.run(
                 "INSERT INTO skill_uses VALUES (?, 1, ?) "
                 "ON CONFLICT (name) DO UPDATE SET shifts = skill_uses.shifts + 1, last_at = excluded.last_at",

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from solvent.core import locks
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.files import save
+from solvent.ops.events import DatabaseMoved
 from solvent.store import migrate
 from solvent.store.copies import copy_rows
 from solvent.store.database import Store, StoreError
@@ -42,7 +42,7 @@ def to_postgres(venture: Venture, secret: str) -> str:
                     raise SolventError(
                         "The copy of the log does not verify, so nothing was moved.", "Run `solvent verify`."
                     )
-                log.append("database.moved", {"schema": schema}, actor=OWNER, standing="confirmed")
+                log.append(DatabaseMoved(schema=schema))
             # A command that has the old file open must fail, not write what nobody will read.
             source.run(_SEAL)
             save(folder.postgres, json.dumps({"secret": secret, "schema": schema}).encode())

@@ -70,8 +70,10 @@ def answer(venture: Venture, *, passed: bool) -> int:
         watch(venture)
         if not (asked := gaps.unanswered(venture)):
             raise SolventError("There is no question about the clock.", "Nothing was changed.")
-        said = [replace(gap, answer=gap.answer or ("passed" if passed else "wrong")) for gap in gaps.recorded(venture)]
-        gaps.save(venture, said)
+        said = [
+            replace(gap, answer=gap.answer or ("passed" if passed else "wrong")) for gap in gaps.RECORDED.get(venture)
+        ]
+        gaps.RECORDED.put(venture, said)
         data = {"answer": "passed" if passed else "wrong", "gaps": [gap.since for gap in asked], "intervention": True}
         venture.log.append("owner.answered_clock", data, actor=OWNER, standing="confirmed")
         alerts.clear(venture, NOTICE)
@@ -79,12 +81,12 @@ def answer(venture: Venture, *, passed: bool) -> int:
 
 
 def _set_back_by(venture: Venture) -> timedelta | None:
-    seen = gaps.last_seen(venture)
+    seen = gaps.SEEN_AT.get(venture)
     return step if seen and (step := seen - venture.now()) > SET_BACK else None
 
 
 def _go_back(venture: Venture, step: timedelta) -> None:
-    now, known = venture.now(), gaps.recorded(venture)
+    now, known = venture.now(), gaps.RECORDED.get(venture)
     undone = next((gap for gap in known if gap.since - SET_BACK <= now < gap.until), None)
     if undone:
         _undo(venture, undone, known)
@@ -94,7 +96,7 @@ def _go_back(venture: Venture, step: timedelta) -> None:
         _move_records(venture)
         _reopen_days(venture)
     _end_waits(venture)
-    venture.store.put(gaps.SEEN, now)
+    gaps.SEEN_AT.put(venture, now)
     alerts.send(
         venture, NOTICE, f"This machine's clock was set back by {span(step)}. Schedules count from the new time."
     )
@@ -103,7 +105,7 @@ def _go_back(venture: Venture, step: timedelta) -> None:
 def _undo(venture: Venture, gap: Gap, known: list[Gap]) -> None:
     """What is left of the gap is still asked about, if it is long."""
     left = replace(gap, until=venture.now())
-    gaps.save(venture, known[: known.index(gap)] + ([left] if left.length >= gaps.SHORTEST else []))
+    gaps.RECORDED.put(venture, known[: known.index(gap)] + ([left] if left.length >= gaps.SHORTEST else []))
     rent.go_back_to(venture, venture.day_of(gap.since) + timedelta(days=1))
 
 
@@ -157,7 +159,7 @@ def _reopen_days(venture: Venture) -> None:
 def _end_waits(venture: Venture) -> None:
     """Every slot, sleep, retry and probe now lies too far ahead."""
     store, now = venture.store, venture.now()
-    for row in store.all("SELECT key FROM state WHERE key NOT IN ('launched_at', 'mission', ?)", gaps.KEPT):
+    for row in store.all("SELECT key FROM state WHERE key NOT IN ('launched_at', 'mission', ?)", gaps.RECORDED.key):
         if (moved := _no_later_than(kept := store.get(row["key"]), now)) != kept:
             store.put(row["key"], moved)
     store.forget("stripe_cursor")  # it has passed over whatever was paid meanwhile

@@ -21,7 +21,7 @@ from solvent.rehearsal.services.stripe import StripeService
 from solvent.rehearsal.services.web import WebService
 from solvent.runtime import chores, launch, scheduler, wiring
 from solvent.shift import work
-from solvent.store.venture import Venture
+from solvent.store.venture import SIMULATED, Venture
 from solvent.venture.shifts import Shift
 
 START = datetime(2027, 3, 1, 9, tzinfo=UTC)  # a Monday
@@ -68,7 +68,7 @@ class Stage:
                 (self.root / "CONSTITUTION.md").write_text(self._constitution, encoding="utf-8")
             self.folder = new_venture.create(self.root, isolation.written(self.tables), self._mission, secrets)
             self.venture = self.open()
-            self.venture.store.put("simulated", True)
+            SIMULATED.put(self.venture, True)
             self._mark_time()
             self._stack = self._stack.pop_all()
         return self

@@ -33,7 +33,7 @@ def recall(venture: Venture, agent: str, query: str) -> str:
 def _search(
     venture: Venture, agent: str, query: str, limit: int, wanted: Callable[[str], bool] | None = None
 ) -> list[Hit]:
-    return of_venture.memory(venture).search(query, limit, of_venture.reader(venture, agent), wanted, _PATIENCE)
+    return of_venture.memory(venture).search(query, limit, of_venture.searcher(venture, agent), wanted, _PATIENCE)
 
 
 def _distinct(hits: list[Hit]) -> list[Hit]:

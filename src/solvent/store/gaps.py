@@ -1,16 +1,20 @@
 """Long stretches of time that Solvent did not see pass. The clock may be wrong, so nothing lasting rests on one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
 
 from solvent.core.clock import start_of
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 SHORTEST = timedelta(days=10)
 """Anything shorter is ordinary downtime."""
-SEEN = "clock_seen_at"
-KEPT = "clock_gaps"
+SEEN_AT = Fact[datetime | None]("clock_seen_at", None)
+RENT_DUE = Fact[date | None]("rent_due", None)
+"""The first day whose rent is unpaid. None before launch and after the ending."""
+RENT = Fact[int]("rent", 0)
+"""Micros a day."""
 _NOTED_EVERY = timedelta(minutes=10)
 
 
@@ -32,46 +36,33 @@ class Gap:
         return [first + timedelta(days=number) for number in range(1, (last - first).days + 1)]
 
 
-def last_seen(venture: Venture) -> datetime | None:
-    seen = venture.store.get(SEEN)
-    return datetime.fromisoformat(seen) if seen else None
-
-
-def recorded(venture: Venture) -> list[Gap]:
-    return [
-        Gap(datetime.fromisoformat(gap["since"]), datetime.fromisoformat(gap["until"]), gap["rent"], gap["answer"])
-        for gap in venture.store.get(KEPT, [])
-    ]
-
-
-def save(venture: Venture, gaps: list[Gap]) -> None:
-    venture.store.put(KEPT, [asdict(gap) for gap in gaps])
+RECORDED = Fact[list[Gap]]("clock_gaps", [])
 
 
 def _unrecorded(venture: Venture) -> list[Gap]:
     """The one that ends now, if any. Rent falls due daily until the ending, after which time changes nothing."""
-    now, seen = venture.now(), last_seen(venture)
-    if (seen and now - seen < SHORTEST) or not (due := venture.store.get("rent_due")):
+    now, seen = venture.now(), SEEN_AT.get(venture)
+    if (seen and now - seen < SHORTEST) or not (due := RENT_DUE.get(venture)):
         return []
-    paid_for = start_of(date.fromisoformat(due) - timedelta(days=1), venture.zone)
+    paid_for = start_of(due - timedelta(days=1), venture.zone)
     since = max(seen or paid_for, paid_for)
-    return [Gap(since, now, venture.store.get("rent", 0))] if now - since >= SHORTEST else []
+    return [Gap(since, now, RENT.get(venture))] if now - since >= SHORTEST else []
 
 
 def note_time(venture: Venture) -> None:
     """Records that Solvent has seen this moment, and any gap that leads up to it."""
-    seen = last_seen(venture)
+    seen = SEEN_AT.get(venture)
     if (seen and venture.now() - seen < _NOTED_EVERY) or venture.launched_at is None:
         return
     with venture.store.write():
         if new := _unrecorded(venture):
-            save(venture, recorded(venture) + new)
-        venture.store.put(SEEN, venture.now())
+            RECORDED.put(venture, RECORDED.get(venture) + new)
+        SEEN_AT.put(venture, venture.now())
 
 
 def doubted(venture: Venture) -> list[Gap]:
     """Those that the owner has not said really passed, oldest first."""
-    return [gap for gap in recorded(venture) + _unrecorded(venture) if gap.answer != "passed"]
+    return [gap for gap in RECORDED.get(venture) + _unrecorded(venture) if gap.answer != "passed"]
 
 
 def unanswered(venture: Venture) -> list[Gap]:

@@ -10,11 +10,10 @@ from typing import Any
 from solvent.core.clock import Clock, stamp
 from solvent.core.events import SOLVENT, Event, Payload, Standing
 from solvent.store.database import Row, Store
+from solvent.store.events import PersonErased
 
 Kinds = Sequence[type[Payload] | str]
 ERASED = "[erased]"
-REWRITTEN = "owner.erased"
-"""The kind of event whose body gives the new hash of each text that an erasure rewrote."""
 _CHAINED = ("seq", "at", "kind", "actor", "standing", "shift", "data", "body")
 _LINKED = "%s" + "\x1f%s" * len(_CHAINED)
 _PAGE = 2000
@@ -73,7 +72,7 @@ class Log:
         return digest
 
     def rewrite(self, texts: Iterable[tuple[str, str]]) -> str:
-        """Gives these bodies new text. Inside the `store.write()` that logs the result as a REWRITTEN event's body."""
+        """Gives these bodies new text. Inside the `store.write()` that logs the result as a PersonErased event's body."""
         hashes = {}
         for digest, text in texts:
             content = self._store.clean(text)
@@ -88,8 +87,7 @@ class Log:
         return ERASED if content is None else content
 
     def head(self) -> tuple[int, str]:
-        (row,) = self._store.all("SELECT seq, hash FROM head")
-        return row["seq"], row["hash"]
+        return self._store.pairs(int, str, "SELECT seq, hash FROM head").popitem()
 
     def event(self, seq: int) -> Event | None:
         return next(iter(self.events(after=seq - 1, before=seq + 1)), None)
@@ -147,13 +145,13 @@ class Log:
     def _body_faults(self) -> Iterator[str]:
         # In order, so that the two are merged. Looking each one up takes four times as long.
         lost = "SELECT body FROM events WHERE body <> '' EXCEPT SELECT hash FROM bodies ORDER BY 1"
-        if missing := {row["body"] for row in self._store.all(lost)}:
+        if missing := set(self._store.column(str, lost)):
             cited = self._rows("SELECT seq, body FROM events ORDER BY seq", _PAGE)
             yield from (f"The body of event {seq} is missing." for seq, digest in cited if digest in missing)
         rewritten: dict[str, str] = {}
-        for row in self._store.all(_REWRITES, REWRITTEN):
-            if sha256(row["content"].encode()).hexdigest() == row["body"]:
-                rewritten |= json.loads(row["content"])
+        for digest, content in self._store.pairs(str, str, _REWRITES, PersonErased.KIND).items():
+            if sha256(content.encode()).hexdigest() == digest:
+                rewritten |= json.loads(content)
         for digest, content in self._rows("SELECT hash, content FROM bodies WHERE content IS NOT NULL", 200):
             if sha256(str(content).encode()).hexdigest() not in (digest, rewritten.get(digest)):
                 yield f"The body {digest[:12]} was edited."

@@ -19,12 +19,17 @@ from solvent.core.secrets import Secrets
 from solvent.store import migrate
 from solvent.store.connect import open_store
 from solvent.store.database import Store
+from solvent.store.facts import Fact
 from solvent.store.log import Log
 
 if TYPE_CHECKING:
     from solvent.core.settings.root import Settings
 
 P = TypeVar("P", bound=Part)
+LAUNCHED_AT = Fact[datetime | None]("launched_at", None)
+CURRENCY = Fact[str]("currency", "")
+"""Of the books, from launch on."""
+SIMULATED = Fact[bool]("simulated", False)
 
 
 class Venture:
@@ -112,7 +117,7 @@ class Venture:
         """Everything takes its currency from the settings, so an edit of it goes no further than here."""
         if self._currency is None and (self.folder.postgres.exists() or self.folder.database.exists()):
             with suppress(SolventError, OSError):  # whatever needs the books will meet the same fault, and report it
-                self._currency = self.store.get("currency")
+                self._currency = CURRENCY.get(self) or None
         if self._currency in (None, settings.venture.currency):
             return settings
         # The rates may have been rewritten for the other currency, so none is believed.
@@ -126,7 +131,7 @@ class Venture:
     def currency_fault(self) -> str | None:
         """What to put back, if `venture.currency` was edited after the books were opened."""
         shown = self.settings.venture.currency
-        kept = self.store.get("currency", shown)
+        kept = CURRENCY.get(self) or shown
         if kept == self._written_currency:
             return None
         return (
@@ -176,12 +181,11 @@ class Venture:
 
     @property
     def launched_at(self) -> datetime | None:
-        at = self.store.get("launched_at")
-        return datetime.fromisoformat(at) if at else None
+        return LAUNCHED_AT.get(self)
 
     @property
     def simulated(self) -> bool:
-        return bool(self.store.get("simulated"))
+        return SIMULATED.get(self)
 
     @property
     def is_record(self) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.ops.backup import contents, encryption, packer, unpacker
-from solvent.ops.backup.record import LAST
+from solvent.ops.backup.record import LAST, Verified
+from solvent.ops.events import BackupMade
 from solvent.runtime import disk
 from solvent.runtime.wiring import open_venture
 from solvent.sandbox.scratch import scratch_folder
@@ -87,8 +88,8 @@ def make(venture: Venture, file: Path, seal: encryption.Seal) -> Made:
         draft.unlink(missing_ok=True)
     made = Made(file, file.stat().st_size, events, missed)
     with venture.store.write():
-        venture.log.append("backup.made", {"bytes": made.size, "events": events, "missed": len(missed)})
-        venture.store.put(LAST, {"at": venture.now(), "file": str(file), "missed": len(missed)})
+        venture.log.append(BackupMade(bytes=made.size, events=events, missed=len(missed)))
+        LAST.put(venture, Verified(venture.now(), str(file), len(missed)))
     return made
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from solvent.core.clock import span
@@ -43,8 +43,8 @@ def _in_turn(venture: Venture) -> None:
 
 
 def _back_up(venture: Venture) -> None:
-    """In a child process, so that the front stays small. The child raises its own notice, if it lives to."""
-    if venture.settings.find(BackupSettings) and (record.is_due(venture) or venture.store.get(record.UNCOPIED)):
+    """In a child process, so that the daemon stays small. The child raises its own notice, if it lives to."""
+    if venture.settings.find(BackupSettings) and (record.is_due(venture) or record.UNCOPIED.get(venture)):
         command = [sys.executable, "-P", "-m", "solvent", "-C", str(venture.folder.root), "backup"]
         child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
         if child.returncode and not _failure(venture):
@@ -52,20 +52,21 @@ def _back_up(venture: Venture) -> None:
 
 
 def _checks(venture: Venture, _: bool) -> Iterator[Check]:
-    settings, last = venture.settings.find(BackupSettings), venture.store.get(record.LAST)
-    age = venture.now() - datetime.fromisoformat(last["at"]) if last else None
-    detail = "None has been made." if age is None else f"The last was verified {span(age)} ago: {last['file']}."
+    settings, last = venture.settings.find(BackupSettings), record.LAST.get(venture)
+    detail = (
+        f"The last was verified {span(venture.now() - last.at)} ago: {last.file}." if last else "None has been made."
+    )
     copied_off = bool(settings and (settings.rclone or settings.command))
     if settings is None:
         yield Check("backup", "warn", f"{detail} None is scheduled.", _SET_UP)
     elif failure := _failure(venture):
         yield Check("backup", "fail", f"{detail} {failure}", "Put that right, and run `solvent backup --now`.")
-    elif age is None or age > timedelta(hours=settings.every_hours + 2):
-        yield Check("backup", "warn" if age is None else "fail", detail, "Run `solvent backup --now`.")
-    elif not (copied_off or Path(last["file"]).exists()):
+    elif last is None or venture.now() - last.at > timedelta(hours=settings.every_hours + 2):
+        yield Check("backup", "fail" if last else "warn", detail, "Run `solvent backup --now`.")
+    elif not (copied_off or Path(last.file).exists()):
         yield Check("backup", "fail", f"{detail} That file is gone.", "Run `solvent backup --now`.")
-    elif last["missed"]:
-        missed = f"{detail} It missed {count(last['missed'], 'path')}."
+    elif last.missed:
+        missed = f"{detail} It missed {count(last.missed, 'path')}."
         yield Check("backup", "warn", missed, "`solvent backup --now` lists them.")
     elif not copied_off:
         yield Check("backup", "warn", f"{detail} It is only on this machine.", "Set backup.rclone or backup.command.")

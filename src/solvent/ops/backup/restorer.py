@@ -116,8 +116,8 @@ def _make_safe(venture: Venture, made_at: datetime) -> Restored:
         store.run("UPDATE tasks SET lease_until_at = changed_at WHERE lease_until_at IS NOT NULL")
         leases.expire(venture)
         store.run("DELETE FROM workers")
-        for key in (record.LAST, record.SCHEDULED_AT, record.UNCOPIED):
-            store.forget(key)
+        for fact in (record.LAST, record.SCHEDULED_AT, record.UNCOPIED):
+            fact.forget(venture)
         if (launched := venture.launched_at is not None) and not venture.is_record:
             restore_check.block(venture, made_at)
             _tell_agents(venture, made_at)

@@ -20,16 +20,15 @@ _SUFFIX = ".tar.gz.age"
 
 def run(venture: Venture, settings: BackupSettings, *, force: bool = False) -> create.Made | None:
     """None if none was due. A failure is raised, and stays as a notice until the next success."""
-    store = venture.store
     try:
         with create.alone(venture):
             made = _make(venture, settings) if force or record.is_due(venture) else None
         with locks.waiting_for(venture.folder.lock("backup-copy")):  # `run` and the timer may both be here
-            if uncopied := store.get(record.UNCOPIED):
+            if uncopied := record.UNCOPIED.get(venture):
                 _copy(venture, settings, uncopied)
-                with store.write():
-                    if store.get(record.UNCOPIED) == uncopied:  # a newer one may have been made meanwhile
-                        store.forget(record.UNCOPIED)
+                with venture.store.write():
+                    if record.UNCOPIED.get(venture) == uncopied:  # a newer one may have been made meanwhile
+                        record.UNCOPIED.forget(venture)
     except (SolventError, OSError) as error:
         alerts.notice(venture, record.NOTICE, f"The scheduled backup failed. {error}")
         raise
@@ -47,16 +46,16 @@ def _make(venture: Venture, settings: BackupSettings) -> create.Made:
     prefix = f"{re.sub(r'[^A-Za-z0-9_-]', '_', root.name)[:40]}-{sha256(bytes(root)).hexdigest()[:6]}-"
     for draft in folder.glob(f".{prefix}*.part"):
         draft.unlink()
-    last = Path(venture.store.get(record.LAST, {}).get("file", ""))
+    last = record.LAST.get(venture)
     name = f"{prefix}{venture.now():%Y%m%dT%H%M%SZ}{_SUFFIX}"
     # One dated ahead was made while the clock was wrong, and must not pass for the newest for ever.
     found = folder.glob(f"{prefix}????????T??????Z{_SUFFIX}")
-    older = sorted(found, key=lambda path: (path == last, path.name <= name, path.name))
+    older = sorted(found, key=lambda path: (bool(last and str(path) == last.file), path.name <= name, path.name))
     _prune(venture, folder, older, settings.keep)
     made = create.make(venture, folder / name, seal)
     with venture.store.write():
-        venture.store.put(record.SCHEDULED_AT, venture.now())
-        venture.store.put(record.UNCOPIED, str(made.file))
+        record.SCHEDULED_AT.put(venture, venture.now())
+        record.UNCOPIED.put(venture, str(made.file))
     if settings.keep == 1 and older and older[-1] != made.file:
         older[-1].unlink()
     return made

@@ -9,7 +9,6 @@ from solvent.connectors.mail import addresses, erased, intake
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import locks
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.text import count
 from solvent.gate import recovery
 from solvent.ops import pruner
@@ -17,7 +16,7 @@ from solvent.ops.backup import create
 from solvent.ops.erase import files, person, records
 from solvent.ops.erase.files import Left
 from solvent.ops.erase.person import Person
-from solvent.store.log import REWRITTEN
+from solvent.store.events import PersonErased
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
@@ -50,15 +49,18 @@ def erase(
         changed, left = files.erase(venture, who, [mail["id"] for mail in mails], sent, deleted)
         (theirs, others), rows = records.bodies_of(venture, who, mails), records.changes(venture, who)
         kept = (theirs | others) & pruner.charter_bodies(venture)
-        theirs, others = theirs - kept, others - kept - {event.body for event in venture.log.scan(kinds=(REWRITTEN,))}
+        theirs, others = (
+            theirs - kept,
+            others - kept - {event.body for event in venture.log.scan(kinds=(PersonErased,))},
+        )
         with venture.store.write():
             ended = records.end_shifts_that_read(venture, theirs | others)
             records.erase_rows(venture, who, rows, mails)
             pruner.drop(venture, theirs)
             hashes = venture.log.rewrite(records.rewritten(venture, who, others))
-            counts = {"bodies": len(theirs | others), "rows": len(rows), "files": changed}
-            data = {**counts, "intervention": True}
-            venture.log.append(REWRITTEN, data, actor=OWNER, standing="confirmed", body=hashes if others else None)
+            counts = (len(theirs | others), len(rows), changed)
+            erasure = PersonErased(bodies=counts[0], rows=len(rows), files=changed, intervention=True)
+            venture.log.append(erasure, body=hashes if others else None)
             if unread:
                 erased.note(venture, address)
         for copy in pruner.upgrade_copies(venture):
@@ -74,7 +76,7 @@ def erase(
         ),
         *_beyond_reach(venture, who, in_charter=bool(kept)),
     ]
-    return Erased(**counts, notes=notes, left=left)
+    return Erased(*counts, notes=notes, left=left)
 
 
 def _take_in_mail(venture: Venture) -> bool:
