@@ -72,7 +72,7 @@ class Log:
         return digest
 
     def rewrite(self, texts: Iterable[tuple[str, str]]) -> str:
-        """Gives these bodies new text. Inside the `store.write()` that logs the result as a PersonErased event's body."""
+        """Gives these bodies new text. Inside the `store.write()` that logs the result as `PersonErased`'s body."""
         hashes = {}
         for digest, text in texts:
             content = self._store.clean(text)

@@ -58,8 +58,7 @@ def erase(
             records.erase_rows(venture, who, rows, mails)
             pruner.drop(venture, theirs)
             hashes = venture.log.rewrite(records.rewritten(venture, who, others))
-            counts = (len(theirs | others), len(rows), changed)
-            erasure = PersonErased(bodies=counts[0], rows=len(rows), files=changed, intervention=True)
+            erasure = PersonErased(bodies=len(theirs | others), rows=len(rows), files=changed, intervention=True)
             venture.log.append(erasure, body=hashes if others else None)
             if unread:
                 erased.note(venture, address)
@@ -76,7 +75,7 @@ def erase(
         ),
         *_beyond_reach(venture, who, in_charter=bool(kept)),
     ]
-    return Erased(*counts, notes=notes, left=left)
+    return Erased(erasure.bodies, erasure.rows, erasure.files, notes=notes, left=left)
 
 
 def _take_in_mail(venture: Venture) -> bool:
