@@ -37,7 +37,7 @@ class Wait(LocalAction[WaitArgs]):
 
     def run(self, call: Call[WaitArgs]) -> Receipt:
         venture, agent = call.venture, call.caller.agent
-        usual = levels.back_off(runs.current(venture, agent).shifts + 1) / timedelta(hours=1)
+        usual = levels.wait(runs.current(venture, agent).shifts + 1) / timedelta(hours=1)
         until = wakes.sleep(venture, agent, 60 * (call.args.hours or usual))
         venture.log.append(
             "agent.waiting",
@@ -83,7 +83,7 @@ def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:
     alerts.notice(venture, f"stall:{agent}", facts, quiet=True)
     # Counted from the next slot, so that even a sparse schedule skips one.
     start = max(venture.now(), wakes.timing(venture, agent).slot_at or venture.now())
-    until = start + levels.back_off(run.shifts - levels.REVIEW_AFTER)
+    until = start + levels.wait(run.shifts - levels.REVIEW_AFTER)
     wakes.change(venture, agent, stagnation=level, backs_off_until_at=until if acting else None)
     if acting and run.shifts >= run.pause_after:
         _pause(venture, agent, facts)

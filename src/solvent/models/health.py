@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from solvent.core.back_off import back_off
 from solvent.core.text import line
 from solvent.gate import alerts
 from solvent.store.venture import Venture
@@ -51,7 +52,7 @@ def mark_down(venture: Venture, model: str, cause: str, *, billed: bool) -> str:
     reason = f"Model {model} ({settings.name}) is down: {line(cause, 400)}"
     with venture.store.write():
         failures = earlier.failures + 1 if (earlier := down(venture, model)) else 1
-        wait = min(FIRST_PROBE * 2 ** min(failures - 1, 10), SLOWEST_PAID_PROBE if billed else SLOWEST_FREE_PROBE)
+        wait = back_off(FIRST_PROBE, failures - 1, SLOWEST_PAID_PROBE if billed else SLOWEST_FREE_PROBE)
         venture.store.put(f"down:{model}", {"reason": reason, "failures": failures, "probe_at": venture.now() + wait})
         venture.log.append("model.down", {"model": model, "failures": failures}, body=reason)
         instead = f" Agents use {settings.fallback} meanwhile, at its price." if settings.fallback else ""

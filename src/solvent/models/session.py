@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from solvent.books import funds
+from solvent.core.back_off import back_off
 from solvent.core.errors import SolventError
 from solvent.core.validation import Args
 from solvent.gate import gate, recovery
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from solvent.models.client import Client
 
 ATTEMPTS = 3
-LONGEST_RETRY_S = 60
+FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=1), timedelta(minutes=1)
 LONGEST_WAIT_FOR_HOLDS_S = 900
 
 
@@ -86,9 +88,9 @@ class ModelSession:
                 return self._accept(name, action.result, history)
             result = action.result
             billed |= result.maybe_billed
-            if result.kind != "transient" or attempt == ATTEMPTS or (result.retry_after_s or 0) > LONGEST_RETRY_S:
+            if result.kind != "transient" or attempt == ATTEMPTS or (result.retry_after_s or 0) > LONGEST_RETRY.seconds:
                 break
-            self._wait(result.retry_after_s or 2 ** (attempt - 1))
+            self._wait(result.retry_after_s or back_off(FIRST_RETRY, attempt - 1, LONGEST_RETRY).total_seconds())
         return self._give_up(name, result, billed=billed)
 
     def _perform(self, action: ModelCall) -> Outcome:

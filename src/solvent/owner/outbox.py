@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 
 from solvent.core import locks
+from solvent.core.back_off import back_off
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.events import Event
@@ -154,7 +155,7 @@ def _is_wanted(venture: Venture, channel: Channel, place: _Place, alert: Event, 
 
 
 def _put_off(venture: Venture, channel: Channel, place: _Place, error: NotSent) -> None:
-    wait = timedelta(seconds=error.retry_after_s) or min(timedelta(minutes=2**place.tries), LONGEST_WAIT)
+    wait = timedelta(seconds=error.retry_after_s) or back_off(timedelta(minutes=1), place.tries, LONGEST_WAIT)
     _save(venture, channel, replace(place, tries=place.tries + 1, retry_at=stamp(venture.now() + wait)))
     if place.tries + 1 >= NOTICE_AT_TRY:
         alerts.notice(venture, f"unreachable:{channel.name}", f"Alerts are not reaching {channel.name}. {error}")

@@ -1,4 +1,4 @@
-"""Runs the features' chores when they are due. When that is survives a restart."""
+"""Runs the features' chores when they are due. The table `chores` keeps their due times across restarts."""
 
 from datetime import datetime
 
@@ -6,7 +6,11 @@ from solvent.core import locks
 from solvent.gate import alerts
 from solvent.gate.features import Chore
 from solvent.owner import clock
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
+
+_SEEN = Fact[int]("chores_seen", 0)
+"""The last event that has had its chance to prompt a chore."""
 
 
 def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list[Chore], datetime | None]:
@@ -14,9 +18,9 @@ def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list
     clock.watch(venture)
     store, now = venture.store, venture.now()
     with store.write():
-        due_at = {row["name"]: row["due_at"] for row in store.all("SELECT * FROM chores")}
-        seen, head = store.get("chores_seen", 0), venture.log.head()[0]
-        kinds = [row["kind"] for row in store.all("SELECT DISTINCT kind || '' AS kind FROM events WHERE seq > ?", seen)]
+        due_at = store.pairs(str, datetime, "SELECT name, due_at FROM chores")
+        seen, head = _SEEN.get(venture), venture.log.head()[0]
+        kinds = store.column(str, "SELECT DISTINCT kind || '' FROM events WHERE seq > ?", seen)
         due, coming = [], []
         for chore in venture.parts(Chore):
             prompted = any(kind.startswith(on if isinstance(on, str) else on.KIND) for on in chore.on for kind in kinds)
@@ -30,7 +34,7 @@ def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list
                 )
             coming.append(at)
         if head != seen:
-            store.put("chores_seen", head)
+            _SEEN.put(venture, head)
     return due, min(coming, default=None)
 
 

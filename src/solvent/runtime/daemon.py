@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from datetime import timedelta
 
 from solvent.core import locks, space
+from solvent.core.back_off import back_off
 from solvent.core.errors import SolventError
 from solvent.gate import alerts, stop
 from solvent.gate.features import Listener
@@ -21,7 +23,8 @@ from solvent.store.venture import Venture
 
 TICK_S = 1.0
 WATCH_EVERY_S = 60
-LONGEST_RESTART_WAIT_S = 300
+SECOND = timedelta(seconds=1)
+LONGEST_RESTART_WAIT = timedelta(minutes=5)
 DATABASE_PATIENCE_S = 60
 """A database that fails for less than this, as in a restart, is no news."""
 ALARM_RETRY_S = 60
@@ -132,7 +135,7 @@ class Daemon:
         worker.communicate()
         fruitless = worker.returncode and self._heads() == self._heads_at_start
         self._worker, self._crashes = None, self._crashes + 1 if fruitless else 0
-        self._restart_at = now + min(2**self._crashes - 1, LONGEST_RESTART_WAIT_S)
+        self._restart_at = now + (back_off(SECOND, self._crashes, LONGEST_RESTART_WAIT + SECOND) - SECOND).seconds
         for keeper in self._keepers:
             if self._crashes >= 3 and keeper.wants_worker:
                 text = f"The worker keeps dying (exit {worker.returncode}). See the output of `solvent run`."

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from solvent.core.back_off import back_off
+
 REVIEW_AFTER, ARCHIVE_AFTER, PAUSE_AFTER = 3, 5, 10
 """Stalled shifts in a row, for levels 1, 2 and 3."""
 TIME_TO_ANSWER = timedelta(days=1)
@@ -16,5 +18,6 @@ def level(shifts: int, lasted: timedelta) -> int:
     return 1 if shifts >= REVIEW_AFTER else 0
 
 
-def back_off(doublings: int) -> timedelta:
-    return min(timedelta(hours=1 << min(doublings, 10)), LONGEST_BACK_OFF)
+def wait(doublings: int) -> timedelta:
+    """Between stalled shifts."""
+    return back_off(timedelta(hours=1), doublings, LONGEST_BACK_OFF)

@@ -1,0 +1,17 @@
+"""What Solvent says to an agent during a shift."""
+
+from solvent.core.events import Payload
+
+
+class Prompted(Payload, topic="shifts", level="detail"):
+    read: int
+    """The last item of news that the agent has now been shown."""
+
+
+class Briefed(Prompted, kind="shift.briefed", says="Briefed"):
+    system: str
+    """The hash of the system prompt."""
+
+
+class AgentTold(Prompted, kind="shift.told", says="Told: {body}"):
+    topic: str
