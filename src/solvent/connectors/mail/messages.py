@@ -1,0 +1,166 @@
+"""The tables of sent and received mail. A thread is named by the id of its first sent mail."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+
+from solvent.connectors.mail.events import Kind
+from solvent.store.database import Store
+from solvent.store.log import ERASED
+from solvent.store.venture import Venture
+
+
+@dataclass(frozen=True)
+class Sent:
+    id: int
+    """Of the action that sent it."""
+    at: datetime
+    agent: str
+    recipient: str
+    subject: str
+    message_id: str
+    thread: int
+    cold: bool
+    approved: bool
+    answers: int | None = None
+    """The received mail."""
+    delivers: str | None = None
+    """The order."""
+
+
+@dataclass(frozen=True)
+class Received:
+    id: int
+    """Its number in the workspace."""
+    seq: int
+    """The event whose body holds it."""
+    at: datetime
+    digest: str
+    kind: Kind
+    sender: str
+    subject: str
+    message_id: str
+    thread: int | None
+    suspect: bool
+    """Whether its sender may be forged."""
+    path: str | None
+
+
+def add_sent(venture: Venture, mail: Sent) -> None:
+    """The mail that it answers joins its thread."""
+    venture.store.insert("mail_sent", **vars(mail))
+    venture.store.run("UPDATE mail_received SET thread = ? WHERE id = ?", mail.thread, mail.answers)
+
+
+def sent(venture: Venture, action: int | None) -> Sent | None:
+    """Given a thread, this is its first sent mail."""
+    return venture.store.row(Sent, "SELECT * FROM mail_sent WHERE id = ?", action)
+
+
+def sent_as(venture: Venture, message_id: str) -> Sent | None:
+    return venture.store.row(Sent, "SELECT * FROM mail_sent WHERE message_id = ?", message_id)
+
+
+def sent_to(venture: Venture, address: str | None, *, or_thread: int | None = None) -> list[Sent]:
+    """Oldest first."""
+    sql = "SELECT * FROM mail_sent WHERE recipient = ? OR thread = ? ORDER BY id"
+    return venture.store.rows(Sent, sql, address, or_thread)
+
+
+def all_sent(store: Store) -> list[Sent]:
+    return store.rows(Sent, "SELECT * FROM mail_sent ORDER BY id")
+
+
+def first_sent_at(venture: Venture) -> datetime | None:
+    return next(iter(venture.store.column(datetime, "SELECT at FROM mail_sent ORDER BY at LIMIT 1")), None)
+
+
+def set_delivers(venture: Venture, action: int | None, order: int) -> None:
+    venture.store.run("UPDATE mail_sent SET delivers = ? WHERE id = ?", str(order), action)
+
+
+def next_number(venture: Venture) -> int:
+    return venture.store.next_id("mail_received")
+
+
+def add_received(venture: Venture, mail: Received) -> None:
+    venture.store.insert("mail_received", **vars(mail))
+
+
+def received(venture: Venture, number: int | None) -> Received | None:
+    return venture.store.row(Received, "SELECT * FROM mail_received WHERE id = ?", number)
+
+
+def received_as(venture: Venture, message_id: str) -> Received | None:
+    sql = "SELECT * FROM mail_received WHERE message_id = ? ORDER BY id LIMIT 1"
+    return venture.store.row(Received, sql, message_id)
+
+
+def received_from(venture: Venture, address: str | None, *, or_thread: int | None = None) -> list[Received]:
+    """Oldest first."""
+    sql = "SELECT * FROM mail_received WHERE sender = ? OR thread = ? ORDER BY id"
+    return venture.store.rows(Received, sql, address, or_thread)
+
+
+def has_written(venture: Venture, address: str) -> bool:
+    """Whether a person wrote from there, in a mail that passed the sender check."""
+    sql = "SELECT id FROM mail_received WHERE sender = ? AND kind = 'person' AND suspect = 0 LIMIT 1"
+    return bool(venture.store.value(sql, address))
+
+
+def is_taken_in(venture: Venture, digest: str) -> bool:
+    return bool(venture.store.value("SELECT id FROM mail_received WHERE digest = ?", digest))
+
+
+def bounces(venture: Venture, thread: int) -> list[Received]:
+    return [mail for mail in received_from(venture, None, or_thread=thread) if mail.kind == "bounce"]
+
+
+def text_of(venture: Venture, mail: Received) -> str:
+    """As `plain_text` wrote it. It comes from the log, since the agent can edit the copy in its workspace."""
+    event = venture.log.event(mail.seq)
+    return venture.log.body(event.body if event else None)
+
+
+def texts(venture: Venture) -> Iterator[tuple[int, str, str, str]]:
+    """The event, sender, subject and text of all received mail but bounces, oldest first. Inside a transaction."""
+    sql = (
+        "SELECT seq, sender, subject, content FROM mail_received JOIN events USING (seq) "
+        "JOIN bodies ON body = bodies.hash WHERE mail_received.kind <> 'bounce' AND content IS NOT NULL ORDER BY seq"
+    )
+    return chain.from_iterable(venture.store.connection.pages(sql, 200))
+
+
+def paths(venture: Venture) -> list[str]:
+    """Of the received mail that is in the workspace."""
+    return venture.store.column(str, "SELECT path FROM mail_received WHERE path IS NOT NULL")
+
+
+def latest(venture: Venture, limit: int) -> list[Sent | Received]:
+    """Up to `limit` of each."""
+    return [
+        *venture.store.rows(Sent, "SELECT * FROM mail_sent ORDER BY id DESC LIMIT ?", limit),
+        *venture.store.rows(Received, "SELECT * FROM mail_received ORDER BY id DESC LIMIT ?", limit),
+    ]
+
+
+def addresses(store: Store) -> dict[object, str]:
+    """The other party of each mail."""
+    senders = store.pairs(int, str, "SELECT id, sender FROM mail_received")
+    recipients = store.pairs(int, str, "SELECT id, recipient FROM mail_sent")
+    return {(side, n): it for side, found in (("from", senders), ("to", recipients)) for n, it in found.items()}
+
+
+def blank(venture: Venture, mail: Sent | Received) -> None:
+    """Erases all that it says but the address."""
+    if isinstance(mail, Sent):
+        venture.store.update("mail_sent", mail.id, subject=ERASED)
+    else:
+        venture.store.update("mail_received", mail.id, subject=ERASED, message_id=ERASED, path=None)
+
+
+def move_back(venture: Venture) -> None:
+    """After the clock was set back, no mail lies in the future."""
+    for table in ("mail_sent", "mail_received"):
+        venture.store.run(f"UPDATE {table} SET at = ? WHERE at > ?", venture.now(), venture.now())
