@@ -197,3 +197,8 @@ def rule(venture: Venture, mark_id: int, state: Literal["confirmed", "rejected"]
             data = {"mark": mark_id, "stage": row["stage"], "via": via, "intervention": True}
             venture.log.append(f"funnel.{state}", data, actor=OWNER, standing="confirmed", body=why or None)
         return _mark(venture, {**row, "state": state})
+
+
+def bodies(venture: Venture) -> list[str]:
+    """The hashes of the marks' texts, which pruning must keep."""
+    return venture.store.column(str, "SELECT body FROM marks")

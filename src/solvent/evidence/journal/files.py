@@ -9,12 +9,19 @@ from typing import TYPE_CHECKING
 
 from solvent.core.errors import SolventError
 from solvent.core.files import save
+from solvent.evidence.journal import closed_days
 from solvent.store import gaps
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
     from solvent.evidence.journal.page import Describe
 
+BRIEFED_ON = Fact[date]("briefed_on", date.min)
+REVIEWED_ON = Fact[date]("reviewed_on", date.min)
+"""The last day of which the owner had a morning brief, and the last that a model reviewed."""
+PUBLISHED = Fact[dict[str, date]]("journal_published", {})
+"""By remote and branch, the last finished day that was pushed there."""
 _HEAD = re.compile(r"^Log head: event (\d{1,18}), hash `([0-9a-f]{64})`\s*$", re.MULTILINE)
 
 
@@ -83,6 +90,21 @@ def _write(venture: Venture, day: date, describe: "Describe") -> None:
         venture.store.insert(
             "journal_days", day=day, seq=found.last_seq, hash=found.head, money=found.money, checked=not found.doubt
         )
+
+
+def reopen_days(venture: Venture) -> None:
+    """After the clock is set back: days that were closed too early are written, briefed and published again."""
+    today = venture.today()
+    closed_days.remove_since(venture, today)
+    for day in days(venture):
+        if day > today:
+            path_of(venture, day).unlink()
+    yesterday = today - timedelta(days=1)
+    for fact in (BRIEFED_ON, REVIEWED_ON):
+        if fact.get(venture) > yesterday:
+            fact.put(venture, yesterday)
+    if published := PUBLISHED.get(venture):
+        PUBLISHED.put(venture, {place: min(day, yesterday) for place, day in published.items()})
 
 
 def heads_in(text: str, where: str) -> list[Head]:

@@ -1,0 +1,64 @@
+"""What a feature can add to claims, the funnel and the journal. `Verifier` is in `claims/findings.py`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from solvent.core.events import Event, Payload
+from solvent.core.features import Hook, Part
+from solvent.store.venture import Venture
+
+
+class EvidencePart(Part):
+    """Goes in the feature's `evidence.py`. What a feature recorded still counts after it is switched off."""
+
+    FILE = "evidence"
+    EVEN_IF_OFF = True
+
+
+@dataclass(frozen=True)
+class FunnelSource(EvidencePart):
+    """Makes marks in the funnel, by calling `marks.reach`."""
+
+    on: type[Payload] | str
+    """A kind of event, or the name of an action whose receipts it wants."""
+    run: Callable[[Venture, Event], None]
+    """Sees each such event once, inside `store.write()`. An action's marks are credited to its agent."""
+
+
+@dataclass(frozen=True)
+class JournalLine(EvidencePart):
+    """Something that the journal counts each day."""
+
+    on: type[Payload] | str
+    """A kind of event, or the name of an action whose receipts are counted."""
+    title: str
+    """Of its count on the published page."""
+    place: int
+    """Orders the counts."""
+    listed: bool = False
+    """The owner's page has a line for each event."""
+    group: Callable[[Event], str] | None = None
+    """The owner's page counts the events under the titles that this gives."""
+
+
+@dataclass(frozen=True)
+class OwnAddress:
+    url: str
+    is_repository: bool = False
+    takes_money: bool = False
+
+
+class OwnAddresses(EvidencePart, Hook[Callable[[Venture], Iterable[OwnAddress]]]):
+    """Where the venture publishes. A page there is its own word, and so no witness for a claim."""
+
+
+class ClaimTask(Hook[Callable[[Venture, str, int | None], int | None]]):
+    """Given an agent and a task's number, gives it back if the task is theirs. Given none, the task in progress."""
+
+
+class NotSelling(Part):
+    """The venture is not judged by sales. Its brief has no funnel, and "revenue is 5" may be about anyone."""
+
+
+def own_addresses(venture: Venture) -> list[OwnAddress]:
+    return [address for hook in venture.parts(OwnAddresses) for address in hook.run(venture)]
