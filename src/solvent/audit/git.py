@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from solvent.audit.lines import moment
 from solvent.core.errors import SolventError
 from solvent.evidence.stalls.detector import COMMIT
 from solvent.evidence.steps import Step
+from solvent.sandbox.git import Git
 
 _LOG = ["log", "--reverse", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x00%x01%h %aI %s"]
 
@@ -49,7 +49,7 @@ def _log(path: Path) -> str:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
-        done = subprocess.run(["git", *_LOG], cwd=scratch, env=environment, capture_output=True, check=False)
+        done = Git(Path(scratch), environment).run(*_LOG)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise SolventError(f"Git cannot read the history of {path}: {said}.", "Give a full clone that has commits.")

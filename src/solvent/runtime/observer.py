@@ -156,7 +156,7 @@ def _judge(venture: Venture) -> None:
 
 
 def _page(venture: Venture, cited: Citation) -> Finding:
-    from solvent.connectors.web.pages import address
+    from solvent.connectors.web.fetcher import address
 
     return pages.verify(address, venture, cited)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.connectors.web import pages, reach, readable
+from solvent.connectors.web import fetcher, reach, readable
 from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
 from solvent.rehearsal.services.server import Response
@@ -61,7 +61,7 @@ def test_a_long_page_is_read_in_parts_from_one_fetch(web):
 )
 def test_text_is_read_as_a_browser_would(web, content, kind):
     web.site.pages["/"] = Response(200, content, {"Content-Type": kind})
-    assert "Prix: 5 € à payer" in pages.fetch(web.lab.venture, web.site.url).text
+    assert "Prix: 5 € à payer" in fetcher.fetch(web.lab.venture, web.site.url).text
 
 
 @given(
@@ -107,7 +107,7 @@ def test_a_signed_download_is_not_taken_for_a_leak(web):
 def test_the_rate_cap_is_shared_by_processes_and_lifts(web):
     web.lab.edit("[web]\nrequests_per_minute = 2")
     for venture in (web.lab.venture, web.lab.open()):
-        pages.fetch(venture, web.site.url)
+        fetcher.fetch(venture, web.site.url)
     assert "2 web requests a minute" in web.lab.act("web.fetch", url=web.site.url).text
     web.lab.pass_time(minutes=1)
     assert web.lab.act("web.fetch", url=web.site.url).state == "done"
@@ -116,14 +116,14 @@ def test_the_rate_cap_is_shared_by_processes_and_lifts(web):
 def test_nothing_is_fetched_while_stopped(web):
     web.lab.launch().cli("stop")
     with pytest.raises(SolventError, match="stopped"):
-        pages.fetch(web.lab.venture, web.site.url)
+        fetcher.fetch(web.lab.venture, web.site.url)
     assert not web.site.requests
 
 
 @pytest.mark.parametrize("written", ["file:///x", "ftp://a.test", "https://me:pw@a.test", "https://", "a b", "a:99999"])
 def test_only_web_addresses_are_taken(written):
     with pytest.raises(SolventError, match="not an http"):
-        pages.address(written)
+        fetcher.address(written)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_only_web_addresses_are_taken(written):
     ],
 )
 def test_a_denial_covers_every_spelling_and_nothing_else(pattern, url, denied):
-    assert reach.is_denied(pages.address(url), WebSettings(deny=[pattern]).deny) is denied
+    assert reach.is_denied(fetcher.address(url), WebSettings(deny=[pattern]).deny) is denied
 
 
 @pytest.mark.parametrize("key", ["deny", "allow_private"])

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from solvent.connectors import http
 from solvent.connectors.cloudflare.api import Cloudflare
+from solvent.connectors.cloudflare.events import SiteLive
 from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
@@ -32,8 +33,19 @@ class Site:
 
 
 def deployed(venture: Venture) -> dict[str, Site]:
-    rows = venture.store.all("SELECT * FROM sites WHERE removed_at IS NULL ORDER BY name")
-    return {row["name"]: Site(**row) for row in rows}
+    found = venture.store.rows(Site, "SELECT * FROM sites WHERE removed_at IS NULL ORDER BY name")
+    return {site.name: site for site in found}
+
+
+def find(venture: Venture, name: str) -> Site | None:
+    """Even one that was taken down."""
+    return venture.store.row(Site, "SELECT * FROM sites WHERE name = ?", name)
+
+
+def addresses(venture: Venture) -> list[str]:
+    """Of every site that the venture has ever had."""
+    sql = "SELECT url FROM sites UNION SELECT 'https://' || domain FROM sites WHERE domain IS NOT NULL"
+    return venture.store.column(str, sql)
 
 
 def require(venture: Venture, name: str) -> Site:
@@ -109,7 +121,7 @@ def watch(venture: Venture) -> None:
             with venture.store.write():
                 sql = "UPDATE sites SET live_at = ? WHERE name = ? AND action = ?"
                 venture.store.run(sql, venture.now(), site.name, site.action)
-                venture.log.append("site.live", {"site": site.name, "url": site.url})
+                venture.log.append(SiteLive(site=site.name, url=site.url))
                 news.post(venture, site.agent, f"{site.url} is live.")
                 alerts.clear(venture, f"site:{site.name}")
         elif site.deployed_at + OVERDUE_AFTER <= venture.now():

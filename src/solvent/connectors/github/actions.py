@@ -158,8 +158,7 @@ def _last(call: Call[PushArgs]) -> Push | None:
 
 
 def _before(call: Call[PushArgs]) -> Manifest:
-    sql = "SELECT MAX(action) FROM pushes WHERE name = ? AND action <> ?"
-    action_id = call.venture.store.value(sql, call.args.name, call.id)
+    action_id = pushes.previous_action(call.venture, call.args.name, call.id)
     return outbound.of_action(call.venture, action_id) if action_id else {}
 
 

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -20,11 +19,11 @@ from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.memory.snapshots import Frozen
 from solvent.sandbox import safe_files
+from solvent.sandbox.git import Git, NotInstalled
 
 PATIENCE_S = 300
 _INHERITED = re.compile(r"PATH|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO", re.IGNORECASE)
 _SETTINGS = {
-    "core.hooksPath": os.devnull,
     "gc.auto": "0",
     "maintenance.auto": "false",
     "protocol.allow": "never",
@@ -35,39 +34,26 @@ _SETTINGS = {
 }
 
 
-class Copy:
+class Copy(Git):
     def __init__(self, folder: Path, token: str) -> None:
-        self._folder = folder
-        # In the environment, since a command line is open to every user of the machine.
-        login = {"http.extraHeader": f"Authorization: Basic {b64encode(f'x-access-token:{token}'.encode()).decode()}"}
-        settings = {**_SETTINGS, **(login if token else {})}
-        self._env = {
-            **{name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_TERMINAL_PROMPT": "0",
-            "LC_ALL": "C",
-            **{f"GIT_CONFIG_KEY_{n}": key for n, key in enumerate(settings)},
-            **{f"GIT_CONFIG_VALUE_{n}": value for n, value in enumerate(settings.values())},
-            "GIT_CONFIG_COUNT": str(len(settings)),
-        }
+        inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+        super().__init__(folder, {**inherited, "GIT_CONFIG_NOSYSTEM": "1"}, _SETTINGS, token, PATIENCE_S)
 
     def git(self, *words: str, given: bytes = b"", fine: Sequence[int] = (0,)) -> bytes:
         try:
-            ran = subprocess.run(
-                ["git", *words], cwd=self._folder, env=self._env, input=given, capture_output=True, timeout=PATIENCE_S
-            )
-        except FileNotFoundError as error:
-            raise Failed("git is not installed.", "The owner must install it.") from error
+            ran = self.run(*words, given=given)
+        except NotInstalled as error:
+            raise Failed(error.cause, "The owner must install it.") from error
         except subprocess.TimeoutExpired:
             raise http.NoAnswer(f"git {words[0]} took over {PATIENCE_S} seconds.") from None
         if ran.returncode not in fine:
-            raise _fault(words[0], (ran.stderr + ran.stdout).decode(errors="replace"))
+            raise _fault(words[0], self.quotable(ran.stderr + ran.stdout))
         return ran.stdout
 
     def ignored(self, names: Sequence[str], rules: Mapping[str, bytes]) -> set[str]:
         """`rules` holds each .gitignore by its name."""
         for name, content in rules.items():
-            safe_files.write(self._folder, name, content)
+            safe_files.write(self.folder, name, content)
         asked = "".join(f"./{name}\0" for name in names).encode()
         found = self.git("check-ignore", "--no-index", "--stdin", "-z", given=asked, fine=(0, 1))
         return {name.removeprefix("./") for name in found.decode().split("\0")}
@@ -132,7 +118,14 @@ class Copy:
         """By git's transport helper, since `git push` gives no pause between asking what is there and sending."""
         pipe, words = subprocess.PIPE, ["git", "remote-https", "origin", url]
         with subprocess.Popen(
-            words, cwd=self._folder, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=0
+            words,
+            cwd=self.folder,
+            env=self.environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            process_group=0,
         ) as helper:
             assert helper.stdin and helper.stdout
             patience = threading.Timer(PATIENCE_S, os.killpg, (helper.pid, signal.SIGKILL))
@@ -148,7 +141,7 @@ class Copy:
         if refused := re.search(rb"^error (?!.*expecting report)(.*)", status, re.MULTILINE):
             said = b"[rejected] %b %b" % (refused[1], said)
         if f"ok {ref}".encode() not in status:
-            raise _fault("push", said.decode(errors="replace"))
+            raise _fault("push", self.quotable(said))
 
     def find(self, head: str, words: str) -> str | None:
         return self.git("log", "-1", "--format=%H", "-F", f"--grep={words}", head).decode().strip() or None

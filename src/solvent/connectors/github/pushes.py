@@ -24,7 +24,27 @@ def subject(name: str) -> str:
 
 def latest(venture: Venture) -> dict[str, Push]:
     sql = "SELECT * FROM pushes WHERE action IN (SELECT MAX(action) FROM pushes GROUP BY name) ORDER BY name"
-    return {row["name"]: Push(**{**row, "public": bool(row["public"])}) for row in venture.store.all(sql)}
+    return {push.name: push for push in venture.store.rows(Push, sql)}
+
+
+def of_action(venture: Venture, action_id: int) -> Push | None:
+    return venture.store.row(Push, "SELECT * FROM pushes WHERE action = ?", action_id)
+
+
+def of_commit(venture: Venture, start_of_sha: str) -> Push | None:
+    sql = "SELECT * FROM pushes WHERE sha LIKE ? ORDER BY action DESC LIMIT 1"
+    return venture.store.row(Push, sql, f"{start_of_sha}%")
+
+
+def previous_action(venture: Venture, name: str, action_id: int) -> int | None:
+    """The latest other action that pushed to this repository."""
+    return venture.store.column(int, "SELECT MAX(action) FROM pushes WHERE name = ? AND action <> ?", name, action_id)[
+        0
+    ]
+
+
+def addresses(venture: Venture) -> list[str]:
+    return venture.store.column(str, "SELECT DISTINCT url FROM pushes")
 
 
 def record(venture: Venture, push: Push) -> None:

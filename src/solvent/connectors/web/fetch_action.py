@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from solvent.connectors.web import pages, reach
+from solvent.connectors.web import fetcher, kept_pages, reach
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import untrusted
@@ -34,19 +34,18 @@ class Fetch(Action[FetchArgs]):
         return f"{self.name}(url)"
 
     def scope(self, call: Call[FetchArgs]) -> str:
-        return reach.host_of(pages.address(call.args.url))
+        return reach.host_of(fetcher.address(call.args.url))
 
     def check(self, call: Call[FetchArgs]) -> None:
-        reach.require_allowed(call.venture, url := pages.address(call.args.url))
-        pages.require_read(url)
+        reach.require_allowed(call.venture, url := fetcher.address(call.args.url))
+        fetcher.require_read(url)
 
     def run(self, call: Call[FetchArgs]) -> Receipt:
-        venture, url = call.venture, pages.address(call.args.url)
-        sql = "SELECT * FROM pages WHERE url = ? AND fetched_at > ? ORDER BY seq DESC LIMIT 1"
-        if call.args.start and (kept := venture.store.one(sql, url, venture.now() - READ_ON_WITHIN)):
-            return _part(call, kept["seq"], kept["status"], venture.log.body(kept["body"]))
+        venture, url = call.venture, fetcher.address(call.args.url)
+        if call.args.start and (kept := kept_pages.asked_since(venture, url, venture.now() - READ_ON_WITHIN)):
+            return _part(call, kept.seq, kept.status, venture.log.body(kept.body))
         try:
-            page = pages.fetch(venture, url, actor=call.caller.agent, shift=call.caller.shift)
+            page = fetcher.fetch(venture, url, actor=call.caller.agent, shift=call.caller.shift)
         except SolventError as error:
             raise Failed(error.cause, error.fix) from error
         moved = f"Redirected to {page.final_url}\n\n" if page.final_url != url and not call.args.start else ""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, StringConstraints
 
 from solvent.connectors.web import credentials, reach
-from solvent.connectors.web.pages import address
+from solvent.connectors.web.fetcher import address
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import count

@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +13,7 @@ from solvent.core.text import line
 from solvent.evidence.journal import files
 from solvent.evidence.journal.files import Head
 from solvent.gate.features import Check
+from solvent.sandbox.git import Git
 from solvent.store.venture import Venture
 
 PATIENCE_S = 90
@@ -31,42 +32,27 @@ class Remote:
         self._branch = f"refs/heads/{venture.settings.journal.branch}"
         self._cache = cache
 
-    def _environment(self) -> dict[str, str]:
-        token = self._venture.settings.journal.token
-        settings = {"core.hooksPath": os.devnull, "gc.autoDetach": "false", "push.gpgSign": "false"}
-        if token:
-            login = b64encode(f"x-access-token:{self._venture.secrets.require(token)}".encode()).decode()
-            settings |= {"http.extraHeader": f"Authorization: Basic {login}", "http.followRedirects": "false"}
+    @cached_property
+    def _runner(self) -> Git:
+        venture, secret = self._venture, self._venture.settings.journal.token
         environment = {name: value for name, value in os.environ.items() if name not in _OF_A_CHECKOUT}
-        environment |= {"GIT_DIR": str(self._cache), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        environment["GIT_DIR"] = str(self._cache)
         for role in ("AUTHOR", "COMMITTER"):
             environment |= {f"GIT_{role}_NAME": "Solvent", f"GIT_{role}_EMAIL": _AUTHOR}
-        for number, (key, value) in enumerate(settings.items()):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return environment | {"GIT_CONFIG_COUNT": str(len(settings))}
+        settings = {"gc.autoDetach": "false", "push.gpgSign": "false"}
+        return Git(
+            venture.folder.root, environment, settings, venture.secrets.require(secret) if secret else "", PATIENCE_S
+        )
 
     def _git(self, *words: str, given: str = "") -> str:
         try:
-            # In a session of its own, SSH has no terminal on which to wait for an answer.
-            ran = subprocess.run(
-                ["git", *words],
-                cwd=self._venture.folder.root,
-                env=self._environment(),
-                input=given,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=PATIENCE_S,
-                start_new_session=True,
-            )
-        except FileNotFoundError as error:
-            raise SolventError("git is not installed.", "Install it.") from error
+            ran = self._runner.run(*words, given=given.encode(errors="replace"))
         except subprocess.TimeoutExpired:
             raise SolventError(f"{self._address} did not answer in {PATIENCE_S} seconds.") from None
         if ran.returncode:
-            said = line(self._venture.secrets.scrub(ran.stderr), 400)
+            said = line(self._venture.secrets.scrub(self._runner.quotable(ran.stderr)), 400)
             raise SolventError(f"git {words[0]} said: {said}", "Check journal.remote, and your right to push to it.")
-        return ran.stdout.strip()
+        return ran.stdout.decode(errors="replace").strip()
 
     def tip(self) -> str | None:
         """Fetches the branch. None if it has no commit yet."""

@@ -6,11 +6,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from solvent.connectors.web import pages
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import count
-from solvent.gate import news
+from solvent.gate import news, web_pages
 from solvent.memory.snapshots import Files
 from solvent.research.datasets import catalog, child
 from solvent.research.datasets.catalog import Snapshot
@@ -68,10 +67,10 @@ def _local(path: Path) -> Path:
 
 
 def _download(venture: Venture, url: str, scratch: Path, by: str) -> Path:
-    fetched = pages.fetch(venture, url, actor=by, limit=LARGEST_FETCHED, keep=False)
-    if not fetched.ok:
-        raise SolventError(f"{url.partition('?')[0]} answered {fetched.status}.", "Nothing was added.")
-    (path := scratch / "download").write_bytes(fetched.content)
+    status, content = web_pages.of(venture).download(venture, url, by, LARGEST_FETCHED)
+    if not 200 <= status < 300:
+        raise SolventError(f"{url.partition('?')[0]} answered {status}.", "Nothing was added.")
+    (path := scratch / "download").write_bytes(content)
     return path
 
 

@@ -5,12 +5,14 @@ import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from solvent.connectors.web import reach, readable
+from solvent.connectors.web import kept_pages, reach, readable
 from solvent.connectors.web.settings import WebSettings
 from solvent.core import charsets
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, line
+from solvent.gate.features import Feature
+from solvent.gate.web_pages import KeptPage, WebPages
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
@@ -35,10 +37,6 @@ class Fetched:
     """The content decoded, and for a kept HTML page its readable text. Empty if it is not text. Untrusted."""
     seq: int
     """Its `web.read` event, and its row in `pages` if it was kept."""
-
-    @property
-    def ok(self) -> bool:
-        return 200 <= self.status < 300
 
 
 def fetch(
@@ -132,13 +130,23 @@ def _text(fetched: Fetched, response: "httpx2.Response", keep: bool) -> str:
 def _kept(venture: Venture, fetched: Fetched) -> Fetched:
     text = clip(venture.store.clean(fetched.text), LARGEST_KEPT)
     with venture.store.write():
-        venture.store.insert(
-            "pages",
-            seq=fetched.seq,
-            url=fetched.url,
-            final_url=fetched.final_url,
-            status=fetched.status,
-            fetched_at=venture.now(),
-            body=venture.log.keep(text),
+        page = KeptPage(
+            fetched.seq, fetched.url, fetched.final_url, fetched.status, venture.now(), venture.log.keep(text)
         )
+        kept_pages.add(venture, page)
     return replace(fetched, text=text)
+
+
+class _WebPages(WebPages):
+    def address(self, written: str) -> str:
+        return address(written)
+
+    def kept(self, venture: Venture, url: str) -> KeptPage | None:
+        return kept_pages.latest(venture, url)
+
+    def download(self, venture: Venture, url: str, actor: str, limit: int) -> tuple[int, bytes]:
+        fetched = fetch(venture, url, actor=actor, limit=limit, keep=False)
+        return fetched.status, fetched.content
+
+
+FEATURE = Feature(_WebPages())
