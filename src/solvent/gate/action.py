@@ -122,6 +122,12 @@ class Action(Part, ABC, Generic[A]):
     name: str
     summary: str
     args: type[A]
+    title = ""
+    """What the owner sees a request for it called, such as "Send a mail". By default, its name."""
+    topic = ""
+    """The argument, or frozen field, that tells one request for it from another. See `Request.topic`."""
+    recipient = ""
+    """The argument that says whom it goes to, if it goes to someone."""
     policy: Policy = "ask"
     """Unless the owner sets another."""
     unless = ""

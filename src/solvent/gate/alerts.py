@@ -71,3 +71,7 @@ def watching(venture: Venture, key: str, what: str) -> Iterator[None]:
 
 def notices(venture: Venture) -> list[Notice]:
     return [Notice(**row) for row in venture.store.all("SELECT * FROM notices ORDER BY seq")]
+
+
+def raised(venture: Venture, key: str) -> Notice | None:
+    return venture.store.row(Notice, "SELECT * FROM notices WHERE key = ?", key)

@@ -54,6 +54,7 @@ class FundsArgs(Args):
 
 class RequestFunds(LocalAction[FundsArgs]):
     name = "request.funds"
+    title = "More capital"
     summary = "Ask the owner for more capital."
     args = FundsArgs
     policy: Policy = "ask"
@@ -108,6 +109,7 @@ class HelpArgs(Args):
 
 class RequestHelp(LocalAction[HelpArgs]):
     name = "request.help"
+    title = "A question"
     summary = "Ask the owner a question, or for something that only a person can do."
     args = HelpArgs
     policy: Policy = "ask"
@@ -142,6 +144,7 @@ class EndArgs(Args):
 
 class End(LocalAction[EndArgs]):
     name = "venture.end"
+    title = "End the venture"
     summary = "End the venture, after one closing shift. Nothing is deleted."
     args = EndArgs
     common = False

@@ -1,7 +1,7 @@
 """Standing permission for an action that would ask: explicit, counted by the day, expiring and revocable."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -9,6 +9,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import features
 from solvent.gate.action import Action, Call
+from solvent.gate.events import GrantGiven
 from solvent.store.venture import Venture
 
 
@@ -113,3 +114,11 @@ def describe(venture: Venture, grant: Grant) -> str:
     used = f"{used_today(venture, grant)} of {grant.per_day} used today"
     narrowed += f" ({limit})" if (limit := reach(venture, grant)) else ""
     return f"Grant {grant.id}: {grant.action}{narrowed}, {used}, until {venture.local(grant.until_at)}"
+
+
+def move_deadlines(venture: Venture, step: timedelta) -> None:
+    """The clock was put back by `step`. A grant given while it was ahead keeps its length."""
+    given = {GrantGiven.of(event).grant for event in venture.log.scan(kinds=[GrantGiven]) if event.at > venture.now()}
+    for grant in venture.store.rows(Grant, "SELECT * FROM grants"):
+        if grant.id in given:
+            venture.store.update("grants", grant.id, until_at=grant.until_at - step)

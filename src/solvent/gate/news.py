@@ -1,12 +1,16 @@
 """What an agent has yet to be told: the owner's messages and decisions, and what happened outside."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from solvent.core.events import OWNER, SOLVENT, Event, Standing
+from solvent.store.facts import Fact
 from solvent.store.log import to_event
 from solvent.store.venture import Venture
 from solvent.venture import wakes
 
+OWNER_HEARD_AT = Fact[datetime | None]("owner_heard_at", None)
+"""So that a brief can say how long the owner has been silent."""
 LONGEST = 8000
 """Bytes in one item."""
 

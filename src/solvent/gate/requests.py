@@ -20,6 +20,7 @@ State = Literal["pending", "approved", "running", "done", "failed", "unknown", "
 MOST_PENDING = 20
 """For each agent, so that none can bury the owner."""
 REMIND_AFTER = timedelta(days=1)
+_USUAL_TOPICS = ("subject", "purpose", "question", "reason", "name", "title")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,20 @@ class Request:
     decided_at: datetime | None
     shown: dict[str, Any] | None
     """What the card rested on: its `terms`, a digest of the `settings`, and whether it told of a `grant`."""
+    title: str
+    topic_field: str
+    recipient_field: str
+    """These three are the action's `title`, `topic` and `recipient`, kept so that a list loads no feature."""
+
+    @property
+    def topic(self) -> str:
+        """The few words that tell it from other requests for the same action."""
+        fields, names = self.frozen | self.args, [self.topic_field] if self.topic_field else _USUAL_TOPICS
+        return str(next(filter(None, map(fields.get, names)), self.card))
+
+    @property
+    def recipient(self) -> str:
+        return str(self.args.get(self.recipient_field, ""))
 
 
 def get(venture: Venture, request_id: int) -> Request:
@@ -60,6 +75,45 @@ def in_state(venture: Venture, *states: State) -> list[Request]:
 
 def pending(venture: Venture) -> list[Request]:
     return [request for request in in_state(venture, "pending") if not _overdue(venture, request)]
+
+
+def after(venture: Venture, seq: int) -> list[Request]:
+    """Those opened after an event, the newest first."""
+    return venture.store.rows(Request, "SELECT * FROM requests WHERE seq > ? ORDER BY id DESC", seq)
+
+
+def decided(venture: Venture, most: int, like: Request | None = None) -> list[Request]:
+    """Those that no longer wait, the newest first. With `like`, only earlier ones for the same action."""
+    test, values = ("AND action = ? AND id < ?", (like.action, like.id)) if like else ("", ())
+    sql = f"SELECT * FROM requests WHERE state <> 'pending' {test} ORDER BY id DESC LIMIT ?"
+    return venture.store.rows(Request, sql, *values, most)
+
+
+def waiting_at(venture: Venture, moment: datetime) -> list[Request]:
+    sql = (
+        "SELECT * FROM requests WHERE created_at < ? AND COALESCE(decided_at, expires_at) >= ? "
+        "AND (state = 'pending' OR state = 'expired' OR decided_at IS NOT NULL) ORDER BY id"
+    )
+    return venture.store.rows(Request, sql, moment, min(moment, venture.now()))
+
+
+def count(venture: Venture) -> int:
+    return int(venture.store.value("SELECT COUNT(*) FROM requests"))
+
+
+def frozen_mentions(venture: Venture, text: str) -> bool:
+    return bool(venture.store.value("SELECT id FROM requests WHERE CAST(frozen AS TEXT) LIKE ? LIMIT 1", f"%{text}%"))
+
+
+def change(venture: Venture, request_id: int, **columns: object) -> None:
+    venture.store.update("requests", request_id, **columns)
+
+
+def move_deadlines(venture: Venture, step: timedelta) -> None:
+    """The clock was put back by `step`. A term that began while it was ahead keeps its length."""
+    sql = "SELECT * FROM requests WHERE created_at > ? OR decided_at > ?"
+    for request in venture.store.rows(Request, sql, venture.now(), venture.now()):
+        change(venture, request.id, expires_at=request.expires_at - step)
 
 
 def call_of(venture: Venture, request: Request) -> tuple[Action[Any], Call[Any]]:
@@ -131,6 +185,9 @@ def add(
             amount=amount,
             card=card,
             shown=shown,
+            title=action.title or action.name,
+            topic_field=action.topic,
+            recipient_field=action.recipient,
             comment=instead_of[0].comment if instead_of else "",
             missing=missing,
             state="pending",

@@ -5,8 +5,13 @@ from datetime import timedelta
 
 from solvent.gate.stop import is_stopped
 from solvent.sandbox.processes import kill_all
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
+STOPPED = Fact[int]("stopped", 0)
+"""The event of the stop in force, or 0."""
+LAST_STOP = Fact[int]("last_stop", 0)
+"""The event of the latest stop, in force or lifted. No stop is lifted before it has one."""
 REPORT_S = 60
 FORGET_AFTER = timedelta(minutes=10)
 """A worker that has been silent for this long lost its leases long ago, and ended its own sandboxes then."""
@@ -51,3 +56,7 @@ def unconfirmed(venture: Venture) -> list[str]:
     sql = "SELECT name FROM workers WHERE stop <> ? AND seen_at >= ? ORDER BY name"
     rows = venture.store.all(sql, venture.store.get("stopped", 0), venture.now() - FORGET_AFTER)
     return [row["name"] for row in rows]
+
+
+def forget_all(venture: Venture) -> None:
+    venture.store.run("DELETE FROM workers")

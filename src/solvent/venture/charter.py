@@ -9,8 +9,14 @@ from solvent.core import money
 from solvent.core.events import OWNER
 from solvent.core.layout import read_owner_file
 from solvent.gate import alerts
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
+
+VERSIONS = Fact[dict[str, str]]("versions", {})
+"""By file, the hash of its last known text."""
+CONSTITUTION = Fact[str]("constitution", "")
+"""The hash of the constitution that was frozen at launch."""
 
 
 def _files(venture: Venture) -> dict[str, Path]:

@@ -9,12 +9,14 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.gate import alerts, news, owed
 from solvent.store import gaps
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import wakes
 
 OUT_OF_MONEY = "out_of_money"
 DISK = "disk"
 CALLED_OFF = "called_off_since"
+CALLED_OFF_SINCE = Fact[int | None](CALLED_OFF, None)
 """After a correction revived the venture: the event from which what Solvent took down is to be put back."""
 
 

@@ -87,6 +87,43 @@ def last_with_handover(venture: Venture, agent: str) -> Shift | None:
     return to_shift(row) if row else None
 
 
+def latest(venture: Venture, agent: str) -> Shift | None:
+    return venture.store.row(Shift, "SELECT * FROM shifts WHERE agent = ? ORDER BY id DESC LIMIT 1", agent)
+
+
+def latest_ids(venture: Venture, most: int) -> list[int]:
+    """Of any agent, the newest first."""
+    return venture.store.column(int, "SELECT id FROM shifts ORDER BY id DESC LIMIT ?", most)
+
+
+def ids_of(venture: Venture, agent: str, first: int, last: int) -> list[int]:
+    return venture.store.column(int, "SELECT id FROM shifts WHERE agent = ? AND id BETWEEN ? AND ?", agent, first, last)
+
+
+def worked_before(venture: Venture, shift: Shift, most: int) -> list[int]:
+    """The agent's latest earlier shifts that took a step, oldest first."""
+    sql = "SELECT id FROM shifts WHERE agent = ? AND id < ? AND steps > 0 ORDER BY id DESC LIMIT ?"
+    return venture.store.column(int, sql, shift.agent, shift.id, most)[::-1]
+
+
+def cost_since(venture: Venture, agent: str, first_shift: int) -> int:
+    sql = "SELECT COALESCE(SUM(cost), 0) FROM shifts WHERE agent = ? AND id >= ?"
+    return int(venture.store.value(sql, agent, first_shift))
+
+
+def count_since(venture: Venture, agent: str, moment: datetime) -> int:
+    return int(venture.store.value("SELECT COUNT(*) FROM shifts WHERE agent = ? AND started_at >= ?", agent, moment))
+
+
+def outcomes(venture: Venture) -> dict[str, int]:
+    """How many shifts have ended in each way."""
+    return venture.store.pairs(str, int, "SELECT outcome, COUNT(*) FROM shifts WHERE state = 'ended' GROUP BY outcome")
+
+
+def set_closing(venture: Venture, shift: Shift, *, closing: bool) -> None:
+    venture.store.update("shifts", shift.id, closing=closing)
+
+
 def lease(venture: Venture, agent: str, attempts: int = 10) -> AbstractContextManager[Lost | None]:
     """Whoever has it works the agent's shift. None if it is taken."""
     return venture.store.lease(f"agent-{agent}", attempts)

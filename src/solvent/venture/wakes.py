@@ -116,3 +116,14 @@ def sleep(venture: Venture, agent: str, minutes: float) -> datetime:
     until = venture.now() + timedelta(minutes=max(min(minutes, LONGEST_SLEEP / timedelta(minutes=1)), floor))
     change(venture, agent, sleeps_until_at=until)
     return until
+
+
+def why_any_woken(venture: Venture) -> str | None:
+    """What has woken one of the agents, if anything has."""
+    why: str | None = venture.store.value("SELECT woken FROM agents WHERE woken IS NOT NULL")
+    return why
+
+
+def forget_schedules(venture: Venture) -> None:
+    """Each agent's slots are then counted afresh."""
+    venture.store.run("UPDATE agents SET schedule = '' WHERE schedule <> ''")
