@@ -9,7 +9,7 @@ from solvent.gate.stop import is_stopped
 from solvent.owner import tokens
 from solvent.room import server, stop
 from solvent.room.access import Authenticator
-from solvent.room.app import OF_A_VENTURE, make_app
+from solvent.room.app import make_app, routers_of
 from solvent.store.database import StoreError
 from solvent.store.sqlite import SqliteConnection
 from tests.room.room import Room, enter, field, words
@@ -19,7 +19,7 @@ WORKER = "agents.operator = {}\nagents.researcher.external = true"
 
 def routes(venture, method):
     """Every path that is about a venture, so that one added later is tested too."""
-    pages = [route.path for part in OF_A_VENTURE for route in part.router.routes if method in route.methods]
+    pages = [route.path for router in routers_of(venture) for route in router.routes if method in route.methods]
     api = [
         path for path, verbs in make_app(Authenticator([venture])).openapi()["paths"].items() if method.lower() in verbs
     ]

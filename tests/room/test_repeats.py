@@ -14,14 +14,12 @@ from solvent.gate import requests
 from solvent.gate.stop import is_stopped
 from solvent.owner import answers, book_commands, commands, evidence, stop_and_resume
 from solvent.rehearsal.services.mail import Fault, MailService
-from solvent.room.app import OF_A_VENTURE
+from solvent.room.app import routers_of
 from solvent.team import leases
 from solvent.venture import life
 from tests.room.room import Room, links, words
 
 JSON = {"accept": "application/json"}
-COMMANDS = {route.path for part in OF_A_VENTURE for route in part.router.routes if "POST" in route.methods} - {"/stop"}
-"""A stop is obeyed every time that it is sent."""
 TYPED = {"text": "Because.", "title": "Write the terms", "amount": "0.10"}
 PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel")
 
@@ -60,17 +58,24 @@ def form(room, page, path):
     return next(one for one in Forms(room.page(page)).found if re.fullmatch(path, one[0]))
 
 
-def route_of(path):
-    return next((route for route in COMMANDS if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), path)), None)
+def commands_of(venture):
+    """Without the stop, which is obeyed every time that it is sent."""
+    routes = (route for router in routers_of(venture) for route in router.routes)
+    return {route.path for route in routes if "POST" in route.methods} - {"/stop"}
+
+
+def route_of(path, routes):
+    return next((route for route in routes if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), path)), None)
 
 
 def offered(room, route):
     """Every way in which the pages offer one command now."""
+    routes = commands_of(room.venture)
     pages = [room.page(path) for path in PAGES]
     deeper = {path for page in pages for path in links(page) if re.fullmatch(r"/(requests|tasks)/\d+|/books/\w+", path)}
 
     def among(htmls):
-        return [one for html in htmls for one in Forms(html).found if route_of(one[0]) == route]
+        return [one for html in htmls for one in Forms(html).found if route_of(one[0], routes) == route]
 
     return among(pages) or among(map(room.page, sorted(deeper)))
 
@@ -95,7 +100,8 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
     chance, log, sent = random.Random(seed), shop.venture.log, []
     give_every_command_something_to_do(shop.lab)
     # Resume comes last, since an approval can be taken back only until it runs.
-    for route in [*chance.sample(sorted(COMMANDS - {"/resume"}), len(COMMANDS) - 1), "/resume"]:
+    others = sorted(commands_of(shop.venture) - {"/resume"})
+    for route in [*chance.sample(others, len(others)), "/resume"]:
         ways = offered(shop, route)
         assert ways, f"No page offers {route}: give it something to do."
         path, fields = chance.choice(ways)

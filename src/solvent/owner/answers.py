@@ -17,6 +17,8 @@ from solvent.store.venture import Venture
 KEPT_FOR = timedelta(days=31)
 """Longer than a session, and so than any form."""
 MOMENT = timedelta(minutes=1)
+REPEATED = {"idempotent-replayed": "true"}
+"""The HTTP header that marks the answer to a repeat."""
 _turns: "WeakValueDictionary[tuple[Venture, str], threading.Lock]" = WeakValueDictionary()
 _taking_a_turn = threading.Lock()
 

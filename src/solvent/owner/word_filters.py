@@ -52,6 +52,11 @@ def catch_up(venture: Venture) -> None:
                 store.connection.execute("INSERT INTO sieves VALUES (?, ?)", (stretch, sieve))
 
 
+def forget(venture: Venture) -> None:
+    """After texts were erased, whose words the filters still hold."""
+    venture.store.run("DELETE FROM sieves")
+
+
 def _next(venture: Venture) -> int:
     last: int | None = venture.store.value("SELECT MAX(seq) FROM sieves")
     return 1 if last is None else last + STRETCH

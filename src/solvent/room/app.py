@@ -1,6 +1,6 @@
 """Puts the control room and the HTTP API together."""
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exception_handlers import request_validation_exception_handler
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -8,14 +8,25 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import JSONResponse, Response
 
 from solvent.core.errors import SolventError
-from solvent.room import api, commands, metrics, previews, responses, sign_in, stop, stream, workers_api
+from solvent.owner.room_parts import ApiRoutes, Form, Page
+from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream, workers_api
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
-from solvent.room.pages import activity, books, evidence, overview
-from solvent.room.pages import inbox as deciding
+from solvent.room.pages import activity, books, evidence, inbox, overview
+from solvent.room.routes import Router
 from solvent.store.database import StoreError
+from solvent.store.venture import Venture
 
-OF_A_VENTURE = (overview, deciding, activity, books, evidence, stream, commands, stop)
+
+def routers_of(venture: Venture) -> list[APIRouter]:
+    """Every page and form of a venture. The features' come first, so that none is hidden by a path with a variable."""
+    markup.find_templates(venture)
+    added = Router()
+    for page in venture.parts(Page):
+        added.page(page.path, page.template)(page.values)
+    for form in venture.parts(Form):
+        added.form(form.path)(form.run)
+    return [added, *(module.router for module in (overview, inbox, activity, books, evidence, stream, commands, stop))]
 
 
 def make_app(door: Authenticator) -> FastAPI:
@@ -23,13 +34,16 @@ def make_app(door: Authenticator) -> FastAPI:
     app = FastAPI(title="Solvent", docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
     app.state.door = door
     app.include_router(api.router)
-    for module in (workers_api, metrics):
-        app.include_router(module.make_router(list(door.ventures.values())))
-    several = len(door.ventures) > 1
+    ventures = list(door.ventures.values())
+    for routes in ventures[0].parts(ApiRoutes):
+        app.include_router(routes.make_router(ventures))
+    app.include_router(workers_api.make_router(ventures))
+    app.include_router(metrics.make_router(ventures))
+    several = len(ventures) > 1
     if several:
         app.add_api_route("/", overview.ventures, include_in_schema=False)
-    for part in OF_A_VENTURE:
-        app.include_router(part.router, prefix="/v/{venture}" if several else "", include_in_schema=False)
+    for router in routers_of(ventures[0]):  # every venture has the same wiring
+        app.include_router(router, prefix="/v/{venture}" if several else "", include_in_schema=False)
     for router in (sign_in.router, previews.router, responses.router):
         app.include_router(router, include_in_schema=False)
     app.exception_handler(HTTPException)(_refused)

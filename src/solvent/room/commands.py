@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from fastapi import Depends, Form
+from fastapi import Depends
+from pydantic import Field
 
 from solvent.books import funds, movements
 from solvent.core import money
@@ -11,14 +12,13 @@ from solvent.core.errors import SolventError
 from solvent.gate import grants, outdated, recovery, requests
 from solvent.owner import book_commands, commands, entries, evidence, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
-from solvent.room import forms
-from solvent.room.forms import Field, Owner, Text, command
 from solvent.room.responses import Id
+from solvent.room.routes import Owner, Router
 from solvent.store.venture import Venture
 from solvent.team import board
 from solvent.team import views as tasks
 
-router = forms.router
+router = Router()
 VIA = "web"
 
 
@@ -35,32 +35,32 @@ def _carried_out(venture: Venture, number: int, said: str) -> Begun:
     return Begun(lambda: f"{said} {commands.carry_out(venture, number).text}", said)
 
 
-@command("/resume")
-def resume(visit: Owner, seen: Field = "") -> Begun:
+@router.form("/resume")
+def resume(venture: Venture, seen: str = "") -> Begun:
     def finish() -> str:
-        stop_and_resume.resume(visit.venture, VIA, seen=seen)
+        stop_and_resume.resume(venture, VIA, seen=seen)
         return "Resumed."
 
     return Begun(finish)
 
 
-@command("/tell")
-def tell(visit: Owner, text: Text, agent: Field = "") -> str:
-    return f"Sent. {commands.tell(visit.venture, text, agent or None, via=VIA)}"
+@router.form("/tell")
+def tell(venture: Venture, text: str = "", agent: str = "") -> str:
+    return f"Sent. {commands.tell(venture, text, agent or None, via=VIA)}"
 
 
-@command("/fund")
-def fund(visit: Owner, amount: Field = "", seen: Field = "") -> str:
-    require_unchanged("The capital has changed", seen, funds.position(visit.venture).capital)
-    commands.fund(visit.venture, added := money.parse(amount))
-    return f"Added {visit.venture.show(added)}."
+@router.form("/fund")
+def fund(venture: Venture, amount: str = "", seen: str = "") -> str:
+    require_unchanged("The capital has changed", seen, funds.position(venture).capital)
+    commands.fund(venture, added := money.parse(amount))
+    return f"Added {venture.show(added)}."
 
 
-@command("/withdraw")
-def withdraw_capital(visit: Owner, amount: Field = "", seen: Field = "") -> str:
-    require_unchanged("The capital has changed", seen, funds.position(visit.venture).capital)
-    entries.withdraw(visit.venture, taken := money.parse(amount))
-    return f"Withdrew {visit.venture.show(taken)}."
+@router.form("/withdraw")
+def withdraw_capital(venture: Venture, amount: str = "", seen: str = "") -> str:
+    require_unchanged("The capital has changed", seen, funds.position(venture).capital)
+    entries.withdraw(venture, taken := money.parse(amount))
+    return f"Withdrew {venture.show(taken)}."
 
 
 def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) -> Begun | str:
@@ -78,102 +78,101 @@ def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) 
     return Begun(finish, said) if entered.revived else said
 
 
-@command("/entries/{number}/undo")
-def undo(visit: Owner, number: Id, overdraw: Annotated[bool, Form()] = False) -> Begun | str:
-    venture = visit.venture
+@router.form("/entries/{number}/undo")
+def undo(venture: Venture, number: int, overdraw: bool = False) -> Begun | str:
     return _entered(venture, lambda: entries.undo(venture, number, overdraw=overdraw), f"Reversed entry {number}.")
 
 
-@command("/requests/{number}/approve")
-def approve(visit: Owner, number: Reviewed, text: Text, fingerprint: Field = "", amount: Field = "") -> Begun:
-    request = requests.require_pending(visit.venture, number, fingerprint)
+@router.form("/requests/{number}/approve")
+def approve(venture: Venture, number: Reviewed, text: str = "", fingerprint: str = "", amount: str = "") -> Begun:
+    request = requests.require_pending(venture, number, fingerprint)
     exact = money.parse(amount) if amount.strip() else None
     if request.amount not in (None, exact):
-        raise SolventError(f"To release {visit.venture.show(request.amount)}, type that exact amount.")
-    commands.accept(visit.venture, number, exact, comment=text, fingerprint=fingerprint, via=VIA)
-    return _carried_out(visit.venture, number, f"Approved request {number}.")
+        raise SolventError(f"To release {venture.show(request.amount)}, type that exact amount.")
+    commands.accept(venture, number, exact, comment=text, fingerprint=fingerprint, via=VIA)
+    return _carried_out(venture, number, f"Approved request {number}.")
 
 
-@command("/requests/{number}/reject")
-def reject(visit: Owner, number: Id, text: Text, fingerprint: Field = "") -> str:
-    commands.reject(visit.venture, number, text, fingerprint=fingerprint, via=VIA)
+@router.form("/requests/{number}/reject")
+def reject(venture: Venture, number: int, text: str = "", fingerprint: str = "") -> str:
+    commands.reject(venture, number, text, fingerprint=fingerprint, via=VIA)
     return f"Rejected request {number}."
 
 
-@command("/requests/{number}/withdraw")
-def withdraw(visit: Owner, number: Id, text: Text) -> str:
+@router.form("/requests/{number}/withdraw")
+def withdraw(venture: Venture, number: int, text: str = "") -> str:
     """An approval that has not run yet."""
-    commands.reject(visit.venture, number, text, via=VIA)
+    commands.reject(venture, number, text, via=VIA)
     return f"Took back the approval of request {number}."
 
 
-@command("/requests/{number}/grant")
+@router.form("/requests/{number}/grant")
 def grant(
-    visit: Owner,
+    venture: Venture,
     number: Reviewed,
-    per_day: Annotated[int, Form(ge=1, le=100_000)],
-    until: Field,
-    fingerprint: Field = "",
-    scope: Field = "",
+    per_day: Annotated[int, Field(ge=1, le=100_000)],
+    until: str,
+    fingerprint: str = "",
+    scope: str = "",
 ) -> Begun:
-    request = requests.require_pending(visit.venture, number, fingerprint)
-    given = commands.grant(visit.venture, request.action, per_day, until, scope, request.agent)
-    commands.accept(visit.venture, number, fingerprint=fingerprint, via=VIA)
-    return _carried_out(visit.venture, number, f"Gave grant {given}, and approved request {number}.")
+    request = requests.require_pending(venture, number, fingerprint)
+    given = commands.grant(venture, request.action, per_day, until, scope, request.agent)
+    commands.accept(venture, number, fingerprint=fingerprint, via=VIA)
+    return _carried_out(venture, number, f"Gave grant {given}, and approved request {number}.")
 
 
-@command("/grants/{number}/revoke")
-def revoke(visit: Owner, number: Id) -> str:
-    grants.revoke(visit.venture, number)
+@router.form("/grants/{number}/revoke")
+def revoke(venture: Venture, number: int) -> str:
+    grants.revoke(venture, number)
     return f"Revoked grant {number}."
 
 
-@command("/actions/{number}/resolve")
-def resolve(visit: Owner, number: Id, happened: Annotated[bool, Form()]) -> Begun:
+@router.form("/actions/{number}/resolve")
+def resolve(venture: Venture, number: int, happened: bool) -> Begun:
     def finish() -> str:
-        recovery.resolve_by_owner(visit.venture, number, happened=happened)
+        recovery.resolve_by_owner(venture, number, happened=happened)
         return "Recorded, and the agent will be told."
 
     return Begun(finish)
 
 
-@command("/tasks")
-def add_task(visit: Owner, text: Text, title: Field = "", agent: Field = "") -> str:
-    task = tasks.add(visit.venture, title, agent or None, details=text)
+@router.form("/tasks")
+def add_task(venture: Venture, text: str = "", title: str = "", agent: str = "") -> str:
+    task = tasks.add(venture, title, agent or None, details=text)
     return f"Added task {task.id} for {task.agent}."
 
 
-@command("/tasks/{number}/cancel")
-def cancel_task(visit: Owner, number: Id, text: Text, seen: Field = "") -> str:
-    require_unchanged(f"Task {number} has moved on", seen, board.get(visit.venture, number).changed_seq)
-    tasks.cancel(visit.venture, number, text)
+@router.form("/tasks/{number}/cancel")
+def cancel_task(venture: Venture, number: int, text: str = "", seen: str = "") -> str:
+    require_unchanged(f"Task {number} has moved on", seen, board.get(venture, number).changed_seq)
+    tasks.cancel(venture, number, text)
     return f"Cancelled task {number}."
 
 
-@command("/rows/{number}/classify")
+@router.form("/rows/{number}/classify")
 def classify(
-    visit: Owner,
-    number: Id,
-    kind: Annotated[book_commands.Choice, Form()],
-    seen: Field = "",
-    overdraw: Annotated[bool, Form()] = False,
+    venture: Venture,
+    number: int,
+    kind: book_commands.Choice,
+    seen: str = "",
+    overdraw: bool = False,
 ) -> Begun | str:
-    for row in movements.select(visit.venture, "WHERE id = ?", number):
+    for row in movements.select(venture, "WHERE id = ?", number):
         require_unchanged(f"Row {number} has become {row.kind}", seen, row.kind)
-    venture, said = visit.venture, f"Row {number} is classified as {kind}."
+    said = f"Row {number} is classified as {kind}."
     return _entered(venture, lambda: book_commands.classify(venture, kind, [number], overdraw=overdraw), said)
 
 
-@command("/marks/{number}")
+@router.form("/marks/{number}")
 def judge_mark(
-    visit: Owner, number: Id, text: Text, verdict: Annotated[Literal["confirm", "reject"], Form()], seen: Field = ""
+    venture: Venture, number: int, verdict: Literal["confirm", "reject"], text: str = "", seen: str = ""
 ) -> str:
-    if state := evidence.mark_state(visit.venture, number):
+    if state := evidence.mark_state(venture, number):
         require_unchanged(f"That mark has been {state}", seen, state)
     if verdict == "confirm":
-        evidence.confirm(visit.venture, number, text, via=VIA)
+        evidence.confirm(venture, number, text, via=VIA)
     elif not text.strip():
         raise SolventError("A rejection needs a reason, which goes into the journal.")
     else:
-        evidence.reject(visit.venture, number, text, via=VIA)
+        evidence.reject(venture, number, text, via=VIA)
     return "It counts in the funnel." if verdict == "confirm" else "It does not count."

@@ -2,13 +2,15 @@
 
 import re
 import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from solvent.core import money
@@ -16,6 +18,7 @@ from solvent.core.clock import span
 from solvent.core.events import OWNER, SOLVENT, Event
 from solvent.core.text import count, line, printable
 from solvent.owner import feed
+from solvent.owner.room_parts import Page, Panel, Slot
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
@@ -114,12 +117,20 @@ def _markdown(text: str) -> Markup:
     return Markup(reader.renderer.render(tokens, reader.options, {}))
 
 
+def _with_pages(links: Iterable[tuple[str, str, str]], pages: Sequence[Page]) -> Iterator[tuple[str, str, str]]:
+    """A navigation's labels, paths and icons, each followed by the features' pages that ask to come after it."""
+    for link in links:
+        yield link
+        yield from ((page.label, page.path, page.icon) for page in pages if page.after == link[0])
+
+
 def _finalize(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
+_LOADER = FileSystemLoader(Path(__file__).with_name("templates"))
 _ENVIRONMENT = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    loader=_LOADER,
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -129,6 +140,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.globals.update(new_key=secrets.token_hex)
 _ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
+_ENVIRONMENT.filters.update(with_pages=_with_pages)
 _ENVIRONMENT.filters.update(exact=money.exact, mood=feed.mood, called=feed.title, topic=feed.topic)
 
 
@@ -138,5 +150,22 @@ def prepare() -> None:
         _ENVIRONMENT.get_template(f"{name}.html")
 
 
-def fill(template: str, **values: Any) -> str:
+def find_templates(venture: Venture) -> None:
+    """Lets its features' templates be named like the room's own."""
+    folders = (str(folder) for feature in venture.features if (folder := feature.folder / "templates").is_dir())
+    _LOADER.searchpath = list(dict.fromkeys([*_LOADER.searchpath, *folders]))
+
+
+def panels_of(venture: Venture) -> Callable[[Context, Slot], Markup]:
+    """Gives a page's `panels(SLOT)`, which draws what the features add there."""
+
+    @pass_context
+    def panels(page: Context, slot: Slot) -> Markup:
+        here = (panel for panel in venture.parts(Panel) if panel.slot == slot)
+        return Markup("".join(fill(it.template, **{**page.get_all(), **it.values(venture)}) for it in here))
+
+    return panels
+
+
+def fill(template: str, /, **values: Any) -> str:
     return _ENVIRONMENT.get_template(template).render(values)

@@ -12,15 +12,16 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from solvent.core.errors import SolventError
 from solvent.gate.stop import is_stopped
 from solvent.owner import status, stop_and_resume
+from solvent.owner.answers import REPEATED
+from solvent.owner.room_parts import Page, Values
 from solvent.owner.status import Status
 from solvent.room import access
-from solvent.room.markup import STATIC, Words, fill
+from solvent.room.markup import STATIC, Words, fill, panels_of
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
 router = APIRouter()
 LAST = 2**62
-REPEATED = {"idempotent-replayed": "true"}
 Visit = Annotated[access.Visit, Depends(access.visiting)]
 Id = Annotated[int, Path(ge=0, le=LAST)]
 Seq = Annotated[int, Query(ge=0, le=LAST)]
@@ -58,7 +59,7 @@ def status_of(venture: Venture) -> Status:
         return Status("unknown", str(error))
 
 
-def page(visit: access.Visit, template: str, content: Callable[[Status], dict[str, Any]]) -> Response:
+def page(visit: access.Visit, template: str, content: Callable[[Status], Values]) -> Response:
     """`content` gives the page's own values, and is called only when the venture can be read."""
     halt = "unknown"
     with suppress(StoreError):  # before the status, so that Resume is never for a later stop than the one shown
@@ -76,13 +77,20 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], dict[st
             values["cause"], code = str(error), 404
     several = len(access.door_of(visit.request).ventures) > 1
     frame = {"status": now, "key": access.form_key(visit.token), "several": several, "halt": halt}
-    frame |= _document(visit.request)
+    frame |= {**_document(visit.request), "feature_pages": visit.venture.parts(Page)}
     return HTMLResponse(part(visit, template if code == 200 else "trouble.html", **frame, **values), code)
 
 
 def part(visit: access.Visit, template: str, **values: Any) -> str:
     words = Words(visit.venture, visit.base)
-    return fill(template, w=words, owner=visit.is_owner, settings=visit.venture.settings, **values)
+    return fill(
+        template,
+        w=words,
+        panels=panels_of(visit.venture),
+        owner=visit.is_owner,
+        settings=visit.venture.settings,
+        **values,
+    )
 
 
 def plain(request: Request, template: str, code: int = 200, **values: Any) -> Response:

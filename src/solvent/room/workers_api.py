@@ -13,8 +13,6 @@ from starlette.requests import ClientDisconnect
 
 from solvent.core.errors import SolventError
 from solvent.owner import answers, tokens
-from solvent.room.access import Authenticator
-from solvent.room.responses import REPEATED
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.team import inbox as messages
@@ -43,11 +41,10 @@ class Refusal(BaseModel):
 def make_router(ventures: Sequence[Venture]) -> APIRouter:
     """A token belongs to one venture, and so chooses it."""
     router = APIRouter(prefix="/api/inbox", tags=["inbox"], responses=_documented(401, 403, 503))
-    door = Authenticator(ventures)
 
     def opened(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Inbox:
         with _answering():
-            return _inbox_of(door, given.credentials if given else "")
+            return _inbox_of(ventures, given.credentials if given else "")
 
     @router.get("")
     def list_tasks(inbox: Annotated[Inbox, Depends(opened)]) -> Waiting:
@@ -106,12 +103,13 @@ def _once(
             answer = answers.once(inbox.venture, f"worker {inbox.agent}", key, content, command)
         else:
             answer = answers.Answer(command())
-    headers = REPEATED if answer.repeated else None
+    headers = answers.REPEATED if answer.repeated else None
     return Response(answer.text, 200, headers, "application/json") if answer.text else Response(None, 204, headers)
 
 
-def _inbox_of(door: Authenticator, presented: str) -> Inbox:
-    if (found := door.find(presented)) and (token := tokens.identify(venture := found[0], presented)):
+def _inbox_of(ventures: Sequence[Venture], presented: str) -> Inbox:
+    if found := tokens.find(ventures, presented):
+        venture, token = found
         agent = venture.settings.agents.get(token.agent or "")
         if token.role != "worker" or token.agent is None or agent is None or not agent.external:
             raise HTTPException(403, "This token opens no inbox. `solvent token --worker AGENT` makes one.")

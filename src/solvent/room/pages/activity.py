@@ -3,20 +3,22 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import AwareDatetime
 from starlette.responses import HTMLResponse, Response
 
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.owner import event_search, history, transcripts
+from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
 from solvent.room import responses
-from solvent.room.responses import LAST, Id, Seq, Visit
+from solvent.room.responses import LAST, Seq, Visit
+from solvent.room.routes import Router
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
-router = APIRouter()
+router = Router()
 ROWS_IN_REPLAY = 25
 Moment = Annotated[
     AwareDatetime | None, Query(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
@@ -34,15 +36,12 @@ def _wanted(
 Wanted = Annotated[event_search.Filter, Depends(_wanted)]
 
 
-@router.get("/live")
-def live(visit: Visit, wanted: Wanted, before: Seq = LAST) -> Response:
-    def content(now: Status) -> dict[str, Any]:
-        scene = history.now(visit.venture, now.state)
-        found = event_search.find(visit.venture, wanted, before=min(before, scene.seq + 1))
-        following = before == LAST
-        return {"scene": scene, "found": found, "wanted": wanted, "following": following, "topics": event_search.TOPICS}
-
-    return responses.page(visit, "live.html", content)
+@router.page("/live", "live.html")
+def live(venture: Venture, status: Status, wanted: Wanted, before: int = LAST) -> Values:
+    scene = history.now(venture, status.state)
+    found = event_search.find(venture, wanted, before=min(before, scene.seq + 1))
+    following = before == LAST
+    return {"scene": scene, "found": found, "wanted": wanted, "following": following, "topics": event_search.TOPICS}
 
 
 @router.get("/live/rows")
@@ -63,20 +62,15 @@ def _stage(venture: Venture, seq: int) -> dict[str, Any]:
     }
 
 
-@router.get("/replay")
-def replay(visit: Visit, at: Seq = LAST, until: Moment = None) -> Response:
-    venture = visit.venture
-    return responses.page(
-        visit,
-        "replay.html",
-        lambda _: {
-            **_stage(venture, history.last_by(venture, until) if until else at),
-            "first": venture.log.event(1),
-            "last": venture.log.event(venture.log.head()[0]),
-            "interventions": event_search.places(venture, "interventions", "intervention"),
-            "orders": event_search.places(venture, "orders", "live"),
-        },
-    )
+@router.page("/replay", "replay.html")
+def replay(venture: Venture, at: int = LAST, until: Moment = None) -> Values:
+    return {
+        **_stage(venture, history.last_by(venture, until) if until else at),
+        "first": venture.log.event(1),
+        "last": venture.log.event(venture.log.head()[0]),
+        "interventions": event_search.places(venture, "interventions", "intervention"),
+        "orders": event_search.places(venture, "orders", "live"),
+    }
 
 
 @router.get("/replay/stage")
@@ -86,21 +80,15 @@ def stage(visit: Visit, at: Seq = 0, until: Moment = None) -> Response:
     return HTMLResponse(responses.part(visit, "replayed.html", **_stage(visit.venture, max(at, by_time))))
 
 
-@router.get("/shifts/{number}")
-def shift(visit: Visit, number: Id, after: Seq = 0) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        found = shifts.get(visit.venture, number)
-        worked = shifts.is_worked(visit.venture, found)
-        return {"shift": found, "worked": worked, "transcript": transcripts.transcript(visit.venture, number, after)}
-
-    return responses.page(visit, "shift.html", content)
+@router.page("/shifts/{number}", "shift.html")
+def shift(venture: Venture, number: int, after: int = 0) -> Values:
+    found = shifts.get(venture, number)
+    worked = shifts.is_worked(venture, found)
+    return {"shift": found, "worked": worked, "transcript": transcripts.transcript(venture, number, after)}
 
 
-@router.get("/events/{seq}")
-def event(visit: Visit, seq: Id) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        if (found := visit.venture.log.event(seq)) is None:
-            raise SolventError(f"There is no event {seq}.")
-        return {"event": found, "body": visit.venture.log.body(found.body)}
-
-    return responses.page(visit, "event.html", content)
+@router.page("/events/{seq}", "event.html")
+def event(venture: Venture, seq: int) -> Values:
+    if (found := venture.log.event(seq)) is None:
+        raise SolventError(f"There is no event {seq}.")
+    return {"event": found, "body": venture.log.body(found.body)}

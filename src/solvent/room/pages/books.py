@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
@@ -14,12 +14,13 @@ from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.owner import book_commands, books, feed, figure_entries, payments
 from solvent.owner import entries as owners
-from solvent.owner.status import Status
-from solvent.room import charts, responses
-from solvent.room.responses import LAST, Seq, Visit
+from solvent.owner.room_parts import Values
+from solvent.room import charts
+from solvent.room.responses import LAST, Visit
+from solvent.room.routes import Router
 from solvent.store.venture import Venture
 
-router = APIRouter()
+router = Router()
 MOST_ROWS = 20
 MOST_ENTRIES = 5
 
@@ -31,26 +32,21 @@ def accounts(venture: Venture, days: int) -> dict[str, Any]:
     return {"books": report, "profit_chart": charts.profit(drawn)}
 
 
-@router.get("/books")
-def books_page(visit: Visit, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
-    venture = visit.venture
-
-    def content(_: Status) -> dict[str, Any]:
-        orders = payments.listed_orders(venture, 8)[::-1][:MOST_ROWS]
-        return {
-            **accounts(venture, days),
-            "days": days,
-            "rows": book_commands.rows(venture, MOST_ROWS),
-            "withdrawable": owners.withdrawable(venture),
-            "entered": [
-                (event, feed.describe(venture, event))
-                for event in reversals.latest(venture, MOST_ENTRIES)
-                if not reversals.is_reversed(venture, event.seq)
-            ],
-            "orders": [(order, payments.state_of(venture, order)) for order in orders],
-        }
-
-    return responses.page(visit, "books.html", content)
+@router.page("/books", "books.html")
+def books_page(venture: Venture, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Values:
+    orders = payments.listed_orders(venture, 8)[::-1][:MOST_ROWS]
+    return {
+        **accounts(venture, days),
+        "days": days,
+        "rows": book_commands.rows(venture, MOST_ROWS),
+        "withdrawable": owners.withdrawable(venture),
+        "entered": [
+            (event, feed.describe(venture, event))
+            for event in reversals.latest(venture, MOST_ENTRIES)
+            if not reversals.is_reversed(venture, event.seq)
+        ],
+        "orders": [(order, payments.state_of(venture, order)) for order in orders],
+    }
 
 
 @router.get("/books/export.{form}")
@@ -63,20 +59,17 @@ def exported(visit: Visit, form: Literal["csv", "beancount"]) -> Response:
     return FileResponse(file.name, media_type="text/plain", filename=f"books.{form}", background=tidy)
 
 
-@router.get("/books/{figure}")
+@router.page("/books/{figure}", "entries.html")
 def entries(
-    visit: Visit, figure: str, agent: str = "", model: str = "", day: date = date.max, before: Seq = LAST
-) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        if figure not in figure_entries.FIGURES:
-            raise SolventError(f"There is no figure {figure[:40]!r}.", nearest(figure, figure_entries.FIGURES))
-        trace = figure_entries.trace(visit.venture, figure, agent, model, day, before)
-        return {
-            "figure": figure,
-            "heading": figure_entries.FIGURES[figure][0],
-            "agent": agent,
-            "model": model,
-            "trace": trace,
-        }
-
-    return responses.page(visit, "entries.html", content)
+    venture: Venture, figure: str, agent: str = "", model: str = "", day: date = date.max, before: int = LAST
+) -> Values:
+    if figure not in figure_entries.FIGURES:
+        raise SolventError(f"There is no figure {figure[:40]!r}.", nearest(figure, figure_entries.FIGURES))
+    trace = figure_entries.trace(venture, figure, agent, model, day, before)
+    return {
+        "figure": figure,
+        "heading": figure_entries.FIGURES[figure][0],
+        "agent": agent,
+        "model": model,
+        "trace": trace,
+    }

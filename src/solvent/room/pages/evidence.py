@@ -3,42 +3,31 @@
 from datetime import date
 from typing import Any
 
-from fastapi import APIRouter
-from starlette.responses import Response
-
 from solvent.core.events import Event
 from solvent.evidence.claims.register import Verdict
 from solvent.evidence.decisions import Decision
 from solvent.evidence.funnel import StageName
 from solvent.owner import event_search, evidence
-from solvent.owner.status import Status
+from solvent.owner.room_parts import Values
 from solvent.research.missions import views as missions
 from solvent.research.missions.settings import MissionSettings
-from solvent.room import responses
-from solvent.room.responses import LAST, Seq, Visit
+from solvent.room.responses import LAST
+from solvent.room.routes import Router
 from solvent.store.venture import Venture
 
-router = APIRouter(prefix="/evidence")
+router = Router()
 PAGE = 30
 
 
-@router.get("")
-def claims(visit: Visit, verdict: Verdict | None = None, before: Seq = LAST) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        found = evidence.claims(visit.venture, PAGE + 1, verdict=verdict, before=before)
-        return {"claims": found[:PAGE], "more": len(found) > PAGE, "verdict": verdict}
-
-    return responses.page(visit, "claims.html", content)
+@router.page("/evidence", "claims.html")
+def claims(venture: Venture, verdict: Verdict | None = None, before: int = LAST) -> Values:
+    found = evidence.claims(venture, PAGE + 1, verdict=verdict, before=before)
+    return {"claims": found[:PAGE], "more": len(found) > PAGE, "verdict": verdict}
 
 
-@router.get("/funnel")
-def funnel(visit: Visit, stage: StageName | None = None) -> Response:
-    venture = visit.venture
-    return responses.page(
-        visit,
-        "funnel.html",
-        lambda _: {"funnel": evidence.funnel(venture), "marks": evidence.marks(venture, stage=stage), "stage": stage},
-    )
+@router.page("/evidence/funnel", "funnel.html")
+def funnel(venture: Venture, stage: StageName | None = None) -> Values:
+    return {"funnel": evidence.funnel(venture), "marks": evidence.marks(venture, stage=stage), "stage": stage}
 
 
 def trail(venture: Venture) -> list[Decision | Event]:
@@ -50,9 +39,9 @@ def trail(venture: Venture) -> list[Decision | Event]:
     return sorted(both, key=lambda item: -item.seq)
 
 
-@router.get("/decisions")
-def decisions(visit: Visit) -> Response:
-    return responses.page(visit, "decisions.html", lambda _: {"trail": trail(visit.venture)})
+@router.page("/evidence/decisions", "decisions.html")
+def decisions(venture: Venture) -> Values:
+    return {"trail": trail(venture)}
 
 
 def results(venture: Venture, version: int | None = None) -> dict[str, Any]:
@@ -61,21 +50,18 @@ def results(venture: Venture, version: int | None = None) -> dict[str, Any]:
     return {"mission": mission, "report": report, "sources": missions.sources(venture, report) if report else []}
 
 
-@router.get("/reports")
-def reports(visit: Visit, version: Seq = 0) -> Response:
-    return responses.page(visit, "reports.html", lambda _: results(visit.venture, version or None))
+@router.page("/evidence/reports", "reports.html")
+def reports(venture: Venture, version: int = 0) -> Values:
+    return results(venture, version or None)
 
 
-@router.get("/journal")
-def journal(visit: Visit, day: date | None = None) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        days = evidence.journal_days(visit.venture)
-        shown = day or max(days, default=None)
-        return {
-            "day": shown,
-            "text": evidence.journal(visit.venture, shown) if shown else "",
-            "earlier": max((other for other in days if shown and other < shown), default=None),
-            "later": min((other for other in days if shown and other > shown), default=None),
-        }
-
-    return responses.page(visit, "journal.html", content)
+@router.page("/evidence/journal", "journal.html")
+def journal(venture: Venture, day: date | None = None) -> Values:
+    days = evidence.journal_days(venture)
+    shown = day or max(days, default=None)
+    return {
+        "day": shown,
+        "text": evidence.journal(venture, shown) if shown else "",
+        "earlier": max((other for other in days if shown and other < shown), default=None),
+        "later": min((other for other in days if shown and other > shown), default=None),
+    }

@@ -1,61 +1,53 @@
 """The inbox, a request with its files, and the board."""
 
 from posixpath import basename
-from typing import Any
 from urllib.parse import quote
 
-from fastapi import APIRouter
 from starlette.responses import Response
 
 from solvent.gate import grants, requests
 from solvent.memory import snapshots
 from solvent.owner import cards
-from solvent.owner.status import Status
-from solvent.room import previews, responses
+from solvent.owner.room_parts import Values
+from solvent.room import previews
 from solvent.room.responses import Id, Visit
+from solvent.room.routes import Router
+from solvent.store.venture import Venture
 from solvent.team import views as tasks
 
-router = APIRouter()
+router = Router()
 MOST_FILES_LISTED = 300
 
 
-@router.get("/inbox")
-def inbox(visit: Visit) -> Response:
-    venture = visit.venture
-    return responses.page(
-        visit,
-        "inbox.html",
-        lambda _: {
-            "waiting": [(request, cards.terms(venture, request)) for request in requests.pending(venture)],
-            "decided": cards.decided(venture, 15),
-            "grants": [
-                (grant, grants.used_today(venture, grant), grants.reach(venture, grant))
-                for grant in grants.in_force(venture)
-            ],
-        },
-    )
+@router.page("/inbox", "inbox.html")
+def inbox(venture: Venture) -> Values:
+    return {
+        "waiting": [(request, cards.terms(venture, request)) for request in requests.pending(venture)],
+        "decided": cards.decided(venture, 15),
+        "grants": [
+            (grant, grants.used_today(venture, grant), grants.reach(venture, grant))
+            for grant in grants.in_force(venture)
+        ],
+    }
 
 
-@router.get("/requests/{number}")
-def request_page(visit: Visit, number: Id, scripts: bool = False) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        request = requests.get(visit.venture, number)
-        bundle = cards.bundle(visit.venture, request)
-        changed = {change.path: change.kind for change in snapshots.changes(bundle.previous, bundle.files)}
-        paths = sorted({*bundle.files, *changed}, key=lambda path: (path not in changed, path))
-        return {
-            "request": request,
-            "terms": cards.terms(visit.venture, request) if request.state in ("pending", "approved") else None,
-            "earlier": cards.decided(visit.venture, 5, like=request),
-            "bundle": bundle,
-            "changed": changed if bundle.previous else {},
-            "tree": _tree(paths[:MOST_FILES_LISTED]),
-            "unlisted": len(paths[MOST_FILES_LISTED:]),
-            "preview": None if bundle.site is None else previews.address(visit, number, scripts=scripts),
-            "scripts": scripts,
-        }
-
-    return responses.page(visit, "request.html", content)
+@router.page("/requests/{number}", "request.html")
+def request_page(venture: Venture, visit: Visit, number: int, scripts: bool = False) -> Values:
+    request = requests.get(venture, number)
+    bundle = cards.bundle(venture, request)
+    changed = {change.path: change.kind for change in snapshots.changes(bundle.previous, bundle.files)}
+    paths = sorted({*bundle.files, *changed}, key=lambda path: (path not in changed, path))
+    return {
+        "request": request,
+        "terms": cards.terms(venture, request) if request.state in ("pending", "approved") else None,
+        "earlier": cards.decided(venture, 5, like=request),
+        "bundle": bundle,
+        "changed": changed if bundle.previous else {},
+        "tree": _tree(paths[:MOST_FILES_LISTED]),
+        "unlisted": len(paths[MOST_FILES_LISTED:]),
+        "preview": None if bundle.site is None else previews.address(visit, number, scripts=scripts),
+        "scripts": scripts,
+    }
 
 
 def _tree(paths: list[str]) -> list[tuple[str, list[str]]]:
@@ -66,14 +58,11 @@ def _tree(paths: list[str]) -> list[tuple[str, list[str]]]:
     return sorted(folders.items())
 
 
-@router.get("/requests/{number}/file")
-def file(visit: Visit, number: Id, path: str) -> Response:
-    def content(_: Status) -> dict[str, Any]:
-        bundle = cards.bundle_of(visit.venture, number)
-        viewed = cards.view(visit.venture, bundle, path)
-        return {"number": number, "path": path, "file": bundle.files.get(path), "viewed": viewed}
-
-    return responses.page(visit, "file.html", content)
+@router.page("/requests/{number}/file", "file.html")
+def file(venture: Venture, number: int, path: str) -> Values:
+    bundle = cards.bundle_of(venture, number)
+    viewed = cards.view(venture, bundle, path)
+    return {"number": number, "path": path, "file": bundle.files.get(path), "viewed": viewed}
 
 
 @router.get("/requests/{number}/download")
@@ -83,11 +72,11 @@ def download(visit: Visit, number: Id, path: str) -> Response:
     return Response(content, headers=saved, media_type="application/octet-stream")
 
 
-@router.get("/board")
-def board(visit: Visit) -> Response:
-    return responses.page(visit, "board.html", lambda _: {"tasks": tasks.listing(visit.venture)})
+@router.page("/board", "board.html")
+def board(venture: Venture) -> Values:
+    return {"tasks": tasks.listing(venture)}
 
 
-@router.get("/tasks/{number}")
-def task(visit: Visit, number: Id) -> Response:
-    return responses.page(visit, "task.html", lambda _: {"task": tasks.detail(visit.venture, number)})
+@router.page("/tasks/{number}", "task.html")
+def task(venture: Venture, number: int) -> Values:
+    return {"task": tasks.detail(venture, number)}

@@ -2,21 +2,22 @@
 
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import HTTPException, Request
 from starlette.responses import Response
 
 from solvent.books import sales_source
 from solvent.gate import requests
 from solvent.owner import event_search, evidence, history, overview
+from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
 from solvent.research.missions import record
 from solvent.room import access, charts, responses
 from solvent.room.markup import Words
-from solvent.room.responses import Visit
+from solvent.room.routes import Router
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-router = APIRouter()
+router = Router()
 
 
 def standing(venture: Venture, now: Status) -> dict[str, Any]:
@@ -32,19 +33,14 @@ def standing(venture: Venture, now: Status) -> dict[str, Any]:
     }
 
 
-@router.get("/")
-def home(visit: Visit) -> Response:
-    venture = visit.venture
-    return responses.page(
-        visit,
-        "overview.html",
-        lambda now: {
-            **standing(venture, now),
-            "mission": record.current(venture),
-            "waiting": requests.pending(venture),
-            "events": event_search.find(venture, event_search.Filter("highlights"), most=6).events,
-        },
-    )
+@router.page("/", "overview.html")
+def home(venture: Venture, status: Status) -> Values:
+    return {
+        **standing(venture, status),
+        "mission": record.current(venture),
+        "waiting": requests.pending(venture),
+        "events": event_search.find(venture, event_search.Filter("highlights"), most=6).events,
+    }
 
 
 def ventures(request: Request) -> Response:

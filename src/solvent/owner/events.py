@@ -1,0 +1,19 @@
+"""Events of the owner's commands that no lower row reads."""
+
+from solvent.core.events import ByOwner, OwnerEvent
+
+
+class RolledBack(OwnerEvent, kind="owner.rolled_back", says="{body}"):
+    checkpoint: int
+    before: bool
+    undo: int | None
+    """The checkpoint that takes the rollback back."""
+
+
+class TokenIssued(ByOwner, kind="token.issued", says="A token was made for the role of {role}", level="detail"):
+    role: str
+    agent: str | None
+
+
+class TokenRevoked(ByOwner, kind="token.revoked", says="Token {token} revoked"):
+    token: int

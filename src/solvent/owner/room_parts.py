@@ -1,0 +1,85 @@
+"""What a feature can add to the control room. It lists these in its `pages.py`, and keeps templates in `templates/`.
+
+The function of a page or a form takes `venture`, and then its path's variables and its query or fields by name.
+Annotations say how those are parsed, and a plain `int` cannot be negative.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from solvent.core.events import Event
+from solvent.core.features import Part
+from solvent.owner.answers import Begun
+from solvent.store.venture import Venture
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+Values = Mapping[str, object]
+"""What a template is given."""
+Slot = Literal["overview", "books", "request", "event"]
+
+
+class RoomPart(Part):
+    FILE = "pages"
+    EVEN_IF_OFF = True  # routes are fixed when the server starts, and old records can still be looked at
+
+
+@dataclass(frozen=True)
+class Page(RoomPart):
+    """Its template extends "frame.html". If `values` raises SolventError, the page is not found."""
+
+    path: str
+    template: str
+    values: Callable[..., Values]
+    label: str = ""
+    """With `after`, its name in the navigation."""
+    after: str = ""
+    """The label that it follows, in the main navigation or among the tabs of Evidence."""
+    icon: str = "action"
+
+
+@dataclass(frozen=True)
+class Form(RoomPart):
+    """Only the owner can send it, and a repeat does nothing. `run` is one transaction, and gives a sentence."""
+
+    path: str
+    run: Callable[..., str | Begun]
+
+
+@dataclass(frozen=True)
+class Panel(RoomPart):
+    """A section of one of the room's own pages. Its template sees that page's values, such as `request`, too."""
+
+    EVEN_IF_OFF = False
+
+    slot: Slot
+    """On the overview, it takes the place of the funnel."""
+    template: str
+    values: Callable[[Venture], Values] = lambda _: {}
+
+
+@dataclass(frozen=True)
+class ApiRoutes(RoomPart):
+    """Routes under /api. They check the token themselves, with `tokens.find`."""
+
+    make_router: "Callable[[Sequence[Venture]], APIRouter]"
+
+
+@dataclass(frozen=True)
+class TaskLink:
+    title: str
+    added_by: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Tasks(RoomPart):
+    """The tasks that agents have in hand, for the overview, Live and Replay."""
+
+    in_hand: Callable[[Venture], Mapping[int, str]]
+    """By task, the agent who has it now."""
+    follow: Callable[[dict[str, str], Event], None]
+    """Brings such a mapping up to date with one event of any kind. It is kept as JSON, so its keys are text."""
+    link: Callable[[Venture, int], TaskLink]
