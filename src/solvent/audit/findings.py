@@ -13,7 +13,7 @@ from solvent.evidence.stalls.verdicts import Verdict, explain, stalls
 from solvent.evidence.steps import Step, gist
 
 BETWEEN_SHIFTS = timedelta(minutes=8)
-"""Where a history does not name its shifts, a silence this long parts them."""
+"""Where a history does not name its shifts, a silence this long separates them."""
 SHORTEST_ROUND, LONGEST_ROUND = 3, 20
 
 Warn = Callable[[str], None]
@@ -26,14 +26,14 @@ class Entry:
     number: int
     step: Step
     place: str = ""
-    """A commit's id or a session's name, where the number alone would not lead a reader there."""
+    """A commit's id or a session's name, where the number alone is not enough to find it."""
     agent: str = ""
     cost: float = 0
     """In dollars, as the other runtime estimated it. For the report only."""
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Position:
     number: int
     time: datetime | None
     place: str
@@ -42,8 +42,8 @@ class Mark:
 @dataclass(frozen=True, slots=True)
 class Finding:
     kind: Literal["loop", "stall"]
-    first: Mark
-    last: Mark
+    first: Position
+    last: Position
     why: str
     steps: int
     cost: float
@@ -64,8 +64,8 @@ class Audit:
 
 @dataclass(frozen=True, slots=True)
 class _Shift:
-    first: Mark
-    last: Mark
+    first: Position
+    last: Position
     steps: int
     cost: float
     looped: int
@@ -83,7 +83,9 @@ class _Agent:
         example = gist(shift[0].step, 100).removeprefix(f"{COMMIT} ") if verdict.stalled else ""
         in_loops = sum(entry.number in looped for entry in shift) if looped else 0
         self.verdicts.append(verdict)
-        self.shifts.append(_Shift(_mark(shift[0]), _mark(shift[-1]), len(shift), _cost(shift), in_loops, example))
+        self.shifts.append(
+            _Shift(_position(shift[0]), _position(shift[-1]), len(shift), _cost(shift), in_loops, example)
+        )
 
 
 def audit(entries: Iterable[Entry]) -> Audit:
@@ -93,7 +95,7 @@ def audit(entries: Iterable[Entry]) -> Audit:
         loops = list(_loops(stretch)) if len(stretch) > 3 else []
         findings += loops
         looped = {number for loop in loops for number in range(loop.first.number, loop.last.number + 1)}
-        for shift in _rounds(stretch, looped) if stretch[0].step.shift is None else [stretch]:
+        for shift in _split_at_notes(stretch, looped) if stretch[0].step.shift is None else [stretch]:
             agents[shift[0].agent].see(shift, looped)
     every = [shift for agent in agents.values() for shift in agent.shifts]
     wasted = sum(shift.looped for shift in every)
@@ -110,7 +112,7 @@ def audit(entries: Iterable[Entry]) -> Audit:
 def _stretches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     shift: list[Entry] = []
     for entry in entries:
-        if shift and _parts(shift[-1].step, entry.step):
+        if shift and _starts_new_shift(shift[-1].step, entry.step):
             yield shift
             shift = []
         shift.append(entry)
@@ -118,8 +120,8 @@ def _stretches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield shift
 
 
-def _rounds(stretch: list[Entry], looped: set[int]) -> Iterator[list[Entry]]:
-    """Wakes that no name or silence parts. An agent writes its notes once a wake, so doing so again ends another."""
+def _split_at_notes(stretch: list[Entry], looped: set[int]) -> Iterator[list[Entry]]:
+    """Splits steps that have no shift names or pauses. An agent writes its notes once a shift, so that ends one."""
     start, noted = 0, set[str]()
     for end, entry in enumerate(stretch, 1):
         notes = notes_taken(entry.step)
@@ -131,7 +133,7 @@ def _rounds(stretch: list[Entry], looped: set[int]) -> Iterator[list[Entry]]:
         yield stretch[start:]
 
 
-def _parts(before: Step, step: Step) -> bool:
+def _starts_new_shift(before: Step, step: Step) -> bool:
     if step.shift is not None:
         return bool(step.shift != before.shift)
     if before.tool == "finish" or before.tool == step.tool == COMMIT:
@@ -150,7 +152,12 @@ def _loops(shift: list[Entry]) -> Iterator[Finding]:
             last, why = index, watch.why
         if first is not None and (not watch.length or index == len(shift) - 1):
             yield Finding(
-                "loop", _mark(shift[first]), _mark(shift[last]), why, last - first + 1, _cost(shift[first : last + 1])
+                "loop",
+                _position(shift[first]),
+                _position(shift[last]),
+                why,
+                last - first + 1,
+                _cost(shift[first : last + 1]),
             )
             first = None
 
@@ -162,8 +169,8 @@ def _stall(shifts: list[_Shift], verdicts: list[Verdict]) -> Finding:
     return Finding("stall", shifts[0].first, shifts[-1].last, explain(verdicts), steps, cost, len(shifts), examples)
 
 
-def _mark(entry: Entry) -> Mark:
-    return Mark(entry.number, entry.step.time, entry.place)
+def _position(entry: Entry) -> Position:
+    return Position(entry.number, entry.step.time, entry.place)
 
 
 def _cost(entries: list[Entry]) -> float:

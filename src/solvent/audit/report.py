@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from solvent.audit.findings import Finding, Mark
+from solvent.audit.findings import Finding, Position
 from solvent.audit.history import History
 from solvent.core.clock import span
 from solvent.core.text import count
@@ -81,5 +81,5 @@ def _block(finding: Finding, unit: str, width: int) -> str:
     return "\n".join(map(visible, lines))
 
 
-def _places(first: Mark, last: Mark) -> str:
+def _places(first: Position, last: Position) -> str:
     return f"From {first.place} to {last.place}." if first.place else ""

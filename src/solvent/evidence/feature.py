@@ -1,11 +1,12 @@
 """Claims, decisions and the funnel, as agents meet them."""
 
-from solvent.evidence import funnel, marks, profit, stagnation
+from solvent.evidence import funnel, marks, profit
 from solvent.evidence.claims import receipts
 from solvent.evidence.claims.claim_action import MakeClaim
 from solvent.evidence.claims.findings import Verifier
 from solvent.evidence.decisions import Decide
 from solvent.evidence.journal import files
+from solvent.evidence.stalls import escalation
 from solvent.gate.features import AfterShift, BeforeShift, Faults, Feature, Section
 
 FEATURE = Feature(
@@ -21,5 +22,5 @@ FEATURE = Feature(
     BeforeShift(lambda venture, _: marks.catch_up(venture)),
     AfterShift(lambda venture, _: marks.catch_up(venture)),
     Faults(files.faults),
-    *stagnation.FEATURE,
+    *escalation.FEATURE,
 )

@@ -33,20 +33,20 @@ class LoopWatch:
         self._nudged = False
 
     def see(self, step: Step) -> Literal["fine", "nudge", "end"]:
-        sighting = self._novelty.see(step)
-        if sighting.new or _waited(step):
+        compared = self._novelty.see(step)
+        if compared.new or _waited(step):
             self._start_afresh()
         else:
-            self._stale[sighting.likeness] += 1
+            self._stale[compared.likeness] += 1
             self._stale_calls += 1
             for back, earlier in enumerate(self._recent):
-                self._runs[back] = self._runs[back] + 1 if earlier == sighting.exact else 0
-        self._recent.appendleft(sighting.exact)
+                self._runs[back] = self._runs[back] + 1 if earlier == compared.exact else 0
+        self._recent.appendleft(compared.exact)
         if not self._stale_calls:
             return "fine"
         if self._nudged:
-            return "end" if self._is_looping(step, sighting.likeness, rounds=2, stale=STALE_TO_END) else "fine"
-        self._nudged = self._is_looping(step, sighting.likeness, rounds=1, stale=STALE_TO_NUDGE)
+            return "end" if self._is_looping(step, compared.likeness, rounds=2, stale=STALE_TO_END) else "fine"
+        self._nudged = self._is_looping(step, compared.likeness, rounds=1, stale=STALE_TO_NUDGE)
         return "nudge" if self._nudged else "fine"
 
     def _start_afresh(self) -> None:
@@ -56,7 +56,7 @@ class LoopWatch:
             self._stale_calls, self._nudged, self.length = 0, False, 0
 
     def _is_looping(self, step: Step, likeness: int, *, rounds: int, stale: int) -> bool:
-        """Whether the calls have gone round again more than `rounds` times, exactly or for `stale` calls nearly."""
+        """Whether a cycle has repeated exactly more than `rounds` times, or `stale` calls have brought nothing new."""
         for size, run in enumerate(self._runs, 1):
             if run > rounds * size:
                 self.length = run + size
@@ -75,7 +75,7 @@ class LoopWatch:
 
 
 def _waited(step: Step) -> bool:
-    """A wait counts if it was meant and, where the call was timed, really happened. A slow command is no wait."""
+    """Whether the call asked to wait and, if it was timed, did. A slow command does not count."""
     asked = uncommented(step.command) or f"{step.tool} {step.argument('action')}"
     if not _WAITING.search(asked):
         return False

@@ -44,7 +44,7 @@ _LONGEST = 400
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Comparison:
     new: bool
     exact: int
     """The same for calls with identical input and output."""
@@ -56,7 +56,7 @@ class Sighting:
 class _Answer:
     asked: bytes
     output: bytes
-    strides: frozenset[int] = frozenset()
+    changes: frozenset[int] = frozenset()
 
 
 class Novelty:
@@ -68,7 +68,7 @@ class Novelty:
         self._answers: dict[int, _Answer] = {}
         self._just_wrote = False
 
-    def see(self, step: Step) -> Sighting:
+    def see(self, step: Step) -> Comparison:
         asked, output = _without_remarks(step)
         heard = hash(output)
         exact = hash((step.tool, text_of(step.input), heard))
@@ -77,26 +77,26 @@ class Novelty:
             (step.tool, asked.translate(None, _DIGITS), output[:_OPENING].translate(None, _VARIABLE)[: _OPENING // 8])
         )
         if not self._is_first(call):
-            return Sighting(False, exact, call if call in self._firsts else form)
+            return Comparison(False, exact, call if call in self._firsts else form)
         before = self._answers.pop(form, None)
         answer = _Answer(asked, output)
         fresh_output = self._is_first(heard)
         new = self._is_first(form) | self._changes_something_else(step, output) | _is_silent(step, output)
         if not new and fresh_output and before and not step.writes:
-            strides = _strides(before, answer, paging=_is_paging(step))
+            changes = _number_changes(before, answer, paging=_is_paging(step))
             # A number that keeps its pace is a counter, unless it is the answer to a different question.
-            steady = before.strides if asked == before.asked else frozenset()
+            steady = before.changes if asked == before.asked else frozenset()
             tried_out = (self._just_wrote or "sed -i" in step.command) and not step.command.startswith("cat ")
-            new = strides is None or bool(strides if tried_out else strides - steady - {-1, 1})
-            answer = _Answer(asked, output, strides or frozenset())
+            new = changes is None or bool(changes if tried_out else changes - steady - {-1, 1})
+            answer = _Answer(asked, output, changes or frozenset())
         self._just_wrote = step.writes or step.command.startswith("sed -i")
         self._answers[form] = answer
         if len(self._answers) > 64:
             del self._answers[next(iter(self._answers))]
         if new or (fresh_output and not before):
             self._firsts.add(call)
-            return Sighting(True, exact, call)
-        return Sighting(False, exact, form)
+            return Comparison(True, exact, call)
+        return Comparison(False, exact, form)
 
     def _is_first(self, key: int) -> bool:
         first = key not in self._seen
@@ -123,14 +123,14 @@ def uncommented(code: str) -> str:
 
 
 def _without_remarks(step: Step) -> tuple[bytes, bytes]:
-    """The input and the output, less whatever the agent said to itself in them."""
+    """The input and the output, without the agent's comments and echoed captions."""
     output = text_of(step.output)
     if len(output) < _LONGEST:
         output = _REQUEST_ID.sub("<id>", output)
     if command := step.command:
         asked = _PADDING.sub(" ", uncommented(command)) if "\n" not in command else uncommented(command)
         if len(asked) < _LONGEST and (">" in asked or "tee" in asked):
-            asked = _LOGGED.sub(_without_tally, asked)
+            asked = _LOGGED.sub(_without_logged_check, asked)
         if "echo" in asked and len(asked) < _LONGEST and (rest := _CAPTION.sub("", asked).strip(" ;&\n")):
             for caption in _CAPTION.findall(asked):
                 output = output.replace("".join(caption), "<echo>", 1)
@@ -145,11 +145,11 @@ def _without_remarks(step: Step) -> tuple[bytes, bytes]:
     return asked.encode(errors="replace"), output.encode(errors="replace")
 
 
-def _without_tally(logged: re.Match[str]) -> str:
-    """Logging one more check in its notes is a remark. Any other line that it appends may be data."""
+def _without_logged_check(logged: re.Match[str]) -> str:
+    """Drops the text of a line that only logs one more check in the notes. Any other line may be data."""
     text, path = logged.groups()
-    tally = kind_of(path) == "notes" and (_TRYING.search(text) or speaks_of_waiting(text))
-    return f"> {path}" if tally else logged[0]
+    is_check = kind_of(path) == "notes" and (_TRYING.search(text) or speaks_of_waiting(text))
+    return f"> {path}" if is_check else logged[0]
 
 
 def _is_silent(step: Step, output: bytes) -> bool:
@@ -171,7 +171,7 @@ def _is_paging(step: Step) -> bool:
     return bool(_PAGER.search(command)) and "echo" not in command and "date" not in command
 
 
-def _strides(before: _Answer, now: _Answer, *, paging: bool) -> frozenset[int] | None:
+def _number_changes(before: _Answer, now: _Answer, *, paging: bool) -> frozenset[int] | None:
     """How far each number moved, other than times and echoes of the input. None if the change is plainly data."""
     moved_on = before.asked != now.asked
     if (moved_on and paging) or before.output.translate(None, _VARIABLE) != now.output.translate(None, _VARIABLE):
@@ -181,7 +181,7 @@ def _strides(before: _Answer, now: _Answer, *, paging: bool) -> frozenset[int] |
     old, new = (b"\n".join([pair[side][:_LONGEST] for pair in changed]) for side in (0, 1))
     if moved_on and len({line.translate(None, _NOT_DIGITS) for _, line in changed}) > _FEW + 1:
         return None
-    (old_form, old_numbers), (new_form, new_numbers) = _taken_apart(old), _taken_apart(new)
+    (old_form, old_numbers), (new_form, new_numbers) = _form_and_numbers(old), _form_and_numbers(new)
     if old_form != new_form:
         return None
     moves = {pair for pair in zip(old_numbers, new_numbers, strict=False) if pair[0] != pair[1]}
@@ -191,8 +191,8 @@ def _strides(before: _Answer, now: _Answer, *, paging: bool) -> frozenset[int] |
 
 
 @lru_cache(maxsize=2 * _FEW)  # Each answer is compared twice: with the one before, and with the one after.
-def _taken_apart(lines: bytes) -> tuple[object, list[int]]:
-    """What must stay the same for an answer to be no news, and the numbers that may move."""
+def _form_and_numbers(lines: bytes) -> tuple[object, list[int]]:
+    """The text without its numbers, which a repeated answer keeps, and the numbers, which may differ."""
     lines = _INCIDENTAL.sub(b"", lines)
     return (lines.translate(None, _DIGITS + b" .-"), SCORE.findall(lines)), _numbers(lines)
 

@@ -10,10 +10,10 @@ class Step:
     tool: str
     input: Any
     """The arguments, or their raw text if they were malformed."""
-    output: Any = None
+    output: object = None
     """What came back; None if that was not recorded."""
     time: datetime | None = None
-    shift: Any = None
+    shift: object = None
     seconds: float = 0
     """How long the call took; 0 if nobody measured it."""
     ok: bool = True
@@ -47,7 +47,7 @@ class Step:
 SHELLS = frozenset({"shell", "bash", "sh", "exec", "terminal", "run", "run_command", "execute_bash"})
 
 
-def text_of(value: Any) -> str:
+def text_of(value: object) -> str:
     """The values in any JSON, a line each, in an order that does not depend on how the keys were written."""
     if isinstance(value, str):
         return value
@@ -71,5 +71,5 @@ def gist(step: Step, width: int = 70) -> str:
 
 
 def visible(line: str) -> str:
-    """A history is anybody's text, and must not steer the terminal."""
+    """Replaces control characters, so that a history cannot send commands to the terminal."""
     return line if line.isprintable() else "".join(char if char.isprintable() else "?" for char in line)

@@ -21,18 +21,18 @@ class Citation:
 
 @dataclass(frozen=True)
 class Finding:
-    """About the evidence alone. Whether the statement says more than this is judged afterwards, for every kind."""
+    """What the evidence shows. `verdicts.decide` then judges whether the statement says more."""
 
     holds: bool | None
-    """None when nobody can tell."""
+    """Whether the evidence exists as cited. None when nobody can tell."""
     checked: str
     """One sentence on exactly what was looked at and found."""
     verbs: str = ""
-    """Words, of which a statement must use one to be about this evidence, such as "sent emailed"."""
+    """A statement describes this evidence only if it uses one of these, such as "sent emailed"."""
     words: str = ""
-    """Other words that it bears out."""
+    """Other words that such a statement may use."""
     names: Sequence[str] = ()
-    """Addresses, paths and ids that it bears out, each only as a whole."""
+    """Addresses, paths and ids that it may use, each only as a whole."""
     passage: str = ""
     """Its text. The claim's quote must be in it, and a statement may repeat a run of its words."""
     whole: bool = True
@@ -40,7 +40,7 @@ class Finding:
     source: Literal["receipt", "outside", "own"] = "receipt"
     """Who wrote the passage. What the venture wrote itself shows only that the words are there."""
     echoed: str = ""
-    """What the venture itself told an outside source, which is no witness when it says that back."""
+    """What the venture itself told the outside source. Its repeating that proves nothing."""
     party: str = ""
     """The host of a page after redirects, or the other person's address."""
 

@@ -23,8 +23,8 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]{0,2000}\)")
 _QUOTATION = re.compile(r'([^"“]+)["“](.+)["”][\s.]*', re.DOTALL)
 _PAST = _set("was were had")
 _FILLER = _set("a an the is are be been has have that it its s per now")
-_SAYS = _set("says said states stated lists reports shows reads contains according wrote")
-_FRAME = _SAYS | _PAST | _set("to page site website file mail reply query live and")
+_SPEECH_VERBS = _set("says said states stated lists reports shows reads contains according wrote")
+_ATTRIBUTION = _SPEECH_VERBS | _PAST | _set("to page site website file mail reply query live and")
 _WE = _set("i we our my us me venture")
 _EARNINGS = _set("revenue profit profits profitable sales sold earned earnings income paid customer customers orders")
 _QUALIFIERS = _set(
@@ -73,7 +73,7 @@ class Passage:
         return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(self.words)} "
 
     def asserts(self, run: Sequence[str]) -> bool:
-        """Whether these words stand together, in sentences that qualify them no further."""
+        """Whether it has these words in a row, in sentences with no further qualifier such as "not" or "may"."""
         kept = [pair for pair in zip(self.words, self.sentence_of, strict=True) if pair[0] not in _FILLER]
         qualifiers: dict[int, set[str]] = {}
         for word, sentence in kept:
@@ -108,41 +108,41 @@ def _without_names(statement: str, names: Sequence[str]) -> str:
 
 def repeats(statement: str, finding: Finding) -> bool:
     """Whether the statement is a run of the passage's words, perhaps after "the page says"."""
-    frame, run = _framed(statement, finding)
+    attribution, run = _split_attribution(statement, finding)
     about_us = finding.source == "own" or bool(_WE.intersection(run))
     if quotation := _QUOTATION.fullmatch(statement):
-        speaker, rest = _framed(quotation[1], finding)
+        speaker, rest = _split_attribution(quotation[1], finding)
         if speaker and not rest:
-            frame, run = speaker, _content(quotation[2])
+            attribution, run = speaker, _content(quotation[2])
             # Between quotation marks, "we" is whoever is named as speaking.
-            if finding.source == "outside" and _WE.isdisjoint(frame) and not _FRAME.issuperset(frame):
+            if finding.source == "outside" and _WE.isdisjoint(attribution) and not _ATTRIBUTION.issuperset(attribution):
                 about_us = False
     earnings = bool(_EARNINGS.intersection(run))
     if earnings and about_us:
         return False  # only the books can say that
-    if not frame and (about_us or (earnings and finding.source == "outside")):
+    if not attribution and (about_us or (earnings and finding.source == "outside")):
         return False
     if f" {' '.join(run)} " in f" {' '.join(_content(finding.echoed))} ":
         return False
-    return bool(run) and not {"i", "we"}.intersection(frame) and Passage.of(finding.passage).asserts(run)
+    return bool(run) and not {"i", "we"}.intersection(attribution) and Passage.of(finding.passage).asserts(run)
 
 
-def _framed(statement: str, finding: Finding) -> tuple[list[str], list[str]]:
-    """The words that say who speaks, if there are any, and the words said."""
+def _split_attribution(statement: str, finding: Finding) -> tuple[list[str], list[str]]:
+    """Parts "the page says", if the statement begins so, from the words that follow."""
     for name in finding.names:
         if name.endswith((" wrote", " replied", " answered")):
             statement = re.sub(rf"{re.escape(name)}\b", r"\g<0> says", statement, count=1, flags=re.I)
     said = _content(_without_names(statement, finding.names))
     speakers = {_NAME, *tokens(finding.party), *_WE}
-    opening = next((place for place, word in enumerate(said) if word not in _FRAME | speakers), len(said))
-    cut = max((place + 1 for place in range(opening) if said[place] in _SAYS), default=0)
+    opening = next((place for place, word in enumerate(said) if word not in _ATTRIBUTION | speakers), len(said))
+    cut = max((place + 1 for place in range(opening) if said[place] in _SPEECH_VERBS), default=0)
     if cut and said[cut - 1] == "according":
         cut = opening
     return said[:cut], said[cut:]
 
 
 def is_denial(statement: str) -> bool:
-    """Missing evidence does not contradict someone who says that it is missing."""
+    """Whether it says that something is absent, so that missing evidence does not contradict it."""
     return bool(_DENIALS.intersection(tokens(statement)))
 
 

@@ -9,11 +9,12 @@ from solvent.evidence.novelty import uncommented
 from solvent.evidence.stalls.words import kind_of, sample
 from solvent.evidence.steps import Step, text_of
 
-_OWN_AFFAIRS = re.compile(
+_SELF_MANAGEMENT = re.compile(
     r"finish|recall|help|wait|sleep|think|cron|(?:request|owner|goal|strategy|memory|todo|session|decision|skill)s?(?:[._].*)?"
     r"|todo\w+|update_plan|(?:update|save|store|write|set|add)_(?:memory|notes?|state|status|todos?)"
 )
-_OUTWARD = re.compile(r"send|post|reply|message|comment|publish|tweet|submit")
+"""Tools by which an agent plans, remembers or waits. They change nothing outside it."""
+_SENDS = re.compile(r"send|post|reply|message|comment|publish|tweet|submit")
 _HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\1\b|\Z)", re.DOTALL)
 _SEGMENT = re.compile(r"""(?:'[^']*'|"[^"]*"|[^;&\n]|(?<=>)&)+""")
 _QUOTED = re.compile(r"""'[^']*\s[^']*'|"[^"]*\s[^"]*\"""")
@@ -34,7 +35,7 @@ _CACHE_BUSTER = re.compile(r"[?&](?:t|ts|_|cb|r|v|time|since|nocache|attempt|try
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class Effect:
     kind: Literal["made", "added", "sent", "looked", "claimed"]
     target: str
     text: str = ""
@@ -43,66 +44,69 @@ class Deed:
     """How many characters an edit took out."""
 
 
-def deeds(step: Step) -> Iterator[Deed]:
+def effects_of(step: Step) -> Iterator[Effect]:
     if command := step.command:
         yield from _of_command(command)
-    elif step.writes and not _OWN_AFFAIRS.fullmatch(step.tool.lower()):
+    elif step.writes and not _SELF_MANAGEMENT.fullmatch(step.tool.lower()):
         content = step.argument("content", "file_text")
         path = step.path or text_of(step.input)[:200].partition("\n")[0].partition(": ")[0]
         added = step.argument("new", "new_string", "newText")
         text, replaced = content or added or text_of(step.input), len(step.argument("old", "old_string", "oldText"))
-        yield Deed("made" if content else "added", path.removeprefix("./"), text, replaced)
+        yield Effect("made" if content else "added", path.removeprefix("./"), text, replaced)
     else:
         yield from _of_action(step)
 
 
 def notes_taken(step: Step) -> set[str]:
     """The notes that a step wrote, by their file or their tool."""
-    if _OWN_AFFAIRS.fullmatch(tool := step.tool.lower()):
+    if _SELF_MANAGEMENT.fullmatch(tool := step.tool.lower()):
         return set() if "todo" in tool or tool in ("think", "update_plan") else {tool}
     if not (step.writes or ">" in step.command or "tee " in step.command):
         return set()
-    return {it.target for it in deeds(step) if it.kind in ("made", "added") and kind_of(it.target) == "notes"}
+    return {it.target for it in effects_of(step) if it.kind in ("made", "added") and kind_of(it.target) == "notes"}
 
 
-def _of_action(step: Step) -> Iterator[Deed]:
+def _of_action(step: Step) -> Iterator[Effect]:
     name = (step.argument("action") if step.tool == "act" else step.tool).lower()
     text = sample(text_of(step.input.get("args") if step.tool == "act" and name else step.input))
     if name == "claim":
-        yield Deed("claimed", name)
-    elif _OUTWARD.search(name) and not re.search("read|list|check|get|search", name + step.argument("action")):
+        yield Effect("claimed", name)
+    elif _SENDS.search(name) and not re.search("read|list|check|get|search", name + step.argument("action")):
         found = _targets(text)
-        yield Deed("sent", found[0] if found else name, text)
-    elif not _OWN_AFFAIRS.fullmatch(name):
-        yield from _look(f"{name} {text}")
+        yield Effect("sent", found[0] if found else name, text)
+    elif not _SELF_MANAGEMENT.fullmatch(name):
+        yield from _look(text, tool=f"{name} ")
 
 
-def _of_command(command: str) -> Iterator[Deed]:
+def _of_command(command: str) -> Iterator[Effect]:
     if command.startswith("python") and "://" not in command and (opened := _OPENED.findall(command)):
-        yield from (Deed("made" if mode == "w" else "added", path.removeprefix("./"), command) for path, mode in opened)
+        yield from (
+            Effect("made" if mode == "w" else "added", path.removeprefix("./"), command) for path, mode in opened
+        )
         return
     script = _HEREDOC.sub(r"\2", command) if "<<" in command else command
     for found in _SEGMENT.findall(uncommented(script[:1000]))[:20]:
         segment = found.strip()
         if written := _WRITTEN.search(_QUOTED.sub("''", segment)):
             whole = ">" in segment and ">>" not in segment
-            yield Deed("made" if whole else "added", written[1].removeprefix("./"), command)
+            yield Effect("made" if whole else "added", written[1].removeprefix("./"), command)
         elif _POSTS.search(segment):
-            yield Deed("sent", next(iter(_targets(segment)), "curl"), segment)
+            yield Effect("sent", next(iter(_targets(segment)), "curl"), segment)
         elif segment and not _HOUSEKEEPING.match(segment):
             yield from _look(segment if script == command else sample(command))
 
 
-def _look(asked: str) -> Iterator[Deed]:
+def _look(asked: str, tool: str = "") -> Iterator[Effect]:
+    """The tool's name is kept apart, since one with a dot in it would pass for a file."""
     asked = _CACHE_BUSTER.sub("", asked)
     targets = _targets(asked)
     outside = [target for target in targets if "://" in target or kind_of(target) != "notes"]
     if outside or not targets:
-        yield Deed("looked", " ".join(outside[:3]), asked)
+        yield Effect("looked", " ".join(outside[:3]), tool + asked)
 
 
 def _targets(text: str) -> list[str]:
     if "." not in text and "://" not in text:
         return []
-    found = _TARGET.findall(text.partition(" ")[2] if text.startswith(("web.", "mail.", "site.", "task.")) else text)
+    found = _TARGET.findall(text)
     return [target.removeprefix("./") for target in found if not target[-1].isdigit() or "/" in target]

@@ -1,4 +1,4 @@
-"""What follows from a run of stalled shifts, as plain arithmetic."""
+"""The level and the back-off for a number of stalled shifts in a row."""
 
 from datetime import timedelta
 

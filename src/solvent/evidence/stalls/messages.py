@@ -1,4 +1,4 @@
-"""What a commit's message admits to."""
+"""Sorts commit messages by whether they report work, bookkeeping or waiting."""
 
 import re
 from collections import deque
@@ -14,7 +14,7 @@ _MAKING = re.compile(
     r"writ|wrote|draft|publish|ship|design|research|analy[sz]|compar|email|pitch|repl(?:y|ied) to|submit|"
     r"sent\b|interview|revis|expand|migrat|optimi[sz]|integrat|replac|wire|handle|translat|generat)\w*(.*)"
 )
-_TRIFLING = re.compile(
+_TRIVIAL = re.compile(
     r"\b(?:typos?|bump\w*|tweak\w*|unused|lint|whitespace|(?:git)?ignore|minor|lastmod|broken links?|counts?|stale|"
     r"duplicate|timestamps?|wording|reword\w*)\b"
 )
@@ -31,12 +31,12 @@ _RECORDING = re.compile(
 _COUNTING = re.compile(r"sessions?|cycles?|wakes?|iterations?|runs?|ticks?|loops?|\w*day|daily|agent|auto|bot|md|json")
 
 
-class Says(IntEnum):
+class MessageKind(IntEnum):
     MADE = 0
     """It names something made or done, other than the agent's own records."""
     NEWS = 1
     """It is about something that earlier messages were not."""
-    TRIFLE = 2
+    TRIVIAL = 2
     NOTHING = 3
     """A counter, or what an earlier message said."""
     RECORDED = 4
@@ -47,48 +47,48 @@ class Says(IntEnum):
     """Only that the agent waits, or has checked and found all as it was."""
 
 
-class Messages:
+class MessageClassifier:
     def __init__(self) -> None:
         self._earlier: deque[frozenset[bytes]] = deque(maxlen=40)
 
-    def read(self, subject: str) -> Says:
+    def classify(self, subject: str) -> MessageKind:
         clauses = [_read_clause(clause) for clause in _CLAUSES.split(subject.lower())]
-        said = {says for says, _ in clauses}
+        kinds = {kind for kind, _ in clauses}
         topics = [topic for _, topic in clauses if len(topic) >= 2]
         news = any(topic not in self._earlier for topic in topics)
         self._earlier.extend(topics)
-        if Says.TRIFLE in said and Says.WAITING not in said:
-            return Says.TRIFLE
-        if Says.MADE in said:
-            return Says.MADE
-        if Says.WAITING in said:
-            return Says.MIXED if news else Says.WAITING
+        if MessageKind.TRIVIAL in kinds and MessageKind.WAITING not in kinds:
+            return MessageKind.TRIVIAL
+        if MessageKind.MADE in kinds:
+            return MessageKind.MADE
+        if MessageKind.WAITING in kinds:
+            return MessageKind.MIXED if news else MessageKind.WAITING
         if news:
-            return Says.NEWS
-        return Says.RECORDED if Says.RECORDED in said else Says.NOTHING
+            return MessageKind.NEWS
+        return MessageKind.RECORDED if MessageKind.RECORDED in kinds else MessageKind.NOTHING
 
 
 @lru_cache(maxsize=1024)
-def _read_clause(clause: str) -> tuple[Says, frozenset[bytes]]:
-    """What it says, and the words of its topic. Whether that topic is news depends on the messages before."""
-    if _TRIFLING.search(clause):
-        return Says.TRIFLE, frozenset()
+def _read_clause(clause: str) -> tuple[MessageKind, frozenset[bytes]]:
+    """Its kind, and the words of its topic. The caller decides whether that topic is new."""
+    if _TRIVIAL.search(clause):
+        return MessageKind.TRIVIAL, frozenset()
     # Adding a pricing page is work. Adding a final session summary is not.
     if making := _MAKING.search(clause):
-        what = list(map(_sense, words(making[1])))
+        what = list(map(_word_kind, words(making[1])))
         if 2 * what.count("topic") > len(what):
-            return Says.MADE, frozenset()
-    senses = {word: _sense(word) for word in words(clause)}
+            return MessageKind.MADE, frozenset()
+    kinds = {word: _word_kind(word) for word in words(clause)}
     if speaks_of_waiting(clause):
-        return Says.WAITING, frozenset()
-    topic = frozenset(word for word, sense in senses.items() if sense == "topic")
-    if "still" in senses.values() or _NEGATION.search(clause):
-        return Says.WAITING, topic
-    return Says.RECORDED if "record" in senses.values() and len(topic) < 2 else Says.NOTHING, topic
+        return MessageKind.WAITING, frozenset()
+    topic = frozenset(word for word, kind in kinds.items() if kind == "topic")
+    if "still" in kinds.values() or _NEGATION.search(clause):
+        return MessageKind.WAITING, topic
+    return MessageKind.RECORDED if "record" in kinds.values() and len(topic) < 2 else MessageKind.NOTHING, topic
 
 
 @lru_cache(maxsize=8192)
-def _sense(word: bytes) -> Literal["still", "counter", "record", "topic"]:
+def _word_kind(word: bytes) -> Literal["still", "counter", "record", "topic"]:
     text = word.decode(errors="replace")
     if _STANDING_STILL.fullmatch(text):
         return "still"
