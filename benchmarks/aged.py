@@ -25,8 +25,7 @@ from solvent.owner import commands, history, word_filters
 from solvent.runtime import launch, observer
 from solvent.runtime.wiring import open_venture
 from solvent.store.log import _link
-from solvent.team import board
-from solvent.team import views as tasks
+from solvent.team.board import changes, owner_commands
 from solvent.venture import shifts
 
 SETTINGS = """
@@ -72,7 +71,9 @@ def _day(venture, random, day, steps):
     if day % 14 == 0:
         commands.tell(venture, _words(random, 10))
         gate.propose(venture, Caller("lead"), "decision", {"chose": _words(random, 6), "because": _words(random, 12)})
-        board.close(venture, tasks.add(venture, _words(random, 5), "builder"), "done", _words(random, 9), by="builder")
+        changes.close(
+            venture, owner_commands.add(venture, _words(random, 5), "builder"), "done", _words(random, 9), by="builder"
+        )
     for number in range(SHIFTS_A_DAY):
         _shift(venture, random, "builder" if number % 4 == 3 else "lead", steps)
 

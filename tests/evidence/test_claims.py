@@ -12,7 +12,7 @@ from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import ModelService, Say
 from solvent.rehearsal.services.server import Response
-from solvent.team import board
+from solvent.team.board import changes
 from tests.connectors.cloudflare.conftest import approved, write
 from tests.connectors.mail.office import ANN, new_words
 from tests.lab import act, finish
@@ -275,7 +275,7 @@ def test_the_ventures_own_site_is_no_witness(make_lab):
 
 
 def test_a_tasks_claims_are_those_made_for_it_as_last_made(lab):
-    task = board.add(lab.launch().venture, "Write a.md", "operator", by="@owner")
+    task = changes.add(lab.launch().venture, "Write a.md", "operator", by="@owner")
     claim(lab, "I wrote a.md", "file:a.md", task=task.id)
     write(lab, ".", {"a.md": "Words"})
     claim(lab, "I wrote a.md", "file:a.md", task=task.id)

@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from solvent.rehearsal.services.model import error
-from solvent.team import board, leases
+from solvent.team.board import tasks
+from solvent.team.workers import leases
 from solvent.venture import life
 from tests.lab import START, act, finish
 
@@ -71,7 +72,7 @@ def test_research_declared_sufficient_does_not_idle_its_open_questions_become_ta
         finish("The research is sufficient."),
     )
     lab.pass_time(minutes=5)
-    assert [(it.title, it.agent) for it in board.in_state(lab.venture, "backlog")] == [
+    assert [(it.title, it.agent) for it in tasks.in_state(lab.venture, "backlog")] == [
         ("Who gained?", "researcher"),
         ("Who lost?", "researcher"),
     ]
@@ -128,7 +129,7 @@ def test_the_deadline_holds_without_run_and_takes_back_open_tasks(mission):
     leases.claim(lab.venture, "researcher")
     lab.clock.advance(timedelta(hours=25))
     assert lab.wake().outcome == "ended"
-    assert (closed(lab)["cause"], lab.model.count, board.get(lab.venture, 1).state) == ("deadline", 1, "cancelled")
+    assert (closed(lab)["cause"], lab.model.count, tasks.get(lab.venture, 1).state) == ("deadline", 1, "cancelled")
 
 
 def test_past_the_deadline_no_task_is_handed_out_or_taken_on(mission):

@@ -9,8 +9,7 @@ from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.model import call
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.runtime import observer
-from solvent.team import board
-from solvent.team import views as tasks
+from solvent.team.board import changes, owner_commands
 from tests.lab import act, finish, shell
 
 SETTINGS = """
@@ -87,15 +86,17 @@ def _build_the_site(lab):
     (site / "css/site.css").write_text(STYLE)
     (site / "site.js").write_text('document.getElementById("script").textContent = "Its script ran."')
     (site / "README.md").write_text(f"# The site\n\n{MARKUP}")
-    task = tasks.add(lab.venture, "Build the landing page", "builder", details="One page, with the **price**.").id
+    task = owner_commands.add(
+        lab.venture, "Build the landing page", "builder", details="One page, with the **price**."
+    ).id
     for round_, words in enumerate(("We check your site.", "A list with a fix for each, for 9 dollars.")):
         (site / "index.html").write_text(PAGE.format(words))
         lab.act("task.submit", agent="builder", id=task, summary="The page is built.", files=["site"])
         lab.act("task.pass", id=task, notes="It reads well on a phone.")
         if not round_:
             commands.reject(lab.venture, requests.pending(lab.venture)[-1].id, "State the price.")
-    board.add(lab.venture, "Compare three rivals' prices", "researcher", by="lead")
-    board.add(lab.venture, "Add a sample report", "builder", by="lead", after=[task])
+    changes.add(lab.venture, "Compare three rivals' prices", "researcher", by="lead")
+    changes.add(lab.venture, "Add a sample report", "builder", by="lead", after=[task])
 
 
 def _leave_things_waiting(lab):

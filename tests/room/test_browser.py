@@ -18,7 +18,7 @@ from solvent.room import server
 from solvent.room.access import Authenticator
 from solvent.room.server import serving, sign_in_link
 from solvent.sandbox import bubblewrap
-from solvent.team import views as tasks
+from solvent.team.board import owner_commands
 from tests.lab import eventually, finish, shell
 from tests.room.room import Room
 
@@ -330,7 +330,7 @@ def test_a_preview_reaches_no_cookie_no_page_no_api_and_no_other_host(make_lab, 
         const results = await Promise.allSettled(tries.map(async (one) => one()));
         document.querySelector("p").textContent = results.map((one) => +(one.status === "fulfilled")).join("");
         </script>""")
-    tasks.add(room.venture, "Build it", "builder")
+    owner_commands.add(room.venture, "Build it", "builder")
     room.lab.act("task.submit", agent="builder", id=1, summary="Built.", files=["dist"])
     room.lab.act("task.pass", id=1, notes="Good.")
     page = visit(room.link)

@@ -7,7 +7,7 @@ from solvent.owner import commands, event_search, history, status, stop_and_resu
 from solvent.rehearsal.services.model import error
 from solvent.room import server, stream
 from solvent.runtime.wiring import open_venture
-from solvent.team import views as tasks
+from solvent.team.board import owner_commands
 from tests.lab import act, finish, shell
 from tests.room.room import figures, links
 
@@ -26,7 +26,7 @@ def test_replay_shows_each_moment_as_live_showed_it(make_lab, monkeypatch):
         seen.append(summary(history.now(venture, status.status(venture).state)))
         return reply
 
-    tasks.add(venture, "Count the links")
+    owner_commands.add(venture, "Count the links")
     lab.wake(lambda _: look(shell("ls")), act("request.funds", amount=5, purpose="More"), lambda _: look(finish()))
     for change in (
         lambda: commands.approve(venture, 1, 5_000_000),

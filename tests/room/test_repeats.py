@@ -15,7 +15,7 @@ from solvent.gate.stop import is_stopped
 from solvent.owner import answers, book_commands, commands, evidence, stop_and_resume
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
-from solvent.team import leases
+from solvent.team.workers import leases
 from solvent.venture import life
 from tests.room.room import Room, links, words
 

@@ -8,7 +8,7 @@ from solvent.core import money
 from solvent.gate import requests
 from solvent.gate.stop import is_stopped
 from solvent.owner import commands, evidence
-from solvent.team import views as tasks
+from solvent.team.board import owner_commands
 from tests.room.room import Room
 from tests.room.test_browser import PHONE, browser, visit  # noqa: F401
 
@@ -181,7 +181,7 @@ def test_capital_and_a_task_whose_answers_were_lost_are_added_once(make_lab, vis
                 page.get_by_label(label).first.fill(text)
             button(page, name).tap()
             expect(page.get_by_text(said)).to_be_visible()
-    assert (funds.position(room.venture).capital, len(tasks.listing(room.venture))) == (money.parse("105"), 1)
+    assert (funds.position(room.venture).capital, len(owner_commands.listing(room.venture))) == (money.parse("105"), 1)
     page.get_by_role("button", name="Add a task").tap()
     page.get_by_label("Title").fill("Write the terms")
     page.get_by_label("Title").press("Enter")

@@ -6,8 +6,9 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import features
 from solvent.shift import brief
-from solvent.team import board
+from solvent.team.board import changes, tasks
 from solvent.venture import wakes
+from solvent.venture.task_board import OPEN
 from tests.lab import act, finish
 
 TEAM = "".join(f'[agents.{name}]\nschedule = "events"\n' for name in ("ann", "bob", "cat"))
@@ -19,7 +20,7 @@ def team(make_lab):
 
 
 def add(lab, title, agent, by="ann", **options):
-    return board.add(lab.venture, title, agent, by=by, **options).id
+    return changes.add(lab.venture, title, agent, by=by, **options).id
 
 
 def workers(lab):
@@ -54,7 +55,7 @@ def test_a_task_wakes_its_agent_once_those_before_it_are_done_and_its_result_goe
         "task.submitted",
         "task.done",
     ]
-    assert [task.id for task in board.results(team.venture)] == [1]
+    assert [task.id for task in tasks.done_since(team.venture, 0)] == [1]
 
 
 def test_a_task_is_given_the_results_of_those_that_it_waited_for(team):
@@ -69,7 +70,7 @@ def test_what_waits_for_a_failed_task_is_cancelled_however_long_the_chain(team):
         for number in range(1100):
             last = add(team, f"Step {number}", "cat", by=OWNER, after=[last])
     assert team.act("task.fail", agent="bob", id=1, why="There is no source.").state == "done"
-    assert board.in_state(team.venture, *board.OPEN) == []
+    assert tasks.in_state(team.venture, *OPEN) == []
     assert len(team.alerts()) == 1
     with pytest.raises(SolventError, match="never be done"):
         add(team, "Late", "cat", after=[1])
@@ -93,7 +94,7 @@ def test_an_agent_is_not_woken_for_a_task_while_it_waits_for_others(make_lab):
 def test_agents_that_keep_waking_each_other_come_to_rest(team):
     def script(seen):
         me = seen.system.split("You are ")[1][:3]
-        mine = board.in_state(team.open(), "in_progress", agent=me)
+        mine = tasks.in_state(team.open(), "in_progress", agent=me)
         if mine:
             return act("task.submit", id=mine[0].id, summary="Yours.")
         other = "bob" if me == "ann" else "ann"
@@ -113,7 +114,7 @@ def test_agents_that_take_two_shifts_over_each_task_come_to_rest_too(make_lab):
         me = seen.system.split("You are ")[1][:3]
         if "Added task" in seen.last:
             return act("task.submit", id=mine[0].id, summary="Yours.")
-        mine[:] = board.in_state(handle, "in_progress", agent=me)
+        mine[:] = tasks.in_state(handle, "in_progress", agent=me)
         if seen.step or not mine or not mine[0].attempts:
             return finish()
         return act("task.add", title=f"Ping {seen.number}", agent="bob" if me == "ann" else "ann")
@@ -150,17 +151,17 @@ def test_a_shift_with_no_money_for_a_step_is_no_attempt(make_lab):
     lab = make_lab(TEAM + "share_percent = 0.001").launch()
     add(lab, "Build", "cat", by=OWNER)
     assert [lab.wake(agent="cat").outcome for _ in range(3)] == ["limit"] * 3
-    assert board.get(lab.venture, 1).attempts == 0
+    assert tasks.get(lab.venture, 1).attempts == 0
     lab.play(act("task.submit", id=1, summary="Built."))
     lab.edit("agents.cat.share_percent = 50")
     lab.pass_time(hours=1)
-    assert board.get(lab.venture, 1).state == "done"
+    assert tasks.get(lab.venture, 1).state == "done"
 
 
 def test_a_task_asks_only_for_files_that_its_agent_can_hand_in(team):
     assert "private" in team.refused("task", "add", "Build", "--for", "bob", "--file", "agents/ann/plan.md")
     team.cli("task", "add", "Build", "--for", "bob", "--file", "workspace/site/")
-    assert board.get(team.venture, 1).files == ["site"]
+    assert tasks.get(team.venture, 1).files == ["site"]
 
 
 def test_an_agents_own_task_does_not_wake_it(team):
@@ -176,19 +177,19 @@ def test_only_the_lead_or_whoever_added_a_task_can_move_it(team):
     assert "Only the owner" in team.act("task.cancel", id=2, why="Dull.").text
     assert team.act("task.cancel", id=1, why="Not needed.").state == "done"
     team.wake(act("task.assign", id=2, agent="bob"))
-    assert board.get(team.venture, 2).agent == "bob"
+    assert tasks.get(team.venture, 2).agent == "bob"
 
 
 def test_an_agent_cannot_bury_the_others(team):
     add(team, "Build it", "bob")
     with pytest.raises(SolventError, match="That is task 1"):
         add(team, "build  IT", "bob")
-    for number in range(board.MOST_OPEN - 1):
+    for number in range(changes.MOST_OPEN - 1):
         add(team, f"Job {number}", "bob", details="x" * 5000)
     with pytest.raises(SolventError, match="still open"):
         add(team, "One more", "bob")
     assert "33 more: see task.list." in brief.build(team.venture, "bob").text
-    assert len(team.act("task.list").text.splitlines()) == board.MOST_OPEN
+    assert len(team.act("task.list").text.splitlines()) == changes.MOST_OPEN
 
 
 @pytest.mark.parametrize(

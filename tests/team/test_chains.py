@@ -4,8 +4,10 @@ from itertools import count
 
 import pytest
 
-from solvent.team import board, leases
+from solvent.team.board import tasks
+from solvent.team.workers import leases
 from solvent.venture import wakes
+from solvent.venture.task_board import OPEN
 from tests.lab import act, finish
 
 TEAM = '[stalls]\nobserve_only = true\n[agents.ann]\nschedule = "events"\n[agents.bob]\nschedule = "events"\n'
@@ -26,7 +28,7 @@ def passing_on(lab, to):
 
     def script(seen):
         me = seen.system.split("You are ")[1][:3]
-        if seen.step == 0 and (mine := board.in_state(venture, "in_progress", agent=me)):
+        if seen.step == 0 and (mine := tasks.in_state(venture, "in_progress", agent=me)):
             return act("task.submit", id=mine[0].id, summary="Done.")
         if seen.step == 1 and to(me):
             return act("task.add", title=f"Step {next(numbers)}", agent=to(me))
@@ -53,10 +55,10 @@ def test_what_a_cut_chain_left_is_done_after_the_next_slot(make_lab):
     passing_on(lab, lambda me: me)
     lab.cli("task", "add", "Begin", "--for", "ann")
     lab.pass_time(hours=1)
-    assert shifts_worked(lab) == MOST and board.in_state(lab.venture, *board.OPEN)
+    assert shifts_worked(lab) == MOST and tasks.in_state(lab.venture, *OPEN)
     passing_on(lab, lambda me: None)
     lab.pass_time(hours=27)
-    assert not board.in_state(lab.venture, *board.OPEN) and lab.json("status")["notices"] == []
+    assert not tasks.in_state(lab.venture, *OPEN) and lab.json("status")["notices"] == []
 
 
 def test_a_long_queue_from_the_owner_is_no_chain(make_lab):
@@ -65,7 +67,7 @@ def test_a_long_queue_from_the_owner_is_no_chain(make_lab):
     for number in range(MOST + 2):
         lab.cli("task", "add", f"Job {number}", "--for", "ann")
     lab.pass_time(minutes=30)
-    assert not board.in_state(lab.venture, *board.OPEN) and not cuts(lab)
+    assert not tasks.in_state(lab.venture, *OPEN) and not cuts(lab)
 
 
 @pytest.mark.parametrize("fails", [False, True])

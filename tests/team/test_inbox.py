@@ -19,10 +19,10 @@ from solvent.gate import requests
 from solvent.owner import tokens
 from solvent.room.workers_api import make_router
 from solvent.shift import brief
-from solvent.team import board, leases
-from solvent.team import views as tasks
-from solvent.team.inbox import LARGEST_BODY
+from solvent.team.board import owner_commands, tasks
 from solvent.team.settings import ReviewSettings
+from solvent.team.workers import leases
+from solvent.team.workers.inbox import LARGEST_BODY
 from solvent.venture import wakes
 from tests.lab import eventually, shell
 
@@ -60,7 +60,7 @@ def worker(site):
 
 
 def taken(lab, worker, **options):
-    tasks.add(lab.venture, "Find prices", "researcher", **options)
+    owner_commands.add(lab.venture, "Find prices", "researcher", **options)
     return worker.post("/inbox/claim").json()
 
 
@@ -112,7 +112,7 @@ def test_the_real_command_serves_the_inbox(make_lab):
 def test_a_cost_that_is_given_is_kept_exactly_and_moves_no_money(site, worker):
     before = site.json("status")["money"]
     send(worker, taken(site, worker), "result", cost=0.07, result={"price": 9}, files=["a.md"])
-    assert board.get(site.venture, 1).report == {"files_named": ["a.md"]}
+    assert tasks.get(site.venture, 1).report == {"files_named": ["a.md"]}
     shown = site.json("task", "show", 1)
     assert (shown["cost"], shown["result"], site.json("status")["money"]) == ("0.07", '{"price":9}', before)
 
@@ -120,17 +120,17 @@ def test_a_cost_that_is_given_is_kept_exactly_and_moves_no_money(site, worker):
 @pytest.mark.parametrize(("costs", "whole"), [((2, 3), 5), ((None, 3), None), ((2, None), None)])
 def test_the_cost_of_a_task_is_that_of_all_its_rounds(make_lab, costs, whole):
     lab = make_lab("agents.lead = {}\nagents.researcher.external = true\nreview.enabled = true").launch()
-    tasks.add(lab.venture, "Look it up", "researcher")
+    owner_commands.add(lab.venture, "Look it up", "researcher")
     for cost in costs:
         leases.finish(lab.venture, "researcher", 1, leases.claim(lab.venture, "researcher")[1], cost=cost)
         lab.act("task.send_back", id=1, feedback="More.")
-    assert board.get(lab.venture, 1).cost == whole
+    assert tasks.get(lab.venture, 1).cost == whole
 
 
 def test_twenty_workers_racing_never_share_a_task(site):
     with site.venture.store.write():
         for number in range(100):
-            tasks.add(site.venture, f"Job {number}", "researcher")
+            owner_commands.add(site.venture, f"Job {number}", "researcher")
     start = threading.Barrier(20)
 
     def over_http(worker):
@@ -164,17 +164,17 @@ def test_a_lease_expires_and_a_late_result_is_refused(site, worker):
     assert (second["id"], second["attempts"]) == (first["id"], 2)
     assert send(worker, first, "result", result="Late").status_code == 409
     assert send(worker, second, "result", result="In time").status_code == 200
-    assert board.get(site.venture, 1).result == "In time"
+    assert tasks.get(site.venture, 1).result == "In time"
 
 
 def test_a_lease_expires_with_no_worker_asking(site, worker):
     taken(site, worker)
     site.pass_time(hours=1)
-    assert board.get(site.venture, 1).state == "backlog"
+    assert tasks.get(site.venture, 1).state == "backlog"
 
 
 def test_a_task_fails_when_its_attempts_are_used_or_at_the_workers_word(site, worker):
-    tasks.add(site.venture, "Find prices", "researcher")
+    owner_commands.add(site.venture, "Find prices", "researcher")
     states = [send(worker, worker.post("/inbox/claim").json(), "fail", reason="Down").json()["state"] for _ in range(3)]
     assert states == ["backlog", "backlog", "failed"]
     assert "After 3 attempts: Down" in brief.build(site.venture, "manager").text
@@ -189,7 +189,7 @@ def test_a_cancelled_task_takes_no_result(site, worker):
 
 def test_a_worker_may_hold_several_leases_but_no_task_that_waits(site, worker):
     first, second = taken(site, worker), taken(site, worker)
-    tasks.add(site.venture, "Sum up", "researcher", after=[1])
+    owner_commands.add(site.venture, "Sum up", "researcher", after=[1])
     assert worker.post("/inbox/claim").status_code == 204
     assert send(worker, {**first, "lease": second["lease"]}, "result").status_code == 409
     send(worker, first, "result", result="Nine")
@@ -200,7 +200,7 @@ def test_a_token_opens_one_agents_inbox_in_one_venture(make_lab):
     lab, elsewhere = make_lab(TEAM), make_lab(TEAM).venture
     serve(lab, elsewhere)
     task = taken(lab, client(lab))
-    tasks.add(lab.venture, "Second", "researcher")
+    owner_commands.add(lab.venture, "Second", "researcher")
     for stranger in (client(lab, "worker", "other"), client(lab, venture=elsewhere)):
         assert stranger.get("/inbox").json() == {"tasks": []}
         assert (stranger.post("/inbox/claim").status_code, send(stranger, task, "result").status_code) == (204, 404)
@@ -215,7 +215,7 @@ def test_a_token_opens_one_agents_inbox_in_one_venture(make_lab):
 
 def test_nothing_is_claimed_while_stopped_and_finished_work_is_not_lost(site, worker):
     task = taken(site, worker)
-    tasks.add(site.venture, "Second", "researcher")
+    owner_commands.add(site.venture, "Second", "researcher")
     site.cli("stop")
     assert worker.post("/inbox/claim").status_code == 204
     assert send(worker, task, "result").status_code == 200
@@ -338,7 +338,7 @@ def test_the_same_inbox_is_an_mcp_server(make_lab):
 @pytest.mark.parametrize(("ending", "fields"), [("result", {"result": "9."}), ("fail", {"reason": "Closed."})])
 def test_a_request_with_a_key_is_done_once_even_at_the_same_moment_or_after_a_restart(site, worker, ending, fields):
     for title in ("Find prices", "Find names"):
-        tasks.add(site.venture, title, "researcher")
+        owner_commands.add(site.venture, title, "researcher")
     restarted = client(serve(SimpleNamespace(venture=site.open(), stack=site.stack)))
 
     def thrice(path, key, **body):

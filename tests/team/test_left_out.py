@@ -4,7 +4,7 @@ import pytest
 
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.model import text
-from solvent.team import board
+from solvent.team.board import changes
 from tests.connectors.cloudflare.conftest import write
 from tests.lab import act, finish
 
@@ -26,7 +26,7 @@ def test_publishing_names_what_it_leaves_out(lab):
 
 def test_submitting_names_what_it_leaves_out(lab):
     lab.edit("[review]\nenabled = true")
-    task = board.add(lab.launch().venture, "A site", "operator", by="owner")
+    task = changes.add(lab.launch().venture, "A site", "operator", by="owner")
     lab.wake(act("task.submit", id=task.id, summary="Made.", files=["site"]), finish())
     assert lab.model.seen[-1].last.count(NAMED) == 1
     assert NAMED in lab.json("requests")[0]["card"]

@@ -8,7 +8,8 @@ from solvent.gate import requests
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import call
-from solvent.team import board, submissions
+from solvent.team.board import changes, tasks
+from solvent.team.review import submissions
 from tests.lab import act, eventually, finish, shell
 
 TEAM = """
@@ -44,7 +45,7 @@ def page(words):
 
 
 def add(lab, agent="builder", **options):
-    return board.add(lab.launch().venture, f"Job {lab.venture.log.head()[0]}", agent, by="lead", **options).id
+    return changes.add(lab.launch().venture, f"Job {lab.venture.log.head()[0]}", agent, by="lead", **options).id
 
 
 def submit(lab, number, agent="builder", files=("site",), **more):
@@ -56,7 +57,7 @@ def approved(lab, files=("site",)):
     assert submit(lab, number, files=files).state == "done"
     lab.act("task.pass", id=number, notes="Good.")
     lab.cli("approve", lab.json("requests")[-1]["id"])
-    assert board.get(lab.venture, number).state == "done"
+    assert tasks.get(lab.venture, number).state == "done"
 
 
 def test_a_site_is_sent_back_by_the_lead_then_by_the_owner_then_approved_and_deployed(make_lab, cloud):
@@ -150,7 +151,7 @@ def test_a_team_without_review_closes_checked_work_and_publishes_freely(make_lab
     lab = make_lab("[agents.lead]\n[agents.builder]\n" + cloud.settings(), secrets=cloud.secrets)
     put(lab, "site/index.html", "<title>A</title>")
     assert submit(lab, add(lab, check_command=CHECK)).state == "done"
-    assert board.get(lab.venture, 1).state == "done"
+    assert tasks.get(lab.venture, 1).state == "done"
     assert lab.json("requests") == []
     assert lab.act("site.deploy", agent="builder", name="shop", path="site").state == "waiting"
 
@@ -163,7 +164,7 @@ def test_work_that_fails_a_check_reaches_no_reviewer(team, text, cause):
         put(team, "site/index.html", text)
     outcome = submit(team, add(team, files=["site/index.html"], check_command=CHECK), files=[])
     assert cause in outcome.text
-    assert (board.get(team.venture, 1).state, submissions.of_task(team.venture, 1)) == ("backlog", [])
+    assert (tasks.get(team.venture, 1).state, submissions.of_task(team.venture, 1)) == ("backlog", [])
 
 
 def test_the_check_sees_only_the_snapshot_and_cannot_change_it(team):
@@ -189,7 +190,7 @@ def test_the_stop_ends_a_check_and_is_no_verdict_on_the_work(team):
         eventually(lambda: list(team.venture.folder.sandboxes.glob("[!.]*")))
         team.cli("stop")
     assert "stopped" in outcome.result().text
-    assert (board.get(team.venture, number).state, board.get(team.venture, number).round) == ("backlog", 0)
+    assert (tasks.get(team.venture, number).state, tasks.get(team.venture, number).round) == ("backlog", 0)
 
 
 def test_work_cannot_rest_on_a_contradicted_claim_and_reviewers_see_the_verdicts(team):
@@ -222,7 +223,7 @@ def test_no_policy_spares_the_owner_a_deliverable(make_lab):
     lab = make_lab(TEAM + '[policy]\n"task.*" = "allow"')
     submit(lab, add(lab), files=[])
     lab.act("task.pass", id=1, notes="Good.")
-    assert (board.get(lab.venture, 1).state, len(lab.json("requests"))) == ("review", 1)
+    assert (tasks.get(lab.venture, 1).state, len(lab.json("requests"))) == ("review", 1)
 
 
 def test_work_reaches_the_owner_when_the_lead_never_answers_and_again_when_the_owner_does_not(team):
@@ -246,7 +247,7 @@ def test_work_that_waits_for_the_owner_holds_up_no_other_task(team):
     team.wake(finish(), agent="builder")
     team.model.script = lambda seen: finish() if seen.step else act("task.submit", id=second, summary="Done too.")
     team.pass_time(minutes=5)
-    assert board.get(team.venture, second).state == "review"
+    assert tasks.get(team.venture, second).state == "review"
 
 
 def test_rounds_are_bounded(make_lab):
@@ -256,7 +257,7 @@ def test_rounds_are_bounded(make_lab):
         assert submit(lab, number, files=[]).state == "done"
         last = lab.act("task.send_back", id=number, feedback="Still thin.")
     assert "last round" in last.text
-    assert "after 2 rounds" in board.get(lab.venture, number).result
+    assert "after 2 rounds" in tasks.get(lab.venture, number).result
     assert submit(lab, number, files=[]).state == "refused"
 
 

@@ -13,8 +13,7 @@ from solvent.gate import requests
 from solvent.gate.features import Chore, Feature
 from solvent.owner import word_filters
 from solvent.store.venture import Venture
-from solvent.team import board
-from solvent.venture import shifts
+from solvent.venture import shifts, task_board
 
 if TYPE_CHECKING:
     from solvent.owner.status import State
@@ -45,7 +44,7 @@ class Work:
     shift: shifts.Shift | None
     latest: Event | None
     """The shift's last tool call."""
-    tasks: tuple[board.Task, ...]
+    tasks: tuple[task_board.TaskSummary, ...]
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ def now(venture: Venture, state: "State") -> Scene:
         pending = len(requests.pending(venture))
         figures = Figures(position.available, position.held, position.spent, earned.gross_sales, earned.profit, pending)
         worked = {shift.agent: shift.id for shift in shifts.all_open(venture) if shifts.is_worked(venture, shift)}
-        tasks = {task.id: task.agent for task in board.in_state(venture, "in_progress")}
+        tasks = {task.id: task.agent for task in task_board.of(venture).in_state(venture, "in_progress")}
         return Scene(seq, state, figures, _work(venture, seq, worked, tasks))
 
 
@@ -147,7 +146,9 @@ def _work(venture: Venture, seq: int, worked: dict[str, int], tasks: dict[int, s
     for agent in sorted({*worked, *tasks.values()}):
         shift = shifts.get(venture, worked[agent]) if agent in worked else None
         calls = venture.log.events(before=seq + 1, shift=shift.id, kinds=["tool.started"], last=1) if shift else []
-        own = tuple(board.get(venture, task) for task in sorted(tasks) if tasks[task] == agent)
+        own = tuple(
+            filter(None, (task_board.of(venture).find(venture, it) for it in sorted(tasks) if tasks[it] == agent))
+        )
         found.append(Work(agent, shift, next(iter(calls), None), own))
     return tuple(found)
 

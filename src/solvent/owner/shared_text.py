@@ -13,8 +13,8 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event
 from solvent.evidence import decisions
 from solvent.owner import event_search, feed
+from solvent.research.missions import owner_commands as missions
 from solvent.research.missions import record
-from solvent.research.missions import views as missions
 from solvent.store.venture import Venture
 from solvent.venture import charter
 

@@ -15,8 +15,8 @@ from solvent.owner.answers import Begun, require_unchanged
 from solvent.room.responses import Id
 from solvent.room.routes import Owner, Router
 from solvent.store.venture import Venture
-from solvent.team import board
-from solvent.team import views as tasks
+from solvent.venture import task_board
+from solvent.team.board import owner_commands as tasks
 
 router = Router()
 VIA = "web"
@@ -144,7 +144,7 @@ def add_task(venture: Venture, text: str = "", title: str = "", agent: str = "")
 
 @router.form("/tasks/{number}/cancel")
 def cancel_task(venture: Venture, number: int, text: str = "", seen: str = "") -> str:
-    require_unchanged(f"Task {number} has moved on", seen, board.get(venture, number).changed_seq)
+    require_unchanged(f"Task {number} has moved on", seen, task_board.of(venture).find(venture, number).changed_seq)
     tasks.cancel(venture, number, text)
     return f"Cancelled task {number}."
 

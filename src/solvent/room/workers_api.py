@@ -15,9 +15,9 @@ from solvent.core.errors import SolventError
 from solvent.owner import answers, tokens
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team import inbox as messages
-from solvent.team.inbox import LARGEST_BODY, Claimed, Failure, Inbox, M, Progress, Result, Standing, Waiting
-from solvent.team.leases import LeaseLost, NoSuchTask
+from solvent.team.workers import inbox as messages
+from solvent.team.workers.inbox import LARGEST_BODY, Claimed, Failure, Inbox, M, Progress, Result, Standing, Waiting
+from solvent.team.workers.leases import LeaseLost, NoSuchTask
 
 _BEARER = HTTPBearer(auto_error=False, description="From `solvent token --worker AGENT`.")
 _MEANINGS = {

@@ -32,9 +32,11 @@ def add(
 
     Example: solvent task add "Compare five rivals' prices" --for researcher
     """
-    from solvent.team import views as tasks
+    from solvent.team.board import owner_commands
 
-    added = tasks.add(opened(ctx), title, agent, details=details, after=after or (), files=file or (), check=check)
+    added = owner_commands.add(
+        opened(ctx), title, agent, details=details, after=after or (), files=file or (), check=check
+    )
     answer(as_json, {"id": str(added.id), "agent": added.agent}, f"Added task {added.id}, for {added.agent}.")
 
 
@@ -48,9 +50,9 @@ def list_tasks(
 
     Example: solvent task list
     """
-    from solvent.team import views as tasks
+    from solvent.team.board import owner_commands
 
-    rows = tasks.listing(opened(ctx), everything=everything)
+    rows = owner_commands.listing(opened(ctx), everything=everything)
     width = max((len(row["agent"]) for row in rows), default=0)
     lines = (
         f"{row['id']:>4}  {row['state']:<11}  {row['agent']:<{width}}  {line(row['title'], 80)}{_waiting(row)}"
@@ -70,15 +72,15 @@ def show(
 
     Example: solvent task show 3 --file site/index.html
     """
-    from solvent.team import views as tasks
+    from solvent.team.board import owner_commands
 
     venture = opened(ctx)
     if file is None:
-        found = tasks.detail(venture, task_id)
+        found = owner_commands.detail(venture, task_id)
         outside = found["agent"] not in venture.settings.staff
         answer(as_json, found, "\n".join(_described(found, venture.settings.venture.currency if outside else None)))
         return
-    data = tasks.frozen_file(venture, task_id, file)
+    data = owner_commands.frozen_file(venture, task_id, file)
     if as_json or sys.stdout.isatty():
         answer(as_json, {"path": file, "text": data.decode(errors="replace")}, data.decode(errors="replace"))
     else:
@@ -96,9 +98,9 @@ def assign(
 
     Example: solvent task assign 3 writer
     """
-    from solvent.team import views as tasks
+    from solvent.team.board import owner_commands
 
-    tasks.assign(opened(ctx), task_id, agent)
+    owner_commands.assign(opened(ctx), task_id, agent)
     answer(as_json, {"id": str(task_id), "agent": agent}, f"Task {task_id} is now {agent}'s.")
 
 
@@ -113,9 +115,9 @@ def cancel(
 
     Example: solvent task cancel 3 --why "That company does not exist"
     """
-    from solvent.team import views as tasks
+    from solvent.team.board import owner_commands
 
-    tasks.cancel(opened(ctx), task_id, why)
+    owner_commands.cancel(opened(ctx), task_id, why)
     answer(as_json, {"id": str(task_id), "state": "cancelled"}, f"Cancelled task {task_id}.")
 
 
@@ -129,14 +131,14 @@ def inbox(
 
     Example: solvent inbox researcher
     """
-    from solvent.team.inbox import Inbox
+    from solvent.team.workers.inbox import Inbox
 
     own = Inbox(opened(ctx), agent)
     if as_json:
         args = ["-m", "solvent", "-C", str(own.venture.folder.root), "inbox", agent]
         answer(as_json, {"mcpServers": {"solvent": {"command": sys.executable, "args": args}}}, "")
         return
-    from solvent.team.mcp_inbox import make_server
+    from solvent.team.workers.mcp_server import make_server
 
     if sys.stdin.isatty():
         say("Waiting for an MCP client. With --json, this command prints the client's settings.", err=True)

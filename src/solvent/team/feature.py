@@ -4,16 +4,20 @@ from datetime import timedelta
 
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Guard, Mounts, Section
 from solvent.store.venture import Venture
-from solvent.team import actions, brief_sections, folders, leases, publish_guard, review, task_wakes
+from solvent.team import folders
+from solvent.team.board import actions, brief_sections, task_wakes
+from solvent.team.events import TaskSubmitted
+from solvent.team.review import publish_guard, rounds
+from solvent.team.workers import leases
 from solvent.venture import wakes
 
 
 def _tend(venture: Venture) -> None:
-    review.advance(venture)
-    task_wakes.mind_stuck(venture)
+    rounds.advance(venture)
+    task_wakes.report_stuck(venture)
     wakes.forget_old_cut(venture)
     if len(venture.settings.agents) > 1:
-        folders.stock_shelf(venture)
+        folders.copy_submitted(venture)
 
 
 FEATURE = Feature(
@@ -23,7 +27,7 @@ FEATURE = Feature(
     Section("Your tasks", brief_sections.own_tasks, brief_sections.TASKS_SIZE),
     Section("To review", brief_sections.to_review, brief_sections.REVIEW_SIZE),
     Chore("leases", timedelta(minutes=30), leases.expire),
-    Chore("review", timedelta(hours=1), _tend, ("task.submitted", "owner.resumed")),
+    Chore("review", timedelta(hours=1), _tend, (TaskSubmitted, "owner.resumed")),
     BeforeShift(task_wakes.start_tasks),
     AfterShift(task_wakes.follow_up),
     Mounts(folders.mounts),

@@ -11,10 +11,10 @@ from solvent.memory.snapshots import Files
 from solvent.sandbox import safe_files
 from solvent.sandbox.box import Mount
 from solvent.store.venture import Venture
-from solvent.team import submissions
-from solvent.team.submissions import Submission
+from solvent.team.review import submissions
+from solvent.team.review.submissions import Submission
 
-SHELF = "/submitted"
+SUBMITTED = "/submitted"
 
 
 def mounts(venture: Venture, agent: str) -> Iterator[Mount]:
@@ -25,12 +25,12 @@ def mounts(venture: Venture, agent: str) -> Iterator[Mount]:
         yield Mount(None, f"{safe_files.WORKSPACE}/agents", writable=False)
         yield Mount(workspace / own, f"{safe_files.WORKSPACE}/{own}", writable=True)
     if len(settings.agents) > 1:
-        stock_shelf(venture)
-        yield Mount(_shelf(venture), SHELF, writable=False)
+        copy_submitted(venture)
+        yield Mount(_submitted(venture), SUBMITTED, writable=False)
 
 
 def require_visible(venture: Venture, agent: str, paths: Iterable[str]) -> None:
-    """Actions read files on the trusted side, where the sandbox's walls do not stand."""
+    """Refuses another agent's private folder. Actions need this, as they read files from outside the sandbox."""
     own = venture.settings.folder_of(agent)
     for path in map(safe_files.normal, paths) if own else ():
         if path in (".", "agents") or (path.startswith("agents/") and not f"{path}/".startswith(own)):
@@ -40,28 +40,24 @@ def require_visible(venture: Venture, agent: str, paths: Iterable[str]) -> None:
 
 
 def place_of(submission: Submission) -> str:
-    return f"{SHELF}/{submission.task}-{submission.round}"
+    return f"{SUBMITTED}/{submission.task}-{submission.round}"
 
 
-def stock_shelf(venture: Venture) -> None:
+def copy_submitted(venture: Venture) -> None:
     """Keeps a copy of each snapshot that waits for the lead, and of the files that outside workers delivered."""
-    shelf, staff = _shelf(venture), venture.settings.staff
-    sql = (
-        "SELECT id, task, round FROM submissions WHERE state = 'lead' OR (state IN ('approved', 'accepted') "
-        f"AND author NOT IN (''{', ?' * len(staff)}) AND CAST(files AS TEXT) <> '{{}}')"
-    )
-    with snapshots.locked(shelf):
-        wanted = {f"{row['task']}-{row['round']}": row["id"] for row in venture.store.all(sql, *staff)}
-        present = {path.name for path in shelf.iterdir()}
+    copies = _submitted(venture)
+    with snapshots.locked(copies):
+        wanted = submissions.shared(venture)
+        present = {path.name for path in copies.iterdir()}
         for name in present - wanted.keys():
-            shutil.rmtree(shelf / name)
+            shutil.rmtree(copies / name)
         for name in wanted.keys() - present:
             # Erased or damaged files must not keep every agent from its shift. task.show says what is wrong.
             with suppress(SolventError):
-                draft = shelf / f".{name}"
+                draft = copies / f".{name}"
                 snapshots.thaw(Files(venture.folder.files), submissions.get(venture, wanted[name]).files, draft)
-                draft.rename(shelf / name)
+                draft.rename(copies / name)
 
 
-def _shelf(venture: Venture) -> Path:
+def _submitted(venture: Venture) -> Path:
     return venture.folder.state / "submitted"

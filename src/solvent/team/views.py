@@ -1,113 +1,23 @@
-"""The board, as the owner sees and changes it."""
+"""The board as the rest of Solvent sees it."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from solvent.core import money
-from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
-from solvent.gate import news
+from solvent.core.events import SOLVENT
+from solvent.gate.features import Feature
 from solvent.store.venture import Venture
-from solvent.team import board, folders, submissions
-from solvent.team.board import Task
-from solvent.team.submissions import Submission
-from solvent.venture import life
-
-RECENT = 20
+from solvent.team.board import changes, tasks
+from solvent.venture.task_board import OPEN, TaskBoard
 
 
-def add(
-    venture: Venture,
-    title: str,
-    agent: str | None = None,
-    *,
-    details: str = "",
-    after: Sequence[int] = (),
-    files: Sequence[str] = (),
-    check: str = "",
-) -> Task:
-    """With no agent, it goes to the lead."""
-    agent = venture.settings.lead if agent is None else agent
-    # The owner stands one folder above the agents.
-    files = [path.removeprefix("./").removeprefix("workspace/") for path in files]
-    if (now := life.current(venture)).phase == "ended":
-        raise SolventError("The venture has ended, so nobody would do it.", now.after_ending)
-    folders.require_visible(venture, agent, files)
-    with venture.store.write():
-        news.hear_owner(venture)
-        return board.add(
-            venture, title, agent, by=OWNER, details=details, after=after, files=files, check_command=check
-        )
+class Board(TaskBoard):
+    find = staticmethod(tasks.find)
+    in_state = staticmethod(tasks.in_state)
+    done_since = staticmethod(tasks.done_since)
+
+    def add(self, venture: Venture, title: str, agent: str, details: str) -> int:
+        return changes.add(venture, title, agent, by=SOLVENT, details=details).id
+
+    def cancel(self, venture: Venture, task_id: int, why: str, *, by: str) -> None:
+        if tasks.get(venture, task_id).state in OPEN:
+            changes.cancel(venture, task_id, why, by=by)
 
 
-def cancel(venture: Venture, task_id: int, why: str = "") -> Task:
-    with venture.store.write():
-        news.hear_owner(venture)
-        return board.cancel(venture, task_id, why, by=OWNER)
-
-
-def assign(venture: Venture, task_id: int, agent: str) -> Task:
-    return board.assign(venture, task_id, agent, by=OWNER)
-
-
-def listing(venture: Venture, *, everything: bool = False) -> list[dict[str, Any]]:
-    """The open tasks, then those added last among the ended. Each is JSON but for its times."""
-    with venture.store.read():
-        ended = board.in_state(venture, *board.CLOSED, last=None if everything else RECENT)
-        stages = venture.store.all("SELECT task, state FROM submissions WHERE state IN ('checks', 'lead', 'owner')")
-        stage = {row["task"]: row["state"] for row in stages}
-        return [_row(venture, task, stage.get(task.id)) for task in board.in_state(venture, *board.OPEN) + ended]
-
-
-def detail(venture: Venture, task_id: int) -> dict[str, Any]:
-    with venture.store.read():
-        task, rounds = board.get(venture, task_id), submissions.of_task(venture, task_id)
-        last = rounds[-1].state if rounds else None
-        return _row(venture, task, last if task.state == "review" else None) | {
-            "details": task.details,
-            "files": task.files,
-            "check": task.check_command or None,
-            "feedback": task.feedback or None,
-            "result": task.result or None,
-            "report": task.report,
-            "standing": "confirmed" if last == "approved" else "reported",
-            "rounds": [_round(one) for one in rounds],
-        }
-
-
-def frozen_file(venture: Venture, task_id: int, path: str) -> bytes:
-    """As it was last handed in."""
-    return submissions.read(venture, board.get(venture, task_id), path)
-
-
-def _row(venture: Venture, task: Task, stage: str | None) -> dict[str, Any]:
-    return {
-        "id": str(task.id),
-        "title": task.title,
-        "agent": task.agent,
-        "added_by": task.added_by,
-        "state": task.state,
-        "stage": stage,
-        "waits_for": [str(other) for other in board.waits_for(venture, task)] if task.state == "backlog" else [],
-        "attempts": task.attempts,
-        "round": task.round,
-        "lease_expires_at": task.lease_until_at,
-        "cost": money.exact_or_null(task.cost),
-        "added_at": task.added_at,
-        "changed_at": task.changed_at,
-        "seq": task.changed_seq,
-    }
-
-
-def _round(one: Submission) -> dict[str, Any]:
-    return {
-        "round": one.round,
-        "author": one.author,
-        "state": one.state,
-        "summary": one.summary,
-        "files": one.files,
-        "checks": one.checks,
-        "notes": one.notes,
-        "comment": one.comment,
-        "request": None if one.request is None else str(one.request),
-    }
+FEATURE = Feature(Board())

@@ -8,7 +8,8 @@ from solvent.gate import features, gate, grants, requests
 from solvent.gate.action import Call, Caller
 from solvent.owner import commands, stop_and_resume, tokens, verify
 from solvent.runtime import scheduler
-from solvent.team import board, leases
+from solvent.team.board import tasks
+from solvent.team.workers import leases
 from solvent.venture import shifts
 from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.mail.office import ANN, PITCH
@@ -74,7 +75,7 @@ def test_approvals_grants_tokens_and_leases_are_void(office):
     back.cli("resume", "--balance", "95")
     assert [requests.get(back.venture, it).state for it in (pending, approved)] == ["void", "void"]
     assert office.post.sent == [] and back.report["grants_void"] == 2 and grants.in_force(back.venture) == []
-    assert tokens.identify(back.venture, token) is None and board.get(back.venture, task).state == "backlog"
+    assert tokens.identify(back.venture, token) is None and tasks.get(back.venture, task).state == "backlog"
     with pytest.raises(leases.LeaseLost):
         leases.note(back.venture, "outsider", task, lease, {})
 

@@ -21,7 +21,7 @@ from solvent.owner import restore_check, stop_and_resume, tokens
 from solvent.runtime.wiring import open_venture
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team import leases
+from solvent.team.workers import leases
 from solvent.venture import shifts
 
 _STAGE = ".restoring"

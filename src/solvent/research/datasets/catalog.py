@@ -1,4 +1,4 @@
-"""The snapshots that a venture has. None is ever changed."""
+"""The tables of snapshots and of observations. A snapshot is never changed."""
 
 import shutil
 import time
@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.research.datasets.settings import DatasetSettings
-from solvent.store.database import Row
 from solvent.store.venture import Venture
 
 
@@ -35,9 +34,17 @@ class Snapshot:
     differs: bool
     """From the dataset's snapshot before it."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fields", dict(self.fields))  # stored as pairs, to keep their order
 
-def _snapshot(row: Row) -> Snapshot:
-    return Snapshot(**{**row, "fields": dict(row["fields"]), "differs": bool(row["differs"])})
+
+@dataclass(frozen=True)
+class Observation:
+    dataset: str
+    due_at: datetime
+    seq: int
+    snapshot: int | None
+    """None if it was missed."""
 
 
 def folder(venture: Venture) -> Path:
@@ -63,18 +70,19 @@ def last_id(venture: Venture) -> int:
 
 
 def names(venture: Venture) -> list[str]:
-    return [row["dataset"] for row in venture.store.all("SELECT DISTINCT dataset FROM snapshots ORDER BY dataset")]
+    return venture.store.column(str, "SELECT DISTINCT dataset FROM snapshots ORDER BY dataset")
 
 
 def snapshots(venture: Venture, dataset: str, last: int = 1_000_000) -> list[Snapshot]:
     """In the order in which they were taken."""
     sql = "SELECT * FROM snapshots WHERE dataset = ? ORDER BY taken_at DESC, id DESC LIMIT ?"
-    return [_snapshot(row) for row in reversed(venture.store.all(sql, dataset, last))]
+    return venture.store.rows(Snapshot, sql, dataset, last)[::-1]
 
 
 def get(venture: Venture, snapshot_id: int) -> Snapshot:
-    if 0 < snapshot_id < 2**62 and (row := venture.store.one("SELECT * FROM snapshots WHERE id = ?", snapshot_id)):
-        return _snapshot(row)
+    sql = "SELECT * FROM snapshots WHERE id = ?"
+    if 0 < snapshot_id < 2**62 and (found := venture.store.row(Snapshot, sql, snapshot_id)):
+        return found
     raise SolventError(f"There is no snapshot {snapshot_id}.")
 
 
@@ -82,6 +90,36 @@ def latest(venture: Venture, dataset: str) -> Snapshot:
     if found := snapshots(venture, dataset, 1):
         return found[0]
     raise SolventError(f"There is no snapshot of {dataset[:60]!r}.", nearest(dataset, names(venture)))
+
+
+def has_new_data(venture: Venture, after_seq: int) -> bool:
+    return bool(venture.store.value("SELECT id FROM snapshots WHERE seq > ? AND differs = 1 LIMIT 1", after_seq))
+
+
+def insert(venture: Venture, snapshot: Snapshot) -> None:
+    venture.store.insert("snapshots", **vars(snapshot) | {"fields": list(snapshot.fields.items())})
+
+
+def first_unused(venture: Venture, dataset: str, start: datetime, end: datetime) -> int | None:
+    """The first snapshot taken between the two times that has not yet met an observation."""
+    used = "SELECT snapshot FROM observations WHERE dataset = ? AND snapshot IS NOT NULL"
+    sql = f"SELECT MIN(id) FROM snapshots WHERE dataset = ? AND taken_at >= ? AND taken_at < ? AND id NOT IN ({used})"
+    return venture.store.column(int, sql, dataset, start, end, dataset)[0]
+
+
+def observations(venture: Venture, dataset: str, last: int) -> list[Observation]:
+    sql = "SELECT * FROM observations WHERE dataset = ? ORDER BY due_at DESC LIMIT ?"
+    return venture.store.rows(Observation, sql, dataset, last)[::-1]
+
+
+def insert_observation(venture: Venture, observation: Observation) -> None:
+    venture.store.insert("observations", **vars(observation))
+
+
+def set_back(venture: Venture) -> None:
+    """After the clock was set back. Observations that now lie ahead are due again."""
+    venture.store.run("UPDATE snapshots SET taken_at = ? WHERE taken_at > ?", venture.now(), venture.now())
+    venture.store.run("DELETE FROM observations WHERE due_at > ?", venture.now())
 
 
 def missed(venture: Venture, dataset: str, after: datetime, before: datetime) -> int:
@@ -96,7 +134,7 @@ def digest(path: Path) -> str:
 
 
 def faults(venture: Venture) -> Iterator[str]:
-    for row in venture.store.all("SELECT MIN(id) AS id, file FROM snapshots GROUP BY file"):
-        path = folder(venture) / row["file"]
-        if not path.is_file() or digest(path) != row["file"]:
-            yield f"The data of snapshot {row['id']} is missing or was edited."
+    for file, number in venture.store.pairs(str, int, "SELECT file, MIN(id) FROM snapshots GROUP BY file").items():
+        path = folder(venture) / file
+        if not path.is_file() or digest(path) != file:
+            yield f"The data of snapshot {number} is missing or was edited."

@@ -36,10 +36,10 @@ def list_all(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent dataset list
     """
-    from solvent.research.datasets import views as datasets
+    from solvent.research.datasets import owner_commands
 
     venture, lines = opened(ctx), []
-    for it in (found := datasets.listing(venture)):
+    for it in (found := owner_commands.listing(venture)):
         age = "no snapshot yet" if it.age_s is None else f"{span(timedelta(seconds=it.age_s))} old"
         due = f", next observation due {venture.local(it.next_due_at)}" if it.next_due_at else ""
         rows = [(one.taken_at, f"snapshot {one.id}, {count(one.size, 'row')}, {one.source}") for one in it.snapshots]
@@ -64,9 +64,11 @@ def add(
 
     Example: solvent dataset add market listings.csv --key company --taken 2027-03-01
     """
-    from solvent.research.datasets import views as datasets
+    from solvent.research.datasets import owner_commands
 
-    it = datasets.add(opened(ctx), name, source, taken, {"key": key, "dates": dates, "decimal": decimal, "text": text})
+    it = owner_commands.add(
+        opened(ctx), name, source, taken, {"key": key, "dates": dates, "decimal": decimal, "text": text}
+    )
     fields = ", ".join(f"{field} ({kind}{', the key' * (field == it.key)})" for field, kind in it.fields.items())
     same = "" if it.differs else " It is the same as the one before."
     lines = [f"Added snapshot {it.id} of {name}: {count(it.size, 'row')}.{same}", f"Columns: {fields}", *it.notes]
@@ -150,9 +152,9 @@ def anomalies(ctx: typer.Context, name: Name, limit: Limit = 100, as_json: Json 
 
 
 def _show(venture: "Venture", sql: str, limit: int, as_json: bool) -> None:
-    from solvent.research.datasets import views as datasets
+    from solvent.research.datasets import owner_commands
 
-    result = datasets.query(venture, sql, limit)
+    result = owner_commands.query(venture, sql, limit)
     table = result.table()
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

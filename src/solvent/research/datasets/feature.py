@@ -1,11 +1,14 @@
 """Datasets as agents meet them. Until there is a snapshot, it offers and says nothing."""
 
+from datetime import timedelta
+
 from solvent.core.clock import span
 from solvent.core.text import count, line
 from solvent.evidence.claims.findings import Verifier
 from solvent.gate import features
-from solvent.gate.features import Faults, Feature, Section
+from solvent.gate.features import Chore, Faults, Feature, Section
 from solvent.research.datasets import actions, catalog, observations, verifier
+from solvent.research.datasets.events import SnapshotAdded
 from solvent.store.venture import Venture
 
 
@@ -25,7 +28,7 @@ def section(venture: Venture, agent: str) -> str:
 
 
 FEATURE = Feature(
-    *observations.FEATURE,
+    Chore("observations", timedelta(minutes=1), observations.tend, (SnapshotAdded, "venture.launched")),
     actions.Query(),
     actions.Summary(),
     actions.History(),

@@ -1,7 +1,7 @@
 """Scheduled observations. Each is met by a snapshot, collected or the owner's, or is recorded as missed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -9,11 +9,13 @@ from solvent.core import schedule
 from solvent.core.events import SOLVENT
 from solvent.core.text import count
 from solvent.gate import alerts, news
-from solvent.gate.features import Chore, Feature
 from solvent.gate.stop import is_stopped
 from solvent.research.datasets import catalog
+from solvent.research.datasets.catalog import Observation
+from solvent.research.datasets.events import ObservationMet, ObservationMissed
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.store import gaps
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -21,26 +23,41 @@ RETRY = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
-class Observation:
-    dataset: str
-    due_at: datetime
-    seq: int
-    snapshot: int | None
-    """None if it was missed."""
+class Progress:
+    """How far a dataset's observations have been recorded."""
+
+    schedule: str | None
+    after: datetime
+    """Every observation that was due by then is met or missed."""
+    reminded: datetime | None = None
+    """The observation of which the owner was last reminded."""
+    retry_at: datetime | None = None
+    """Its URL is not fetched again before then."""
 
 
-def past(venture: Venture, dataset: str, last: int) -> list[Observation]:
-    sql = "SELECT * FROM observations WHERE dataset = ? ORDER BY due_at DESC LIMIT ?"
-    return [Observation(**row) for row in reversed(venture.store.all(sql, dataset, last))]
+PROGRESS = Fact[Progress | None]("observing", None)
+
+
+def _progress(venture: Venture, dataset: str) -> Progress:
+    """A new or edited schedule counts from now."""
+    kept, written = PROGRESS.of(dataset).get(venture), catalog.terms(venture, dataset).schedule
+    return kept if kept and kept.schedule == written else Progress(written, venture.now())
+
+
+def _save(venture: Venture, dataset: str, **times: datetime) -> bool:
+    """Gives whether anything changed."""
+    progress = replace(_progress(venture, dataset), **times)  # type: ignore[arg-type]
+    if changed := progress != PROGRESS.of(dataset).get(venture):
+        PROGRESS.of(dataset).put(venture, progress)
+    return changed
 
 
 def _slots(venture: Venture, dataset: str) -> Iterator[datetime]:
-    """Those not yet met or missed. A new or edited schedule counts from when it is first seen."""
-    written, kept = catalog.terms(venture, dataset).schedule, venture.store.get(f"observing:{dataset}", {})
-    if written is None or venture.launched_at is None:
+    """When each observation that is not yet met or missed is due."""
+    progress = _progress(venture, dataset)
+    if progress.schedule is None or venture.launched_at is None:
         return iter(())
-    after = datetime.fromisoformat(kept["after"]) if kept.get("schedule") == written else venture.now()
-    return schedule.slots(written, after, venture.zone, venture.launched_at)
+    return schedule.slots(progress.schedule, progress.after, venture.zone, venture.launched_at)
 
 
 def next_due(venture: Venture, dataset: str) -> datetime | None:
@@ -51,27 +68,17 @@ def tend(venture: Venture) -> None:
     if venture.launched_at is None:
         return
     for dataset, terms in venture.settings.named(DatasetSettings).items():
-        key = f"observing:{dataset}"
         if life.current(venture).phase in ("closing", "ended"):
-            venture.store.forget(key)
+            PROGRESS.of(dataset).forget(venture)
             continue
-        if venture.store.get(key, {}).get("schedule", "") != terms.schedule:
-            venture.store.put(key, {"schedule": terms.schedule, "after": venture.now()})
+        _save(venture, dataset)
         due = _settle(venture, dataset)
         if terms.url and (due or not catalog.snapshots(venture, dataset, 1)):
             _collect(venture, dataset, terms.url)
             _settle(venture, dataset)
-        elif due and _note(venture, dataset, reminded=due):
+        elif due and _save(venture, dataset, reminded=due):
             fix = f"Add a snapshot with `solvent dataset add {dataset} FILE`."
             alerts.send(venture, f"dataset:{dataset}", f"An observation of {dataset} is due. {fix}")
-
-
-def _note(venture: Venture, dataset: str, **facts: datetime) -> bool:
-    """Gives whether they were new."""
-    kept = venture.store.get(f"observing:{dataset}")
-    if changed := (merged := kept | venture.store.clean(facts)) != kept:
-        venture.store.put(f"observing:{dataset}", merged)
-    return bool(changed)
 
 
 def _settle(venture: Venture, dataset: str) -> datetime | None:
@@ -85,14 +92,13 @@ def _settle(venture: Venture, dataset: str) -> datetime | None:
             if due > now:
                 break
             closes = min(due + grace, following)
-            snapshot = _meeting(venture, dataset, due - min(grace, (following - due) / 2), closes)
+            snapshot = catalog.first_unused(venture, dataset, due - min(grace, (following - due) / 2), closes)
             if snapshot is None and now < closes:
                 waiting = due
                 break
-            data = {"dataset": dataset, "due_at": due, "snapshot": snapshot}
-            seq = venture.log.append("observation.met" if snapshot else "observation.missed", data)
-            venture.store.insert("observations", seq=seq, **data)
-            _note(venture, dataset, after=due)
+            event = (ObservationMet if snapshot else ObservationMissed)(dataset=dataset, due_at=due, snapshot=snapshot)
+            catalog.insert_observation(venture, Observation(dataset, due, venture.log.append(event), snapshot))
+            _save(venture, dataset, after=due)
             missed += [] if snapshot else [due]
         if missed:
             text = f"Missed {count(len(missed), 'observation')} of {dataset}, last due {venture.local(missed[-1])}."
@@ -101,24 +107,13 @@ def _settle(venture: Venture, dataset: str) -> datetime | None:
     return waiting
 
 
-def _meeting(venture: Venture, dataset: str, start: datetime, end: datetime) -> int | None:
-    """A snapshot meets one observation only."""
-    used = "SELECT snapshot FROM observations WHERE dataset = ? AND snapshot IS NOT NULL"
-    sql = f"SELECT MIN(id) FROM snapshots WHERE dataset = ? AND taken_at >= ? AND taken_at < ? AND id NOT IN ({used})"
-    found: int | None = venture.store.value(sql, dataset, start, end, dataset)
-    return found
-
-
 def _collect(venture: Venture, dataset: str, url: str) -> None:
     from solvent.research.datasets import intake
 
-    again = venture.store.get(f"observing:{dataset}").get("retry_at")
-    if is_stopped(venture.folder) or (again and venture.now() < datetime.fromisoformat(again)):
+    again = _progress(venture, dataset).retry_at
+    if is_stopped(venture.folder) or (again and venture.now() < again):
         return
-    _note(venture, dataset, retry_at=venture.now() + RETRY)
+    _save(venture, dataset, retry_at=venture.now() + RETRY)
     with alerts.watching(venture, f"collector:{dataset}", f"Collecting {dataset}"):
         intake.add(venture, dataset, url, catalog.terms(venture, dataset), by=SOLVENT)
-        _note(venture, dataset, retry_at=venture.now())
-
-
-FEATURE = Feature(Chore("observations", timedelta(minutes=1), tend, ("dataset.added", "venture.launched")))
+        _save(venture, dataset, retry_at=venture.now())

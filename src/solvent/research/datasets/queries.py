@@ -8,6 +8,7 @@ from solvent.core.errors import SolventError
 from solvent.gate.action import Caller
 from solvent.gate.stop import is_stopped
 from solvent.research.datasets import catalog, child
+from solvent.research.datasets.events import Queried
 from solvent.research.datasets.result import Result
 from solvent.store.venture import Venture
 
@@ -55,16 +56,16 @@ def ask(venture: Venture, caller: Caller, sql: str) -> Query:
     result = run(venture, sql, through)
     with store.write():
         number = store.next_id("queries")
-        data = {"query": number, "through": through, "rows": len(result.rows)}
-        seq = venture.log.append("dataset.queried", data, actor=caller.agent, shift=caller.shift, body=sql)
+        queried = Queried(query=number, through=through, rows=len(result.rows))
+        seq = venture.log.append(queried, actor=caller.agent, shift=caller.shift, body=sql)
         query = Query(number, seq, venture.now(), caller.agent, sql, through, result)
         store.insert("queries", **asdict(query))
     return query
 
 
 def get(venture: Venture, query_id: int) -> Query:
-    if 0 < query_id < 2**62 and (row := venture.store.one("SELECT * FROM queries WHERE id = ?", query_id)):
-        return Query(**{**row, "result": Result(**row["result"])})
+    if 0 < query_id < 2**62 and (found := venture.store.row(Query, "SELECT * FROM queries WHERE id = ?", query_id)):
+        return found
     raise SolventError(f"There is no query {query_id}.", "Cite the number that a dataset action gave.")
 
 

@@ -11,14 +11,14 @@ from solvent.research.datasets import queries
 from solvent.research.missions import course, record, reports
 from solvent.research.missions.settings import Sentence
 from solvent.store.venture import Venture
-from solvent.team import board
+from solvent.venture import task_board
 
 Markdown = Annotated[str, Field(min_length=1, max_length=40_000, pattern=r"\S")]
 
 
 class Managing(LocalAction[A]):
     def available(self, venture: Venture, agent: str) -> bool:
-        return agent == venture.settings.lead and not venture.store.get("mission", {}).get("closed_at")
+        return agent == venture.settings.lead and not ((mission := record.MISSION.get(venture)) and mission.closed_at)
 
     def intend(self, call: Call[A]) -> None:
         if call.venture.now() >= record.require_open(call.venture).deadline_at:
@@ -56,12 +56,10 @@ class Answer(Managing[AnswerArgs]):
         if question is None:
             raise SolventError(f"Question {call.args.question} is not open.", "Your brief lists those that are.")
         _require_borne_out(list(reports.faults(text, reports.sources(venture, text))))
-        venture.store.update("questions", question.id, answer=text)
-        data = {"question": question.id}
-        venture.log.append("question.answered", data, actor=agent, standing="reported", body=text)
-        if question.task and board.get(venture, question.task).state in board.OPEN:
-            board.cancel(venture, question.task, "Its question has been answered.", by=agent)
-        return Receipt(f"Question {question.id} is answered.", data, standing="observed")
+        record.answer(venture, question, text, by=agent)
+        if question.task:
+            task_board.of(venture).cancel(venture, question.task, "Its question has been answered.", by=agent)
+        return Receipt(f"Question {question.id} is answered.", {"question": question.id}, standing="observed")
 
 
 class ReportArgs(Args):
@@ -126,7 +124,7 @@ def _require_borne_out(faults: list[str]) -> None:
 
 def _rerun(venture: Venture, text: str) -> None:
     """Any version may become the final one at the deadline, so each query is rerun when it is first cited."""
-    done = {name for row in venture.store.all("SELECT sources FROM reports") for name in row["sources"]}
+    done = {name for earlier in record.cited_so_far(venture) for name in earlier}
     for name, source in reports.sources(venture, text).items():
         if isinstance(source, queries.Query) and name not in done:
             queries.require_repeatable(venture, source)

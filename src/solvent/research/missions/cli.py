@@ -30,10 +30,10 @@ def show(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent mission show
     """
-    from solvent.research.missions import views as missions
+    from solvent.research.missions import owner_commands
 
     venture = opened(ctx)
-    view = missions.overview(venture)
+    view = owner_commands.overview(venture)
     if (it := view.mission) is None:
         lines = ["Not started. `solvent run` starts it."]
     elif it.closed_at:
@@ -74,11 +74,11 @@ def report(
 
     Example: solvent mission report > report.md
     """
-    from solvent.research.missions import views as missions
+    from solvent.research.missions import owner_commands
 
     venture = opened(ctx)
-    it = missions.report(venture, version)
-    sources, final = missions.sources(venture, it), missions.is_final(venture, it)
+    it = owner_commands.report(venture, version)
+    sources, final = owner_commands.sources(venture, it), owner_commands.is_final(venture, it)
     parts = [it.text, f"---\n\nVersion {it.id}, {'final' if final else 'interim'}, {venture.local(it.at)}."]
     parts += [f"Not borne out: {fault}" for fault in it.faults]
     parts += [f"[{one.name}]\n\n" + indent(f"{one.statement}\n\n{one.detail}", "    ") for one in sources]
@@ -93,7 +93,7 @@ def end(
 
     Example: solvent mission end --why "We have what we need"
     """
-    from solvent.research.missions import views as missions
+    from solvent.research.missions import owner_commands
 
-    missions.end(opened(ctx), why)
+    owner_commands.end(opened(ctx), why)
     show(ctx, as_json)

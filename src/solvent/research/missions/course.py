@@ -5,17 +5,18 @@ from datetime import datetime, timedelta
 
 from solvent.core import schedule
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER, SOLVENT, Standing
+from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, nearest
 from solvent.gate import alerts, news, requests
 from solvent.research.datasets import observations
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.research.missions import record, reports
-from solvent.research.missions.record import Mission
+from solvent.research.missions.events import MissionClosed, MissionReopened, MissionStarted
+from solvent.research.missions.record import MISSION, Mission
 from solvent.store.venture import Venture
-from solvent.team import board
-from solvent.venture import life, shifts, wakes
+from solvent.venture import life, shifts, task_board, wakes
 from solvent.venture.shifts import Shift
+from solvent.venture.task_board import OPEN
 
 LAST_STRETCH = timedelta(minutes=30)
 """Before the deadline, for the final report. At most a tenth of the mission."""
@@ -30,8 +31,8 @@ def tend(venture: Venture) -> None:
         mission, now, state = record.current(venture) or _start(venture), venture.now(), life.current(venture)
         if mission.cause == "venture" and state.phase == "live":  # the ending that closed it was called off
             mission = replace(mission, closed_at=None, cause="", reason="", final=None)
-            record.save(venture, mission)
-            venture.log.append("mission.reopened")
+            MISSION.put(venture, mission)
+            venture.log.append(MissionReopened())
         if mission.closed_at:
             return
         if now >= mission.deadline_at:
@@ -42,14 +43,14 @@ def tend(venture: Venture) -> None:
             if not (mission.called_at and mission.called_at >= last_stretch) and _report_is_due(venture):
                 _call_for_report(venture, mission, "The deadline is near.")
         else:
-            _mind_untaken(venture)
+            _report_untaken(venture)
             _keep_busy(venture, mission)
 
 
 def _start(venture: Venture) -> Mission:
     mission = Mission(venture.now(), venture.now() + record.length(venture))
-    record.save(venture, mission)
-    venture.log.append("mission.started", {"deadline": mission.deadline_at})
+    MISSION.put(venture, mission)
+    venture.log.append(MissionStarted(deadline=mission.deadline_at))
     for text in dict.fromkeys(record.terms(venture).questions):
         ask(venture, text, by=OWNER)
     if not shifts.open_of(venture, venture.settings.lead):
@@ -64,11 +65,7 @@ def ask(venture: Venture, text: str, *, by: str) -> int:
         return same.id
     if len(record.unanswered(venture)) >= MOST_OPEN_QUESTIONS:
         raise SolventError(f"{MOST_OPEN_QUESTIONS} questions are open.", "Answer some first.")
-    number = venture.store.next_id("questions")
-    standing: Standing = "confirmed" if by == OWNER else "reported"
-    seq = venture.log.append("question.asked", {"question": number}, actor=by, standing=standing, body=text)
-    venture.store.insert("questions", id=number, seq=seq, text=text)
-    return number
+    return record.add_question(venture, text, by=by)
 
 
 def researcher(venture: Venture) -> str:
@@ -85,8 +82,8 @@ def _keep_busy(venture: Venture, mission: Mission) -> None:
     for question in record.unanswered(venture):
         if question.task is None:
             about = f"This is question {question.id} of the mission. UNKNOWN is a valid answer."
-            task = board.add(venture, question.text, researcher(venture), by=SOLVENT, details=about)
-            venture.store.update("questions", question.id, task=task.id)
+            task = task_board.of(venture).add(venture, question.text, researcher(venture), about)
+            record.set_task(venture, question, task)
     if venture.now() - rested_at < _patience(venture) or _awaits_something(venture, mission):
         return
     last = record.last_report(venture)
@@ -101,11 +98,11 @@ def _patience(venture: Venture) -> timedelta:
     return timedelta(minutes=record.terms(venture).idle_minutes)
 
 
-def _mind_untaken(venture: Venture) -> None:
+def _report_untaken(venture: Venture) -> None:
     """A researcher that never comes would leave the mission waiting, unseen, until its deadline."""
-    staff, long_ago = venture.settings.staff, venture.now() - _patience(venture)
+    board, staff, long_ago = task_board.of(venture), venture.settings.staff, venture.now() - _patience(venture)
     waiting = [it for it in board.in_state(venture, "backlog") if it.agent not in staff and it.changed_at <= long_ago]
-    if waiting and not board.in_state(venture, "in_progress", last=1):
+    if waiting and not board.in_state(venture, "in_progress"):
         task = waiting[0]
         fix = f"Start {task.agent} with a token from `solvent token --worker {task.agent}`, or cancel the task."
         alerts.notice(venture, UNTAKEN, f"The mission is waiting: nobody has taken task {task.id}. {fix}")
@@ -127,7 +124,7 @@ def _rests_since(venture: Venture, mission: Mission) -> datetime | None:
 def _awaits_something(venture: Venture, mission: Mission) -> bool:
     due = (observations.next_due(venture, dataset) for dataset in venture.settings.named(DatasetSettings))
     return bool(
-        board.in_state(venture, *board.OPEN, last=1)
+        task_board.of(venture).in_state(venture, *OPEN)
         or shifts.all_open(venture)
         or requests.in_state(venture, "pending", "approved")
         or any(at and at < mission.deadline_at for at in due)
@@ -140,7 +137,7 @@ def _report_is_due(venture: Venture) -> bool:
 
 
 def _call_for_report(venture: Venture, mission: Mission, why: str) -> None:
-    record.save(venture, mission, called_at=venture.now())
+    MISSION.put(venture, replace(mission, called_at=venture.now()))
     text = f"{why} Give the final report with mission.end, and write UNKNOWN for what was not found."
     news.post(venture, venture.settings.lead, text, wake="the final report")
 
@@ -149,12 +146,12 @@ def close(venture: Venture, mission: Mission, cause: str, reason: str, *, by: st
     """Inside `store.write()`. There is no closing shift: nothing more is spent."""
     last, left = record.last_report(venture), record.unanswered(venture)
     final = last.id if last and not last.faults else None
-    for task in board.in_state(venture, *board.OPEN):
-        if board.get(venture, task.id).state in board.OPEN:
-            board.cancel(venture, task.id, "The mission has closed.", by=SOLVENT)
-    record.save(venture, mission, closed_at=venture.now(), cause=cause, reason=reason, final=final)
-    data = {"cause": cause, "final": final, "unanswered": [it.id for it in left], "intervention": by == OWNER}
-    venture.log.append("mission.closed", data, actor=by, body=reason)
+    board = task_board.of(venture)
+    for task in board.in_state(venture, *OPEN):
+        board.cancel(venture, task.id, "The mission has closed.", by=SOLVENT)
+    MISSION.put(venture, replace(mission, closed_at=venture.now(), cause=cause, reason=reason, final=final))
+    closed = MissionClosed(cause=cause, final=final, unanswered=[it.id for it in left], intervention=by == OWNER)
+    venture.log.append(closed, actor=by, body=reason)
     outcome = (
         f"Version {final} of the report is final: `solvent mission report`." if final else "It has no final report."
     )

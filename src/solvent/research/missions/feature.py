@@ -9,7 +9,7 @@ from solvent.core.text import line
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Missing, Section
 from solvent.research.missions import actions, course, record, reports
 from solvent.store.venture import Venture
-from solvent.team import board
+from solvent.venture import task_board
 
 
 def section(venture: Venture, agent: str) -> str:
@@ -34,8 +34,9 @@ def _for_manager(venture: Venture) -> Iterator[str]:
     if left := record.unanswered(venture):
         yield f"Open questions. Those that you leave open go to {course.researcher(venture)} as tasks:"
     for question in left:
-        task = f" (task {question.task}: {board.get(venture, question.task).state})" if question.task else ""
-        yield f"- {question.id}{task}: {line(question.text, 400 if len(left) < 8 else 120)}"
+        task = question.task and task_board.of(venture).find(venture, question.task)
+        state = f" (task {task.id}: {task.state})" if task else ""
+        yield f"- {question.id}{state}: {line(question.text, 400 if len(left) < 8 else 120)}"
 
 
 def missing(venture: Venture) -> Iterator[str]:

@@ -11,12 +11,12 @@ from solvent.core.text import line
 from solvent.evidence.claims import register
 from solvent.evidence.claims.register import Claim
 from solvent.gate.action import Caller
-from solvent.research.datasets import figures, queries
+from solvent.research.datasets import catalog, figures, queries
 from solvent.research.datasets.queries import Query
 from solvent.research.missions import record
 from solvent.research.missions.record import Report
 from solvent.store.venture import Venture
-from solvent.team import board
+from solvent.venture import task_board
 
 MOST_SOURCES = 60
 _CITATIONS = re.compile(r"\[(?:query|queries|claim)[^\]\n]{1,200}\]", re.I)
@@ -90,8 +90,8 @@ def faults(text: str, known: dict[str, Query | Claim]) -> Iterator[str]:
 def has_news(venture: Venture, last: Report) -> bool:
     """Whether new data, a task's result or the owner's word has come since that version."""
     return bool(
-        venture.store.one("SELECT id FROM snapshots WHERE seq > ? AND differs = 1 LIMIT 1", last.seq)
-        or any(task.agent != last.agent for task in board.results(venture, last.seq))
+        catalog.has_new_data(venture, last.seq)
+        or any(task.agent != last.agent for task in task_board.of(venture).done_since(venture, last.seq))
         or venture.log.events(after=last.seq, kinds=("owner.told",), first=1)
     )
 
@@ -101,30 +101,14 @@ def keep(venture: Venture, caller: Caller, text: str) -> Report:
     known = sources(venture, text)
     digests, found = {name: _digest(source) for name, source in known.items()}, list(faults(text, known))
     if last := record.last_report(venture):
-        seen = {
-            digest for row in venture.store.all("SELECT sources FROM reports") for digest in row["sources"].values()
-        }
+        seen = {digest for earlier in record.cited_so_far(venture) for digest in earlier.values()}
         mends = last.faults and not found
         if text == last.text or not (set(digests.values()) - seen or has_news(venture, last) or mends):
             raise SolventError(
                 f"There is no new evidence since version {last.id}, which stands.",
                 "Ask a question, add a task, or use mission.end without a text.",
             )
-    store = venture.store
-    version, data = store.next_id("reports"), {"characters": len(text), "faults": len(found)}
-    seq = venture.log.append(
-        "mission.reported",
-        {"version": version, **data},
-        actor=caller.agent,
-        standing="reported",
-        shift=caller.shift,
-        body=text,
-    )
-    body = venture.log.keep(text)
-    store.insert(
-        "reports", id=version, seq=seq, at=venture.now(), agent=caller.agent, body=body, sources=digests, faults=found
-    )
-    return record.report(venture, version)
+    return record.add_report(venture, caller, text, digests, found)
 
 
 def listed(found: list[str]) -> str:

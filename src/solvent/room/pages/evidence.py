@@ -9,7 +9,7 @@ from solvent.evidence.decisions import Decision
 from solvent.evidence.funnel import StageName
 from solvent.owner import event_search, evidence
 from solvent.owner.room_parts import Values
-from solvent.research.missions import views as missions
+from solvent.research.missions import owner_commands as missions
 from solvent.research.missions.settings import MissionSettings
 from solvent.room.responses import LAST
 from solvent.room.routes import Router

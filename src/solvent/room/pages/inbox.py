@@ -13,7 +13,7 @@ from solvent.room import previews
 from solvent.room.responses import Id, Visit
 from solvent.room.routes import Router
 from solvent.store.venture import Venture
-from solvent.team import views as tasks
+from solvent.team.board import owner_commands as tasks
 
 router = Router()
 MOST_FILES_LISTED = 300

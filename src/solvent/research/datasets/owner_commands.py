@@ -11,10 +11,8 @@ from solvent.books import spellings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.validation import problems
-from solvent.research.datasets import catalog, intake, queries
-from solvent.research.datasets import observations as observing
-from solvent.research.datasets.catalog import Snapshot
-from solvent.research.datasets.observations import Observation
+from solvent.research.datasets import catalog, intake, observations, queries
+from solvent.research.datasets.catalog import Observation, Snapshot
 from solvent.research.datasets.result import Result
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.store.venture import Venture
@@ -42,7 +40,7 @@ def listing(venture: Venture) -> list[Dataset]:
 def _dataset(venture: Venture, name: str) -> Dataset:
     taken = catalog.snapshots(venture, name, SHOWN)
     age = int((venture.now() - taken[-1].taken_at).total_seconds()) if taken else None
-    return Dataset(name, age, taken, observing.past(venture, name, SHOWN), observing.next_due(venture, name))
+    return Dataset(name, age, taken, catalog.observations(venture, name, SHOWN), observations.next_due(venture, name))
 
 
 def add(venture: Venture, name: str, source: str, taken: str | None, options: Mapping[str, Any]) -> Snapshot:

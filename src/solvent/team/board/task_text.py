@@ -1,13 +1,9 @@
 """Tasks' results, and who said what, in words."""
 
-from typing import TYPE_CHECKING
-
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import clip, untrusted
 from solvent.store.venture import Venture
-
-if TYPE_CHECKING:
-    from solvent.team.board import Task
+from solvent.team.board.tasks import Task
 
 RESULT_SIZE = 2500
 
@@ -16,22 +12,22 @@ def who(actor: str) -> str:
     return {OWNER: "the owner", SOLVENT: "Solvent"}.get(actor, actor)
 
 
-def ending(venture: Venture, task: "Task") -> str:
+def ending(venture: Venture, task: Task) -> str:
     if task.state == "cancelled":
         return f"{task.label} was cancelled: {task.result}"
     return f"{task.label} {'is done' if task.state == 'done' else 'failed'}. {result(venture, task, RESULT_SIZE)}"
 
 
-def for_owner(venture: Venture, task: "Task") -> str:
+def for_owner(venture: Venture, task: Task) -> str:
     how = {"done": f"is done, by {task.agent}'s report", "failed": "failed"}.get(task.state, "was cancelled")
     return f"{task.label} {how}. {clip(whole_result(venture, task), 1000)}".strip()
 
 
-def whole_result(venture: Venture, task: "Task") -> str:
+def whole_result(venture: Venture, task: Task) -> str:
     return "\n".join(filter(None, [task.result, venture.store.encode(task.report) if task.report else ""]))
 
 
-def result(venture: Venture, task: "Task", size: int) -> str:
+def result(venture: Venture, task: Task, size: int) -> str:
     text = whole_result(venture, task)
     more = "\ntask.show has the rest." if len(text.encode()) > size else ""
     cost = "" if task.agent in venture.settings.staff else f"Cost {venture.show(task.cost)}. "

@@ -14,9 +14,11 @@ from solvent.core.settings.base import Amount
 from solvent.core.text import clip
 from solvent.core.validation import problems
 from solvent.store.venture import Venture
-from solvent.team import board, leases, task_text
-from solvent.team.board import State, Task
+from solvent.team.board import task_text, tasks
+from solvent.team.board.tasks import Task
 from solvent.team.settings import ReviewSettings
+from solvent.team.workers import leases
+from solvent.venture.task_board import State
 
 LARGEST_BODY = 1_000_000
 MOST_LISTED = 100
@@ -136,7 +138,7 @@ class Inbox:
         if not (claimed := leases.claim(self.venture, self.agent)):
             return None
         task, lease = claimed
-        own = [other for number in task.after if (other := board.get(self.venture, number)).agent == self.agent]
+        own = [other for number in task.after if (other := tasks.get(self.venture, number)).agent == self.agent]
         earlier = {str(other.id): task_text.whole_result(self.venture, other) for other in own}
         held = {"lease": lease, "lease_expires_at": task.lease_until_at, "earlier_results": earlier}
         return Claimed.model_validate(dict(self._listed(task)) | held)

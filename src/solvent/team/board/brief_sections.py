@@ -2,9 +2,11 @@
 
 from solvent.core.text import clip, line
 from solvent.store.venture import Venture
-from solvent.team import board, folders, review, submissions, task_text
-from solvent.team.board import Task
-from solvent.team.submissions import Submission
+from solvent.team import folders
+from solvent.team.board import task_text, tasks
+from solvent.team.board.tasks import Task
+from solvent.team.review import rounds, submissions
+from solvent.team.review.submissions import Submission
 
 TEAM_SIZE = 2000
 TASKS_SIZE = 16_000
@@ -26,17 +28,17 @@ def team(venture: Venture, agent: str) -> str:
         lines.append(f"- {name}{mark}: {line(own.role.partition('. ')[0], min(room, 120))}".removesuffix(": "))
     if len(settings.staff) > 1:
         lines.append(f"{settings.folder_of(agent)} is private to you. The rest of the workspace is shared.")
-    if review.is_on(venture):
+    if rounds.is_on(venture):
         lines.append("Hand work in with task.submit. Only a snapshot that the owner approved can be published.")
     return "\n".join(lines)
 
 
 def own_tasks(venture: Venture, agent: str) -> str:
-    tasks = board.concerning(venture, agent)
-    due = [task for task in tasks if task.agent == agent and is_workable(venture, task)]
+    every = tasks.concerning(venture, agent)
+    due = [task for task in every if task.agent == agent and tasks.is_workable(venture, task)]
     due.sort(key=lambda task: not task.feedback)
     numbers = {task.id for task in due}
-    rest = [task for task in tasks if task.id not in numbers]
+    rest = [task for task in every if task.id not in numbers]
     lines = [_assignment(venture, task) for task in due[:_IN_FULL]]
     brief = [*due[_IN_FULL:], *rest]
     lines += [summary(venture, task) for task in brief[:_LISTED]]
@@ -48,19 +50,15 @@ def own_tasks(venture: Venture, agent: str) -> str:
 def to_review(venture: Venture, agent: str) -> str:
     waiting = submissions.in_state(venture, "lead") if agent == venture.settings.lead else []
     lines = [
-        _indented(f"- {board.get(venture, one.task).label}, {_handed_in(venture, one, 400)}")
+        _indented(f"- {tasks.get(venture, one.task).label}, {_handed_in(venture, one, 400)}")
         for one in waiting
         if one.author != agent
     ]
     return "\n".join(["Read the files, then task.pass or task.send_back.", *lines]) if lines else ""
 
 
-def is_workable(venture: Venture, task: Task) -> bool:
-    return task.state in ("backlog", "in_progress") and not board.waits_for(venture, task)
-
-
 def summary(venture: Venture, task: Task) -> str:
-    waits = ", ".join(map(str, board.waits_for(venture, task))) if task.state == "backlog" else ""
+    waits = ", ".join(map(str, tasks.waits_for(venture, task))) if task.state == "backlog" else ""
     return f"- {task.label}: {task.agent}, {task.state}{f', waits for {waits}' if waits else ''}"
 
 
@@ -93,7 +91,7 @@ def _assignment(venture: Venture, task: Task, standing: str = "") -> str:
         task.details,
         f"Files to hand in: {', '.join(task.files)}" if task.files else "",
         task.check_command and f"This must pass on them: {task.check_command}",
-        *(_earlier(venture, board.get(venture, number), len(task.after)) for number in task.after),
+        *(_earlier(venture, tasks.get(venture, number), len(task.after)) for number in task.after),
     ]
     return _indented("\n".join(filter(None, parts)))
 
@@ -104,8 +102,8 @@ def _earlier(venture: Venture, task: Task, among: int) -> str:
 
 
 def _handed_in(venture: Venture, one: Submission, size: int) -> str:
-    shelved = one.state == "lead" or (one.author not in venture.settings.staff and one.state != "returned")
-    place = f", in {folders.place_of(one)}" if one.files and shelved else ""
+    copied = one.state == "lead" or (one.author not in venture.settings.staff and one.state != "returned")
+    place = f", in {folders.place_of(one)}" if one.files and copied else ""
     said = f"\n{task_text.quoted(venture, one.author, line(one.summary, size))}" if size and one.summary else ""
     return f"by {one.author}, round {one.round}{place}. {line(one.checks, 600)}{said}"
 

@@ -18,10 +18,12 @@ from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.store import gaps
 from solvent.store.venture import Venture
-from solvent.team import board, checks, submissions, task_text
-from solvent.team.board import Task
+from solvent.team.board import changes, task_text, tasks
+from solvent.team.board.tasks import Task
+from solvent.team.events import TaskPassed, TaskReturned, TaskSubmitted
+from solvent.team.review import checks, submissions
+from solvent.team.review.submissions import Submission
 from solvent.team.settings import ReviewSettings
-from solvent.team.submissions import Submission
 
 FILES_ON_A_CARD = 20
 
@@ -43,44 +45,45 @@ def reviewer(venture: Venture, author: str) -> str | None:
 
 def hand_in(venture: Venture, task: Task, summary: str, files: Manifest, claims: Sequence[int] = ()) -> Submission:
     """Inside `store.write()`, as are `admit`, `send_back` and `pass_on`."""
-    task = board.move(venture, task, "review", "submitted", by=task.agent, body=summary, round=task.round + 1)
-    venture.store.update("tasks", task.id, result=summary)
+    task = changes.move(
+        venture, task, "review", TaskSubmitted, by=task.agent, body=summary, round=task.round + 1, result=summary
+    )
     return submissions.add(venture, task, summary, files, claims)
 
 
 def admit(venture: Venture, submission: Submission, found: str) -> None:
     """It has passed its checks."""
-    task, author = board.get(venture, submission.task), submission.author
+    task, author = tasks.get(venture, submission.task), submission.author
     if not is_on(venture):
         submissions.move(venture, submission, "accepted", checks=found)
-        board.close(venture, task, "done", submission.summary, by=author)
+        changes.close(venture, task, "done", submission.summary, by=author)
         return
     submission = submissions.move(venture, submission, "lead", checks=found)
     if lead := reviewer(venture, author):
-        text, chain = f"{task.label} is ready for your review.", board.chain_after(venture, task, author)
-        board.tell(venture, lead, text, by=author, wake="work to review", chain=chain)
+        text, chain = f"{task.label} is ready for your review.", changes.chain_after(venture, task, author)
+        changes.tell(venture, lead, text, by=author, wake="work to review", chain=chain)
     else:
         with suppress(SolventError):  # `advance` tries again, and tells the owner if it cannot
             _pass_unreviewed(venture, submission)
 
 
 def send_back(venture: Venture, submission: Submission, comment: str, *, by: str) -> Task:
-    task = board.get(venture, submission.task)
+    task = tasks.get(venture, submission.task)
     submissions.move(venture, submission, "returned", comment=comment)
     feedback = f"From {task_text.who(by)}: {comment}"
-    task = board.move(venture, task, "backlog", "returned", by=by, body=comment, feedback=feedback, attempts=0)
+    task = changes.move(venture, task, "backlog", TaskReturned, by=by, body=comment, feedback=feedback, attempts=0)
     if task.round >= venture.settings.table(ReviewSettings).max_rounds:
         reason = f"It was still not accepted after {count(task.round, 'round')}. {feedback}"
-        return board.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
+        return changes.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
     if by != OWNER:  # whose rejection the gate has delivered
-        text, chain = f"{task.label} came back. task.show says why.", board.chain_after(venture, task, by)
-        board.tell(venture, task.agent, text, by=by, wake="feedback", chain=chain)
+        text, chain = f"{task.label} came back. task.show says why.", changes.chain_after(venture, task, by)
+        changes.tell(venture, task.agent, text, by=by, wake="feedback", chain=chain)
     return task
 
 
 def pass_on(venture: Venture, submission: Submission, notes: str, *, by: str) -> int:
     """Gives the request. It is made in the author's name, so that the owner's answer goes straight to the author."""
-    task = board.get(venture, submission.task)
+    task = tasks.get(venture, submission.task)
     earlier = [other for other in submissions.of_task(venture, task.id) if other.id < submission.id]
     seen = [other for other in earlier if other.request] or earlier
     frozen = {
@@ -99,7 +102,7 @@ def pass_on(venture: Venture, submission: Submission, notes: str, *, by: str) ->
     if outcome.error or outcome.id is None:
         raise SolventError(f"{task.label} cannot go to the owner yet. {outcome.error}")
     submissions.move(venture, submission, "owner", notes=notes, request=outcome.id)
-    board.move(venture, task, "review", "passed", by=by, body=notes)
+    changes.move(venture, task, "review", TaskPassed, by=by, body=notes)
     return outcome.id
 
 
@@ -122,7 +125,7 @@ def advance(venture: Venture) -> None:
 
 def _check(venture: Venture, submission: Submission) -> None:
     try:
-        found, fit = checks.run(venture, board.get(venture, submission.task), submission.files, ()), True
+        found, fit = checks.run(venture, tasks.get(venture, submission.task), submission.files, ()), True
     except checks.Unfit as error:
         found, fit = str(error), False
     except Stopped:
@@ -174,7 +177,7 @@ class Deliver(LocalAction[Args]):
     def run(self, call: Call[Args]) -> Receipt:
         venture = call.venture
         submission = submissions.move(venture, submissions.get(venture, call.frozen["submission"]), "approved")
-        board.close(venture, board.get(venture, submission.task), "done", submission.summary, by=OWNER)
+        changes.close(venture, tasks.get(venture, submission.task), "done", submission.summary, by=OWNER)
         publish = " Its files can be published exactly as they were handed in." if submission.files else ""
         return Receipt(f"Task {submission.task} is done.{publish}", {"task": submission.task})
 

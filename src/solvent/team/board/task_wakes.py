@@ -6,23 +6,25 @@ from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
 from solvent.gate import alerts, requests
 from solvent.store.venture import Venture
-from solvent.team import board, brief_sections, review
-from solvent.team.board import Task
+from solvent.team.board import changes, tasks
+from solvent.team.board.tasks import Task
+from solvent.team.events import TaskStarted
+from solvent.team.review import rounds
 from solvent.team.settings import ReviewSettings
 from solvent.venture import life, shifts, wakes
 from solvent.venture.shifts import Shift
 
 
 def _workable(venture: Venture, agent: str) -> list[Task]:
-    own = board.in_state(venture, "backlog", "in_progress", agent=agent)
-    return [task for task in own if brief_sections.is_workable(venture, task)]
+    own = tasks.in_state(venture, *tasks.UNFINISHED, agent=agent)
+    return [task for task in own if tasks.is_workable(venture, task)]
 
 
 def start_tasks(venture: Venture, shift: Shift) -> None:
     with venture.store.write():
         for task in () if shift.closing else _workable(venture, shift.agent):
             if task.state == "backlog":
-                board.move(venture, task, "in_progress", "started", by=SOLVENT)
+                changes.move(venture, task, "in_progress", TaskStarted, by=SOLVENT)
 
 
 def follow_up(venture: Venture, shift: Shift) -> None:
@@ -34,7 +36,7 @@ def follow_up(venture: Venture, shift: Shift) -> None:
             for agent in venture.settings.staff if shift.chain == 0 else ():
                 if _stranded(venture, agent):
                     wakes.wake(venture, agent, "a task", by=shift.agent)
-    review.advance(venture)
+    rounds.advance(venture)
 
 
 def _left(venture: Venture, agent: str) -> list[Task]:
@@ -69,17 +71,17 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
         if woken_only:
             _wake_again(venture, shift, lengthens=False)
         return
-    venture.store.update("tasks", task.id, attempts=task.attempts + 1)
+    tasks.update(venture, task, attempts=task.attempts + 1)
     if not woken_only:
         return
     if task.attempts + 1 == most:
         text = f"{task.label} is unfinished after {count(most, 'shift')}, and {agent} will not be woken for it again."
-        if task.added_by == OWNER or board.asker(venture, task) == agent:
+        if task.added_by == OWNER or changes.asker(venture, task) == agent:
             alerts.send(venture, "task", text)
         else:
-            board.tell(venture, board.asker(venture, task), text, by=agent, wake="a task is stuck")
+            changes.tell(venture, changes.asker(venture, task), text, by=agent, wake="a task is stuck")
     if (task.attempts + 1 < most or left[1:]) and not timing.sleeps_until_at:
-        _wake_again(venture, shift, lengthens=not board.is_queued_work(task))
+        _wake_again(venture, shift, lengthens=not changes.is_queued_work(task))
 
 
 def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
@@ -90,17 +92,17 @@ def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
 
 def _waits_for_others(venture: Venture, agent: str) -> bool:
     """Their answer will wake it. Work that it has handed in holds up none of its other tasks."""
-    handed_out = any(task.agent != agent for task in board.concerning(venture, agent))
-    asked = (request for request in requests.pending(venture) if request.action != review.Deliver.name)
+    handed_out = any(task.agent != agent for task in tasks.concerning(venture, agent))
+    asked = (request for request in requests.pending(venture) if request.action != rounds.Deliver.name)
     return handed_out or any(request.agent == agent for request in asked)
 
 
-def mind_stuck(venture: Venture) -> None:
+def report_stuck(venture: Venture) -> None:
     """Tells the owner of a task that nobody will ever take up."""
     settings, long_ago = venture.settings, venture.now() - timedelta(days=1)
     told = [
         f"{task.label} is for {task.agent}, who is not in solvent.toml. `solvent task assign` hands it to another."
-        for task in board.in_state(venture, "backlog", "in_progress")
+        for task in tasks.in_state(venture, *tasks.UNFINISHED)
         if task.agent not in settings.agents
     ] or [
         f"{task.label} is waiting, and nothing will wake {agent} for it. `solvent wake {agent}` does."

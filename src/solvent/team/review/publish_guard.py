@@ -1,34 +1,27 @@
 """Where a team has review, only what the owner approved is published."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from solvent.core.errors import SolventError
 from solvent.gate.action import Action, Call
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import safe_files
-from solvent.store.venture import Venture
-from solvent.team import folders, review
+from solvent.team import folders
+from solvent.team.review import rounds, submissions
 
 PUBLISHING = ("site.deploy", "repo.push")
 
 
 def guard(action: Action[Any], call: Call[Any]) -> None:
     venture, files = call.venture, call.frozen.get("files")
-    if action.name in PUBLISHING and review.is_on(venture):
-        if not any(_holds(approved, call) for approved in _approved(venture)):
+    if action.name in PUBLISHING and rounds.is_on(venture):
+        if not any(_holds(it.files, call) for it in submissions.approved(venture)):
             raise SolventError(
                 "This team publishes only a snapshot that the owner approved, and these files are not one.",
                 "Hand the whole folder in with task.submit (task.add makes a task), and leave it unchanged.",
             )
-    elif isinstance(files, dict) and action.name != review.Deliver.name:
+    elif isinstance(files, dict) and action.name != rounds.Deliver.name:
         folders.require_visible(venture, call.caller.agent, files)
-
-
-def _approved(venture: Venture) -> Iterator[Manifest]:
-    """The newest first, and one at a time: a manifest can be large."""
-    for row in venture.store.all("SELECT id FROM submissions WHERE state = 'approved' ORDER BY id DESC"):
-        yield venture.store.value("SELECT files FROM submissions WHERE id = ?", row["id"])
 
 
 def _holds(approved: Manifest, call: Call[Any]) -> bool:

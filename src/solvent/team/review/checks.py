@@ -11,7 +11,7 @@ from solvent.memory.snapshots import Files, Manifest
 from solvent.sandbox.box import Ran, Sandbox
 from solvent.sandbox.scratch import scratch_folder
 from solvent.store.venture import Venture
-from solvent.team.board import Task
+from solvent.team.board.tasks import Task
 
 OUTPUT_SIZE = 2000
 

@@ -4,21 +4,21 @@ import secrets
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Any
 
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, count, line
 from solvent.gate.stop import is_stopped
 from solvent.memory.snapshots import Files, Frozen, Manifest
-from solvent.research.missions import record
 from solvent.sandbox import safe_files
 from solvent.store import gaps
 from solvent.store.venture import Venture
-from solvent.team import board, checks, review
-from solvent.team.board import Task
+from solvent.team.board import changes, tasks
+from solvent.team.board.tasks import Task
+from solvent.team.events import TaskClaimed, TaskEvent, TaskExpired, TaskProgress, TaskReleased
+from solvent.team.review import checks, rounds
 from solvent.team.settings import ReviewSettings
-from solvent.venture import life
+from solvent.venture import deadline, life
 
 
 class NoSuchTask(SolventError):
@@ -34,15 +34,8 @@ def ready(venture: Venture, agent: str, most: int) -> list[Task]:
     expire(venture)
     if is_stopped(venture.folder) or life.current(venture).phase in ("closing", "ended"):
         return []
-    if (mission := record.current(venture)) and venture.now() >= mission.deadline_at:  # and `run` is down
-        return []
-    found: list[Task] = []
-    sql = "SELECT * FROM tasks WHERE state = 'backlog' AND agent = ? AND id > ? ORDER BY id LIMIT ?"
-    last = 0
-    while len(found) < most and (page := [Task(**row) for row in venture.store.all(sql, agent, last, most)]):
-        found += [task for task in page if not board.waits_for(venture, task)]
-        last = page[-1].id
-    return found[:most]
+    # The deadline holds even when `run` is down and has not closed the mission.
+    return [] if deadline.has_passed(venture) else tasks.claimable(venture, agent, most)
 
 
 def claim(venture: Venture, agent: str) -> tuple[Task, str] | None:
@@ -51,18 +44,16 @@ def claim(venture: Venture, agent: str) -> tuple[Task, str] | None:
         for task in ready(venture, agent, 1):
             lease = secrets.token_hex(16)
             held = {"lease": _hash(lease), "lease_until_at": _term(venture), "attempts": task.attempts + 1}
-            return board.move(venture, task, "in_progress", "claimed", by=agent, body=None, **held), lease
+            return changes.move(venture, task, "in_progress", TaskClaimed, by=agent, body="", **held), lease
     return None
 
 
-def note(venture: Venture, agent: str, task_id: int, lease: str, report: Mapping[str, Any]) -> Task:
+def note(venture: Venture, agent: str, task_id: int, lease: str, report: Mapping[str, object]) -> Task:
     """Records progress, and renews the lease."""
     with venture.store.write():
         task = _held(venture, agent, task_id, lease)
-        if report:
-            board.record(venture, task.id, "progress", {"agent": agent}, by=agent, body=venture.store.encode(report))
-        venture.store.update("tasks", task.id, lease_until_at=_term(venture))
-        return board.get(venture, task.id)
+        _record_progress(venture, task, report)
+        return tasks.update(venture, task, lease_until_at=_term(venture))
 
 
 def finish(
@@ -72,7 +63,7 @@ def finish(
     lease: str,
     *,
     result: str = "",
-    report: Mapping[str, Any] = {},
+    report: Mapping[str, object] = {},
     files: Mapping[str, str] = {},
     cost: int | None = None,
 ) -> Task:
@@ -82,51 +73,62 @@ def finish(
         task = _held(venture, agent, task_id, lease)
         if task.round:  # One round of unknown cost leaves the whole unknown.
             cost = None if cost is None or task.cost is None else cost + task.cost
-        venture.store.update("tasks", task.id, report=dict(report), cost=cost)
-        if report:
-            board.record(venture, task.id, "progress", {"agent": agent}, by=agent, body=venture.store.encode(report))
-        submission = review.hand_in(venture, task, result, manifest)
+        tasks.update(venture, task, report=dict(report), cost=cost)
+        _record_progress(venture, task, report)
+        submission = rounds.hand_in(venture, task, result, manifest)
         if not task.check_command:  # which is left to a chore, since it may take minutes
-            review.admit(venture, submission, checks.run(venture, task, manifest, ()))
-        return board.get(venture, task.id)
+            rounds.admit(venture, submission, checks.run(venture, task, manifest, ()))
+        return tasks.get(venture, task.id)
 
 
 def fail(
-    venture: Venture, agent: str, task_id: int, lease: str, reason: str, *, report: Mapping[str, Any] = {}, retry: bool
+    venture: Venture,
+    agent: str,
+    task_id: int,
+    lease: str,
+    reason: str,
+    *,
+    report: Mapping[str, object] = {},
+    retry: bool,
 ) -> Task:
     with venture.store.write():
         task = _held(venture, agent, task_id, lease)
         said = "\n".join(filter(None, [reason, venture.store.encode(report) if report else ""]))
-        return _release(venture, task, "released", said, by=agent, retry=retry)
+        return _release(venture, task, TaskReleased, said, by=agent, retry=retry)
 
 
 def expire(venture: Venture) -> None:
-    sql = "SELECT id FROM tasks WHERE state = 'in_progress' AND lease_until_at <= ?"
-    if venture.store.one(sql, venture.now()):
+    if tasks.past_their_lease(venture):
         with venture.store.write():
-            for row in venture.store.all(sql, venture.now()):
-                task = board.get(venture, row["id"])
-                if task.lease_until_at and gaps.deadline(venture, task.lease_until_at) <= venture.now():
-                    _release(venture, task, "expired", "Its lease ran out.", by=SOLVENT, retry=True)
+            for task in filter(lambda it: _has_run_out(venture, it), tasks.past_their_lease(venture)):
+                _release(venture, task, TaskExpired, "Its lease ran out.", by=SOLVENT, retry=True)
 
 
-def _release(venture: Venture, task: Task, event: str, why: str, *, by: str, retry: bool) -> Task:
-    task = board.move(venture, task, "backlog", event, by=by, body=why)
+def _has_run_out(venture: Venture, task: Task) -> bool:
+    return task.lease_until_at is None or gaps.deadline(venture, task.lease_until_at) <= venture.now()
+
+
+def _record_progress(venture: Venture, task: Task, report: Mapping[str, object]) -> None:
+    if report:
+        changes.record(venture, TaskProgress, task.id, task.agent, by=task.agent, body=venture.store.encode(report))
+
+
+def _release(venture: Venture, task: Task, event: type[TaskEvent], why: str, *, by: str, retry: bool) -> Task:
+    task = changes.move(venture, task, "backlog", event, by=by, body=why)
     if retry and task.attempts < venture.settings.table(ReviewSettings).max_attempts:
         return task
-    return board.close(venture, task, "failed", f"After {count(task.attempts, 'attempt')}: {clip(why, 4000)}", by=by)
+    return changes.close(venture, task, "failed", f"After {count(task.attempts, 'attempt')}: {clip(why, 4000)}", by=by)
 
 
 def _held(venture: Venture, agent: str, task_id: int, lease: str) -> Task:
-    row = venture.store.one("SELECT * FROM tasks WHERE id = ? AND agent = ?", task_id, agent)
-    if row is None:
+    task = tasks.find(venture, task_id)
+    if task is None or task.agent != agent:
         raise NoSuchTask(f"You have no task {task_id}.")
-    task = Task(**row)
     if task.state != "in_progress":
         raise LeaseLost(f"Task {task.id} is not on lease: its state is {task.state}.", "Claim another task.")
     if task.lease != _hash(lease):
         raise LeaseLost(f"That is not the current lease on task {task.id}.", "Claim another task.")
-    if task.lease_until_at is None or gaps.deadline(venture, task.lease_until_at) <= venture.now():
+    if _has_run_out(venture, task):
         raise LeaseLost(f"The lease on task {task.id} has run out.", "Claim it again. An event renews a lease.")
     return task
 

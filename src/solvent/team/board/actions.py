@@ -14,9 +14,12 @@ from solvent.memory import snapshots
 from solvent.memory.own_files import DEPENDENCIES
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team import board, brief_sections, checks, folders, review, submissions
-from solvent.team.board import Task
-from solvent.team.submissions import Submission
+from solvent.team import folders
+from solvent.team.board import brief_sections, changes, tasks
+from solvent.team.board.tasks import Task
+from solvent.team.review import checks, rounds, submissions
+from solvent.team.review.submissions import Submission
+from solvent.venture.task_board import OPEN
 
 Paths = Annotated[tuple[Text, ...], Field(max_length=50)]
 Numbers = Annotated[tuple[int, ...], Field(max_length=50)]
@@ -27,13 +30,12 @@ def _said(text: str, task_id: int | None = None) -> Receipt:
 
 
 def _has_board(venture: Venture) -> bool:
-    return len(venture.settings.agents) > 1 or review.is_on(venture)
+    return len(venture.settings.agents) > 1 or rounds.is_on(venture)
 
 
 def _has_work(venture: Venture, agent: str) -> bool:
     """An agent alone learns of tasks only while the owner has given it one."""
-    sql = "SELECT id FROM tasks WHERE state IN ('backlog', 'in_progress') AND agent = ? LIMIT 1"
-    return _has_board(venture) or venture.store.one(sql, agent) is not None
+    return _has_board(venture) or bool(tasks.in_state(venture, *tasks.UNFINISHED, agent=agent, last=1))
 
 
 class _OnBoard(LocalAction[A]):
@@ -67,7 +69,7 @@ class Add(_OnBoard[AddArgs]):
     def run(self, call: Call[AddArgs]) -> Receipt:
         args = call.args
         folders.require_visible(call.venture, args.agent, args.files)
-        task = board.add(
+        task = changes.add(
             *(call.venture, args.title, args.agent),
             by=call.caller.agent,
             details=args.details,
@@ -85,8 +87,8 @@ class List(_OnBoard[Args]):
 
     def run(self, call: Call[Args]) -> Receipt:
         venture = call.venture
-        tasks = board.in_state(venture, *board.OPEN, last=120) + board.in_state(venture, *board.CLOSED, last=15)
-        return _said("\n".join(brief_sections.summary(venture, task) for task in tasks) or "There are no tasks.")
+        listed = tasks.in_state(venture, *OPEN, last=120) + tasks.in_state(venture, *tasks.CLOSED, last=15)
+        return _said("\n".join(brief_sections.summary(venture, task) for task in listed) or "There are no tasks.")
 
 
 class ShowArgs(OneTask):
@@ -106,7 +108,7 @@ class Show(_OnBoard[ShowArgs]):
 
     def run(self, call: Call[ShowArgs]) -> Receipt:
         venture, args = call.venture, call.args
-        task = board.get(venture, args.id)
+        task = tasks.get(venture, args.id)
         if args.path:
             return _said(brief_sections.frozen_file(venture, task, args.path, args.offset))
         return _said(brief_sections.whole(venture, task, args.offset))
@@ -123,7 +125,7 @@ class Assign(_OnBoard[AssignArgs]):
     common = False
 
     def run(self, call: Call[AssignArgs]) -> Receipt:
-        task = board.assign(call.venture, _managed(call).id, call.args.agent, by=call.caller.agent)
+        task = changes.assign(call.venture, _managed(call).id, call.args.agent, by=call.caller.agent)
         return _said(f"Task {task.id} is now {task.agent}'s.", task.id)
 
 
@@ -141,7 +143,7 @@ class Cancel(_OnBoard[WhyArgs]):
         task = _managed(call)
         if task.added_by == OWNER:
             raise SolventError("Only the owner can cancel the owner's task.", "Its agent can use task.fail.")
-        board.cancel(call.venture, task.id, call.args.why, by=call.caller.agent)
+        changes.cancel(call.venture, task.id, call.args.why, by=call.caller.agent)
         return _said(f"Cancelled task {task.id}.", task.id)
 
 
@@ -154,7 +156,7 @@ class Fail(_OnBoard[WhyArgs]):
         return _has_work(venture, agent)
 
     def run(self, call: Call[WhyArgs]) -> Receipt:
-        task = board.close(call.venture, _own(call), "failed", call.args.why, by=call.caller.agent)
+        task = changes.close(call.venture, _own(call), "failed", call.args.why, by=call.caller.agent)
         return _said(f"Task {task.id} has failed.", task.id)
 
 
@@ -195,20 +197,20 @@ class Submit(Action[SubmitArgs]):
         except SolventError as error:
             raise Failed(str(error)) from error
         found = "\n".join(filter(None, (found, call.frozen.get("left_out"))))  # which reviewers then see too
-        following = f"It goes to {review.reviewer(venture, agent) or 'the owner'} for review."
-        return _said(f"{found}\n{following if review.is_on(venture) else 'It is done.'}", call.args.id)
+        following = f"It goes to {rounds.reviewer(venture, agent) or 'the owner'} for review."
+        return _said(f"{found}\n{following if rounds.is_on(venture) else 'It is done.'}", call.args.id)
 
     def record(self, call: Call[SubmitArgs], receipt: Receipt) -> None:
         venture, args = call.venture, call.args
-        task = board.get(venture, args.id)
-        if task.agent == call.caller.agent and brief_sections.is_workable(venture, task):
-            submission = review.hand_in(venture, task, args.summary, call.frozen["files"], args.claims)
-            review.admit(venture, submission, receipt.text.rpartition("\n")[0])
+        task = tasks.get(venture, args.id)
+        if task.agent == call.caller.agent and tasks.is_workable(venture, task):
+            submission = rounds.hand_in(venture, task, args.summary, call.frozen["files"], args.claims)
+            rounds.admit(venture, submission, receipt.text.rpartition("\n")[0])
 
 
 class _Reviewing(LocalAction[A]):
     def available(self, venture: Venture, agent: str) -> bool:
-        return review.is_on(venture) and agent == venture.settings.lead and len(venture.settings.agents) > 1
+        return rounds.is_on(venture) and agent == venture.settings.lead and len(venture.settings.agents) > 1
 
 
 class SendBackArgs(OneTask):
@@ -222,7 +224,7 @@ class SendBack(_Reviewing[SendBackArgs]):
     args = SendBackArgs
 
     def run(self, call: Call[SendBackArgs]) -> Receipt:
-        task = review.send_back(call.venture, _to_review(call), call.args.feedback, by=call.caller.agent)
+        task = rounds.send_back(call.venture, _to_review(call), call.args.feedback, by=call.caller.agent)
         if task.state == "failed":
             return _said(f"That was its last round, so task {task.id} has failed.", task.id)
         return _said(f"Task {task.id} has gone back to {task.agent}.", task.id)
@@ -239,30 +241,30 @@ class Pass(_Reviewing[PassArgs]):
     args = PassArgs
 
     def run(self, call: Call[PassArgs]) -> Receipt:
-        request = review.pass_on(call.venture, _to_review(call), call.args.notes, by=call.caller.agent)
+        request = rounds.pass_on(call.venture, _to_review(call), call.args.notes, by=call.caller.agent)
         return _said(f"Task {call.args.id} is with the owner, as request {request}.", call.args.id)
 
 
 def _own(call: Call[Any]) -> Task:
-    task = board.get(call.venture, call.args.id)
+    task = tasks.get(call.venture, call.args.id)
     if task.agent != call.caller.agent:
         raise SolventError(f"Task {task.id} is {task.agent}'s.")
-    if task.state not in ("backlog", "in_progress"):
+    if task.state not in tasks.UNFINISHED:
         raise SolventError(f"Task {task.id} is out of your hands: its state is {task.state}.")
-    if waits := board.waits_for(call.venture, task):
+    if waits := tasks.waits_for(call.venture, task):
         raise SolventError(f"Task {task.id} waits for task {waits[0]}.", "You will be woken when that is done.")
     return task
 
 
 def _managed(call: Call[Any]) -> Task:
-    task = board.get(call.venture, call.args.id)
+    task = tasks.get(call.venture, call.args.id)
     if call.caller.agent not in (task.added_by, call.venture.settings.lead):
         raise SolventError(f"Only the lead, or whoever added task {task.id}, can do that.")
     return task
 
 
 def _to_review(call: Call[Any]) -> Submission:
-    task = board.get(call.venture, call.args.id)
+    task = tasks.get(call.venture, call.args.id)
     for submission in submissions.of_task(call.venture, task.id)[-1:]:
         if submission.author == call.caller.agent:
             raise SolventError("You cannot review your own work.")
@@ -271,4 +273,4 @@ def _to_review(call: Call[Any]) -> Submission:
     raise SolventError(f"Task {task.id} is not waiting for your review.")
 
 
-ACTIONS = (Add(), List(), Show(), Submit(), Fail(), Assign(), Cancel(), SendBack(), Pass(), review.Deliver())
+ACTIONS = (Add(), List(), Show(), Submit(), Fail(), Assign(), Cancel(), SendBack(), Pass(), rounds.Deliver())

@@ -1,0 +1,1 @@
+"""The board of tasks: who has which, and how each ended."""

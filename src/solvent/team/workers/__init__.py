@@ -1,0 +1,1 @@
+"""Outside workers, which take tasks on leases over HTTP or MCP."""

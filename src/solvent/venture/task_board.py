@@ -1,0 +1,51 @@
+"""What the rest of Solvent may ask of the board of tasks, which team/ provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from solvent.core.features import Part
+from solvent.store.venture import Venture
+
+State = Literal["backlog", "in_progress", "review", "done", "failed", "cancelled"]
+OPEN: tuple[State, ...] = ("backlog", "in_progress", "review")
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    id: int
+    title: str
+    agent: str
+    added_by: str
+    """An agent, OWNER or SOLVENT."""
+    state: State
+    changed_at: datetime
+    changed_seq: int
+
+
+class TaskBoard(Part):
+    """This one is always empty. It stands in where no feature provides a board."""
+
+    FILE = "views"
+
+    def find(self, venture: Venture, task_id: int) -> TaskSummary | None:
+        return None
+
+    def in_state(self, venture: Venture, *states: State, agent: str | None = None) -> Sequence[TaskSummary]:
+        """Oldest first."""
+        return ()
+
+    def done_since(self, venture: Venture, seq: int) -> Sequence[TaskSummary]:
+        return ()
+
+    def add(self, venture: Venture, title: str, agent: str, details: str) -> int | None:
+        """Adds a task in Solvent's name, and gives its number."""
+        return None
+
+    def cancel(self, venture: Venture, task_id: int, why: str, *, by: str) -> None:
+        """Does nothing if the task has ended."""
+
+
+def of(venture: Venture) -> TaskBoard:
+    return next(iter(venture.parts(TaskBoard)), TaskBoard())
