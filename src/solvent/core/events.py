@@ -62,6 +62,8 @@ class Payload:
     TOPIC: ClassVar[Topic] = "other"
     LEVEL: ClassVar[Level] = "highlight"
     PROBLEM: ClassVar[bool] = False
+    ECHO: ClassVar[str] = ""
+    """The action that logs it, if that action's receipt only repeats it. Feeds then leave the receipt out."""
     ACTOR: ClassVar[str] = SOLVENT
     STANDING: ClassVar[Standing] = "observed"
     """`ACTOR` and `STANDING` hold unless `Log.append` is given others."""

@@ -13,6 +13,7 @@ from solvent.gate.action import Outcome
 from solvent.gate.stop import is_stopped
 from solvent.store.venture import Venture
 from solvent.venture import life, timetable, wakes
+from solvent.venture.events import OwnerTold
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 LONGEST_GRANT = timedelta(days=366)
@@ -48,11 +49,11 @@ def accept(
     if request.amount is not None and (missing := action.missing(call)):
         raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
     with venture.store.write():
-        requests.approve(venture, requests.require_pending(venture, request_id), amount, _sized(comment), via)
+        requests.approve(venture, requests.require_pending(venture, request_id), amount, _within_limit(comment), via)
 
 
 def carry_out(venture: Venture, request_id: int) -> Outcome:
-    """A request that was just accepted. Outside any transaction."""
+    """Runs a request that was just accepted. Call it outside any transaction."""
     if venture.is_record:
         return Outcome("waiting", "This rehearsal is over, so it is not carried out.", request_id)
     if is_stopped(venture.folder):
@@ -69,7 +70,7 @@ def reject(venture: Venture, request_id: int, why: str, *, fingerprint: str | No
         request = requests.get(venture, request_id)
         if request.state != "approved" or fingerprint:
             request = requests.require_pending(venture, request_id, fingerprint)
-        requests.reject(venture, request, _sized(why), via)
+        requests.reject(venture, request, _within_limit(why), via)
 
 
 def fund(venture: Venture, amount: int) -> None:
@@ -90,11 +91,10 @@ def tell(venture: Venture, text: str, agent: str | None = None, *, via: str = "c
         raise SolventError(
             f"{agent} is an outside worker, and has no brief.", "Give it a task with `solvent task add`."
         )
-    readers = [agent] if agent else settings.staff
+    told_agents = [agent] if agent else list(settings.staff)
     with venture.store.write():
-        data = {"to": readers, "via": via, "wants_answer": via != "cli", "intervention": True}
-        seq = venture.log.append("owner.told", data, actor=OWNER, standing="confirmed", body=_sized(text))
-        news.address(venture, seq, readers)
+        told = OwnerTold(to=told_agents, via=via, wants_answer=via != "cli", intervention=True)
+        news.address(venture, venture.log.append(told, body=_within_limit(text)), told_agents)
         wakes.wake(venture, agent or settings.lead, "the owner's message", by=OWNER)
         news.hear_owner(venture)
     delay = unheard(venture, agent or settings.lead)
@@ -116,7 +116,7 @@ def unheard(venture: Venture, agent: str) -> str:
     return ""
 
 
-def _sized(text: str) -> str:
+def _within_limit(text: str) -> str:
     if len(text.encode(errors="replace")) > news.LONGEST:
         raise SolventError(f"The text is over {news.LONGEST:,} bytes.", "Put it in a workspace file, and name that.")
     return text.strip()
@@ -136,8 +136,8 @@ def grant(
     with venture.store.write():
         grant_id = grants.give(venture, action, per_day, end, scope or None, agent)
         terms = f"{action}{f' for {scope}' if scope else ''}, up to {per_day} a day until {venture.local(end)}"
-        for reader in [agent] if agent else venture.settings.staff:
-            news.post(venture, reader, f"Granted without asking: {terms}.", by=OWNER)
+        for name in [agent] if agent else venture.settings.staff:
+            news.post(venture, name, f"Granted without asking: {terms}.", by=OWNER)
     return grant_id
 
 

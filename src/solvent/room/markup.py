@@ -141,7 +141,7 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.globals.update(new_key=secrets.token_hex)
 _ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
 _ENVIRONMENT.filters.update(with_pages=_with_pages)
-_ENVIRONMENT.filters.update(exact=money.exact, mood=feed.mood, called=feed.title, topic=feed.topic)
+_ENVIRONMENT.filters.update(exact=money.exact, mood=feed.mood)
 
 
 def prepare() -> None:
