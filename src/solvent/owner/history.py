@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 TALLY_EVERY = 500
 _PHASES = {"launched": "live", "revived": "live", "paused": "paused", "closing": "closing", "ended": "ended"}
-_TASK_TAKEN = ("started", "claimed")
-_TASK_LEFT = ("released", "expired", "submitted", "done", "failed", "cancelled", "assigned")
 
 
 @dataclass(frozen=True)
@@ -90,10 +88,6 @@ class _Tally:
                 self.shifts[data["agent"]] = event.shift
             case ["shift", "ended"]:
                 self.shifts.pop(data["agent"], None)
-            case ["task", how] if how in _TASK_TAKEN:
-                self.tasks[str(data["task"])] = data["agent"]
-            case ["task", how] if how in _TASK_LEFT:
-                self.tasks.pop(str(data["task"]), None)
             case ["venture", how] if how in _PHASES:
                 self.phase = _PHASES[how]
             case ["books", "ceiling"]:
@@ -155,12 +149,13 @@ def _work(venture: Venture, seq: int, worked: dict[str, int], tasks: dict[int, s
 
 def _tally_at(venture: Venture, seq: int) -> _Tally:
     """From the nearest tally that is kept. Those that it passes on the way are kept for next time."""
-    store = venture.store
+    store, board = venture.store, task_board.of(venture)
     kept = store.one("SELECT * FROM tallies WHERE seq <= ? ORDER BY seq DESC LIMIT 1", seq)
     done, tally = (kept["seq"], _Tally(**kept["tally"])) if kept else (0, _Tally())
     while page := venture.log.events(after=done, before=seq + 1, first=TALLY_EVERY):
         for event in page:
             tally.add(event)
+            board.follow(tally.tasks, event)
         if (done := page[-1].seq) % TALLY_EVERY == 0:
             store.run("INSERT INTO tallies VALUES (?, ?) ON CONFLICT (seq) DO NOTHING", done, vars(tally))
     return tally

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from solvent.core.events import Event
 from solvent.core.features import Part
 from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
@@ -65,21 +64,3 @@ class ApiRoutes(RoomPart):
     """Routes under /api. They check the token themselves, with `tokens.find`."""
 
     make_router: "Callable[[Sequence[Venture]], APIRouter]"
-
-
-@dataclass(frozen=True)
-class TaskLink:
-    title: str
-    added_by: str
-    path: str
-
-
-@dataclass(frozen=True)
-class Tasks(RoomPart):
-    """The tasks that agents have in hand, for the overview, Live and Replay."""
-
-    in_hand: Callable[[Venture], Mapping[int, str]]
-    """By task, the agent who has it now."""
-    follow: Callable[[dict[str, str], Event], None]
-    """Brings such a mapping up to date with one event of any kind. It is kept as JSON, so its keys are text."""
-    link: Callable[[Venture, int], TaskLink]

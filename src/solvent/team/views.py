@@ -1,8 +1,9 @@
 """The board as the rest of Solvent sees it."""
 
-from solvent.core.events import SOLVENT
+from solvent.core.events import SOLVENT, Event
 from solvent.gate.features import Feature
 from solvent.store.venture import Venture
+from solvent.team import events
 from solvent.team.board import changes, tasks
 from solvent.venture.task_board import OPEN, TaskBoard
 
@@ -11,6 +12,15 @@ class Board(TaskBoard):
     find = staticmethod(tasks.find)
     in_state = staticmethod(tasks.in_state)
     done_since = staticmethod(tasks.done_since)
+
+    def follow(self, in_progress: dict[str, str], event: Event) -> None:
+        match event.payload:
+            case events.TaskStarted(task=task, agent=agent) | events.TaskClaimed(task=task, agent=agent):
+                in_progress[str(task)] = agent
+            case events.TaskAdded() | events.TaskProgress() | events.TaskReturned() | events.TaskPassed():
+                pass
+            case events.TaskEvent(task=task):
+                in_progress.pop(str(task), None)
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int:
         return changes.add(venture, title, agent, by=SOLVENT, details=details).id

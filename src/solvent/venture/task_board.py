@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from solvent.core.events import Event
 from solvent.core.features import Part
 from solvent.store.venture import Venture
 
@@ -23,6 +24,11 @@ class TaskSummary:
     changed_at: datetime
     changed_seq: int
 
+    @property
+    def path(self) -> str:
+        """Of its page in the control room."""
+        return f"/tasks/{self.id}"
+
 
 class TaskBoard(Part):
     """This one is always empty. It stands in where no feature provides a board."""
@@ -38,6 +44,9 @@ class TaskBoard(Part):
 
     def done_since(self, venture: Venture, seq: int) -> Sequence[TaskSummary]:
         return ()
+
+    def follow(self, in_progress: dict[str, str], event: Event) -> None:
+        """For the replay: updates which agent has each task, by its number as text, with an event of any kind."""
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int | None:
         """Adds a task in Solvent's name, and gives its number."""
