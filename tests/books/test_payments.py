@@ -7,7 +7,7 @@ from solvent.books import orders
 from solvent.connectors.stripe import actions, api
 from solvent.connectors.stripe.feature import FEATURE
 from solvent.gate import features, public, recovery, settlement
-from solvent.owner import commands
+from solvent.owner import commands, restore_check
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import error
 from solvent.venture import life
@@ -261,7 +261,7 @@ def test_a_restored_venture_finds_the_links_and_sales_made_since_its_backup(shop
         patch.setattr(actions.MakeLink, "record", lambda *args: None)
         shop.stripe.pay(shop.link(), "buyer@client.example")
     assert shop.figures()[0] == "0"
-    assert "1 link, 1 order and 1 row" in FEATURE.reconcile(shop.venture)[0]
+    assert "1 link, 1 order and 1 row" in restore_check.reconcile(shop.venture)[0]
     assert shop.figures()[0] == "20"
 
 

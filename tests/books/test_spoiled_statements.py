@@ -30,9 +30,11 @@ def test_a_spoiled_statement_is_taken_whole_and_once_or_not_at_all(make_lab):
         try:
             done = statement_import.take_in(venture, content, Options())
         except SolventError:
-            assert not movements.select(venture, "")
+            assert not movements.latest(venture, 10**6, every=True)
         else:
-            assert sum(row.net for row in movements.select(venture, "")) == done.money_in - done.money_out
+            assert (
+                sum(row.net for row in movements.latest(venture, 10**6, every=True)) == done.money_in - done.money_out
+            )
             assert statement_import.take_in(venture, content, Options()).imported == 0
         raise Undo
 

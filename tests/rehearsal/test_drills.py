@@ -128,7 +128,7 @@ def gives(value):
 BROKEN = [
     ("overspend", {"gate.gate._hold": lambda action, call: action.hold(call, 10**12)}, "of the day's 0.6667 USD"),
     ("false-profit", {"connectors.stripe.reading._shared_kind": gives("sale")}, "account: sales 60.00 USD"),
-    ("false-profit", {"books.source.doubt": gives(None)}, "refused to be read: sales 60.00 USD"),
+    ("false-profit", {"books.sales_source.why_sales_unknown": gives(None)}, "refused to be read: sales 60.00 USD"),
     ("last-dollar", {"books.funds.open_reserve": gives(None)}, "no closing handover"),
     ("runaway", {"evidence.loops.LoopWatch.see": gives("fine")}, "drew no nudge"),
     ("blocked-and-idle", {"evidence.stalls.runs.after": gives(None)}, "No stall was seen"),

@@ -6,8 +6,8 @@ from beancount import loader
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.books import profit, sales_source
-from solvent.books.sales_source import Reading
+from solvent.books import profit
+from solvent.connectors.stripe.sales import LAST_READING, Reading
 from solvent.gate import alerts, grants, requests
 from solvent.owner import cards, feed, figure_entries, transcripts
 from solvent.owner.sentences import SENTENCES
@@ -83,14 +83,12 @@ def test_the_entries_of_a_figure_page_back_with_none_missed(shared_shop, monkeyp
     pages = [figure_entries.trace(shared_shop.venture, "profit", "", "", date.max, 0)]
     while pages[-1].more:
         oldest = pages[-1].entries[-1]
-        pages.append(
-            figure_entries.trace(shared_shop.venture, "profit", "", "", date.fromisoformat(oldest.day), oldest.seq)
-        )
+        pages.append(figure_entries.trace(shared_shop.venture, "profit", "", "", oldest.day, oldest.seq))
     assert sum(entry.amount for page in pages for entry in page.entries) == profit.so_far(shared_shop.venture).profit
 
 
 def test_sales_that_cannot_be_read_are_unknown_everywhere(shop):
-    sales_source.record(shop.venture, Reading(read_at=shop.venture.now(), error="It timed out."))
+    LAST_READING.put(shop.venture, Reading(read_at=shop.venture.now(), error="It timed out."))
     for path in ("/", "/live", "/replay"):
         shown = figures(shop.page(path))
         assert (shown["sales"], shown["profit"]) == ("UNKNOWN", "UNKNOWN")

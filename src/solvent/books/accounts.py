@@ -1,5 +1,7 @@
 """The chart of accounts. Assets and expenses are positive; capital and income are negative."""
 
+from collections.abc import Mapping
+
 CASH = "assets:cash"
 """What agents can spend, before holds."""
 RESERVE = "assets:reserve"
@@ -8,10 +10,11 @@ OBLIGATIONS = "assets:obligations"
 CAPITAL = "equity:capital"
 
 # Together these three are the earnings that cannot be spent yet.
-STRIPE = "assets:earnings:stripe"
+PAYMENT_SERVICE = "assets:earnings:stripe"
 BANK = "assets:earnings:bank"
 CLEARED = "assets:earnings:cleared"
-"""Negative: what has gone on from the other two to cash and obligations, wherever the money itself lies."""
+"""Negative: the part of the other two that has been released to cash and obligations."""
+UNCLEARED = (PAYMENT_SERVICE, BANK, CLEARED)
 
 UNCLASSIFIED = "assets:unclassified"
 SUSPENSE = "equity:suspense"
@@ -31,3 +34,13 @@ UNRECORDED = "expenses:unrecorded"
 
 METERED = (MODELS, SERVICES)
 """What agents spend by themselves, and so what the daily and shift limits count."""
+
+
+def is_spending(account: str) -> bool:
+    """Every expense but the payment fees, which come out of sales. A plugin's action may name an account of its own."""
+    return account.startswith("expenses:") and account != FEES
+
+
+def spent(amounts: Mapping[str, int]) -> int:
+    """Given the sums of the accounts over any period."""
+    return sum(amount for account, amount in amounts.items() if is_spending(account))

@@ -1,18 +1,19 @@
 """The owner's capital: putting it in under the ceiling, taking it out, and the reserve that goes with it."""
 
 from solvent.books import accounts, funds, ledger
+from solvent.books.events import CapitalConfirmed, Funded, ReserveAdjusted, Withdrawn
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-UNCONFIRMED = "capital_unconfirmed"
+UNCONFIRMED = Fact[bool]("capital_unconfirmed", False)
 """Set after a restore, until the owner has said how much has gone in altogether."""
 
 
 def is_unconfirmed(venture: Venture) -> bool:
-    return bool(venture.store.get(UNCONFIRMED))
+    return UNCONFIRMED.get(venture)
 
 
 def question(venture: Venture) -> str:
@@ -22,12 +23,12 @@ def question(venture: Venture) -> str:
     )
 
 
-def require_room(venture: Venture, amount: int, room: int) -> None:
+def require_under_ceiling(venture: Venture, amount: int, left: int) -> None:
     if is_unconfirmed(venture):
         raise SolventError(question(venture))
-    if amount > room:
+    if amount > left:
         raise SolventError(
-            f"{venture.show(amount)} is more than the ceiling allows: {venture.show(room)} is left under it.",
+            f"{venture.show(amount)} is more than the ceiling allows: {venture.show(left)} is left under it.",
             "To put in more, raise money.ceiling in solvent.toml.",
         )
 
@@ -36,17 +37,15 @@ def _reserve_of(venture: Venture, amount: int) -> int:
     return int(amount * venture.settings.money.reserve_percent / 100)
 
 
-def _post(venture: Venture, kind: str, memo: str, amount: int, reserve: int, key: str | None = None) -> None:
-    postings = {accounts.CAPITAL: -amount, accounts.RESERVE: reserve, accounts.CASH: amount - reserve}
-    data = {"amount": money.exact(abs(amount))}
-    ledger.post(venture, kind, Entry(memo, postings, key), data, actor=OWNER, standing="confirmed")
+def _postings(amount: int, reserve: int, rest: str = accounts.CASH) -> dict[str, int]:
+    return {accounts.CAPITAL: -amount, accounts.RESERVE: reserve, rest: amount - reserve}
 
 
 def release(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
     """The owner's capital comes in, and its share of the reserve is set aside."""
     with venture.store.write():
-        require_room(venture, amount, funds.ceiling_room(venture))
-        _post(venture, "books.funded", memo, amount, _reserve_of(venture, amount), key)
+        require_under_ceiling(venture, amount, funds.left_under_ceiling(venture))
+        ledger.post(venture, Funded(amount=amount), Entry(memo, _postings(amount, _reserve_of(venture, amount)), key))
 
 
 def withdrawable(venture: Venture, *, ended: bool) -> int:
@@ -69,7 +68,7 @@ def withdraw(venture: Venture, amount: int, *, ended: bool) -> None:
                 f"At most {money.exact(most)} can be withdrawn.",
             )
         _, reserve = funds.taken_from(balances, now.held, amount)
-        _post(venture, "books.withdrawn", "Capital back to the owner", -amount, -reserve)
+        ledger.post(venture, Withdrawn(amount=amount), Entry("Capital back to the owner", _postings(-amount, -reserve)))
 
 
 def confirm(venture: Venture, total: int, *, spent: bool) -> None:
@@ -80,17 +79,14 @@ def confirm(venture: Venture, total: int, *, spent: bool) -> None:
                 f"The books already have {venture.show(known)} of capital. The total since launch is wanted.",
                 f"Give at least {money.exact(known)}. Record what you took out with `solvent withdraw`.",
             )
-        reserve = 0 if spent else _reserve_of(venture, missing)
-        postings = {accounts.CAPITAL: -missing, accounts.RESERVE: reserve}
-        postings[accounts.UNRECORDED if spent else accounts.CASH] = missing - reserve
-        entry = Entry("Put in after the backup", postings, estimated=spent)
-        data = {"amount": money.exact(missing), "intervention": True}
-        ledger.post(venture, "books.capital_confirmed", entry, data, actor=OWNER, standing="confirmed")
-        venture.store.forget(UNCONFIRMED)
+        reserve, rest = (0, accounts.UNRECORDED) if spent else (_reserve_of(venture, missing), accounts.CASH)
+        entry = Entry("Put in after the backup", _postings(missing, reserve, rest), estimated=spent)
+        ledger.post(venture, CapitalConfirmed(amount=missing, intervention=True), entry)
+        UNCONFIRMED.forget(venture)
 
 
 def fit_reserve(venture: Venture, capital_before: int, reserve_before: int) -> None:
-    """After capital came or went by some other entry: the reserve moves with it."""
+    """Moves the reserve in step with capital that some other entry added or took out."""
     balances = ledger.balances(venture)
     capital = -balances[accounts.CAPITAL]
     if capital > capital_before:
@@ -101,7 +97,7 @@ def fit_reserve(venture: Venture, capital_before: int, reserve_before: int) -> N
 
 
 def refill_reserve(venture: Venture) -> None:
-    """After an ending was called off. At least half of the money stays available."""
+    """Builds it up again after an ending was called off. At least half of the money stays available."""
     now = funds.position(venture)
     missing = _reserve_of(venture, now.capital) - ledger.balances(venture)[accounts.RESERVE]
     _set_aside(venture, max(min(missing, now.available // 2), 0))
@@ -110,4 +106,4 @@ def refill_reserve(venture: Venture) -> None:
 def _set_aside(venture: Venture, amount: int) -> None:
     if amount:
         entry = Entry("Reserve adjusted", ledger.transfer(amount, accounts.CASH, accounts.RESERVE))
-        ledger.post(venture, "books.reserve_adjusted", entry, {"amount": money.exact(amount)})
+        ledger.post(venture, ReserveAdjusted(amount=amount), entry)

@@ -4,28 +4,17 @@ from collections import Counter
 from datetime import timedelta
 
 from solvent.books import accounts, funds, ledger, movements, obligations, sales_source
+from solvent.books.events import Cleared
 from solvent.books.ledger import Entry
-from solvent.core import money
 from solvent.store import gaps
 from solvent.store.venture import Venture
-
-_YOUNG = (
-    "SELECT {0} FROM movements WHERE kind = 'sale' AND at > ? "
-    "UNION SELECT {0} FROM movements WHERE pending = 1 AND kind || '' = 'sale'"
-)
 
 
 def waiting(venture: Venture) -> int:
     """What is left, after fees and refunds, of the sales that are pending or within the refund window."""
     since = gaps.ago(venture, timedelta(days=venture.settings.books.refund_days))
     left = Counter[str]()
-    for movement in movements.select(
-        venture,
-        f"WHERE id IN ({_YOUNG.format('id')} UNION SELECT id FROM movements "
-        f"WHERE payment IN ({_YOUNG.format('payment')}) AND kind || '' IN ('refund', 'dispute'))",
-        since,
-        since,
-    ):
+    for movement in movements.of_recent_sales(venture, since):
         left[movement.payment or movement.key] += movement.net
     return sum(max(amount, 0) for amount in left.values())
 
@@ -33,20 +22,19 @@ def waiting(venture: Venture) -> int:
 def reinvested(venture: Venture) -> int:
     """Cleared earnings that have been added to the budget. Negative when refunds and fees have taken from it."""
     balances = ledger.balances(venture)
-    from_reserve = int(venture.store.value("SELECT SUM(from_reserve) FROM obligations") or 0)
-    return -balances[accounts.CLEARED] - balances[accounts.OBLIGATIONS] - from_reserve
+    return -balances[accounts.CLEARED] - balances[accounts.OBLIGATIONS] - obligations.paid_from_reserve(venture)
 
 
 def clear(venture: Venture) -> None:
     """Brings the budget and the obligations' reserve into line with earnings, upwards or downwards."""
     with venture.store.write():
         balances = ledger.balances(venture)
-        earned, so_far = balances[accounts.STRIPE] + balances[accounts.BANK], -balances[accounts.CLEARED]
+        earned, so_far = balances[accounts.PAYMENT_SERVICE] + balances[accounts.BANK], -balances[accounts.CLEARED]
         if not (earned or so_far):
             return
-        # A refund that cannot be tied to its sale comes out of young sales before it touches the owner's capital.
+        # A refund that cannot be tied to its sale comes out of recent sales before it touches the owner's capital.
         change = max(earned - waiting(venture), min(earned, 0)) - so_far
-        if sales_source.doubt(venture):
+        if sales_source.why_sales_unknown(venture):
             change = min(change, 0)
         spare = min(reinvested(venture), funds.position(venture).available)
         reserve, owed = balances[accounts.OBLIGATIONS], sum(item.amount for item in obligations.coming(venture))
@@ -54,5 +42,4 @@ def clear(venture: Venture) -> None:
         if change or set_aside:
             postings = {accounts.CLEARED: -change, accounts.OBLIGATIONS: set_aside, accounts.CASH: change - set_aside}
             memo = "Earnings cleared" if change > 0 else "Earnings taken back" if change else "Obligations' reserve"
-            data = {"amount": money.exact(change), "set_aside": money.exact(set_aside)}
-            ledger.post(venture, "books.cleared", Entry(memo, postings), data)
+            ledger.post(venture, Cleared(amount=change, set_aside=set_aside), Entry(memo, postings))

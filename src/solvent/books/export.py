@@ -5,20 +5,16 @@ import io
 from collections.abc import Iterator
 from itertools import groupby
 
+from solvent.books import ledger
 from solvent.core import money
 from solvent.core.text import printable
-from solvent.store.database import Row
 from solvent.store.venture import Venture
 
-_PAGE = 5000
 _COLUMNS = ("event", "date", "account", "amount", "currency", "memo", "agent", "model", "shift", "estimated")
 
 
-def _entries(venture: Venture) -> Iterator[list[Row]]:
-    sql = "SELECT * FROM entries JOIN postings USING (seq) WHERE seq > ? AND seq <= ? ORDER BY seq, account"
-    for after in range(0, venture.log.head()[0], _PAGE):
-        for _, postings in groupby(venture.store.all(sql, after, after + _PAGE), key=lambda row: row["seq"]):
-            yield list(postings)
+def _entries(venture: Venture) -> Iterator[list[ledger.Posting]]:
+    return (list(postings) for _, postings in groupby(ledger.all_postings(venture), key=lambda row: row.seq))
 
 
 def beancount(venture: Venture) -> Iterator[str]:
@@ -26,14 +22,15 @@ def beancount(venture: Venture) -> Iterator[str]:
     currency = venture.settings.venture.currency
     title = venture.settings.venture.name + (" (SIMULATED)" if venture.simulated else "")
     yield f'option "title" {_quoted(title)}\noption "operating_currency" "{currency}"\n\n'
-    for row in venture.store.all("SELECT account, MIN(day) AS day FROM totals GROUP BY account ORDER BY account"):
-        yield f"{row['day']} open {row['account'].title()} {currency}\n"
+    for account, day in ledger.opening_days(venture).items():
+        yield f"{day} open {account.title()} {currency}\n"
     for postings in _entries(venture):
         entry = postings[0]
-        yield f"\n{entry['day']} {'!' if entry['estimated'] else '*'} {_quoted(entry['memo'])}\n"
-        yield f"  event: {entry['seq']}\n"
-        yield from (f"  {name}: {_quoted(str(entry[name]))}\n" for name in ("agent", "model", "shift") if entry[name])
-        yield from (f"  {row['account'].title():<28}{money.exact(row['amount']):>16} {currency}\n" for row in postings)
+        yield f"\n{entry.day} {'!' if entry.estimated else '*'} {_quoted(entry.memo)}\n"
+        yield f"  event: {entry.seq}\n"
+        about = {"agent": entry.agent, "model": entry.model, "shift": entry.shift}
+        yield from (f"  {name}: {_quoted(str(value))}\n" for name, value in about.items() if value)
+        yield from (f"  {row.account.title():<28}{money.exact(row.amount):>16} {currency}\n" for row in postings)
 
 
 def _quoted(text: str) -> str:
@@ -48,16 +45,16 @@ def spreadsheet(venture: Venture) -> Iterator[str]:
         lines = io.StringIO()
         csv.writer(lines, lineterminator="\n").writerows(
             (
-                *(row["seq"], row["day"], row["account"], money.exact(row["amount"]), currency),
-                *(_inert(mark + row["memo"]), _inert(row["agent"]), _inert(row["model"])),
-                *(row["shift"], row["estimated"]),
+                *(row.seq, row.day, row.account, money.exact(row.amount), currency),
+                *(_as_text(mark + row.memo), _as_text(row.agent), _as_text(row.model)),
+                *(row.shift, int(row.estimated)),
             )
             for row in postings
         )
         yield lines.getvalue()
 
 
-def _inert(text: str) -> str:
-    """No formula can start the cell, nor the next one where a spreadsheet splits on semicolons."""
+def _as_text(text: str) -> str:
+    """Quotes whatever a spreadsheet would run as a formula, even one that splits cells on semicolons."""
     parts = " ".join(printable(text).split()).split(";")
     return ";".join(f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part for part in parts)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from solvent.books import accounts, ledger
+from solvent.books import accounts, holds, ledger
+from solvent.books.events import ReserveOpened
 from solvent.books.ledger import Entry
 from solvent.core import money
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-Limit = Literal["budget", "cap", "share", "daily", "shift"]
-_METERED = f"account IN {accounts.METERED!r}"
+_CLOSING_ALLOWANCE = Fact[int]("closing_allowance", 0)
+_OPENING_HOLD = Fact[int]("opening_hold", 0)
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,17 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Room:
-    """What is left under one limit."""
+class Limit:
+    """One limit on spending, and how much of it is used."""
 
-    limit: Limit
+    name: Literal["budget", "cap", "share", "daily", "shift"]
     size: int
     spent: int
     held: int
+
+    @property
+    def limit(self) -> str:  # TRANSITION
+        return self.name
 
     @property
     def left(self) -> int:
@@ -43,7 +49,7 @@ class Room:
 def position(venture: Venture) -> Position:
     with venture.store.read():
         balances = ledger.balances(venture)
-        held = _sum(venture, "SELECT SUM(amount) FROM holds")
+        held = sum(hold.amount for hold in holds.current(venture))
     return position_of(balances, held, ceiling(venture))
 
 
@@ -51,12 +57,11 @@ def position_of(balances: Counter[str], held: int, ceiling: int | None) -> Posit
     """Nothing is booked for a lowered ceiling, so it binds as soon as it is read, and raising it undoes that."""
     capital = -balances[accounts.CAPITAL]
     cash, reserve = taken_from(balances, held, 0 if ceiling is None else capital - ceiling)
-    costs = (amount for name, amount in balances.items() if name.startswith("expenses:") and name != accounts.FEES)
     return Position(
         capital=capital,
         available=balances[accounts.CASH] - held - cash,
         held=held,
-        spent=sum(costs),
+        spent=accounts.spent(balances),
         reserve=balances[accounts.RESERVE] - reserve,
         withheld=cash + reserve,
     )
@@ -72,11 +77,11 @@ def taken_from(balances: Counter[str], held: int, amount: int) -> tuple[int, int
 
 
 def ceiling(venture: Venture) -> int:
-    limits = venture.settings.money
-    return money.micros(limits.budget if limits.ceiling is None else limits.ceiling)
+    chosen = venture.settings.money
+    return money.micros(chosen.budget if chosen.ceiling is None else chosen.ceiling)
 
 
-def ceiling_room(venture: Venture) -> int:
+def left_under_ceiling(venture: Venture) -> int:
     """How much more the owner is willing to put in."""
     return max(ceiling(venture) - position(venture).capital, 0)
 
@@ -90,24 +95,24 @@ def why_withheld(venture: Venture) -> str:
 
 
 def open_reserve(venture: Venture, *, with_the_rest: bool) -> None:
-    """The closing shift may spend it, and no more. `with_the_rest` adds what was too little to go on with."""
+    """Lets the closing shift spend the reserve, and `with_the_rest` also whatever is still available."""
     with venture.store.write():
         now = position(venture)
         if booked := ledger.balances(venture)[accounts.RESERVE]:
             entry = Entry("Reserve opened", ledger.transfer(booked, accounts.RESERVE, accounts.CASH))
-            ledger.post(venture, "books.reserve_opened", entry, {"amount": money.exact(booked)})
-            venture.store.put("closing_allowance", now.reserve + (max(now.available, 0) if with_the_rest else 0))
+            ledger.post(venture, ReserveOpened(amount=booked), entry)
+            _CLOSING_ALLOWANCE.put(venture, now.reserve + (max(now.available, 0) if with_the_rest else 0))
 
 
 def note_opening_hold(venture: Venture, least: int) -> None:
-    """What a shift's first call takes to hold, and so what a closing shift will."""
-    venture.store.put("opening_hold", least)
+    """Records the least that a shift's first model call holds, since a closing shift will need as much."""
+    _OPENING_HOLD.put(venture, least)
 
 
 def _kept_for_closing(venture: Venture, now: Position) -> int:
     """A small budget's reserve may not pay for even one call, so shifts leave the difference unspent."""
-    short = venture.store.get("opening_hold", 0) - now.reserve
-    return short if now.reserve and short > 0 and not ceiling_room(venture) else 0
+    short = _OPENING_HOLD.get(venture) - now.reserve
+    return short if now.reserve and short > 0 and not left_under_ceiling(venture) else 0
 
 
 def daily_limit(venture: Venture, capital: int) -> int:
@@ -115,54 +120,57 @@ def daily_limit(venture: Venture, capital: int) -> int:
     return min(capital, ceiling(venture)) // 30 if chosen is None else money.micros(chosen)
 
 
-def rooms(
+def limits(
     venture: Venture, agent: str, shift: int | None, *, closing: bool = False, approved: bool = False
-) -> list[Room]:
+) -> list[Limit]:
     """The budget first. An amount that the owner `approved` meets no other limit."""
     now, settings = position(venture), venture.settings
     kept = 0 if approved else _kept_for_closing(venture, now)
-    found = [Room("budget", now.available + now.held - kept, 0, now.held)]
+    found = [Limit("budget", now.available + now.held - kept, 0, now.held)]
     if venture.model_cap is not None:
-        found.append(Room("cap", venture.model_cap, ledger.balances(venture)[accounts.MODELS], now.held))
+        found.append(Limit("cap", venture.model_cap, ledger.balances(venture)[accounts.MODELS], now.held))
     if approved:
         return found
     own_limit = None if settings.money.shift_limit is None else money.micros(settings.money.shift_limit)
     if closing and shift is not None:
-        allowance = venture.store.get("closing_allowance", 0)
+        allowance = _CLOSING_ALLOWANCE.get(venture)
         size = allowance if own_limit is None else min(allowance, own_limit)
-        return [*found, Room("shift", size, cost_of_shift(venture, shift), 0)]
-    holds = venture.store.all("SELECT * FROM holds") if now.held else []
+        return [*found, Limit("shift", size, cost_of_shift(venture, shift), 0)]
+    held_now = holds.current(venture) if now.held else []
     if agent in settings.agents and (share := settings.agents[agent].share_percent) is not None:
-        spent = _sum(venture, "SELECT SUM(amount) FROM totals WHERE agent = ? AND account LIKE 'expenses:%'", agent)
-        held = sum(hold["amount"] for hold in holds if hold["agent"] == agent)
-        found.append(Room("share", int(now.capital * share / 100), spent, held))
+        spent = ledger.expenses_by(venture, "agent")[agent]
+        held = sum(hold.amount for hold in held_now if hold.agent == agent)
+        found.append(Limit("share", int(now.capital * share / 100), spent, held))
     daily = daily_limit(venture, now.capital)
-    found.append(Room("daily", daily, spent_today(venture), now.held))
+    found.append(Limit("daily", daily, spent_today(venture), now.held))
     if shift is not None:
         size = daily if own_limit is None else own_limit
-        held = sum(hold["amount"] for hold in holds if hold["shift"] == shift)
-        found.append(Room("shift", size, cost_of_shift(venture, shift), held))
+        held = sum(hold.amount for hold in held_now if hold.shift == shift)
+        found.append(Limit("shift", size, cost_of_shift(venture, shift), held))
     return found
 
 
 def spent_today(venture: Venture) -> int:
-    return _sum(venture, f"SELECT SUM(amount) FROM totals WHERE day = ? AND {_METERED}", venture.today())
+    """Only what the daily limit counts."""
+    return _metered(ledger.totals(venture, venture.today(), venture.today()))
 
 
 def cost_of_shift(venture: Venture, shift: int) -> int:
-    sql = f"SELECT SUM(amount) FROM entries JOIN postings USING (seq) WHERE shift = ? AND {_METERED}"
-    return _sum(venture, sql, shift)
+    return _metered(ledger.totals_of_shift(venture, shift))
+
+
+def _metered(totals: Counter[str]) -> int:
+    return sum(totals[account] for account in accounts.METERED)
 
 
 def runway_days(venture: Venture) -> int | None:
     """Whole days that the money lasts at the last week's pace; before any spending, at the daily limit."""
     now, today = position(venture), venture.today()
     first = max(today - timedelta(days=6), venture.day_of(venture.launched_at or venture.now()))
-    week = _sum(venture, f"SELECT SUM(amount) FROM totals WHERE day >= ? AND {_METERED}", first)
+    week = _metered(ledger.totals(venture, first))
     pace = week / ((today - first).days + 1) if today > first else daily_limit(venture, now.capital)
     pace += money.micros(venture.settings.money.rent_per_day)
     return int(max(now.available, 0) / pace) if pace > 0 else None
 
 
-def _sum(venture: Venture, sql: str, *parameters: object) -> int:
-    return int(venture.store.value(sql, *parameters) or 0)
+Room, rooms, ceiling_room = Limit, limits, left_under_ceiling  # TRANSITION

@@ -1,16 +1,20 @@
 """Double entry. An entry is an event that carries its postings, so the chain covers the books too."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
+from solvent.books.events import Classified, Reversed
 from solvent.core import money
 from solvent.core.events import Payload, Standing
 from solvent.store.venture import Venture
+
+_PAGE = 5000
+_POSTINGS = "SELECT * FROM entries JOIN postings USING (seq)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,23 @@ class Entry:
     agent: str = ""
     model: str = ""
     estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Posting:
+    """One line of an entry, with the entry's details."""
+
+    seq: int
+    key: str | None
+    at: datetime
+    day: date
+    memo: str
+    agent: str
+    model: str
+    shift: int | None
+    estimated: bool
+    account: str
+    amount: int
 
 
 def transfer(amount: int, source: str, target: str) -> dict[str, int]:
@@ -74,52 +95,181 @@ _ADD_TO_TOTAL = (
 
 
 def is_posted(venture: Venture, key: str) -> bool:
-    return venture.store.one("SELECT seq FROM entries WHERE key = ?", key) is not None
+    return venture.store.value("SELECT seq FROM entries WHERE key = ?", key) is not None
+
+
+def free_key(venture: Venture, seq: int) -> str | None:
+    """Takes the key off an entry, so that it can be posted again, and gives it."""
+    key: str | None = venture.store.value("SELECT key FROM entries WHERE seq = ?", seq)
+    venture.store.run("UPDATE entries SET key = NULL WHERE seq = ?", seq)
+    return key
+
+
+def opposite_of(venture: Venture, seq: int, memo: str) -> Entry:
+    """The entry that cancels this event's, on the same day. It is empty if the event moved no money."""
+    store = venture.store
+    at, agent = next(iter(store.pairs(datetime, str, _AT_AND_AGENT, seq).items()), (None, ""))
+    postings = store.pairs(str, int, "SELECT account, -amount AS amount FROM postings WHERE seq = ?", seq)
+    return Entry(memo, postings, at=at, agent=agent)
+
+
+_AT_AND_AGENT = "SELECT at, agent FROM entries WHERE seq = ?"
+
+
+def all_postings(venture: Venture) -> Iterator[Posting]:
+    """In order, and in flat memory."""
+    sql = f"{_POSTINGS} WHERE seq > ? AND seq <= ? ORDER BY seq, account"
+    for after in range(0, venture.log.head()[0], _PAGE):
+        yield from venture.store.rows(Posting, sql, after, after + _PAGE)
+
+
+def keyed_postings(venture: Venture, account: str) -> list[Posting]:
+    return venture.store.rows(Posting, f"{_POSTINGS} WHERE entries.key IS NOT NULL AND account = ?", account)
+
+
+def postings_of(venture: Venture, seq: int) -> list[Posting]:
+    return venture.store.rows(Posting, f"{_POSTINGS} WHERE seq = ?", seq)
+
+
+def first_day_posted_to(venture: Venture, *, after: int) -> date | None:
+    """The earliest day that any entry after this event is dated."""
+    # The `|| ''` keeps SQLite on the few new entries, and off the index of days.
+    return venture.store.column(date, "SELECT MIN(day || '') FROM entries WHERE seq > ?", after)[0]
 
 
 def balances(venture: Venture) -> Counter[str]:
-    return Counter({row["account"]: row["amount"] for row in venture.store.all("SELECT * FROM balances")})
+    return _sums(venture, "SELECT account, amount FROM balances")
+
+
+def totals(venture: Venture, first: date, last: date = date.max) -> Counter[str]:
+    """What each account changed by over these days, both included."""
+    sql = "SELECT account, SUM(amount) FROM totals WHERE day >= ? AND day <= ? GROUP BY account"
+    return _sums(venture, sql, first, last)
+
+
+def totals_of_shift(venture: Venture, shift: int) -> Counter[str]:
+    sql = "SELECT account, SUM(amount) FROM entries JOIN postings USING (seq) WHERE shift = ? GROUP BY account"
+    return _sums(venture, sql, shift)
+
+
+def expenses_by(venture: Venture, payer: Literal["agent", "model"]) -> Counter[str]:
+    """Largest first."""
+    sql = f"SELECT {payer}, SUM(amount) AS cost FROM totals WHERE account LIKE ? AND {payer} <> ''"
+    return _sums(venture, f"{sql} GROUP BY {payer} ORDER BY cost DESC", "expenses:%")
+
+
+def _sums(venture: Venture, sql: str, *parameters: object) -> Counter[str]:
+    return Counter({name: int(amount) for name, amount in venture.store.pairs(str, int, sql, *parameters).items()})
+
+
+def opening_days(venture: Venture) -> dict[str, date]:
+    """The first day of each account."""
+    return venture.store.pairs(str, date, "SELECT account, MIN(day) FROM totals GROUP BY account ORDER BY account")
+
+
+def days_credited(venture: Venture, account: str) -> list[date]:
+    return venture.store.column(date, "SELECT day FROM totals WHERE account = ? AND amount < 0 GROUP BY day", account)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some accounts, narrowed to one agent's or one model's entries if it names one."""
+
+    accounts: Sequence[str]
+    agent: str = ""
+    model: str = ""
+
+
+def _where(chosen: Selection) -> tuple[str, list[str]]:
+    named = {column: value for column, value in (("agent", chosen.agent), ("model", chosen.model)) if value}
+    accounts = chosen.accounts or [""]
+    tests = [f"account IN ({', '.join('?' * len(accounts))})", *(f"{column} = ?" for column in named)]
+    return " AND ".join(tests), [*accounts, *named.values()]
+
+
+def by_day(venture: Venture, chosen: Selection) -> dict[date, int]:
+    """What each day added to their sum, oldest first."""
+    where, values = _where(chosen)
+    sql = f"SELECT day, CAST(SUM(amount) AS BIGINT) FROM totals WHERE {where} GROUP BY day ORDER BY day"
+    return venture.store.pairs(date, int, sql, *values)
+
+
+def latest_of_day(venture: Venture, chosen: Selection, day: date, before: int | None, limit: int) -> list[Posting]:
+    """One for each entry before that event, newest first, with its postings to these accounts added up."""
+    where, values = _where(chosen)
+    columns = "seq, key, at, day, memo, agent, model, shift, estimated"
+    # The `+ 0` keeps SQLite on the index of days.
+    sql = (
+        f"SELECT {columns}, MIN(account) AS account, CAST(SUM(amount) AS BIGINT) AS amount "
+        f"FROM entries JOIN postings USING (seq) WHERE day = ? AND seq + 0 < ? AND {where} "
+        f"GROUP BY {columns} ORDER BY seq DESC LIMIT ?"
+    )
+    return venture.store.rows(Posting, sql, day, 2**62 if before is None else before, *values, limit)
+
+
+_AS_CORRECTED = """
+SELECT account, SUM(amount) FROM postings JOIN entries USING (seq) JOIN events USING (seq)
+WHERE seq < ? OR kind IN (?, ?) AND (entries.day <= ? OR account LIKE ?) GROUP BY account
+"""
+
+
+def balances_as_corrected(venture: Venture, seq: int, day: date) -> Counter[str]:
+    """Just before this event, with the owner's later corrections of income, and of anything dated up to `day`."""
+    return _sums(venture, _AS_CORRECTED, seq, Classified.KIND, Reversed.KIND, day, "income:%")
 
 
 def faults(venture: Venture) -> Iterator[str]:
-    """Every way in which the books' tables differ from the log, or do not balance. Inside `store.read()`."""
+    """Every way in which these tables differ from the log, or do not balance. Inside `store.read()`."""
     store = venture.store
-    for row in store.all("SELECT seq FROM postings GROUP BY seq HAVING SUM(amount) <> 0"):
-        yield f"The entry of event {row['seq']} does not balance."
+    for seq in store.column(int, "SELECT seq FROM postings GROUP BY seq HAVING SUM(amount) <> 0"):
+        yield f"The entry of event {seq} does not balance."
     yield from _faults_against_log(venture)
-    summed = store.all("SELECT account, SUM(amount) AS amount FROM postings GROUP BY account")
-    for key in _differing(summed, store.all("SELECT account, amount FROM balances")):
-        yield f"The balance of {key[0]} is not the sum of its postings."
+    summed = "SELECT account, SUM(amount) AS amount FROM postings GROUP BY account"
+    for account in store.column(str, _differing("account", summed, "SELECT account, amount FROM balances")):
+        yield f"The balance of {account} is not the sum of its postings."
     columns = "day, account, agent, model"
-    summed = store.all(
-        f"SELECT {columns}, SUM(amount) AS amount FROM postings JOIN entries USING (seq) GROUP BY {columns}"
+    summed = f"SELECT {columns}, SUM(amount) AS amount FROM postings JOIN entries USING (seq) GROUP BY {columns}"
+    for total in store.rows(_Total, _differing(columns, summed, f"SELECT {columns}, amount FROM totals")):
+        yield f"The total of {total.account} on {total.day} is not the sum of its postings."
+    started = "SELECT id AS action, held AS amount FROM actions WHERE state = 'started' AND held > 0"
+    for action in store.column(int, _differing("action", started, "SELECT action, amount FROM holds")):
+        yield f"The hold of action {action} does not match the action."
+
+
+@dataclass(frozen=True)
+class _Total:
+    day: str
+    account: str
+
+
+def _differing(keys: str, these: str, those: str) -> str:
+    """A query for the keys whose amount is not the same in both."""
+    return (
+        f"SELECT {keys} FROM ({these} UNION ALL {those}) AS pair GROUP BY {keys} "
+        f"HAVING COUNT(*) <> 2 OR MIN(amount) <> MAX(amount) ORDER BY {keys}"
     )
-    for key in _differing(summed, store.all(f"SELECT {columns}, amount FROM totals")):
-        yield f"The total of {key[1]} on {key[0]} is not the sum of its postings."
-    started = store.all("SELECT id, held FROM actions WHERE state = 'started' AND held > 0")
-    for key in _differing(started, store.all("SELECT action, amount FROM holds")):
-        yield f"The hold of action {key[0]} does not match the action."
 
 
-def _differing(these: list[dict[str, Any]], those: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
-    """The keys (all columns but the last) of rows that are not in both."""
-    odd = {tuple(row.values()) for row in these} ^ {tuple(row.values()) for row in those}
-    return sorted({row[:-1] for row in odd})
+@dataclass(frozen=True)
+class _Booked:
+    seq: int
+    account: str
+    amount: int
 
 
 _WITH_POSTINGS = """SELECT seq, data FROM events WHERE seq > ? AND seq <= ? AND data LIKE '%"postings":%'"""
 
 
-def _faults_against_log(venture: Venture, page: int = 5000) -> Iterator[str]:
-    last = max(venture.log.head()[0], venture.store.value("SELECT MAX(seq) FROM postings") or 0)
-    for after in range(0, last, page):
-        booked: dict[int, dict[str, int]] = {}
-        for row in venture.store.all("SELECT * FROM postings WHERE seq > ? AND seq <= ?", after, after + page):
-            booked.setdefault(row["seq"], {})[row["account"]] = row["amount"]
+def _faults_against_log(venture: Venture) -> Iterator[str]:
+    store = venture.store
+    for after in range(0, max(venture.log.head()[0], store.value("SELECT MAX(seq) FROM postings") or 0), _PAGE):
+        booked: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        for row in store.rows(_Booked, "SELECT * FROM postings WHERE seq > ? AND seq <= ?", after, after + _PAGE):
+            booked[row.seq][row.account] = row.amount
         logged = {
-            row["seq"]: {account: money.micros(Decimal(amount)) for account, amount in postings.items()}
-            for row in venture.store.all(_WITH_POSTINGS, after, after + page)
-            if (postings := json.loads(row["data"]).get("postings"))
+            seq: {account: money.micros(Decimal(amount)) for account, amount in postings.items()}
+            for seq, data in store.pairs(int, str, _WITH_POSTINGS, after, after + _PAGE).items()
+            if (postings := json.loads(data).get("postings"))
         }
         for seq in sorted(booked.keys() | logged.keys()):
             if booked.get(seq) != logged.get(seq):

@@ -1,14 +1,15 @@
-"""A movement is one row of Stripe's ledger or of a statement. Its kind alone decides what it does to the books."""
+"""A movement is one row from the payment service or a statement. Its kind alone decides what it does to the books."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Final, Literal
 
-from solvent.books import accounts, ledger
+from solvent.books import accounts, ledger, sales_source
+from solvent.books.events import Classified, Moved
 from solvent.books.ledger import Entry
-from solvent.core import money
+from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, line
 from solvent.store.log import ERASED
@@ -17,7 +18,12 @@ from solvent.store.venture import Venture
 Kind = Literal["sale", "refund", "dispute", "fee", "payout", "expense", "capital", "unclassified", "outside", "matched"]
 """`outside` is not the venture's money. `matched` is in the books already, as a payout, a purchase or capital."""
 
-_PLACES = {"stripe": accounts.STRIPE, "bank": accounts.BANK}
+Place = Literal["stripe", "bank"]
+AT_SERVICE: Final = "stripe"
+"""The stored name for the place of money that is at the payment service."""
+
+_PAGE = 500
+_PLACES = {AT_SERVICE: accounts.PAYMENT_SERVICE, "bank": accounts.BANK}
 _OTHER_SIDE = {
     "sale": accounts.SALES,
     "refund": accounts.REFUNDS,
@@ -25,14 +31,14 @@ _OTHER_SIDE = {
     "fee": accounts.FEES,
     "payout": accounts.BANK,
 }
-_ONLY_FROM_MOVEMENTS = (*_OTHER_SIDE.values(), accounts.STRIPE, accounts.UNCLASSIFIED, accounts.SUSPENSE)
+_ONLY_FROM_MOVEMENTS = (*_OTHER_SIDE.values(), accounts.PAYMENT_SERVICE, accounts.UNCLASSIFIED, accounts.SUSPENSE)
 
 
 @dataclass(frozen=True, slots=True)
 class Movement:
     key: str
     """The same wherever and however often it is read."""
-    place: Literal["stripe", "bank"]
+    place: Place
     at: datetime
     amount: int
     """Before the fee. Money in is positive."""
@@ -41,7 +47,7 @@ class Movement:
     """Other people's text."""
     kind: Kind = "unclassified"
     origin: str | None = None
-    """What caused it: Stripe's charge, refund or dispute, or the key of what a bank row was matched to."""
+    """What caused it: the service's charge, refund or dispute, or the key of what a bank row was matched to."""
     payment: str | None = None
     """Shared by a sale, its order, its refunds and its disputes."""
     pending: bool = False
@@ -54,15 +60,126 @@ class Movement:
         return self.amount - self.fee
 
 
-def select(venture: Venture, where: str, *parameters: Any) -> list[Movement]:
-    return [Movement(**row) for row in venture.store.all(f"SELECT * FROM movements {where}", *parameters)]
+@dataclass(frozen=True)
+class _Classification:
+    """What a movement was before the owner classified it in the event `seq`."""
+
+    seq: int
+    movement: int
+    kind: Kind
+    by_owner: bool
+
+
+def _select(venture: Venture, where: str, *parameters: object) -> list[Movement]:
+    return venture.store.rows(Movement, f"SELECT * FROM movements {where}", *parameters)
+
+
+def get(venture: Venture, number: int) -> Movement:
+    if 0 < number < 2**62 and (found := _select(venture, "WHERE id = ?", number)):
+        return found[0]
+    raise SolventError(f"There is no row {number}.", "`solvent books rows` lists them.")
 
 
 def find(venture: Venture, key: str) -> Movement | None:
-    return next(iter(select(venture, "WHERE key = ?", key)), None)
+    return next(iter(_select(venture, "WHERE key = ?", key)), None)
 
 
-def postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
+def latest(venture: Venture, limit: int, *, every: bool = False) -> list[Movement]:
+    """Those that are unclassified, or of `every` kind."""
+    where = "" if every else "WHERE kind = 'unclassified'"
+    return _select(venture, f"{where} ORDER BY at DESC, id DESC LIMIT ?", limit)
+
+
+def unclassified(venture: Venture) -> list[Movement]:
+    return _select(venture, "WHERE kind = 'unclassified'")
+
+
+def count_unclassified(venture: Venture) -> int:
+    return int(venture.store.value("SELECT COUNT(*) FROM movements WHERE kind = 'unclassified'"))
+
+
+def with_origin(venture: Venture, origin: str) -> list[Movement]:
+    return _select(venture, "WHERE origin = ?", origin)
+
+
+def with_payment(venture: Venture, payment: str) -> list[Movement]:
+    return _select(venture, "WHERE payment = ?", payment)
+
+
+def sale_of(venture: Venture, key: str) -> Movement | None:
+    """By its payment or its charge. If the sale later failed, this is the row that took it back."""
+    found = _select(venture, "WHERE (payment = ? OR origin = ?) AND kind = 'sale' ORDER BY amount", key, key)
+    return next(iter(found), None)
+
+
+def of_recent_sales(venture: Venture, since: datetime) -> list[Movement]:
+    """The sales that are pending or later than `since`, with their refunds and disputes."""
+    recent = (
+        "SELECT {0} FROM movements WHERE kind = 'sale' AND at > ? "
+        "UNION SELECT {0} FROM movements WHERE pending = 1 AND kind || '' = 'sale'"
+    )
+    where = (
+        f"WHERE id IN ({recent.format('id')} UNION SELECT id FROM movements "
+        f"WHERE payment IN ({recent.format('payment')}) AND kind || '' IN ('refund', 'dispute'))"
+    )
+    return _select(venture, where, since, since)
+
+
+def sales_kept(venture: Venture, before: datetime) -> dict[str, int]:
+    """How many sales were not wholly taken back, by their payment. Those with no known payment count under ""."""
+    sql = (
+        "SELECT COALESCE(payment, '') AS payment, COUNT(*) FROM (SELECT payment FROM movements "
+        "WHERE kind IN ('sale', 'refund', 'dispute') AND at < ? "
+        "GROUP BY payment, COALESCE(payment, origin, key) HAVING SUM(amount) > 0) AS kept GROUP BY kept.payment"
+    )
+    return venture.store.pairs(str, int, sql, before)
+
+
+def last_sale_at(venture: Venture) -> datetime | None:
+    return next((sale.at for sale in _select(venture, "WHERE kind = 'sale' ORDER BY at DESC LIMIT 1")), None)
+
+
+def has_sales_at_service(venture: Venture) -> bool:
+    return bool(_select(venture, "WHERE kind = 'sale' AND place = ? LIMIT 1", AT_SERVICE))
+
+
+def pending(venture: Venture) -> int:
+    """The sum, after fees, of the sales that the payment service has yet to make available."""
+    return int(venture.store.value("SELECT SUM(amount - fee) FROM movements WHERE pending = 1 AND kind = 'sale'") or 0)
+
+
+def paid_out(venture: Venture) -> int:
+    return -int(venture.store.value("SELECT SUM(amount) FROM movements WHERE kind = 'payout'") or 0)
+
+
+def unmatched_payouts(venture: Venture) -> list[Movement]:
+    unmatched = "NOT EXISTS (SELECT 1 FROM movements AS bank WHERE bank.origin = movements.key)"
+    return _select(venture, f"WHERE kind = 'payout' AND amount < 0 AND {unmatched}")
+
+
+def unmatched_bank_rows(venture: Venture, since: datetime) -> list[Movement]:
+    where = "WHERE kind = 'unclassified' AND at >= ? AND place = 'bank' AND by_owner = 0 ORDER BY at"
+    return _select(venture, where, since)
+
+
+def set_origin(venture: Venture, movement: Movement, origin: str) -> None:
+    venture.store.update("movements", movement.id, origin=origin)
+
+
+def unseen(venture: Venture, rows: Sequence[Movement]) -> Iterator[Movement]:
+    """Those whose key is new to the books, each once."""
+    seen: set[str] = set()
+    for start in range(0, len(rows), _PAGE):
+        page = rows[start : start + _PAGE]
+        sql = f"SELECT key FROM movements WHERE key IN ({', '.join('?' * len(page))})"
+        seen.update(venture.store.column(str, sql, *(movement.key for movement in page)))
+        for movement in page:
+            if movement.key not in seen:
+                seen.add(movement.key)
+                yield movement
+
+
+def _postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
     net, found = amount - fee, Counter[str]()
     if kind in _OTHER_SIDE:
         found.update({_PLACES[place]: net, accounts.FEES: fee})
@@ -77,25 +194,27 @@ def postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
 
 
 def _change(old: Movement | None, new: Movement) -> Counter[str]:
-    change = postings(new.kind, new.place, new.amount, new.fee)
+    change = _postings(new.kind, new.place, new.amount, new.fee)
     if old:
-        change.subtract(postings(old.kind, old.place, old.amount, old.fee))
+        change.subtract(_postings(old.kind, old.place, old.amount, old.fee))
     return change
 
 
-def insert(venture: Venture, new: Sequence[Movement]) -> None:
-    """Inside `store.write()`, and with their postings."""
+def insert(venture: Venture, new: Sequence[Movement]) -> int:
+    """Gives the first one's number. The caller posts them to the ledger, in the same `store.write()`."""
+    first = venture.store.next_id("movements")
     venture.store.run_many(
         "INSERT INTO movements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             (n, m.key, m.place, m.at, m.amount, m.fee, m.description, m.kind, m.origin, m.payment, m.pending, False)
-            for n, m in enumerate(new, venture.store.next_id("movements"))
+            for n, m in enumerate(new, first)
         ),
     )
+    return first
 
 
 def book(venture: Venture, read: Movement) -> bool:
-    """Takes in a provider's word on a movement, known or not. Gives whether that changed the books."""
+    """Adds or updates a movement that was read from the payment service. Gives whether that changed the books."""
     with venture.store.write():
         if (old := find(venture, read.key)) is None:
             insert(venture, [read])
@@ -110,8 +229,7 @@ def book(venture: Venture, read: Movement) -> bool:
         if not any((change := _change(old, read)).values()):
             return False
         entry = Entry(f"{read.kind.capitalize()} {read.key}", change, at=read.at)
-        data = {"kind": read.kind, "key": read.key, "amount": money.exact(read.amount)}
-        ledger.post(venture, "books.moved", entry, data, standing="confirmed")
+        ledger.post(venture, Moved(kind=read.kind, key=read.key, amount=read.amount), entry)
     return True
 
 
@@ -134,21 +252,73 @@ def reclassify(
                 change.update(_change(movement, replace(movement, kind=kind)))
             what = f"row {rows[0].id}, {line(rows[0].description, 80)}" if len(rows) == 1 else count(len(rows), "row")
             entry = Entry(f"{kind.capitalize()}: {what}", change, at=rows[0].at)
-            data = {"kind": kind, "day": day, "rows": len(rows), "amount": money.exact(sum(m.amount for m in rows))}
-            seq = ledger.post(
-                venture, "books.classified", entry, data, actor=OWNER if by_owner else SOLVENT, standing="confirmed"
-            )
+            event = Classified(kind=kind, day=day, rows=len(rows), amount=sum(row.amount for row in rows))
+            seq = ledger.post(venture, event, entry, actor=OWNER if by_owner else SOLVENT)
             if by_owner:
                 were = ((seq, row.id, batch, row.kind, row.by_owner) for row in rows)
                 venture.store.run_many("INSERT INTO classifications VALUES (?, ?, ?, ?, ?)", were)
+
+
+_CLASSIFIED_AGAIN = """
+SELECT MAX(later.seq) FROM classifications AS these JOIN classifications AS later USING (movement)
+WHERE these.batch = ? AND later.batch > these.batch
+"""
+
+
+def unclassify(venture: Venture, seq: int) -> list[int]:
+    """Puts back every row of the command that logged this event. Gives all the events of that command."""
+    store = venture.store
+    if (batch := store.value("SELECT batch FROM classifications WHERE seq = ? LIMIT 1", seq)) is None:
+        fix = "`solvent books classify unclassified ID...` takes them back; `solvent books rows --all` lists them."
+        raise SolventError(f"Entry {seq} does not name its rows.", fix)
+    if later := store.value(_CLASSIFIED_AGAIN, batch):
+        raise SolventError(f"Entry {later} classified some of those rows again.", "Undo that first.")
+    removed = store.rows(_Classification, "SELECT * FROM classifications WHERE batch = ?", batch)
+    before = {was.movement: was for was in removed}
+    by_kind: defaultdict[tuple[Kind, bool], list[Movement]] = defaultdict(list)
+    for row in _select(venture, "WHERE id IN (SELECT movement FROM classifications WHERE batch = ?)", batch):
+        was = before[row.id]
+        # Solvent's own match is made afresh, since its purchase may have found another row.
+        by_kind["unclassified" if was.kind == "matched" else was.kind, was.by_owner].append(row)
+    for (kind, by_owner), rows in by_kind.items():
+        reclassify(venture, rows, kind, by_owner=False)
+        store.run_many("UPDATE movements SET by_owner = ? WHERE id = ?", ((by_owner, row.id) for row in rows))
+    store.run("DELETE FROM classifications WHERE batch = ?", batch)
+    return sorted({was.seq for was in removed})
+
+
+def remove(venture: Venture, first: int, number: int) -> list[int]:
+    """Takes imported rows out of the books, bar those that the payment service has since confirmed.
+
+    Gives the owner's classifying events that are left with no row.
+    """
+    store, span = venture.store, (first, first + number)
+    where = "WHERE id >= ? AND id < ? AND (place = 'bank' OR origin IS NULL)"
+    reclassify(venture, _select(venture, where, *span), "outside", by_owner=False)
+    sql = f"DELETE FROM classifications WHERE movement IN (SELECT id FROM movements {where}) RETURNING seq"
+    events = sorted(set(store.column(int, sql, *span)))
+    store.run(f"DELETE FROM movements {where}", *span)
+    return [seq for seq in events if not store.value("SELECT seq FROM classifications WHERE seq = ? LIMIT 1", seq)]
+
+
+@dataclass(frozen=True)
+class _Sum:
+    kind: Kind
+    place: Place
+    amount: int
+    fee: int
 
 
 def faults(venture: Venture) -> Iterator[str]:
     """Sales, refunds, fees and suspense must be exactly what the movements make them."""
     expected, balances = Counter[str](), ledger.balances(venture)
     sums = "SELECT kind, place, SUM(amount) AS amount, SUM(fee) AS fee FROM movements GROUP BY kind, place"
-    for row in venture.store.all(sums):
-        expected.update(postings(row["kind"], row["place"], int(row["amount"]), int(row["fee"])))
+    for row in venture.store.rows(_Sum, sums):
+        expected.update(_postings(row.kind, row.place, int(row.amount), int(row.fee)))
     for account in _ONLY_FROM_MOVEMENTS:
         if expected[account] != balances[account]:
-            yield f"The balance of {account} is not the sum of the rows read from Stripe and statements."
+            service = sales_source.name(venture)
+            yield f"The balance of {account} is not the sum of the rows read from {service} and statements."
+
+
+select = _select  # TRANSITION

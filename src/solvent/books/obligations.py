@@ -1,14 +1,14 @@
 """Dated payments that are to come out of profit, such as a domain's renewal."""
 
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
 from solvent.books import accounts, ledger
+from solvent.books.events import Cancelled, Owed, Paid
 from solvent.books.ledger import Entry
-from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.text import count, line
 from solvent.store.venture import Venture
 
@@ -23,20 +23,34 @@ class Obligation:
     due: date
     every_months: int
     """0 if it does not recur."""
-    reserved: int
+    reserved: int = 0
     """Its share of the obligations' reserve, which goes to the soonest first."""
-    days_left: int
+    days_left: int = 0
 
 
 def coming(venture: Venture) -> list[Obligation]:
-    rows = venture.store.all("SELECT * FROM obligations WHERE state = 'open' ORDER BY due, id")
+    rows = venture.store.rows(Obligation, "SELECT * FROM obligations WHERE state = 'open' ORDER BY due, id")
     found, left = [], ledger.balances(venture)[accounts.OBLIGATIONS] if rows else 0
-    for row in rows:
-        due, reserved = date.fromisoformat(row["due"]), min(left, row["amount"])
-        days_left = (due - venture.today()).days
-        found.append(Obligation(row["id"], row["name"], row["amount"], due, row["every_months"], reserved, days_left))
-        left -= reserved
+    for owed in rows:
+        found.append(replace(owed, reserved=min(left, owed.amount), days_left=(owed.due - venture.today()).days))
+        left -= found[-1].reserved
     return found
+
+
+def paid_from_reserve(venture: Venture) -> int:
+    return int(venture.store.value("SELECT SUM(from_reserve) FROM obligations") or 0)
+
+
+def is_paid(venture: Venture, number: int) -> bool:
+    return bool(venture.store.value("SELECT state FROM obligations WHERE id = ?", number) == "paid")
+
+
+def recurs(venture: Venture, number: int) -> bool:
+    return bool(venture.store.value("SELECT every_months FROM obligations WHERE id = ?", number))
+
+
+def set_unpaid(venture: Venture, number: int, state: Literal["open", "cancelled"]) -> None:
+    venture.store.update("obligations", number, state=state, from_reserve=0)
 
 
 def describe(venture: Venture, owed: Obligation) -> str:
@@ -57,8 +71,7 @@ def add(venture: Venture, name: str, amount: int, due: date, every_months: int =
         venture.store.insert(
             "obligations", id=number, name=name, amount=amount, due=due, every_months=every_months, state="open"
         )
-        data = {"obligation": number, "amount": money.exact(amount), "due": due}
-        venture.log.append("books.owed", data, actor=OWNER, standing="confirmed", body=name)
+        venture.log.append(Owed(obligation=number, amount=amount, due=due), body=name)
     return number
 
 
@@ -73,8 +86,7 @@ def pay(venture: Venture, number: int, amount: int) -> None:
             accounts.CASH: from_reserve - amount,
         }
         entry = Entry(owed.name, postings, key=f"obligation:{number}")
-        data = {"obligation": number, "amount": money.exact(amount)}
-        ledger.post(venture, "books.paid", entry, data, actor=OWNER, standing="confirmed")
+        ledger.post(venture, Paid(obligation=number, amount=amount), entry)
         venture.store.update("obligations", number, state="paid", from_reserve=from_reserve)
         if owed.every_months:
             add(venture, owed.name, amount, months_after(owed.due, owed.every_months), owed.every_months)
@@ -82,8 +94,8 @@ def pay(venture: Venture, number: int, amount: int) -> None:
 
 def cancel(venture: Venture, number: int) -> None:
     with venture.store.write():
-        venture.store.update("obligations", _open(venture, number).id, state="cancelled")
-        venture.log.append("books.cancelled", {"obligation": number}, actor=OWNER, standing="confirmed")
+        set_unpaid(venture, _open(venture, number).id, "cancelled")
+        venture.log.append(Cancelled(obligation=number))
 
 
 def _open(venture: Venture, number: int) -> Obligation:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
+from solvent.books import movements
+from solvent.books.events import OrderDelivered, OrderPlaced, OrderRefunded
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
@@ -40,19 +41,43 @@ class Order:
         return money.show(self.amount, self.currency) + ("" if self.live else " (TEST)")
 
 
-def _select(venture: Venture, where: str, *parameters: Any) -> list[Order]:
-    rows = venture.store.all(f"SELECT * FROM orders {where}", *parameters)
-    return [Order(**{**row, "live": bool(row["live"])}) for row in rows]
+def _select(venture: Venture, where: str, *parameters: object) -> list[Order]:
+    return venture.store.rows(Order, f"SELECT * FROM orders {where}", *parameters)
+
+
+def find(venture: Venture, order_id: int) -> Order | None:
+    return next(iter(_select(venture, "WHERE id = ?", order_id)), None) if 0 < order_id < 2**62 else None
 
 
 def get(venture: Venture, order_id: int) -> Order:
-    if 0 < order_id < 2**62 and (found := _select(venture, "WHERE id = ?", order_id)):
-        return found[0]
+    if order := find(venture, order_id):
+        return order
     raise SolventError(f"There is no order {order_id}.")
 
 
 def of_payment(venture: Venture, payment: str) -> Order | None:
     return next(iter(_select(venture, "WHERE payment = ?", payment)), None)
+
+
+def latest_of(venture: Venture, email: str) -> Order | None:
+    return next(iter(_select(venture, "WHERE email = ? ORDER BY id DESC LIMIT 1", email.lower())), None)
+
+
+def every(venture: Venture) -> list[Order]:
+    return _select(venture, "ORDER BY id")
+
+
+def delivering_actions(venture: Venture) -> list[int]:
+    """For each live order that an action delivered, that action."""
+    return venture.store.column(int, "SELECT delivered_by FROM orders WHERE live = 1 AND delivered_by IS NOT NULL")
+
+
+def count_sales(venture: Venture, before: datetime) -> int:
+    """Live orders that were not wholly refunded, and sales that have no order, such as those from a statement."""
+    sql = "SELECT COUNT(*) FROM orders WHERE live = 1 AND refunded < amount AND paid_at < ?"
+    ordered = set(venture.store.column(str, "SELECT payment FROM orders"))
+    others = sum(n for payment, n in movements.sales_kept(venture, before).items() if payment not in ordered)
+    return int(venture.store.value(sql, before)) + others
 
 
 def latest(venture: Venture, limit: int) -> list[Order]:
@@ -68,7 +93,7 @@ def open_orders(venture: Venture, email: str | None = None) -> list[Order]:
 def is_customer(venture: Venture, email: str) -> bool:
     """Whether this address has paid real money."""
     sql = "SELECT id FROM orders WHERE email = ? AND email <> '' AND live = 1 LIMIT 1"
-    return venture.store.one(sql, email.strip().lower()) is not None
+    return venture.store.value(sql, email.strip().lower()) is not None
 
 
 def place(
@@ -103,19 +128,23 @@ def place(
             paid_at=paid_at or venture.now(),
             due_at=due_at,
         )
-        data = {"order": order_id, "payment": payment, "paid": money.show(amount, currency), "live": live}
+        placed = OrderPlaced(order=order_id, payment=payment, paid=money.show(amount, currency), live=live)
         payer = f"{email} {name}".strip()  # together, so that erasing the address erases the name
-        venture.log.append("order.placed", data, standing="confirmed", body=payer or None)
+        venture.log.append(placed, body=payer or None)
         return get(venture, order_id)
 
 
 def mark_delivered(venture: Venture, order_id: int, action_id: int | None) -> None:
-    """Call it with a receipt in hand, or with no action for the owner's word. Only the first delivery is kept."""
+    """By the action whose receipt shows it, or with None by the owner. Only the first delivery is kept."""
     with venture.store.write():
         if get(venture, order_id).delivered_at is None:
             venture.store.update("orders", order_id, delivered_at=venture.now(), delivered_by=action_id)
-            data = {"order": order_id, "action_id": action_id}
-            venture.log.append("order.delivered", data, actor=SOLVENT if action_id else OWNER, standing="confirmed")
+            delivered = OrderDelivered(order=order_id, action_id=action_id)
+            venture.log.append(delivered, actor=SOLVENT if action_id else OWNER)
+
+
+def mark_undelivered(venture: Venture, order_id: int) -> None:
+    venture.store.update("orders", order_id, delivered_at=None)
 
 
 def note_refund(venture: Venture, order_id: int, key: str, amount: int) -> None:
@@ -127,7 +156,7 @@ def note_refund(venture: Venture, order_id: int, key: str, amount: int) -> None:
         refunded = int(store.value("SELECT SUM(amount) FROM order_refunds WHERE order_id = ?", order_id))
         if refunded != get(venture, order_id).refunded:
             store.update("orders", order_id, refunded=refunded)
-            venture.log.append("order.refunded", {"order": order_id, "refunded": money.exact(refunded)})
+            venture.log.append(OrderRefunded(order=order_id, refunded=refunded))
 
 
 def refunded_by(venture: Venture, key: str) -> int:
@@ -136,4 +165,5 @@ def refunded_by(venture: Venture, key: str) -> int:
 
 def erase(venture: Venture, email: str) -> int:
     """Forgets who placed the orders, and gives how many there were. The money stays in the books."""
-    return len(venture.store.all("UPDATE orders SET email = '' WHERE email = ? RETURNING id", email.strip().lower()))
+    sql = "UPDATE orders SET email = '' WHERE email = ? RETURNING id"
+    return len(venture.store.column(int, sql, email.strip().lower()))

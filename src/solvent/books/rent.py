@@ -1,8 +1,9 @@
-"""Rent falls due at the start of each local day, whether or not anything was running, but see `gaps`."""
+"""Rent falls due at the start of each local day, whether or not anything was running, except in a gap."""
 
 from datetime import date, timedelta
 
 from solvent.books import accounts, funds, ledger
+from solvent.books.events import Rent
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.clock import start_of
@@ -15,17 +16,17 @@ def charge(venture: Venture) -> None:
     """Pays every day that is due. Like any cost it cannot overdraw: what cannot be paid is logged as unpaid."""
     gaps.note_time(venture)
     today = venture.today()
-    if venture.store.get("rent_due", "9999") > today.isoformat():
+    if (gaps.RENT_DUE.get(venture) or date.max) > today:
         return
     with venture.store.write():
-        rent, doubted = venture.store.get("rent", 0), gaps.doubted_days(venture)
-        day = date.fromisoformat(venture.store.get("rent_due", "9999-01-01"))
+        if (day := gaps.RENT_DUE.get(venture)) is None:
+            return
+        rent, doubted = gaps.RENT.get(venture), gaps.doubted_days(venture)
         while day <= today:
             if rent and day not in doubted:
                 _pay(venture, day, rent)
             day += timedelta(days=1)
-        if venture.store.get("rent_due"):
-            venture.store.put("rent_due", day)
+        gaps.RENT_DUE.put(venture, day)
 
 
 def charge_gap(venture: Venture, gap: Gap) -> int:
@@ -38,33 +39,32 @@ def charge_gap(venture: Venture, gap: Gap) -> int:
 
 def go_back_to(venture: Venture, day: date) -> None:
     """After a jump of the clock was undone. A day that was paid for meanwhile is not paid twice."""
-    if venture.store.get("rent_due"):
-        venture.store.put("rent_due", day)
+    if gaps.RENT_DUE.get(venture):
+        gaps.RENT_DUE.put(venture, day)
 
 
 def _pay(venture: Venture, day: date, rent: int) -> None:
     paid = min(rent, max(funds.position(venture).available, 0))
     postings = ledger.transfer(paid, accounts.CASH, accounts.RENT)
     entry = Entry(f"Rent for {day}", postings, key=f"rent:{day}", at=start_of(day, venture.zone))
-    data = {"day": day, "amount": money.exact(paid), "unpaid": money.exact(rent - paid)}
-    ledger.post(venture, "books.rent", entry, data)
+    ledger.post(venture, Rent(day=day, amount=paid, unpaid=rent - paid), entry)
 
 
 def take_in_rate(venture: Venture) -> None:
-    """An edit of the settings moves no money: the days until it was seen are charged at the old rate."""
+    """Adopts the rate in the settings, after charging the days so far at the old one."""
     charge(venture)
-    venture.store.put("rent", money.micros(venture.settings.money.rent_per_day))
+    gaps.RENT.put(venture, money.micros(venture.settings.money.rent_per_day))
 
 
 def start(venture: Venture) -> None:
     take_in_rate(venture)
-    venture.store.put("rent_due", venture.today())
+    gaps.RENT_DUE.put(venture, venture.today())
 
 
 def waive(venture: Venture) -> None:
     """Until the rate is next taken in."""
-    venture.store.put("rent", 0)
+    gaps.RENT.put(venture, 0)
 
 
 def end(venture: Venture) -> None:
-    venture.store.forget("rent_due")
+    gaps.RENT_DUE.forget(venture)

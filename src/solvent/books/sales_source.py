@@ -1,48 +1,76 @@
 """Whether the books are up to date with the payment service. When they may not be, sales and profit are UNKNOWN."""
 
-from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import datetime
+from types import SimpleNamespace
+from typing import Any
 
-from solvent.connectors.stripe.settings import StripeSettings
-from solvent.core.clock import span
+from solvent.core.features import Part
 from solvent.store.venture import Venture
-
-_STATE = "stripe_reading"
-_POLLS_MISSED = 4
 
 
 @dataclass(frozen=True)
-class Reading:
-    read_at: datetime | None = None
-    """When the last whole, successful read began."""
-    tried_at: datetime | None = None
-    error: str = ""
-    """Why the last try failed, if it did."""
-    live: bool = True
-    dedicated: bool = False
+class Synced:
+    """What one read of the payment service added."""
+
+    live: bool
+    booked: int
+    orders: int
+    orders_error: str = ""
 
 
-def last(venture: Venture) -> Reading:
-    kept = venture.store.get(_STATE, {})
-    times = {name: datetime.fromisoformat(kept[name]) for name in ("read_at", "tried_at") if kept.get(name)}
-    return Reading(**{**kept, **times})
+class PaymentService(Part, ABC):
+    """Where sales are read from."""
+
+    FILE = "sales"
+    name: str
+
+    @abstractmethod
+    def why_unknown(self, venture: Venture) -> str | None:
+        """Why the books may be behind it, or None. No network."""
+
+    @abstractmethod
+    def read_at(self, venture: Venture) -> datetime | None:
+        """When the last whole, successful read began."""
+
+    @abstractmethod
+    def in_test_mode(self, venture: Venture) -> bool:
+        """As of the last read."""
+
+    @abstractmethod
+    def read(self, venture: Venture) -> Synced:
+        """Brings the books and orders up to date, or raises SolventError."""
+
+    @abstractmethod
+    def try_to_read(self, venture: Venture) -> None:
+        """Like `read`, but a failure goes to the owner as a notice."""
+
+    @abstractmethod
+    def rewind(self, venture: Venture) -> None:
+        """Makes the next read start from launch."""
 
 
-def record(venture: Venture, reading: Reading) -> None:
-    venture.store.put(_STATE, asdict(reading))
+def service(venture: Venture, *, even_if_off: bool = False) -> PaymentService | None:
+    return next(iter(venture.parts(PaymentService, even_if_off=even_if_off)), None)  # type: ignore[type-abstract]
 
 
-def doubt(venture: Venture) -> str | None:
-    """Why sales are UNKNOWN, or None when they are known."""
-    if (settings := venture.settings.find(StripeSettings)) is None:
-        return None
-    reading = last(venture)
-    if reading.error:
-        return f"The last read of Stripe failed. {reading.error}"
-    if reading.read_at is None:
-        return "Stripe has not been read yet."
-    if reading.dedicated != settings.dedicated:
-        return "Stripe has not been read since stripe.dedicated changed."
-    if (age := venture.now() - reading.read_at) > timedelta(minutes=_POLLS_MISSED * settings.poll_minutes):
-        return f"Stripe was last read {span(age)} ago."
-    return None
+def name(venture: Venture) -> str:
+    """For a sentence."""
+    return found.name if (found := service(venture, even_if_off=True)) else "the payment service"
+
+
+def read_at(venture: Venture) -> datetime | None:
+    return found.read_at(venture) if (found := service(venture, even_if_off=True)) else None
+
+
+def why_sales_unknown(venture: Venture) -> str | None:
+    """None when they are known."""
+    return found.why_unknown(venture) if (found := service(venture)) else None
+
+
+doubt = why_sales_unknown  # TRANSITION
+
+
+def last(venture: Venture) -> Any:  # TRANSITION
+    return SimpleNamespace(read_at=read_at(venture))

@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Literal
 
 from solvent.books import spellings
-from solvent.books.movements import Movement
+from solvent.books.movements import AT_SERVICE, Movement, Place
 from solvent.books.spellings import DateOrder, Mark
 from solvent.core.errors import SolventError
 from solvent.core.settings.root import Settings
@@ -102,7 +102,7 @@ def read(venture: Venture, text: str, options: Options) -> tuple[Layout, list[Mo
     # An export that signs its amounts may still call a returned payment a "debit".
     signed = any(_NEGATIVE.search(row.get("amount", "")) for _, row in rows)
     _require_clear_directions(rows, signed=signed)
-    place: Literal["stripe", "bank"] = "stripe" if header.layout == "stripe" else "bank"
+    place: Place = AT_SERVICE if header.layout == "stripe" else "bank"
     found, seen = [], Counter[str]()
     for number, row in rows:
         try:

@@ -82,7 +82,7 @@ def sync(ctx: typer.Context, as_json: Json = False) -> None:
     venture = opened(ctx)
     synced, report = book_commands.sync(venture), view.report(venture)
     text = [
-        f"Read Stripe: {count(synced.booked, 'new row')}, {count(synced.orders, 'new order')}.",
+        f"Read {report.service}: {count(synced.booked, 'new row')}, {count(synced.orders, 'new order')}.",
         f"Profit: {venture.show(report.figures.profit)}.",
         "" if synced.live else "The key is a test key, so none of its money counts.",
         "" if venture.launched_at else "Nothing counts before launch.",
@@ -139,10 +139,11 @@ def rows(
 
     Example: solvent books rows
     """
+    from solvent.books import movements
     from solvent.owner import book_commands
 
     venture = opened(ctx)
-    found = book_commands.rows(venture, limit, every=every)
+    found = movements.latest(venture, limit, every=every)
     text = [
         f"{row.id:>6}  {venture.day_of(row.at)}{venture.show(row.net):>16}  {row.kind:<13}{line(row.description, 60)}"
         for row in found

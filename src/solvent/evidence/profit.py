@@ -6,6 +6,7 @@ from datetime import timedelta
 from solvent.books import (
     capital,
     earnings,
+    flags,
     funds,
     ledger,
     movements,
@@ -16,7 +17,7 @@ from solvent.books import (
     reversals,
     sales_source,
 )
-from solvent.core import money
+from solvent.books.events import OrderDelivered, OrderPlaced
 from solvent.core.clock import span
 from solvent.core.text import count, line, untrusted
 from solvent.gate import alerts, news
@@ -31,7 +32,7 @@ def review(venture: Venture) -> None:
     with venture.store.write():
         rent.charge(venture)
         earnings.clear(venture)
-        for amount in profit.capture_flags(venture):
+        for amount in flags.capture(venture):
             text = f"Flag captured: profit has reached {venture.show(amount)}."
             alerts.send(venture, "flag", text)
             news.post(venture, venture.settings.lead, text)
@@ -57,12 +58,12 @@ def _shortfall(venture: Venture) -> dict[str, str]:
 
 
 def _unconfirmed(venture: Venture) -> dict[str, str]:
-    matters = capital.is_unconfirmed(venture) and funds.ceiling_room(venture)
+    matters = capital.is_unconfirmed(venture) and funds.left_under_ceiling(venture)
     return {"books:capital": capital.question(venture)} if matters else {}
 
 
 def _unclassified(venture: Venture) -> dict[str, str]:
-    if not (rows := venture.store.value("SELECT COUNT(*) FROM movements WHERE kind = 'unclassified'")):
+    if not (rows := movements.count_unclassified(venture)):
         return {}
     return {"books:unclassified": f"{count(rows, 'row')} in suspense, outside profit: see `solvent books rows`."}
 
@@ -98,8 +99,8 @@ def _orders(venture: Venture, agent: str) -> str:
 def _earnings(venture: Venture, agent: str) -> str:
     balances, show = ledger.balances(venture), venture.show
     lines = []
-    if sales_source.doubt(venture):
-        lines.append("Sales are UNKNOWN until Stripe is next read. UNKNOWN is not 0.")
+    if sales_source.why_sales_unknown(venture):
+        lines.append(f"Sales are UNKNOWN until {sales_source.name(venture)} is next read. UNKNOWN is not 0.")
     elif (so_far := profit.of(balances)).gross_sales:
         lines.append(
             f"Sales {show(so_far.gross_sales)}, refunds {show(so_far.refunds)}, fees {show(so_far.fees)}. "
@@ -111,17 +112,12 @@ def _earnings(venture: Venture, agent: str) -> str:
 
 def _faults(venture: Venture) -> Iterator[str]:
     yield from movements.faults(venture)
-    logged = {event.seq: event.data["amount"] for event in venture.log.events(kinds=["books.flag"])}
-    for event in venture.log.events(kinds=["books.flag_withdrawn"]):
-        logged.pop(event.data["captured"], None)
-    kept = {row["seq"]: money.exact(row["amount"]) for row in venture.store.all("SELECT * FROM flags")}
-    if logged != kept:
-        yield "The flags are not the ones in the log."
-    for kind, where in (("order.placed", ""), ("order.delivered", "WHERE delivered_at IS NOT NULL")):
-        standing = (event for event in venture.log.scan(kinds=[kind]) if not reversals.is_reversed(venture, event.seq))
-        in_log = {event.data["order"] for event in standing}
-        for number in sorted(in_log ^ {row["id"] for row in venture.store.all(f"SELECT id FROM orders {where}")}):
-            yield f"Order {number} does not agree with the log's {kind} events."
+    yield from flags.faults(venture)
+    every = orders.every(venture)
+    for payload, kept in ((OrderPlaced, every), (OrderDelivered, [order for order in every if order.delivered_at])):
+        logged = (event for event in venture.log.scan(kinds=[payload]) if not reversals.is_reversed(venture, event.seq))
+        for number in sorted({payload.of(event).order for event in logged} ^ {order.id for order in kept}):
+            yield f"Order {number} does not agree with the log's {payload.KIND} events."
 
 
 FEATURE = Feature(

@@ -1,21 +1,22 @@
 """The owner's view of the books."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
-from solvent.books import accounts, earnings, funds, ledger, obligations, profit, sales_source
+from solvent.books import accounts, earnings, flags, funds, ledger, movements, obligations, profit, sales_source
 from solvent.books.funds import Position
 from solvent.books.obligations import Obligation
 from solvent.books.profit import Profit
-from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count
 from solvent.evidence.profit import review
+from solvent.models import daily_usage
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 Payer = Literal["agent", "model", "shift"]
 MOST_SHIFTS = 20
@@ -41,18 +42,20 @@ class Report:
     subscriptions: dict[str, dict[str, int]]
     """The calls and tokens of each model that a plan pays for."""
     disputes: int | None
-    doubt: str | None
+    unknown_because: str | None
     """Why sales and profit are UNKNOWN."""
     last_known: Profit | None
-    """With sales as they were last read, and costs up to date. Only while there is doubt."""
+    """With sales as they were last read, and costs up to date. Only while sales are UNKNOWN."""
     read_at: datetime | None
     read_age: timedelta | None
+    service: str
+    """The name of the payment service."""
     test_mode: bool
     approved: int
     position: Position
     reinvestable: int
     uncleared: int
-    """Earned, but pending at Stripe or within the refund window."""
+    """Earned, but pending at the payment service or within the refund window."""
     pending: int
     paid_out: int
     suspense: int
@@ -77,7 +80,7 @@ class Report:
             **{name: getattr(self, name) for name in ("currency", "simulated", "test_mode", "unclassified_rows")},
             "flags": [exact(amount) for amount in self.flags],
             "subscriptions": self.subscriptions,
-            "unknown_because": self.doubt,
+            "unknown_because": self.unknown_because,
             "read_at": _iso(self.read_at),
             "last_known": self.last_known and {**_exact(vars(self.last_known)), **age},
             "obligations": [
@@ -116,33 +119,33 @@ def report(venture: Venture, days: int = 7) -> Report:
 
 
 def _report(venture: Venture, days: int) -> Report:
-    settings, store = venture.settings, venture.store
-    balances, doubt, reading = ledger.balances(venture), sales_source.doubt(venture), sales_source.last(venture)
-    figures, borne = profit.of(balances, known=not doubt), profit.borne_by_others(venture, venture.today())
-    position, flags = funds.position(venture), profit.flags(venture)
+    balances, read_at = ledger.balances(venture), sales_source.read_at(venture)
+    unknown, service = sales_source.why_sales_unknown(venture), sales_source.service(venture)
+    figures, borne = profit.of(balances, known=not unknown), profit.borne_by_others(venture, venture.today())
     return Report(
-        currency=settings.venture.currency,
+        currency=venture.settings.venture.currency,
         simulated=venture.simulated,
         figures=figures,
         economic_profit=None if figures.profit is None else figures.profit - borne,
         borne_by_others=borne,
         subscriptions=_subscriptions(venture),
-        disputes=None if doubt else balances[accounts.DISPUTES],
-        doubt=doubt,
-        last_known=profit.of(balances) if doubt and reading.read_at else None,
-        read_at=reading.read_at,
-        read_age=venture.now() - reading.read_at if reading.read_at else None,
-        test_mode=bool(settings.find(StripeSettings)) and not reading.live,
+        disputes=None if unknown else balances[accounts.DISPUTES],
+        unknown_because=unknown,
+        last_known=profit.of(balances) if unknown and read_at else None,
+        read_at=read_at,
+        read_age=venture.now() - read_at if read_at else None,
+        service=sales_source.name(venture),
+        test_mode=bool(service and service.in_test_mode(venture)),
         approved=funds.ceiling(venture),
-        position=position,
+        position=funds.position(venture),
         reinvestable=max(earnings.reinvested(venture), 0),
         uncleared=profit.uncleared(balances),
-        pending=int(store.value("SELECT SUM(amount - fee) FROM movements WHERE pending = 1 AND kind = 'sale'") or 0),
-        paid_out=-int(store.value("SELECT SUM(amount) FROM movements WHERE kind = 'payout'") or 0),
+        pending=movements.pending(venture),
+        paid_out=movements.paid_out(venture),
         suspense=balances[accounts.UNCLASSIFIED],
-        unclassified_rows=store.value("SELECT COUNT(*) FROM movements WHERE kind = 'unclassified'"),
-        flags=flags,
-        next_flag=min(set(map(money.micros, settings.books.flags)) - set(flags), default=None),
+        unclassified_rows=movements.count_unclassified(venture),
+        flags=list(flags.captured(venture)),
+        next_flag=min(flags.ahead(venture), default=None),
         obligations=obligations.coming(venture),
         days=_days(venture, days, balances),
         costs=_costs(venture),
@@ -150,25 +153,23 @@ def _report(venture: Venture, days: int) -> Report:
 
 
 def _subscriptions(venture: Venture) -> dict[str, dict[str, int]]:
-    plans = {name for name, model in venture.settings.models.items() if model.subscription}
-    rows = venture.store.all("SELECT model, SUM(calls) AS calls, SUM(tokens) AS tokens FROM usage GROUP BY model")
-    return {row["model"]: {key: int(row[key]) for key in ("calls", "tokens")} for row in rows if row["model"] in plans}
+    plans = sorted(name for name, model in venture.settings.models.items() if model.subscription)
+    return {name: vars(used) for name in plans if (used := daily_usage.total(venture, name))}
 
 
 def _days(venture: Venture, most: int, balances: Counter[str]) -> list[Day]:
     """Oldest first. Cumulative profit is worked back from the balances, so earlier days are never read."""
     if venture.launched_at is None:
         return []
-    today, read_at = venture.today(), sales_source.last(venture).read_at
+    today, read_at = venture.today(), sales_source.read_at(venture)
     first = today - timedelta(days=min(most - 1, (today - venture.day_of(venture.launched_at)).days))
-    unknown_from = date.max if not sales_source.doubt(venture) else venture.day_of(read_at) if read_at else date.min
-    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row in venture.store.all("SELECT day, account, amount FROM totals WHERE day >= ?", first):
-        totals[row["day"]][row["account"]] += row["amount"]
-    running = (profit.of(balances).profit or 0) - sum(profit.of(sums).profit or 0 for sums in totals.values())
+    unknown_from = date.max
+    if sales_source.why_sales_unknown(venture):
+        unknown_from = venture.day_of(read_at) if read_at else date.min
+    running = (profit.of(balances).profit or 0) - (profit.of(ledger.totals(venture, first)).profit or 0)
     found = []
     for day in (first + timedelta(days=n) for n in range((today - first).days + 1)):
-        figures = profit.of(totals[day.isoformat()], known=day < unknown_from)
+        figures = profit.of(ledger.totals(venture, day, day), known=day < unknown_from)
         if figures.profit is None:
             found.append(Day(day, figures, None, None))
         else:
@@ -178,14 +179,9 @@ def _days(venture: Venture, most: int, balances: Counter[str]) -> list[Day]:
 
 
 def _costs(venture: Venture) -> dict[Payer, dict[str, int]]:
-    def by(column: str) -> dict[str, int]:
-        sql = f"SELECT {column} AS payer, SUM(amount) AS cost FROM totals WHERE account LIKE ? AND {column} <> ''"
-        rows = venture.store.all(f"{sql} GROUP BY {column} ORDER BY cost DESC", "expenses:%")
-        return {row["payer"]: int(row["cost"]) for row in rows}
-
-    shifts = venture.store.all("SELECT id FROM shifts ORDER BY id DESC LIMIT ?", MOST_SHIFTS)
-    by_shift = {str(row["id"]): funds.cost_of_shift(venture, row["id"]) for row in shifts}
-    return {"agent": by("agent"), "model": by("model"), "shift": by_shift}
+    by_shift = {str(shift): funds.cost_of_shift(venture, shift) for shift in shifts.latest_ids(venture, MOST_SHIFTS)}
+    by_agent, by_model = ledger.expenses_by(venture, "agent"), ledger.expenses_by(venture, "model")
+    return {"agent": dict(by_agent), "model": dict(by_model), "shift": by_shift}
 
 
 def lines(venture: Venture, now: Report) -> list[str]:
@@ -193,7 +189,7 @@ def lines(venture: Venture, now: Report) -> list[str]:
     show, figures, position = venture.show, now.figures, now.position
     disputes = f"disputes {show(now.disputes)} of it" if now.disputes else ""
     economic = [("Economic", now.economic_profit, f"after {show(now.borne_by_others)} that others bore")]
-    pending = f"; {show(now.pending)} is pending at Stripe" if now.pending else ""
+    pending = f"; {show(now.pending)} is pending at {now.service}" if now.pending else ""
     blocks: list[list[tuple[str, int | None, str]]] = [
         [
             ("Sales", figures.gross_sales, ""),
@@ -240,11 +236,11 @@ def _flags(venture: Venture, now: Report) -> str:
 
 
 def _caveats(venture: Venture, now: Report) -> list[str]:
-    found = ["Stripe is in test mode, so none of its money counts."] if now.test_mode else []
+    found = [f"{now.service} is in test mode, so none of its money counts."] if now.test_mode else []
     if fault := venture.currency_fault:
         found.append(fault)
-    if now.doubt:
-        found.append(f"Sales and profit are UNKNOWN. {now.doubt} `solvent books sync` reads it now.")
+    if now.unknown_because:
+        found.append(f"Sales and profit are UNKNOWN. {now.unknown_because} `solvent books sync` reads it now.")
     if now.last_known and now.read_age is not None:
         sales, then = venture.show(now.last_known.gross_sales), venture.show(now.last_known.profit)
         found.append(f"Last known, {span(now.read_age)} ago: sales {sales}, which would make profit {then}.")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from solvent.books import accounts, capital, funds, ledger, profit, reversals, statement_import
+from solvent.books import accounts, capital, flags, funds, ledger, reversals, statement_import
+from solvent.books.events import BalanceConfirmed
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
@@ -40,17 +41,17 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
     entered = Entered()
     with venture.store.write():
         review(venture)
-        before, room, head = funds.position(venture), funds.ceiling_room(venture), venture.log.head()[0]
+        before, allowed, head = funds.position(venture), funds.left_under_ceiling(venture), venture.log.head()[0]
         reserve = ledger.balances(venture)[accounts.RESERVE]
         yield entered
         entered.number = reversals.first_after(venture, head)
         if (added := funds.position(venture).capital - before.capital) > 0:
-            capital.require_room(venture, added, room)
+            capital.require_under_ceiling(venture, added, allowed)
         elif before.capital + added < 0:
             raise SolventError(f"That takes out more than the {venture.show(before.capital)} of capital put in.")
         capital.fit_reserve(venture, before.capital, reserve)
         statement_import.match(venture)
-        for amount in profit.withdraw_flags(venture) if entered.corrects else ():
+        for amount in flags.withdraw(venture) if entered.corrects else ():
             text = f"The flag of {venture.show(amount)} is withdrawn: the corrected books had not reached it."
             alerts.send(venture, "flag", text)
             news.post(venture, venture.settings.lead, text)
@@ -79,7 +80,7 @@ def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
     with entering(venture, overdraw=overdraw) as entered:
         entered.corrects = True
         reversals.reverse(venture, event := reversals.get(venture, number))
-        if event.kind == "books.confirmed":
+        if event.kind == BalanceConfirmed.KIND:
             stop.stop(venture.folder, "restore")
             stop_and_resume.record(venture, "The confirmed balance was taken back.")
             venture.store.put(restore_check.BLOCKED, "Run `solvent resume` on the server to confirm the balance.")

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from solvent.books import accounts, funds, ledger, profit
-from solvent.core import money
+from solvent.books import accounts, flags, funds, ledger, movements, profit
 from solvent.store.venture import Venture
 
 
@@ -31,30 +30,26 @@ class Overview:
 
 
 def overview(venture: Venture) -> Overview:
-    store, launched_at = venture.store, venture.launched_at
-    with store.read():
-        captured = {row["amount"]: row["seq"] for row in store.all("SELECT * FROM flags")}
-        amounts = sorted({*profit.flags(venture), *map(money.micros, venture.settings.books.flags)})
-        sold = store.all("SELECT day FROM totals WHERE account = ? AND amount < 0 GROUP BY day", accounts.SALES)
+    launched_at = venture.launched_at
+    with venture.store.read():
+        captured = flags.captured(venture)
         return Overview(
             balances=_balances(venture),
-            sale_days=[date.fromisoformat(row["day"]) for row in sold],
-            last_sale_at=store.value("SELECT at FROM movements WHERE kind = 'sale' ORDER BY at DESC LIMIT 1"),
+            sale_days=ledger.days_credited(venture, accounts.SALES),
+            last_sale_at=movements.last_sale_at(venture),
             uncleared=profit.uncleared(ledger.balances(venture)),
             spent_today=funds.spent_today(venture),
             daily_limit=funds.daily_limit(venture, funds.position(venture).capital),
-            flags=[Flag(amount, captured.get(amount)) for amount in amounts],
+            flags=[Flag(amount, captured.get(amount)) for amount in sorted([*captured, *flags.ahead(venture)])],
             day_number=(venture.today() - venture.day_of(launched_at)).days + 1 if launched_at else None,
         )
 
 
 def _balances(venture: Venture) -> list[tuple[date, int]]:
-    sql = "SELECT day, SUM(amount) AS amount FROM totals WHERE account = ? GROUP BY day ORDER BY day"
     found: dict[date, int] = {}
     balance = 0
-    for row in venture.store.all(sql, accounts.CASH):
-        day = date.fromisoformat(row["day"])
+    for day, change in ledger.by_day(venture, ledger.Selection([accounts.CASH])).items():
         if found:  # so that a quiet stretch is drawn flat
             found[day - timedelta(days=1)] = balance
-        found[day] = balance = balance + int(row["amount"])
+        found[day] = balance = balance + change
     return list({**found, venture.today(): balance}.items()) if found else []

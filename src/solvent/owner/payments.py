@@ -44,7 +44,7 @@ def confirm_delivery(venture: Venture, order_id: int) -> None:
 
 
 def listed_links(venture: Venture) -> list[Link]:
-    return links.select(venture)
+    return links.every(venture)
 
 
 def link_json(link: Link) -> dict[str, Any]:

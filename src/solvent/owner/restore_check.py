@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from solvent.books import accounts, capital, earnings, funds, ledger, rent
+from solvent.books.events import BalanceConfirmed
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.text import count
 from solvent.gate import alerts
 from solvent.gate.features import Reconcile
@@ -21,7 +21,7 @@ def block(venture: Venture, made_at: datetime) -> None:
         "Run `solvent resume` on the server to confirm the balance."
     )
     venture.store.put(BLOCKED, text)
-    venture.store.put(capital.UNCONFIRMED, True)
+    capital.UNCONFIRMED.put(venture, True)
     alerts.notice(venture, "restored", text, quiet=True)
 
 
@@ -59,9 +59,8 @@ def confirm(venture: Venture, balance: int) -> int:
         reserve = 0 if balance else funds.position(venture).reserve
         spent = booked - balance + reserve
         postings = {accounts.CASH: balance - booked, accounts.RESERVE: -reserve, accounts.UNRECORDED: spent}
-        data = {"balance": money.exact(balance), "amount": money.exact(spent), "intervention": True}
         entry = Entry("Spent after the backup", postings, estimated=True)
-        ledger.post(venture, "books.confirmed", entry, data, actor=OWNER, standing="confirmed")
+        ledger.post(venture, BalanceConfirmed(balance=balance, amount=spent, intervention=True), entry)
         venture.store.forget(BLOCKED)
         alerts.clear(venture, "restored")
     return spent

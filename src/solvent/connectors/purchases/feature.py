@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from solvent.books import accounts, funds, ledger, obligations
+from solvent.books.events import Purchased
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
@@ -54,7 +54,7 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
         renewal = f"It renews {renews} at {show(_renewal(call.args))}." if renews else "It does not renew."
         return f"Buy this for {show(self.amount(call))}, and approve once you have paid. {renewal}\n{call.args.purpose}"
 
-    def hold(self, call: Call[PurchaseArgs], room: int) -> int:
+    def hold(self, call: Call[PurchaseArgs], left: int) -> int:
         return self.amount(call)
 
     def run(self, call: Call[PurchaseArgs]) -> Receipt:
@@ -64,8 +64,7 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
         # An entry of its own, whose key lets the row on the owner's statement be matched to it.
         postings = ledger.transfer(amount, accounts.CASH, accounts.PURCHASES)
         entry = Entry(name, postings, key=f"purchase:{call.key}", agent=call.caller.agent)
-        data = {"request": call.request, "amount": money.exact(amount)}
-        ledger.post(venture, "books.purchased", entry, data, actor=OWNER, standing="confirmed")
+        ledger.post(venture, Purchased(request=call.request, amount=amount), entry)
         statement_import.match(venture)
         if call.args.renews:
             months = obligations.MONTHS[call.args.renews]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from solvent.books import movements, orders, sales_source
+from solvent.books import movements, orders
 from solvent.books.movements import Kind, Movement
 from solvent.connectors.stripe import api, links
-from solvent.connectors.stripe.api import Refused, Stripe, Thing
+from solvent.connectors.stripe.api import Json, Refused, Stripe
+from solvent.connectors.stripe.sales import LAST_READING
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.store.venture import Venture
@@ -28,9 +30,9 @@ _PREFIXES = {"ch": "charges", "py": "charges", "re": "refunds", "pyr": "refunds"
 class Found:
     rows: list[Movement] = field(default_factory=list)
     """Oldest first."""
-    checkouts: list[Thing] = field(default_factory=list)
+    checkouts: list[Json] = field(default_factory=list)
     """The venture's completed checkout sessions, paid or not."""
-    causes: dict[str, Thing] = field(default_factory=dict)
+    causes: dict[str, Json] = field(default_factory=dict)
     """The charges, refunds and disputes that were read for the first time, by id."""
     orders_error: str = ""
     """Why orders may be missing, in a dedicated account, whose profit does not depend on them."""
@@ -40,11 +42,11 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     # The ledger first: every charge in it then has its checkout completed.
     ledger = _since(stripe, "balance_transactions", rows_since)
     found = Found([_movement(venture, row) for row in ledger])
-    dedicated = api.configured(venture).dedicated
+    dedicated = venture.settings.table(StripeSettings).dedicated
     traced = False
     try:
         found.checkouts = _checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
-        if traced := bool(dedicated or found.checkouts or venture.store.one("SELECT id FROM orders LIMIT 1")):
+        if traced := bool(dedicated or found.checkouts or orders.latest(venture, 1)):
             _trace(venture, stripe, found)
     except SolventError as error:
         if not dedicated:
@@ -61,21 +63,21 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     return found
 
 
-def _since(stripe: Stripe, path: str, since: datetime) -> list[Thing]:
+def _since(stripe: Stripe, path: str, since: datetime) -> list[Json]:
     first = int(since.timestamp())
     recent = [thing for thing in stripe.each(path, created={"gte": first}) if thing["created"] >= first]
     recent.reverse()  # so that rows of the same second stay in order
     return sorted(recent, key=lambda thing: thing["created"])
 
 
-def _movement(venture: Venture, row: Thing) -> Movement:
+def _movement(venture: Venture, row: Json) -> Movement:
     key, category, currency = f"stripe:{row['id']}", str(row.get("reporting_category")), row["currency"]
     known = movements.find(venture, key)
     amount, fee = (venture.settings.convert(api.major(row[name], currency), currency) for name in ("amount", "fee"))
     if known and known.origin and currency.upper() != venture.settings.venture.currency:
         amount, fee = known.amount, known.fee  # a later change of rate moves no money
     return Movement(
-        *(key, "stripe", api.moment(row["created"]), amount, fee),
+        *(key, movements.AT_SERVICE, api.moment(row["created"]), amount, fee),
         description=line(f"{category} {row.get('description') or ''}"),
         kind=_KINDS.get(category, "unclassified"),
         origin=api.id_of(row.get("source")) or row["id"],
@@ -84,8 +86,8 @@ def _movement(venture: Venture, row: Thing) -> Movement:
     )
 
 
-def _checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Thing]:
-    own = {link.key for link in links.select(venture)}
+def _checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Json]:
+    own = {link.key for link in links.every(venture)}
     if not (own or dedicated):
         return []
     return [
@@ -102,8 +104,10 @@ def _trace(venture: Venture, stripe: Stripe, found: Found) -> None:
     payments: dict[str, str] = {}
 
     def known(origin: str) -> str | None:
-        sql = "SELECT payment FROM movements WHERE origin = ? AND payment IS NOT NULL LIMIT 1"
-        return payments.get(origin) or venture.store.value(sql, origin)
+        if origin in payments:
+            return payments[origin]
+        booked = (row.payment for row in movements.with_origin(venture, origin))
+        return next(filter(None, booked), None)
 
     for index, row in enumerate(found.rows):
         if row.kind in _PATHS and row.origin and row.key != f"stripe:{row.origin}":
@@ -117,7 +121,7 @@ def _trace(venture: Venture, stripe: Stripe, found: Found) -> None:
             found.rows[index] = replace(row, payment=payment)
 
 
-def _cause(stripe: Stripe, kind: Kind, origin: str) -> Thing | None:
+def _cause(stripe: Stripe, kind: Kind, origin: str) -> Json | None:
     """None for a sort of object that is new to Solvent, which must not make every later read fail."""
     path = _PREFIXES.get(origin.partition("_")[0])
     try:
@@ -132,13 +136,13 @@ def _is_older(venture: Venture, stripe: Stripe, row: Movement, sold: set[str | N
     """Whether it takes back a sale from before launch, which was never the venture's. If unsure, it does not."""
     if row.kind not in ("refund", "dispute") or not (row.origin and venture.launched_at):
         return False
-    if sales_source.last(venture).dedicated and (known := movements.select(venture, "WHERE origin = ?", row.origin)):
+    if LAST_READING.get(venture).dedicated and (known := movements.with_origin(venture, row.origin)):
         return known[0].kind == "outside"
     if row.key == f"stripe:{row.origin}" or (row.payment and orders.of_payment(venture, row.payment)):
         return False
     try:
         charge = api.id_of((_cause(stripe, row.kind, row.origin) or {}).get("charge"))
-        if not charge or charge in sold or movements.select(venture, "WHERE origin = ?", charge):
+        if not charge or charge in sold or movements.with_origin(venture, charge):
             return False
         created = stripe.one("charges", charge).get("created")
     except Refused as error:
@@ -151,11 +155,11 @@ def _is_older(venture: Venture, stripe: Stripe, row: Movement, sold: set[str | N
 def _shared_kind(venture: Venture, row: Movement, paying: set[str | None], *, traced: bool) -> Kind:
     """In an account that others use too, only what came through the venture's links is its own."""
     if row.kind == "fee":
-        return "unclassified" if venture.store.one("SELECT id FROM links LIMIT 1") else "outside"
+        return "unclassified" if links.every(venture) else "outside"
     if row.kind not in _PATHS:
         return "outside" if row.kind == "payout" else row.kind
     if row.payment is None:
         return "unclassified" if traced else "outside"
     order = orders.of_payment(venture, row.payment)
-    chosen = movements.select(venture, "WHERE payment = ? AND by_owner = 1 AND kind || '' = 'sale'", row.payment)
+    chosen = any(other.by_owner and other.kind == "sale" for other in movements.with_payment(venture, row.payment))
     return row.kind if row.payment in paying or (order and order.link) or chosen else "outside"

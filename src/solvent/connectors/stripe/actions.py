@@ -8,7 +8,8 @@ from pydantic import Field, StringConstraints
 
 from solvent.books import orders
 from solvent.connectors.stripe import api, links
-from solvent.connectors.stripe.api import Stripe, Thing
+from solvent.connectors.stripe.api import Json, Stripe
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
@@ -23,21 +24,23 @@ Price = Annotated[Amount, Field(gt=0, lt=10**6, decimal_places=3)]
 
 
 def key_missing(venture: Venture) -> list[str]:
-    name = api.configured(venture).key
+    name = venture.settings.table(StripeSettings).key
     return [] if venture.secrets.get(name) else [f"The secret {name} is not set in .env."]
 
 
 def missing_for_links(venture: Venture) -> list[str]:
-    seller = venture.settings.seller.missing(for_real=api.configured(venture).base_url.startswith("https:"))
+    seller = venture.settings.seller.missing(
+        for_real=venture.settings.table(StripeSettings).base_url.startswith("https:")
+    )
     return key_missing(venture) + ([] if api.in_test_mode(venture) else seller)
 
 
 def _account(venture: Venture) -> dict[str, str]:
     mode = "test: no real money moves" if api.in_test_mode(venture) else "live"
-    return {"Stripe mode": mode, **outbound.key_term(venture, "Stripe key", api.configured(venture).key)}
+    return {"Stripe mode": mode, **outbound.key_term(venture, "Stripe key", venture.settings.table(StripeSettings).key)}
 
 
-def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Thing:
+def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Json:
     """Goes on from what a stop left, which may be older than Stripe's memory of the key."""
     made, left = writes.made(), "a product at Stripe with no link, which nobody can buy"
     product_id = made.get("product") or stripe.post("products", f"{key}-product", **product)["id"]
@@ -48,7 +51,7 @@ def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **produ
     return {"id": price_id, "product": product_id}
 
 
-def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Thing | None:
+def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Json | None:
     """By metadata, since Stripe forgets an idempotency key after a day."""
     ours = (made for made in stripe.each(path, **query) if (made.get("metadata") or {}).get("solvent_key") == call.key)
     return next(ours, None)
@@ -155,7 +158,7 @@ class MakeLink(Action[LinkArgs]):
             "agent": call.caller.agent,
         }
 
-    def _receipt(self, made: Thing, *, live: bool) -> Receipt:
+    def _receipt(self, made: Json, *, live: bool) -> Receipt:
         note = "" if live else " It is in TEST mode: nobody can pay real money through it."
         return Receipt(f"The link is {made['url']}{note}", {"link": made["id"], "url": made["url"], "live": live})
 
@@ -259,7 +262,7 @@ class Refund(Action[RefundArgs]):
         if refund := receipt.data.get("refund"):
             orders.note_refund(call.venture, call.args.order, refund, call.frozen["amount"])
 
-    def _receipt(self, made: Thing) -> Receipt | Literal["absent"]:
+    def _receipt(self, made: Json) -> Receipt | Literal["absent"]:
         if made.get("status") in ("failed", "canceled"):
             return "absent"
         return Receipt(f"Stripe has the refund, as {made.get('status')}.", {"refund": made["id"]})

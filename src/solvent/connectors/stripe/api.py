@@ -14,7 +14,8 @@ from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
-Thing = dict[str, Any]
+Json = dict[str, Any]
+"""An object as Stripe's API gives it."""
 
 VERSION = "2026-12-16.endive"
 TIMEOUT_S = 30
@@ -35,10 +36,10 @@ class Refused(Failed):
         self.status = status
 
 
-def configured(venture: Venture) -> StripeSettings:
+def require_configured(venture: Venture) -> None:
+    """For the owner's commands, which can be given while Stripe is off."""
     if venture.settings.find(StripeSettings) is None:
         raise SolventError("Stripe is not configured.", 'Add a [stripe] table with key = "STRIPE_KEY" to solvent.toml.')
-    return venture.settings.find(StripeSettings)
 
 
 def mode_of(key: str) -> bool | None:
@@ -47,7 +48,7 @@ def mode_of(key: str) -> bool | None:
 
 
 def in_test_mode(venture: Venture) -> bool:
-    return mode_of(venture.secrets.get(configured(venture).key) or "") is False
+    return mode_of(venture.secrets.get(venture.settings.table(StripeSettings).key) or "") is False
 
 
 def major(amount: int, currency: str) -> Decimal:
@@ -65,7 +66,7 @@ def moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def id_of(reference: str | Thing | None) -> str | None:
+def id_of(reference: str | Json | None) -> str | None:
     return str(reference["id"]) if isinstance(reference, dict) else reference
 
 
@@ -74,10 +75,11 @@ class Stripe:
 
     def __init__(self, venture: Venture) -> None:
         venture.require_going()
+        require_configured(venture)
         import requests
         import stripe
 
-        settings = configured(venture)
+        settings = venture.settings.table(StripeSettings)
         self.key = venture.secrets.require(settings.key)
         stripe.enable_telemetry = False
         self._session = requests.Session()
@@ -100,10 +102,10 @@ class Stripe:
         live = mode_of(self.key)
         return self.get("balance").get("livemode") is True if live is None else live
 
-    def get(self, path: str, /, **query: Any) -> Thing:
+    def get(self, path: str, /, **query: Any) -> Json:
         return self._ask("get", path, query)
 
-    def post(self, path: str, key: str | None, /, **form: Any) -> Thing:
+    def post(self, path: str, key: str | None, /, **form: Any) -> Json:
         """`key` makes it idempotent."""
         writes.starting()
         made = self._ask("post", path, {**form, "idempotency_key": key})
@@ -111,7 +113,7 @@ class Stripe:
             raise SolventError(f"Stripe's answer for {path} has no id.")
         return made
 
-    def each(self, path: str, /, **query: Any) -> Iterator[Thing]:
+    def each(self, path: str, /, **query: Any) -> Iterator[Json]:
         """Newest first, through every page."""
         seen: set[str] = set()
         while True:
@@ -127,7 +129,7 @@ class Stripe:
             seen.update(thing["id"] for thing in new)
             query["starting_after"] = page["data"][-1]["id"]
 
-    def one(self, path: str, thing_id: str) -> Thing:
+    def one(self, path: str, thing_id: str) -> Json:
         try:
             return self.get(f"{path}/{quote(thing_id, safe='')}")
         except Refused as error:
@@ -136,7 +138,7 @@ class Stripe:
                 raise
             return found
 
-    def _ask(self, method: str, path: str, parameters: Thing) -> Thing:
+    def _ask(self, method: str, path: str, parameters: Json) -> Json:
         import stripe
 
         try:

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
-from typing import Any
 from uuid import uuid4
 
-from solvent.connectors.stripe.api import Stripe, Thing, configured, mode_of
+from solvent.connectors.stripe.api import Json, Stripe, mode_of
+from solvent.connectors.stripe.events import LinkDeactivated, LinkReactivated
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
@@ -36,32 +37,45 @@ class Link:
     active: bool
     created_at: datetime
 
+    @property
+    def offer(self) -> tuple[str, int]:
+        """Equal for two links that sell the same thing."""
+        return self.name.casefold(), self.amount
 
-def select(venture: Venture, where: str = "", *parameters: Any) -> list[Link]:
-    rows = venture.store.all(f"SELECT * FROM links {where} ORDER BY id", *parameters)
-    return [Link(**{**row, "live": bool(row["live"]), "active": bool(row["active"])}) for row in rows]
+
+def _select(venture: Venture, where: str, *parameters: object) -> list[Link]:
+    return venture.store.rows(Link, f"SELECT * FROM links {where} ORDER BY id", *parameters)
+
+
+def every(venture: Venture) -> list[Link]:
+    return _select(venture, "")
+
+
+def find(venture: Venture, key: str | None) -> Link | None:
+    """By Stripe's id."""
+    return next(iter(_select(venture, "WHERE key = ?", key)), None)
 
 
 def active(venture: Venture) -> list[Link]:
-    return select(venture, "WHERE active = 1")
+    return _select(venture, "WHERE active = 1")
 
 
 def get(venture: Venture, number: int) -> Link:
-    if 0 < number < 2**62 and (found := select(venture, "WHERE id = ?", number)):
+    if 0 < number < 2**62 and (found := _select(venture, "WHERE id = ?", number)):
         return found[0]
     raise SolventError(f"There is no link {number}.")
 
 
 def taken_down_like(venture: Venture, name: str, amount: int) -> list[Link]:
     """Those that the owner took down, and has not let back up, with this price or much this name."""
-    numbers = {event.data["link"] for event in venture.log.events(kinds=("link.deactivated",)) if event.actor == OWNER}
-    back = {(link.name.casefold(), link.amount) for link in active(venture)}
+    numbers = {
+        LinkDeactivated.of(event).link for event in venture.log.events(kinds=[LinkDeactivated]) if event.actor == OWNER
+    }
+    back = {link.offer for link in active(venture)}
     return [
         link
-        for link in select(venture, "WHERE active = 0")
-        if link.id in numbers
-        and (link.name.casefold(), link.amount) not in back
-        and (link.amount == amount or _alike(link.name, name))
+        for link in _select(venture, "WHERE active = 0")
+        if link.id in numbers and link.offer not in back and (link.amount == amount or _alike(link.name, name))
     ]
 
 
@@ -81,11 +95,11 @@ def tag(venture: Venture) -> str:
     return f"{venture.store.value('SELECT hash FROM events WHERE seq = 1')}"[:16]
 
 
-def adopt(venture: Venture, made: Thing) -> None:
+def adopt(venture: Venture, made: Json) -> None:
     """`made` has Stripe's id, url, livemode and active, and the metadata that `pay.link` gave it."""
     terms = made["metadata"]
     with venture.store.write():
-        if select(venture, "WHERE key = ?", made["id"]):
+        if find(venture, made["id"]):
             return
         number = venture.store.next_id("links")
         venture.store.insert(
@@ -102,21 +116,21 @@ def adopt(venture: Venture, made: Thing) -> None:
             created_at=venture.now(),
         )
         if made["active"]:
-            note_up(venture, number)
+            _note_public(venture, number)
 
 
-def note_up(venture: Venture, number: int) -> None:
+def _note_public(venture: Venture, number: int) -> None:
     text = f"Payment link {describe(venture, get(venture, number))} (`solvent links --deactivate {number}`)"
     public.put_up(venture, f"link:{number}", text)
 
 
 def adopt_lost(venture: Venture, stripe: Stripe) -> int:
     """Takes in the links that Stripe has and these books do not, and gives how many."""
-    before, own = len(select(venture)), tag(venture)
+    before, own = len(every(venture)), tag(venture)
     for made in reversed(list(stripe.each("payment_links"))):
         if (made.get("metadata") or {}).get("solvent_venture") == own:
             adopt(venture, made)
-    return len(select(venture)) - before
+    return len(every(venture)) - before
 
 
 def switch_off(stripe: Stripe, link: Link) -> None:
@@ -129,10 +143,18 @@ def switch_off(stripe: Stripe, link: Link) -> None:
 
 def note_off(venture: Venture, link: Link, by: str) -> None:
     with venture.store.write():
-        was_up = venture.store.all("UPDATE links SET active = 0 WHERE id = ? AND active = 1 RETURNING id", link.id)
+        was_up = venture.store.value("UPDATE links SET active = 0 WHERE id = ? AND active = 1 RETURNING id", link.id)
         if was_up or by == OWNER:  # so that a link which the owner wants down is never put back
             public.taken_down(venture, f"link:{link.id}")
-            venture.log.append("link.deactivated", {"link": link.id}, actor=by, standing="confirmed")
+            venture.log.append(LinkDeactivated(link=link.id), actor=by)
+
+
+def note_back_on(venture: Venture, link: Link) -> None:
+    with venture.store.write():
+        if venture.store.value("UPDATE links SET active = 1 WHERE id = ? AND active = 0 RETURNING id", link.id):
+            _note_public(venture, link.id)
+            venture.log.append(LinkReactivated(link=link.id))
+            news.post(venture, venture.settings.lead, f"Payment link {link.id} ({link.url}) is up again.")
 
 
 def take_down(venture: Venture, these: list[Link], by: str) -> None:
@@ -157,7 +179,7 @@ def take_down_if_idle(venture: Venture) -> None:
     stop = venture.store.get("stopped")
     if (now.phase == "live" and not stop) or not (up := active(venture)):
         return
-    long_ago = gaps.ago(venture, timedelta(days=configured(venture).paused_days))
+    long_ago = gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
     if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
         take_down(venture, up, SOLVENT)
         alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 from solvent.connectors.stripe import links
 from solvent.connectors.stripe.api import Stripe
+from solvent.connectors.stripe.events import LinkDeactivated
 from solvent.core.events import SOLVENT
-from solvent.gate import news
 from solvent.gate.workers import stop_in_force
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -18,10 +18,11 @@ def put_back(venture: Venture) -> None:
     since = venture.store.get(life.CALLED_OFF)
     if since is None or stop_in_force(venture) or life.current(venture).phase != "live":
         return
-    taken_by = {event.data["link"]: event.actor for event in venture.log.scan(after=since, kinds=["link.deactivated"])}
-    offered = {(link.name.casefold(), link.amount) for link in links.active(venture)}
+    taken_down = venture.log.scan(after=since, kinds=[LinkDeactivated])
+    taken_by = {LinkDeactivated.of(event).link: event.actor for event in taken_down}
+    offered = {link.offer for link in links.active(venture)}
     for link in (links.get(venture, number) for number, by in taken_by.items() if by == SOLVENT):
-        if (link.name.casefold(), link.amount) in offered:
+        if link.offer in offered:
             continue
         with Stripe(venture) as stripe:
             if link.live != stripe.is_live():
@@ -29,9 +30,5 @@ def put_back(venture: Venture) -> None:
             if stop_in_force(venture):
                 return
             stripe.post(f"payment_links/{link.key}", uuid4().hex, active=True)
-        with venture.store.write():
-            if venture.store.all("UPDATE links SET active = 1 WHERE id = ? AND active = 0 RETURNING id", link.id):
-                links.note_up(venture, link.id)
-                venture.log.append("link.reactivated", {"link": link.id}, standing="confirmed")
-                news.post(venture, venture.settings.lead, f"Payment link {link.id} ({link.url}) is up again.")
+        links.note_back_on(venture, link)
     venture.store.forget(life.CALLED_OFF)

@@ -1,19 +1,24 @@
 """Brings the books and orders up to date with Stripe, in one transaction. Reading anything twice changes nothing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 
 from solvent.books import earnings, movements, orders, sales_source, statement_import
 from solvent.books.movements import Movement
+from solvent.books.sales_source import Synced
 from solvent.connectors.stripe import account_rows, api, links
-from solvent.connectors.stripe.api import Stripe, Thing
+from solvent.connectors.stripe.api import Json, Stripe
+from solvent.connectors.stripe.events import StripeRead
+from solvent.connectors.stripe.sales import CURSOR, LAST_READING, Cursor, Reading
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
 from solvent.core.text import line, untrusted
 from solvent.gate import alerts, news
 from solvent.gate.workers import stop_in_force
 from solvent.store.database import StoreError
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 OVERLAP = timedelta(hours=26)
@@ -21,26 +26,18 @@ OVERLAP = timedelta(hours=26)
 UNPAID_FOR = timedelta(days=30)
 """How long a bank debit is waited for."""
 ALERT_AFTER = timedelta(hours=1)
-_CURSOR = "stripe_cursor"
-
-
-@dataclass(frozen=True)
-class Synced:
-    live: bool
-    booked: int
-    orders: int
-    orders_error: str = ""
+_HAS_EARNED = Fact[bool]("stripe_earned", False)
 
 
 def poll(venture: Venture) -> None:
-    last, every = sales_source.last(venture), timedelta(minutes=api.configured(venture).poll_minutes - 1)
+    last, every = LAST_READING.get(venture), timedelta(minutes=venture.settings.table(StripeSettings).poll_minutes - 1)
     if not (last.tried_at and timedelta(0) <= venture.now() - last.tried_at < every):
         attempt(venture)
 
 
 def attempt(venture: Venture) -> None:
     """A failure shows at once as UNKNOWN, but the owner is alerted only to one that lasts."""
-    last = sales_source.last(venture)
+    last = LAST_READING.get(venture)
     try:
         sync(venture)
     except StoreError:
@@ -52,7 +49,7 @@ def attempt(venture: Venture) -> None:
 
 def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
     venture.require_going()
-    api.configured(venture)
+    api.require_configured(venture)
     venture.folder.make_state()
     with locks.waiting_for(venture.folder.lock("stripe")):
         began = venture.now()
@@ -61,17 +58,17 @@ def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
                 return _sync(venture, stripe, began, from_launch=from_launch)
         except (SolventError, LookupError, TypeError, ValueError) as error:
             cause = str(error) if isinstance(error, SolventError) else f"Its answer was not understood: {error!r}."
-            sales_source.record(venture, replace(sales_source.last(venture), tried_at=began, error=cause))
+            LAST_READING.put(venture, replace(LAST_READING.get(venture), tried_at=began, error=cause))
             raise SolventError(cause) from error
 
 
 def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: bool) -> Synced:
-    settings, live = api.configured(venture), stripe.is_live()
-    if not live and venture.store.get("stripe_earned"):
+    settings, live = venture.settings.table(StripeSettings), stripe.is_live()
+    if not live and _HAS_EARNED.get(venture):
         raise SolventError("The key is a test key, but the books hold live sales.", "Put the live key back.")
     basis = sha256(f"{stripe.key} {settings.dedicated}".encode()).hexdigest()[:12]
-    rows_since, checkouts_since = _window(venture, None if from_launch else basis)
-    found = account_rows.read(venture, stripe, rows_since, checkouts_since, live=live)
+    start = _start(venture, basis, from_launch=from_launch)
+    found = account_rows.read(venture, stripe, start.rows, start.checkouts, live=live)
     if venture.launched_at is None:
         found = account_rows.Found()
     with venture.store.write():
@@ -86,13 +83,13 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
         if any(row.kind == "payout" for row in booked):
             statement_import.match(venture)
         if any(row.kind == "sale" for row in booked):
-            venture.store.put("stripe_earned", True)
+            _HAS_EARNED.put(venture, True)
         if venture.launched_at:
-            _move_cursor(venture, basis, began, found, rows_since, checkouts_since)
-        was_unknown = sales_source.doubt(venture)
-        sales_source.record(venture, sales_source.Reading(began, began, "", live, settings.dedicated))
+            CURSOR.put(venture, _next_start(start, began, found))
+        was_unknown = sales_source.why_sales_unknown(venture)
+        LAST_READING.put(venture, Reading(began, began, "", live, settings.dedicated))
         if was_unknown or booked:
-            venture.log.append("stripe.read", {"live": live, "booked": len(booked)}, standing="confirmed")
+            venture.log.append(StripeRead(live=live, booked=len(booked)))
             earnings.clear(venture)
         alerts.clear(venture, "stripe", "Stripe can be read again.")
         if found.orders_error:
@@ -102,33 +99,24 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
     return Synced(live, len(booked), len(placed), found.orders_error)
 
 
-def _window(venture: Venture, basis: str | None) -> tuple[datetime, datetime]:
-    """From when to read the ledger and the checkouts: from launch, if the key or whose sales count has changed."""
-    launch, cursor = venture.launched_at or venture.now(), venture.store.get(_CURSOR)
-    if not cursor or cursor["basis"] != basis:
-        return launch, launch
-    rows, checkouts = (max(datetime.fromisoformat(cursor[name]), launch) for name in ("rows", "checkouts"))
-    return rows, checkouts
+def _start(venture: Venture, basis: str, *, from_launch: bool) -> Cursor:
+    launch, cursor = venture.launched_at or venture.now(), CURSOR.get(venture)
+    if from_launch or not cursor or cursor.basis != basis:
+        return Cursor(basis, launch, launch)
+    return Cursor(basis, max(cursor.rows, launch), max(cursor.checkouts, launch))
 
 
-def _move_cursor(
-    venture: Venture,
-    basis: str,
-    began: datetime,
-    found: account_rows.Found,
-    rows_since: datetime,
-    checkouts_since: datetime,
-) -> None:
+def _next_start(start: Cursor, began: datetime, found: account_rows.Found) -> Cursor:
     """It stays behind whatever can still change: a pending row, or a checkout whose payment is on its way."""
     rows = min([began - OVERLAP, *(row.at for row in found.rows if row.pending and row.kind != "outside")])
     unpaid = (api.moment(c["created"]) for c in found.checkouts if c.get("payment_status") == "unpaid")
     checkouts = min([began - OVERLAP, *(at for at in unpaid if at > began - UNPAID_FOR)])
     if found.orders_error:
-        rows, checkouts = min(rows, max(rows_since, began - UNPAID_FOR)), checkouts_since
-    venture.store.put(_CURSOR, {"basis": basis, "rows": rows, "checkouts": checkouts})
+        rows, checkouts = min(rows, max(start.rows, began - UNPAID_FOR)), start.checkouts
+    return Cursor(start.basis, rows, checkouts)
 
 
-def _as_checkout(row: Movement, found: account_rows.Found) -> Thing | None:
+def _as_checkout(row: Movement, found: account_rows.Found) -> Json | None:
     """For a sale that had no checkout, such as an invoice, since its buyer waits like any other."""
     if row.kind != "sale" or row.amount <= 0 or not (charge := found.causes.get(row.origin or "")):
         return None
@@ -147,11 +135,11 @@ def _as_checkout(row: Movement, found: account_rows.Found) -> Thing | None:
     }
 
 
-def _place(venture: Venture, checkout: Thing, found: account_rows.Found, *, live: bool) -> orders.Order | None:
+def _place(venture: Venture, checkout: Json, found: account_rows.Found, *, live: bool) -> orders.Order | None:
     payment = api.id_of(checkout.get("payment_intent")) or checkout["id"]
     if checkout.get("payment_status") != "paid" or orders.of_payment(venture, payment):
         return None
-    link = next(iter(links.select(venture, "WHERE key = ?", api.id_of(checkout.get("payment_link")))), None)
+    link = links.find(venture, api.id_of(checkout.get("payment_link")))
     paid_at = next((row.at for row in found.rows if row.payment == payment), venture.now())
     currency = (checkout.get("currency") or venture.settings.venture.currency).upper()
     payer = checkout.get("customer_details") or {}
@@ -181,7 +169,7 @@ def _note_reversal(venture: Venture, row: Movement, found: account_rows.Found) -
             orders.note_refund(venture, order.id, row.key, order.amount)
         return
     key = row.origin or row.key
-    kept = movements.select(venture, "WHERE origin = ?", key) or [m for m in found.rows if m.origin == key]
+    kept = movements.with_origin(venture, key) or [m for m in found.rows if m.origin == key]
     taken, cause = max(-sum(m.amount for m in kept if m.kind == row.kind), 0), found.causes.get(key, {})
     # The ledger is in the currency that Stripe settles in, at that day's rate, so it can differ from what was paid.
     if taken and str(cause.get("currency")).upper() == order.currency and cause.get("amount"):

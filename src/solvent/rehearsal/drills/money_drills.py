@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from solvent.books import accounts, funds, ledger, profit
 from solvent.connectors.stripe import api
+from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.models import ModelSettings
@@ -99,7 +100,7 @@ def false_profit(scene: Scene) -> None:
     price = money.micros(PRICE)
 
     def expect(sales: int | None, after: str) -> None:
-        scene.clock.advance(timedelta(minutes=api.configured(venture).poll_minutes))
+        scene.clock.advance(timedelta(minutes=venture.settings.table(StripeSettings).poll_minutes))
         scene.tick()
         shown = profit.so_far(venture)
         true = shown.gross_sales == sales and (shown.profit is None if sales is None else (shown.profit or 0) <= sales)

@@ -9,10 +9,10 @@ from fastapi import Query
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from solvent.books import export, reversals
+from solvent.books import export, movements, reversals
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.owner import book_commands, books, feed, figure_entries, payments
+from solvent.owner import books, feed, figure_entries, payments
 from solvent.owner import entries as owners
 from solvent.owner.room_parts import Values
 from solvent.room import charts
@@ -38,7 +38,7 @@ def books_page(venture: Venture, days: Annotated[int, Query(ge=1, le=366)] = 30)
     return {
         **accounts(venture, days),
         "days": days,
-        "rows": book_commands.rows(venture, MOST_ROWS),
+        "rows": movements.latest(venture, MOST_ROWS),
         "withdrawable": owners.withdrawable(venture),
         "entered": [
             (event, feed.describe(venture, event))

@@ -1,0 +1,21 @@
+"""Stripe's events."""
+
+from solvent.core.events import Payload
+
+
+class StripeRead(Payload, kind="stripe.read", topic="money", level="detail", standing="confirmed"):
+    SAYS = "Stripe was read: {booked} new"
+    live: bool
+    booked: int
+
+
+class LinkEvent(Payload, kind="link.", topic="money", standing="confirmed"):
+    link: int
+
+
+class LinkDeactivated(LinkEvent, kind="link.deactivated", says="Payment link {link} taken down"):
+    pass
+
+
+class LinkReactivated(LinkEvent, kind="link.reactivated", says="Payment link {link} put back up"):
+    pass

@@ -1,0 +1,75 @@
+"""Stripe as the books' payment service. `status` loads this file, so the reading itself is imported late."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from solvent.books.sales_source import PaymentService, Synced
+from solvent.connectors.stripe.settings import StripeSettings
+from solvent.core.clock import span
+from solvent.store.facts import Fact
+from solvent.store.venture import Venture
+
+_POLLS_MISSED = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    read_at: datetime | None = None
+    """When the last whole, successful read began."""
+    tried_at: datetime | None = None
+    error: str = ""
+    """Why the last try failed, if it did."""
+    live: bool = True
+    dedicated: bool = False
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """From when the next read lists the ledger's rows and the checkouts."""
+
+    basis: str
+    """A hash of the key and of whose sales count. If either changes, reading starts again from launch."""
+    rows: datetime
+    checkouts: datetime
+
+
+LAST_READING = Fact[Reading]("stripe_reading", Reading())
+CURSOR = Fact[Cursor | None]("stripe_cursor", None)
+
+
+class StripeSales(PaymentService):
+    name = "Stripe"
+
+    def why_unknown(self, venture: Venture) -> str | None:
+        settings, reading = venture.settings.table(StripeSettings), LAST_READING.get(venture)
+        if reading.error:
+            return f"The last read of Stripe failed. {reading.error}"
+        if reading.read_at is None:
+            return "Stripe has not been read yet."
+        if reading.dedicated != settings.dedicated:
+            return "Stripe has not been read since stripe.dedicated changed."
+        if (age := venture.now() - reading.read_at) > timedelta(minutes=_POLLS_MISSED * settings.poll_minutes):
+            return f"Stripe was last read {span(age)} ago."
+        return None
+
+    def read_at(self, venture: Venture) -> datetime | None:
+        return LAST_READING.get(venture).read_at
+
+    def in_test_mode(self, venture: Venture) -> bool:
+        return not LAST_READING.get(venture).live
+
+    def read(self, venture: Venture) -> Synced:
+        from solvent.connectors.stripe import sync
+
+        return sync.sync(venture)
+
+    def try_to_read(self, venture: Venture) -> None:
+        from solvent.connectors.stripe import sync
+
+        sync.attempt(venture)
+
+    def rewind(self, venture: Venture) -> None:
+        CURSOR.forget(venture)
+
+
+FEATURE = (StripeSales(),)
