@@ -1,4 +1,4 @@
-"""Many ventures on one front, and shifts a second over PostgreSQL.
+"""Many ventures on one daemon, and shifts a second over PostgreSQL.
 
 python -m benchmarks.machines [ventures] [workers]
 """
@@ -57,16 +57,16 @@ def ventures(folder, count=200):
         settings = f'[money]\nbudget = 100\n[models.main]\nname = "m"\nbase_url = "{model.url}/v1"\n'
         settings += 'price = { input = 3, output = 15 }\n[memory]\nmodel = "none"\n'
         roots = [new_venture.create(folder / f"v{number}", settings, "Sell.").root for number in range(count)]
-        front, peak = start(stack, "run", *roots, "--port", 0, "--json"), 0
-        while model.count < 3 * count or len(family(front.pid)) > 1:
+        daemon, peak = start(stack, "run", *roots, "--port", 0, "--json"), 0
+        while model.count < 3 * count or len(family(daemon.pid)) > 1:
             time.sleep(0.5)
             try:
-                peak = max(peak, sum(map(pss_mb, family(front.pid))))
+                peak = max(peak, sum(map(pss_mb, family(daemon.pid))))
             except OSError:  # a sandbox ended meanwhile
                 continue
-        before = cpu_s(front.pid)
+        before = cpu_s(daemon.pid)
         time.sleep(20)
-        idle = f"{pss_mb(front.pid):.0f} MB and {(cpu_s(front.pid) - before) * 5:.1f}% of a core at rest"
+        idle = f"{pss_mb(daemon.pid):.0f} MB and {(cpu_s(daemon.pid) - before) * 5:.1f}% of a core at rest"
         with open_venture(roots[-1]) as last:
             assert shifts.ended(last, "operator", 1)[0].outcome == "finished"
         print(f"{count} ventures: {idle}; {peak:.0f} MB at most, with the worker, while all worked their first shift")

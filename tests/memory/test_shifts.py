@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from solvent.rehearsal.services.model import call
-from solvent.shift import feature as remembering
+from solvent.shift.recall import recall
 from solvent.venture import shifts
 from solvent.venture.shifts import Handover
 from tests.lab import finish, shell
@@ -61,8 +61,8 @@ def test_handovers_are_recalled_even_after_the_index_is_thrown_away(lab):
 def test_one_venture_never_sees_anothers_memory(lab, put, make_lab):
     put("MEMORY.md", "heron")
     lab.wake(finish("Met a heron."))
-    assert "heron" in remembering.recall(lab.venture, "operator", "heron")
-    assert remembering.recall(make_lab().venture, "operator", "heron") == "Nothing found."
+    assert "heron" in recall(lab.venture, "operator", "heron")
+    assert recall(make_lab().venture, "operator", "heron") == "Nothing found."
 
 
 def test_a_team_has_private_and_shared_notes(lab, put):
@@ -73,8 +73,8 @@ def test_a_team_has_private_and_shared_notes(lab, put):
     lab.wake(finish(next_action="Order flyers."), agent="bob")
     told = brief(lab, "bob")
     assert (told.count("cost nine"), told.count("are blue"), told.count("bore me")) == (1, 1, 0)
-    assert "bore me" in remembering.recall(lab.venture, "ann", "flyers")
-    assert "bore me" not in remembering.recall(lab.venture, "bob", "flyers")
+    assert "bore me" in recall(lab.venture, "ann", "flyers")
+    assert "bore me" not in recall(lab.venture, "bob", "flyers")
     assert "bore me" not in lab.cli("memory", "search", "flyers", "--agent", "bob").stdout
 
 
@@ -97,7 +97,7 @@ def test_an_outgrown_memory_is_cut_said_so_and_still_searched(lab, put):
 
 def test_a_long_passage_is_recalled_where_it_matches(lab, put):
     put("memory/a.md", "The filler goes on. " * 200 + "The heron left. " + "More filler. " * 200)
-    found = remembering.recall(lab.venture, "operator", "where is the heron")
+    found = recall(lab.venture, "operator", "where is the heron")
     assert "The heron left." in found
     assert len(found) < 700
 
@@ -120,7 +120,7 @@ def test_the_first_request_stays_small_after_a_thousand_shifts(lab, put):
     assert seen[0].size <= 12_000
     assert "- zz-printing: Order flyers" in seen[0].brief
     assert "more: find them with recall" in seen[0].brief
-    assert "skills/skill-99/SKILL.md" in remembering.recall(venture, "operator", "task 99")
+    assert "skills/skill-99/SKILL.md" in recall(venture, "operator", "task 99")
 
 
 def test_the_owner_sees_which_skills_are_used(lab, put):

@@ -1,11 +1,13 @@
 """Whether a model is answering. One that is down gets one alert and slow probes, and recovers by itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from solvent.core.back_off import back_off
 from solvent.core.text import line
 from solvent.gate import alerts
+from solvent.models.events import ModelDown, ModelUp
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
@@ -21,9 +23,13 @@ class Down:
     probe_at: datetime
 
 
+_DOWN = Fact[Down | None]("down", None)
+OVERRUN = Fact[int]("overrun", 0)
+"""Micros added to each hold of a model that has billed more than was held."""
+
+
 def down(venture: Venture, model: str) -> Down | None:
-    found = venture.store.get(f"down:{model}")
-    return Down(found["reason"], found["failures"], datetime.fromisoformat(found["probe_at"])) if found else None
+    return _DOWN.of(model).get(venture)
 
 
 def next_model(venture: Venture, agent: str) -> str:
@@ -53,8 +59,8 @@ def mark_down(venture: Venture, model: str, cause: str, *, billed: bool) -> str:
     with venture.store.write():
         failures = earlier.failures + 1 if (earlier := down(venture, model)) else 1
         wait = back_off(FIRST_PROBE, failures - 1, SLOWEST_PAID_PROBE if billed else SLOWEST_FREE_PROBE)
-        venture.store.put(f"down:{model}", {"reason": reason, "failures": failures, "probe_at": venture.now() + wait})
-        venture.log.append("model.down", {"model": model, "failures": failures}, body=reason)
+        _DOWN.of(model).put(venture, Down(reason, failures, venture.now() + wait))
+        venture.log.append(ModelDown(model=model, failures=failures), body=reason)
         instead = f" Agents use {settings.fallback} meanwhile, at its price." if settings.fallback else ""
         alerts.notice(venture, _notice_key(venture, model), reason + instead)
     return reason
@@ -68,20 +74,20 @@ def _notice_key(venture: Venture, model: str) -> str:
 def mark_up(venture: Venture, model: str) -> None:
     if down(venture, model):
         with venture.store.write():
-            venture.store.forget(f"down:{model}")
-            venture.log.append("model.up", {"model": model})
+            _DOWN.of(model).forget(venture)
+            venture.log.append(ModelUp(model=model))
             alerts.clear(venture, _notice_key(venture, model), f"Model {model} is answering again.")
 
 
 def probe_now(venture: Venture) -> None:
-    """The owner has changed the settings or a key, which may be the cure."""
+    """Ends each model's back-off, since the owner has changed the settings or a key and that may have mended it."""
     models = venture.settings.models
     for model in models:
-        venture.store.forget(f"overrun:{model}")
+        OVERRUN.of(model).forget(venture)
         alerts.clear(venture, f"overrun:{model}")
         alerts.clear(venture, f"usage:{model}")
-        if found := venture.store.get(f"down:{model}"):
-            venture.store.put(f"down:{model}", {**found, "probe_at": venture.now()})
+        if found := down(venture, model):
+            _DOWN.of(model).put(venture, replace(found, probe_at=venture.now()))
     for notice in alerts.notices(venture):
         if notice.key.startswith("down:") and notice.key not in {_notice_key(venture, model) for model in models}:
             alerts.clear(venture, notice.key)

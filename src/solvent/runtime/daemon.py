@@ -30,41 +30,41 @@ DATABASE_PATIENCE_S = 60
 ALARM_RETRY_S = 60
 
 
-class _Watch:
-    """Tends one venture while it can record what it does, and raises the alarm while it cannot."""
+class _StorageWatch:
+    """Runs one venture's supervisor while its disk and database work, and alerts the owner while they do not."""
 
-    def __init__(self, keeper: Supervisor, pool: ThreadPoolExecutor) -> None:
-        self._keeper = keeper
+    def __init__(self, supervisor: Supervisor, pool: ThreadPoolExecutor) -> None:
+        self._supervisor = supervisor
         self._pool = pool
-        self._alarm = Alarm(keeper.venture)
-        self._well_at = time.monotonic()
-        self._telling: Future[None] | None = None
-        self._tried = (False, 0.0)
-        """Whether the last try was about trouble, and when it may be made again."""
+        self._alarm = Alarm(supervisor.venture)
+        self._healthy_at = time.monotonic()
+        self._sending: Future[None] | None = None
+        self._last_alarm = (False, 0.0)
+        """Whether the last alarm was about trouble or its end, and when it may be sent again."""
 
     def tend(self) -> None:
-        keeper, now = self._keeper, time.monotonic()
+        supervisor, now = self._supervisor, time.monotonic()
         try:
-            trouble = space.unwritable(keeper.venture.folder.state)
+            trouble = space.unwritable(supervisor.venture.folder.state)
         except OSError as error:
             trouble = f"The venture's folder cannot be reached, so no work is done. {error}"
         if trouble:
-            keeper.wants_worker = False
+            supervisor.wants_worker = False
         else:
-            stop.save(keeper.venture.folder)
-            keeper.tend()
-            if not keeper.trouble:
-                self._well_at = now
-            elif now - self._well_at < DATABASE_PATIENCE_S:
+            stop.save(supervisor.venture.folder)
+            supervisor.tend()
+            if not supervisor.trouble:
+                self._healthy_at = now
+            elif now - self._healthy_at < DATABASE_PATIENCE_S:
                 return
             else:
-                trouble = f"Nothing can be recorded, so no work is done. {keeper.trouble}"
-        waiting = (self._telling and not self._telling.done()) or (
-            self._tried[0] == bool(trouble) and now < self._tried[1]
+                trouble = f"Nothing can be recorded, so no work is done. {supervisor.trouble}"
+        waiting = (self._sending and not self._sending.done()) or (
+            self._last_alarm[0] == bool(trouble) and now < self._last_alarm[1]
         )
         if not waiting and self._alarm.owed(trouble):
-            self._tried = (bool(trouble), now + ALARM_RETRY_S)
-            self._telling = self._pool.submit(self._alarm.tell, trouble)
+            self._last_alarm = (bool(trouble), now + ALARM_RETRY_S)
+            self._sending = self._pool.submit(self._alarm.tell, trouble)
 
 
 class Daemon:
@@ -74,7 +74,7 @@ class Daemon:
         self._start_workers = start_workers
         self._stack = ExitStack()
         self._pool = ThreadPoolExecutor(4, thread_name_prefix="chore")
-        self._keepers = [Supervisor(venture, self._pool) for venture in ventures]
+        self._supervisors = [Supervisor(venture, self._pool) for venture in ventures]
         self._worker: subprocess.Popen[bytes] | None = None
         self._listening: set[tuple[Venture, object]] = set()
         self._crashes = 0
@@ -92,35 +92,35 @@ class Daemon:
             launch.prepare(venture, start_at_once=True)
 
     def run(self, after_tick: Callable[[], None]) -> None:
-        gc.set_threshold(700)  # Python's own, since this process lasts and must stay small
-        watches = [_Watch(keeper, self._pool) for keeper in self._keepers]
+        gc.set_threshold(700)  # back to Python's default, since this process lasts and must stay small
+        watches = [_StorageWatch(supervisor, self._pool) for supervisor in self._supervisors]
         while not self.finished.is_set():
-            for keeper, watch in zip(self._keepers, watches, strict=True):
+            for supervisor, watch in zip(self._supervisors, watches, strict=True):
                 watch.tend()
-                self._listen(keeper.venture)
+                self._listen(supervisor.venture)
             with suppress(StoreError, OSError):  # the watch has reported it
-                self._mind_worker()
+                self._manage_worker()
                 after_tick()
             self.finished.wait(TICK_S)
 
     def _listen(self, venture: Venture) -> None:
-        """Also for a channel that is configured while this is up."""
+        """Starts each listener once, also one that is configured while the daemon runs."""
         for listen in (hook.run for hook in venture.parts(Listener)):
             if (venture, listen) not in self._listening:
                 self._listening.add((venture, listen))
                 threading.Thread(target=listen, args=(venture, self.finished), daemon=True).start()
 
-    def _mind_worker(self) -> None:
+    def _manage_worker(self) -> None:
         now = time.monotonic()
         if self._worker and self._worker.poll() is not None:
             self._worker_ended(self._worker, now)
         elif self._worker and now >= self._watch_at:
             self._watch_at = now + WATCH_EVERY_S
             # A shift may wait long behind other ventures' shifts, but not behind none.
-            watched = [keeper for keeper in self._keepers if keeper.at_work] or self._keepers
-            if any(keeper.silent for keeper in watched):
+            watched = [supervisor for supervisor in self._supervisors if supervisor.at_work] or self._supervisors
+            if any(supervisor.silent for supervisor in watched):
                 self._worker.kill()
-        wanted = self._start_workers and any(keeper.wants_worker for keeper in self._keepers)
+        wanted = self._start_workers and any(supervisor.wants_worker for supervisor in self._supervisors)
         if wanted and not self._worker and now >= self._restart_at:
             self._heads_at_start, self._watch_at = self._heads(), now + WATCH_EVERY_S
             folders = [str(venture.folder.root) for venture in self.ventures]
@@ -129,19 +129,19 @@ class Daemon:
             self._worker = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
     def _heads(self) -> list[int]:
-        return [keeper.head for keeper in self._keepers]
+        return [supervisor.head for supervisor in self._supervisors]
 
     def _worker_ended(self, worker: "subprocess.Popen[bytes]", now: float) -> None:
         worker.communicate()
         fruitless = worker.returncode and self._heads() == self._heads_at_start
         self._worker, self._crashes = None, self._crashes + 1 if fruitless else 0
         self._restart_at = now + (back_off(SECOND, self._crashes, LONGEST_RESTART_WAIT + SECOND) - SECOND).seconds
-        for keeper in self._keepers:
-            if self._crashes >= 3 and keeper.wants_worker:
+        for supervisor in self._supervisors:
+            if self._crashes >= 3 and supervisor.wants_worker:
                 text = f"The worker keeps dying (exit {worker.returncode}). See the output of `solvent run`."
-                alerts.notice(keeper.venture, "worker", text)
+                alerts.notice(supervisor.venture, "worker", text)
             elif not self._crashes:
-                alerts.clear(keeper.venture, "worker")
+                alerts.clear(supervisor.venture, "worker")
 
     def close(self) -> None:
         """A shift under way is left open, and resumes at the next `run` or `wake`."""

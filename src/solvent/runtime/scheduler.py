@@ -1,6 +1,7 @@
 """Turns slots and wakes into queued shifts. Each slot gets one shift or one recorded skip, in one transaction."""
 
 from collections import deque
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from itertools import chain, takewhile
 from zoneinfo import ZoneInfo
@@ -10,11 +11,10 @@ from solvent.core.events import OWNER
 from solvent.gate import recovery
 from solvent.gate.stop import is_stopped
 from solvent.models import health
-from solvent.models.concurrency import is_local
 from solvent.owner import clock, stop_and_resume
-from solvent.research.missions.settings import MissionSettings
+from solvent.runtime.events import SlotsSkipped
 from solvent.store.venture import Venture
-from solvent.venture import life, shifts, timetable, wakes
+from solvent.venture import deadline, life, shifts, timetable, wakes
 from solvent.venture.shifts import Shift
 
 LONGEST_PASSED_OVER = timedelta(minutes=30)
@@ -22,7 +22,7 @@ BY_SCHEDULE = "its schedule"
 
 
 def start_at_once(venture: Venture) -> None:
-    """For a launch by `run`."""
+    """Makes the first shifts due, when `run` launches the venture."""
     for agent in venture.settings.staff:
         if agent == venture.settings.lead or venture.settings.agents[agent].schedule != "events":
             wakes.wake(venture, agent, "the launch", by=OWNER)
@@ -38,7 +38,7 @@ def tick(venture: Venture) -> datetime | None:
             if shift.agent not in venture.settings.staff and not shifts.is_worked(venture, shift):
                 _abandon(venture, shift)
         if phase in ("closing", "ended"):
-            venture.store.run("UPDATE agents SET schedule = '' WHERE schedule <> ''")
+            wakes.forget_schedules(venture)
             due = phase == "closing" and not stopped and not shifts.all_open(venture)
             return _tick_closing(venture) if due else None
         halt = "stopped" if stopped else "paused" if phase == "paused" else None
@@ -73,8 +73,8 @@ def _tick_agent(venture: Venture, agent: str, halt: str | None) -> datetime | No
         why_not = halt or held_by
         taken = None if why_not else due.pop()
         if due:
-            data = {"agent": agent, "count": len(due), "first": due[0], "last": due[-1], "why": why_not or "missed"}
-            venture.log.append("slot.skipped", data)
+            why = why_not or "missed"
+            venture.log.append(SlotsSkipped(agent=agent, count=len(due), first=due[0], last=due[-1], why=why))
         slot = next(timetable.slots(venture, agent, now), None)
         wakes.change(venture, agent, slot_at=slot)
         if taken:
@@ -83,23 +83,23 @@ def _tick_agent(venture: Venture, agent: str, halt: str | None) -> datetime | No
     if halt or at_work or plan.call is None:
         return slot
     if plan.call[0] <= now:
-        _answer_call(venture, agent, plan.call[1])
+        _queue_woken(venture, agent, plan.call[1])
         return slot
     return min(filter(None, (slot, plan.call[0])))
 
 
 def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timetable.Plan) -> bool:
-    """It fell due in a shift that had another purpose, so that shift's sleep is no choice to skip it."""
+    """Whether the slot fell due during an unscheduled shift. The sleep that such a shift asks for does not skip it."""
     last = next(iter(shifts.ended(venture, agent, 1)), None)
     waits = (plan.barred_until, wakes.timing(venture, agent).backs_off_until_at)
     # A mission's manager is put to sleep by Solvent, so that only a change wakes it.
-    if last is None or venture.settings.find(MissionSettings) or any(at and at > venture.now() for at in waits):
+    if last is None or deadline.is_research(venture) or any(at and at > venture.now() for at in waits):
         return False
     return last.why != BY_SCHEDULE and last.ended_at is not None and slot <= last.ended_at
 
 
-def _answer_call(venture: Venture, agent: str, why: str) -> None:
-    """An agent with no schedule wakes itself by a short wait, so that counts in its chain."""
+def _queue_woken(venture: Venture, agent: str, why: str) -> None:
+    """An agent with no schedule can wake itself with a short wait, so that counts towards its limit on wakes."""
     by_itself = why == timetable.SLEEP_ENDED and venture.settings.agents[agent].schedule == schedule.EVENTS
     place = wakes.next_in_chain(venture, agent) if by_itself else 0
     if wakes.cuts(venture, agent, place, by=agent):
@@ -128,13 +128,18 @@ def _next_slot(venture: Venture, agent: str) -> datetime | None:
 
 
 def wanting_a_worker(venture: Venture) -> list[Shift]:
-    """Queued and interrupted shifts. Those that share a local server go one model at a time, so it does not swap."""
+    """The queued and interrupted shifts that may start now."""
+    return startable(venture, {shift: shifts.is_worked(venture, shift) for shift in shifts.all_open(venture)})
+
+
+def startable(venture: Venture, is_worked: Mapping[Shift, bool]) -> list[Shift]:
+    """Of these open shifts. Those that share a local server go one model at a time, so that it does not swap."""
     if is_stopped(venture.folder):
         return []
-    every = [shift for shift in shifts.all_open(venture) if shift.agent in venture.settings.staff]
-    waiting = [shift for shift in every if not shifts.is_worked(venture, shift)]
+    every = [shift for shift in is_worked if shift.agent in venture.settings.staff]
+    waiting = [shift for shift in every if not is_worked[shift]]
     loaded: dict[str, str] = {}
-    for shift in [shift for shift in every if shift not in waiting] + waiting:
+    for shift in [shift for shift in every if is_worked[shift]] + waiting:
         if local := _local_model(venture, shift):
             loaded.setdefault(*local)
     overdue = any(venture.now() - shift.queued_at > LONGEST_PASSED_OVER for shift in waiting)
@@ -148,4 +153,4 @@ def wanting_a_worker(venture: Venture) -> list[Shift]:
 
 def _local_model(venture: Venture, shift: Shift) -> tuple[str, str] | None:
     model = venture.settings.models[health.next_model(venture, shift.agent)]
-    return (model.url, model.name) if is_local(model) else None
+    return (model.url, model.name) if model.is_local else None

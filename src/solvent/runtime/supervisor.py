@@ -1,8 +1,8 @@
-"""What the front does for one venture, about once a second. At rest that is a few `stat` calls and one query."""
+"""What the daemon does for one venture, about once a second. At rest that is a few `stat` calls and one query."""
 
 import logging
 from concurrent.futures import Executor, Future
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
@@ -12,6 +12,7 @@ from solvent.runtime import chores, disk, launch, scheduler
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import shifts
+from solvent.venture.heartbeat import LAST_BEAT
 from solvent.venture.shifts import Shift
 
 logger = logging.getLogger(__name__)
@@ -58,11 +59,13 @@ class Supervisor:
         due, next_chore = chores.take_due(venture, frozenset(self._chores))
         self._chores |= {chore.name: self._pool.submit(chores.run, venture, chore) for chore in due}
         next_slot = scheduler.tick(venture) if usable else None
-        self.wants_worker = usable and bool(scheduler.wanting_a_worker(venture))
-        self._beat(now)
         open_shifts = shifts.all_open(venture)
+        is_worked = {shift: shifts.is_worked(venture, shift) for shift in open_shifts}
+        self.wants_worker = usable and bool(scheduler.startable(venture, is_worked))
+        self.at_work = any(is_worked.values())
+        if (beat := LAST_BEAT.get(venture)) is None or now - beat >= HEARTBEAT:
+            LAST_BEAT.put(venture, now)
         self._watch_shifts(open_shifts, usable=usable)
-        self.at_work = any(shifts.is_worked(venture, shift) for shift in open_shifts)
         # A worker's death leaves no event, so open shifts are looked at every time.
         soon = now if open_shifts else now + HEARTBEAT
         self._looked_at, self._look_again = now, min(filter(None, (next_chore, next_slot, soon)))
@@ -86,17 +89,8 @@ class Supervisor:
             alerts.notice(venture, "settings", f"No shift starts until this is put right. {error}")
         return not self._unchecked
 
-    def _last_beat(self) -> datetime | None:
-        last = self.venture.store.get("scheduler_beat_at")
-        return datetime.fromisoformat(last) if last else None
-
-    def _beat(self, now: datetime) -> None:
-        """So that the observer can tell when the scheduler has gone quiet."""
-        if (last := self._last_beat()) is None or now - last >= HEARTBEAT:
-            self.venture.store.put("scheduler_beat_at", now)
-
     def _watch_shifts(self, open_shifts: list[Shift], *, usable: bool) -> None:
-        """Time for which nothing could have moved them, as in a stop or with the machine asleep, does not count."""
+        """Notices shifts that log nothing. Time in a stop, or with the machine asleep, does not count."""
         venture, now = self.venture, self.venture.now()
         if not (open_shifts and usable) or is_stopped(venture.folder) or abs(now - self._looked_at) > GRACE:
             self._watched_since = now
@@ -106,7 +100,7 @@ class Supervisor:
         longest = max([settings.sandbox.max_timeout_s, *(model.timeout_s for model in settings.models.values())])
         overdue = now - moved_at - timedelta(seconds=longest)
         self.silent = overdue > GRACE
-        if overdue > 2 * GRACE:  # by now the front has tried a new worker
+        if overdue > 2 * GRACE:  # by now the daemon has tried a new worker
             fix = "End any suspended `solvent wake`, and see that a worker is running."
             text = f"Shift {open_shifts[0].id} has not moved since {venture.local(moved_at)}. {fix}"
             alerts.notice(venture, "stuck", text)

@@ -1,7 +1,6 @@
 """What an agent is told at the start of a conversation. All of it comes from stored state, within fixed sizes."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from solvent.books import funds, profit
 from solvent.core.clock import span
@@ -76,7 +75,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
         "Earlier in this shift": so_far,
         "Closing": _closing(venture) if closing else "",
     }
-    return Brief(_said(venture, stable), _said(venture, current), read_seq)
+    return Brief(_non_empty(venture, stable), _non_empty(venture, current), read_seq)
 
 
 def _closing(venture: Venture) -> str:
@@ -84,7 +83,7 @@ def _closing(venture: Venture) -> str:
     return CLOSING.format(reason=life.current(venture).reason) + (f"\n{untrusted(orders)}" if orders else "")
 
 
-def _said(venture: Venture, parts: dict[str, str]) -> dict[str, str]:
+def _non_empty(venture: Venture, parts: dict[str, str]) -> dict[str, str]:
     return {title: venture.store.clean(text.strip()) for title, text in parts.items() if text.strip()}
 
 
@@ -141,8 +140,8 @@ def _requests(venture: Venture, agent: str) -> str:
         f"{line(request.card, 100 if len(own) < 8 else 40)}"
         for request in own[-requests.MOST_PENDING :]
     ]
-    heard = venture.store.get("owner_heard_at")
-    last = f"{span(venture.now() - datetime.fromisoformat(heard))} ago" if heard else "not since launch"
+    heard = news.OWNER_HEARD_AT.get(venture)
+    last = f"{span(venture.now() - heard)} ago" if heard else "not since launch"
     return "\n".join([*lines, f"The owner was last heard from: {last}."])
 
 

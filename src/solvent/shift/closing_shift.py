@@ -7,31 +7,35 @@ from solvent.core.text import line
 from solvent.gate import alerts, owed
 from solvent.shift.loop import Ending
 from solvent.store import gaps
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
 from solvent.venture.shifts import Shift
 
 MOST_TRIES = 3
-"""Of those that the model or Solvent itself spoiled. An outage, a stop or a daily limit is no try."""
+"""Closing shifts that end without a handover. One ended by an outage, a stop or a daily limit does not count."""
 PAUSE = timedelta(minutes=5)
 PATIENCE = timedelta(days=7)
+_ALLOWANCE = Fact[int]("closing_allowance", 0)
+_TRIES = Fact[dict[str, int]]("closing_tries", {})
+"""By the time at which the venture began to close."""
 _UNPAID = ("out_of_money", "shift_limit", "cap", "too_tight")
 
 
 def settle(venture: Venture, shift: Shift, ending: Ending) -> None:
     """In the transaction that ends the shift."""
-    store, now, cause = venture.store, life.current(venture), ending.halt.cause if ending.halt else None
+    now, cause = life.current(venture), ending.halt.cause if ending.halt else None
     if ending.finish and shift.handover:
         life.end(venture, shift.handover.summary)
         return
     # All the tries share one allowance, and rent must not eat it between them.
-    store.put("closing_allowance", max(store.get("closing_allowance", 0) - shift.cost, 0))
+    _ALLOWANCE.put(venture, max(_ALLOWANCE.get(venture) - shift.cost, 0))
     rent.waive(venture)
     if ending.outcome == "stopped" or ending.edited:
         return
-    since, earlier = datetime.fromisoformat(now.since), store.get("closing_tries", {})
+    since, earlier = datetime.fromisoformat(now.since), _TRIES.get(venture)
     tries = earlier.get(now.since, 0) + (ending.outcome != "model_down" and cause != "daily_limit")
-    store.put("closing_tries", {now.since: tries})
+    _TRIES.put(venture, {now.since: tries})
     why = line(ending.reason, 300)
     if cause in _UNPAID or tries >= MOST_TRIES or gaps.deadline(venture, since + PATIENCE) <= venture.now():
         life.end(venture, f"There are no last words. {why}")

@@ -18,7 +18,7 @@ _WRAP_UP = "Save your work and call finish."
 class Limits:
     venture: Venture
     shift: Shift
-    mind: ModelSession
+    session: ModelSession
     used_s: float = 0
     """Time worked before a crash. Time spent down does not count."""
     _spent: list[int] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Limits:
         self._began = self.venture.now()
 
     def seconds_left(self) -> float:
-        worked = (self.venture.now() - self._began).total_seconds() - self.mind.waited_s
+        worked = (self.venture.now() - self._began).total_seconds() - self.session.waited_s
         return self._max_s - self.used_s - worked
 
     def reached(self, steps: int, warned: list[str]) -> str | None:
@@ -55,6 +55,6 @@ class Limits:
         left = min(room.left + room.held for room in rooms)
         self._spent.append(rooms[-1].spent)
         last_step = self._spent[-1] - self._spent[-2] if len(self._spent) > 1 else 0
-        if last_step and left < self.mind.least_hold + WARNING_STEPS * last_step:
+        if last_step and left < self.session.least_hold + WARNING_STEPS * last_step:
             money = self.venture.show(max(left, 0))
             yield "cost", f"Warning: this shift can spend only {money} more, enough for a few steps. {_WRAP_UP}"

@@ -1,4 +1,4 @@
-"""The loop of a shift: think, use the tools, and again, until a handover or a limit."""
+"""The loop of a shift: ask the model and run the tools that it calls, until a handover or a limit."""
 
 import time
 from dataclasses import dataclass, replace
@@ -57,40 +57,50 @@ class Ending:
 
 class Loop:
     def __init__(
-        self, venture: Venture, shift: Shift, talk: Transcript, mind: ModelSession, caller: Caller, box: Sandbox
+        self,
+        venture: Venture,
+        shift: Shift,
+        transcript: Transcript,
+        session: ModelSession,
+        caller: Caller,
+        box: Sandbox,
     ) -> None:
-        self._venture, self._shift, self._talk, self._mind = venture, shift, talk, mind
-        earlier = steps_of(venture, shift.id) if talk.steps else []
-        self._limits = Limits(venture, shift, mind, sum(step.seconds for step in earlier))
+        self._venture, self._shift, self._transcript, self._session = venture, shift, transcript, session
+        earlier = steps_of(venture, shift.id) if transcript.steps else []
+        self._limits = Limits(venture, shift, session, sum(step.seconds for step in earlier))
         self._tools = Tools(venture, caller, box, self._limits.seconds_left)
         self._names = venture.settings.agents[shift.agent].tools
-        self._built_on = self._foundation()
+        self._settings_at_start = self._settings_in_use()
         self._watch = LoopWatch()
         self._nudged_in = self._looped_in = 0
-        """Steps. Calls in one reply cannot heed a nudge, so a loop within one only loses that reply's other calls."""
-        self._unaware = bool(talk.steps) and talk.interrupted != ""
+        """Step numbers. A loop within one reply cannot heed a nudge, so it only cancels that reply's other calls."""
+        self._must_tell_resumed = bool(transcript.steps) and transcript.interrupted != ""
         """The shift has resumed, and no result will tell the model so."""
         for step in earlier:
             self._watch.see(step)
 
     def run(self) -> Ending:
-        if not self._talk.steps:
-            self._talk.begin(brief.build(self._venture, self._shift.agent, closing=self._shift.closing))
-        if self._talk.interrupted is not None:
-            self._talk.answer(Result(self._talk.interrupted or f"{UNKNOWN} {self._resumed()}", ok=False))
+        if not self._transcript.steps:
+            self._transcript.begin(brief.build(self._venture, self._shift.agent, closing=self._shift.closing))
+        if self._transcript.interrupted is not None:
+            self._transcript.answer(Result(self._transcript.interrupted or f"{UNKNOWN} {self._resumed()}", ok=False))
         while True:
             if stop_in_force(self._venture):
                 return Ending("stopped", str(Stopped()))
             if ending := self._take_in_edits():
                 return ending
-            if ending := self._use(self._talk.unanswered[0]) if self._talk.unanswered else self._think():
+            if (
+                ending := self._use_tool(self._transcript.unanswered[0])
+                if self._transcript.unanswered
+                else self._ask_model()
+            ):
                 return ending
 
     def _resumed(self) -> str:
         return RESUMED.format(now=self._venture.local(self._venture.now()))
 
     def _take_in_edits(self) -> Ending | None:
-        """Limits and policies bind from the next step. What the shift was built on cannot change under it."""
+        """New limits and policies apply from the next step. An edit of the agent or the models ends the shift."""
         try:
             if not self._venture.refresh():
                 return None
@@ -99,79 +109,85 @@ class Loop:
             raise
         except SolventError as error:
             return Ending("limit", f"The owner's edit has a mistake. {error}", edited=True)
-        if self._foundation() != self._built_on:
+        if self._settings_in_use() != self._settings_at_start:
             return Ending("limit", "The owner changed this agent's settings or the models.", edited=True)
         return None
 
-    def _foundation(self) -> object:
+    def _settings_in_use(self) -> object:
         settings = self._venture.settings
         return settings.agents.get(self._shift.agent), settings.models
 
-    def _think(self) -> Ending | None:
-        talk = self._talk
+    def _ask_model(self) -> Ending | None:
+        transcript = self._transcript
         if ending := self._answer_idle_reply():
             return ending
-        if reason := self._limits.reached(talk.steps, talk.reminders):
+        if reason := self._limits.reached(transcript.steps, transcript.reminders):
             return Ending("limit", reason)
-        if self._unaware:
-            self._unaware = False
-            talk.tell("resumed", self._resumed())
-        for topic, warning in self._limits.warnings(talk.steps):
-            if topic not in talk.reminders:
-                talk.tell(topic, warning)
-        unread, read_seq = brief.news_after(self._venture, self._shift.agent, talk.read_seq)
-        if unread and len(talk.history) > 1:
-            talk.tell("news", f"News:\n{unread}", read_seq)
-        result = self._mind.think(talk.system, tools.specs(self._names), talk.history)
+        if self._must_tell_resumed:
+            self._must_tell_resumed = False
+            transcript.tell("resumed", self._resumed())
+        for topic, warning in self._limits.warnings(transcript.steps):
+            if topic not in transcript.reminders:
+                transcript.tell(topic, warning)
+        unread, read_seq = brief.news_after(self._venture, self._shift.agent, transcript.read_seq)
+        if unread and len(transcript.history) > 1:
+            transcript.tell("news", f"News:\n{unread}", read_seq)
+        result = self._session.think(transcript.system, tools.specs(self._names), transcript.history)
         if isinstance(result, Reply):
-            talk.add_reply(result)
+            transcript.add_reply(result)
             return None
         if result.cause == "context_full":
-            return self._start_afresh(result)
+            return self._start_new_conversation(result)
         return Ending(_OUTCOME_OF_HALT.get(result.cause, "limit"), result.reason, halt=result)
 
     def _answer_idle_reply(self) -> Ending | None:
         """If the last reply had no call to run, says so, or gives up."""
-        last = self._talk.history[-1]
+        last = self._transcript.history[-1]
         if not isinstance(last, Reply):
             return None
-        replies = (turn for turn in reversed(self._talk.history) if isinstance(turn, Reply))
+        replies = (turn for turn in reversed(self._transcript.history) if isinstance(turn, Reply))
         alike = sum(reply.cut_off == last.cut_off for reply in takewhile(lambda reply: not reply.calls, replies))
         if not last.cut_off and alike > 1:
             return Ending("no_work", "The model only talked, even after a reminder.")
         if last.cut_off and alike >= MOST_CUT_OFFS:
-            if self._mind.short_of_money:
+            if self._session.short_of_money:
                 return Ending("limit", "What was left to spend did not pay for a whole reply.")
             cause = f"{alike} replies running were cut off. Raise its max_output_tokens, or lower its reasoning."
-            return Ending("model_down", health.mark_down(self._venture, self._mind.model, cause, billed=True))
-        self._talk.tell(*(("cut_off", SMALLER) if last.cut_off else ("idle", REMINDER)))
+            return Ending("model_down", health.mark_down(self._venture, self._session.model, cause, billed=True))
+        self._transcript.tell(*(("cut_off", SMALLER) if last.cut_off else ("idle", REMINDER)))
         return None
 
-    def _start_afresh(self, halt: Halt) -> Ending | None:
-        venture, shift, talk = self._venture, self._shift, self._talk
-        replies = [turn for turn in talk.history if isinstance(turn, Reply)]
+    def _start_new_conversation(self, halt: Halt) -> Ending | None:
+        venture, shift, transcript = self._venture, self._shift, self._transcript
+        replies = [turn for turn in transcript.history if isinstance(turn, Reply)]
         if not replies:
             cause = f"even a new conversation does not fit its context. {halt.reason}"
-            return Ending("model_down", health.mark_down(venture, self._mind.model, cause, billed=False))
-        size = min(venture.settings.models[self._mind.model].context_tokens // 4, 6000)
+            return Ending("model_down", health.mark_down(venture, self._session.model, cause, billed=False))
+        size = min(venture.settings.models[self._session.model].context_tokens // 4, 6000)
         so_far = recap.so_far(venture, shift, next((reply.text for reply in reversed(replies) if reply.text), ""), size)
-        if {"steps", "time", "cost"} & set(talk.reminders):
+        if {"steps", "time", "cost"} & set(transcript.reminders):
             so_far += "\nWarning: this shift is near its limit. Call finish."
-        talk.begin(brief.build(venture, shift.agent, closing=shift.closing, so_far=so_far, told_seq=talk.read_seq))
+        transcript.begin(
+            brief.build(venture, shift.agent, closing=shift.closing, so_far=so_far, told_seq=transcript.read_seq)
+        )
         return None
 
-    def _use(self, call: ToolCall) -> Ending | None:
-        talk, began = self._talk, time.monotonic()
+    def _use_tool(self, call: ToolCall) -> Ending | None:
+        transcript, began = self._transcript, time.monotonic()
         try:
             args = tools.parse(call, self._names)
         except SolventError as error:
-            talk.start(call)
+            transcript.start(call)
             return self._answer(call, Result(f"Error: {error}", ok=False), 0)
         if isinstance(args, Finish):
             return Ending("finished", finish=args)
-        talk.start(call)
-        if talk.answered >= MOST_CALLS_A_REPLY or self._looped_in == talk.steps or self._limits.seconds_left() < -60:
-            talk.answer(Result(NOT_RUN, ok=False))
+        transcript.start(call)
+        if (
+            transcript.answered >= MOST_CALLS_A_REPLY
+            or self._looped_in == transcript.steps
+            or self._limits.seconds_left() < -60
+        ):
+            transcript.answer(Result(NOT_RUN, ok=False))
             return None
         try:
             result = self._tools.use(args)
@@ -184,14 +200,14 @@ class Loop:
         return self._answer(call, result, time.monotonic() - began)
 
     def _answer(self, call: ToolCall, result: Result, seconds: float) -> Ending | None:
-        talk, watch = self._talk, self._watch
+        transcript, watch = self._transcript, self._watch
         verdict = watch.see(Step(call.name, arguments(call.arguments), result.text, seconds=seconds))
         if verdict == "nudge":
-            self._nudged_in = talk.steps
+            self._nudged_in = transcript.steps
             result = replace(result, text=f"{result.text}\n[Solvent: {watch.why} {NUDGE}]")
-        talk.answer(result, seconds)
-        if verdict == "end" and self._nudged_in == talk.steps:
-            self._looped_in = talk.steps
+        transcript.answer(result, seconds)
+        if verdict == "end" and self._nudged_in == transcript.steps:
+            self._looped_in = transcript.steps
         elif verdict == "end":
             return Ending("looping", watch.why)
         return None

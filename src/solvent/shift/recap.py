@@ -3,7 +3,7 @@
 from solvent.core.text import clip, line
 from solvent.evidence.record import steps_of
 from solvent.evidence.steps import gist
-from solvent.gate import features
+from solvent.gate import action_records, features
 from solvent.gate.action import LocalAction
 from solvent.store.venture import Venture
 from solvent.venture import shifts
@@ -13,11 +13,10 @@ from solvent.venture.shifts import Handover, Shift
 def _finished_actions(venture: Venture, shift: Shift) -> list[str]:
     """Those with no effect, such as a page read, are left out: doing one again does no harm."""
     known = features.actions(venture)
-    sql = "SELECT * FROM actions WHERE shift = ? AND name <> 'model' AND state IN ('done', 'unknown') ORDER BY id"
     return [
-        f"- {row['name']} {line(venture.store.encode(row['args']), 120)}: {row['state']}"
-        for row in venture.store.all(sql, shift.id)
-        if row["name"] not in known or known[row["name"]].has_effect or isinstance(known[row["name"]], LocalAction)
+        f"- {record.name} {line(venture.store.encode(record.args), 120)}: {record.state}"
+        for record in action_records.find(venture, shift=shift.id, states=("done", "unknown"), other_than="model")
+        if (action := known.get(record.name)) is None or action.has_effect or isinstance(action, LocalAction)
     ]
 
 

@@ -16,7 +16,7 @@ from solvent.gate.action import Caller
 from solvent.models.turns import ToolCall, ToolSpec
 from solvent.sandbox.box import Ran, Sandbox
 from solvent.shift import abilities
-from solvent.shift import feature as remembering
+from solvent.shift.recall import recall
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 20_000
@@ -126,7 +126,7 @@ class Tools:
                 self.sandbox.edit(args.path, args.old, args.new)
                 return Result(f"Edited {args.path}.")
             case Recall():
-                return Result(remembering.recall(self.venture, self.caller.agent, args.query))
+                return Result(recall(self.venture, self.caller.agent, args.query))
             case Act(action="help"):
                 name = next((value for value in args.args.values() if isinstance(value, str)), None)
                 return Result(abilities.describe(self.venture, self.caller.agent, name))

@@ -1,7 +1,7 @@
 """Working one shift, from taking the agent's lease to what follows the handover."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -25,6 +25,7 @@ from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
 from solvent.store.venture import Venture
 from solvent.venture import charter, life, shifts, wakes
+from solvent.venture.events import ShiftResumed
 from solvent.venture.shifts import Handover, Shift, ShiftOutcome, TakenOver
 
 logger = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ def work(venture: Venture, agent: str, shift_id: int | None = None) -> Worked:
             shift, halt = _work(venture, shift, lost)
         except TakenOver as error:
             return Worked("busy", str(error))
-        _call(venture, shift, (hook.run for hook in venture.parts(AfterShift)))
+        _run_hooks(venture, shift, venture.parts(AfterShift))
     outcome, reason = shift.outcome or "failed", shift.reason
     if shift.closing and (now := life.current(venture)).phase == "ended":
         outcome, reason = outcome if outcome == "finished" else "ended", f"The venture has ended. {now.after_ending}"
@@ -89,7 +90,7 @@ def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
     charter.record_edits(venture)
     shift = shift or shifts.queue(venture, agent, "the ending" if is_last else "the owner's wake", closing=is_last)
     if shift.state == "queued" and shift.closing != is_last:
-        venture.store.update("shifts", shift.id, closing=is_last)
+        shifts.set_closing(venture, shift, closing=is_last)
     if is_last and shift.state == "queued":
         funds.open_reserve(venture, with_the_rest=now.cause == life.OUT_OF_MONEY)
     return shifts.claim(venture, shift)
@@ -97,13 +98,13 @@ def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
 
 def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Halt | None]:
     recovery.settle_interrupted(venture, shift.id)
-    talk = Transcript(venture, shift)
-    if not talk.history:
-        _call(venture, shift, (hook.run for hook in venture.parts(BeforeShift)))
+    transcript = Transcript(venture, shift)
+    if not transcript.history:
+        _run_hooks(venture, shift, venture.parts(BeforeShift))
     try:
-        if len(venture.log.events(shift=shift.id, kinds=("shift.resumed",))) > MOST_RESUMES + talk.steps:
+        if len(venture.log.events(shift=shift.id, kinds=[ShiftResumed])) > MOST_RESUMES + transcript.steps:
             raise SolventError("This shift keeps being interrupted.", "The machine may be short of memory.")
-        ending = _run(venture, shift, talk, lost)
+        ending = _run(venture, shift, transcript, lost)
     except (StoreError, TakenOver):
         raise
     except Exception as error:  # a venture left for weeks must record a bug and go on, not die of it
@@ -116,10 +117,10 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Halt | Non
     if ending.outcome != "finished" and stop_in_force(venture):
         ending = Ending("stopped", str(Stopped()))
     with venture.store.write():
-        return _end(venture, shift, talk, ending), ending.halt
+        return _end(venture, shift, transcript, ending), ending.halt
 
 
-def _run(venture: Venture, shift: Shift, talk: Transcript, lost: Lost) -> Ending:
+def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> Ending:
     settings, folder, agent = venture.settings, venture.folder, shift.agent
     caller = Caller(agent, shift.id, shift.holder, shift.closing, lost=lost)
     with ExitStack() as stack:
@@ -135,11 +136,11 @@ def _run(venture: Venture, shift: Shift, talk: Transcript, lost: Lost) -> Ending
             proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
         )
         caller = replace(caller, sandbox=stack.enter_context(box))
-        mind = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
-        return Loop(venture, shift, talk, mind, caller, box).run()
+        session = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
+        return Loop(venture, shift, transcript, session, caller, box).run()
 
 
-def _end(venture: Venture, shift: Shift, talk: Transcript, ending: Ending) -> Shift:
+def _end(venture: Venture, shift: Shift, transcript: Transcript, ending: Ending) -> Shift:
     finish = ending.finish
     called_off = shift.closing and life.current(venture).phase != "closing"
     if finish:
@@ -150,9 +151,9 @@ def _end(venture: Venture, shift: Shift, talk: Transcript, ending: Ending) -> Sh
             _sleep(venture, shift, finish.sleep_minutes)
     else:
         handover = recap.handover(venture, shift, ending.reason)
-    ended = shifts.end(venture, shift, ending.outcome, ending.reason, talk.steps, handover)
+    ended = shifts.end(venture, shift, ending.outcome, ending.reason, transcript.steps, handover)
     if not called_off:  # the news of the revival is for the next shift
-        unread_news.settle(venture, ended, ending, talk.seen_seq)
+        unread_news.settle(venture, ended, ending, transcript.seen_seq)
     _follow_halt(venture, ended, ending)
     if shift.closing and not called_off:
         closing_shift.settle(venture, ended, ending)
@@ -160,7 +161,7 @@ def _end(venture: Venture, shift: Shift, talk: Transcript, ending: Ending) -> Sh
 
 
 def _sleep(venture: Venture, shift: Shift, minutes: float) -> None:
-    """It never cuts a `wait` short, and an agent that works only when woken cannot wake itself with it."""
+    """Applies `sleep_minutes`. It never shortens a `wait`, and does nothing for an agent that works only when woken."""
     agent, kind = shift.agent, venture.settings.agents[shift.agent].schedule
     if kind == schedule.EVENTS:
         return
@@ -186,8 +187,8 @@ def _follow_halt(venture: Venture, shift: Shift, ending: Ending) -> None:
         alerts.clear(venture, key)
 
 
-def _call(venture: Venture, shift: Shift, hooks: Iterable[Callable[[Venture, Shift], None] | None]) -> None:
-    for hook in filter(None, hooks):
+def _run_hooks(venture: Venture, shift: Shift, hooks: Iterable[BeforeShift | AfterShift]) -> None:
+    for hook in (part.run for part in hooks):
         name = f"{hook.__module__}.{hook.__name__}"
         with alerts.watching(venture, f"hook:{name}", f"Work around a shift ({name})"):
             hook(venture, shift)

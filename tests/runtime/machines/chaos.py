@@ -1,4 +1,4 @@
-"""Kills the front and the worker at seeded random points, with a full disk and a lost database among the faults."""
+"""Kills the daemon and the worker at seeded random points, with a full disk and a lost database among the faults."""
 
 import json
 import os
@@ -47,8 +47,8 @@ daily_cap = 100000
 class Chaos:
     def __init__(self, lab, server, seed):
         self.lab, self.server, self.dice = lab, server, random.Random(seed)
-        self.front, self.told, self.funded = None, [], 0
-        self.errors = (lab.root.parent.parent / "front.log").open("w")
+        self.daemon, self.told, self.funded = None, [], 0
+        self.errors = (lab.root.parent.parent / "daemon.log").open("w")
 
     def script(self, seen):
         """Every effect has a number of its own, so one that happens twice can only be Solvent's doing."""
@@ -65,9 +65,9 @@ class Chaos:
         calls = self.lab.model.count
 
         def asked_again():
-            if self.front is None or self.front.poll() is not None:
+            if self.daemon is None or self.daemon.poll() is not None:
                 command = [sys.executable, "-m", "solvent", "-C", self.lab.root, "run", "--port", "0", "--json"]
-                self.front = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=self.errors)
+                self.daemon = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=self.errors)
             with suppress(SolventError):
                 if self.lab.venture.launched_at and not shifts.all_open(self.lab.venture):
                     self.owner_acts()
@@ -86,13 +86,13 @@ class Chaos:
             commands.approve(self.lab.venture, request.id)
 
     def kill(self, whom):
-        children = Path(f"/proc/{self.front.pid}/task/{self.front.pid}/children").read_text().split()
-        for pid in map(int, children) if whom != "front" else ():
+        children = Path(f"/proc/{self.daemon.pid}/task/{self.daemon.pid}/children").read_text().split()
+        for pid in map(int, children) if whom != "daemon" else ():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         if whom != "worker":
-            self.front.kill()
-            self.front.wait()
+            self.daemon.kill()
+            self.daemon.wait()
 
     def fill_disk(self):
         filler = self.lab.root.parent / "filler"
@@ -115,7 +115,7 @@ class Chaos:
             with suppress(SolventError, OSError):
                 self.owner_acts()
         if mend is None or self.dice.random() < 0.5:
-            self.kill(self.dice.choice(["front", "worker", "worker", "both"]))
+            self.kill(self.dice.choice(["daemon", "worker", "worker", "both"]))
         if mend:
             mend()
 

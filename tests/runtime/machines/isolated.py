@@ -5,12 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-_WALLS = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+_NAMESPACES = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 
 
 def run_isolated(module, *args):
     """Gives the JSON that it prints."""
     inside = ["sh", "-c", 'PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@"', "sh", sys.executable, "-m", module]
-    done = subprocess.run([*_WALLS, *inside, *map(str, args)], cwd=Path(__file__).parents[3], stdout=subprocess.PIPE)
+    done = subprocess.run(
+        [*_NAMESPACES, *inside, *map(str, args)], cwd=Path(__file__).parents[3], stdout=subprocess.PIPE
+    )
     assert done.returncode == 0
     return json.loads(done.stdout)

@@ -1,5 +1,6 @@
 """The `[models.NAME]` tables."""
 
+import ipaddress
 import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -96,6 +97,16 @@ class ModelSettings(Section):
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
+
+    @property
+    def is_local(self) -> bool:
+        """Free and on a private address: somebody's own machine, which loads one model at a time."""
+        if self.price is None or self.price.input or self.price.output or self.subscription:
+            return False
+        try:
+            return ipaddress.ip_address(self.host).is_private
+        except ValueError:
+            return "." not in self.host or self.host.endswith((".local", ".lan", ".internal"))
 
     @model_validator(mode="after")
     def _can_be_used(self) -> Self:

@@ -15,10 +15,10 @@ from solvent.venture import shifts
 OBSERVE_ONLY = "[stalls]\nobserve_only = true\n"
 
 
-def tend(lab, keeper, minutes, *, working=True):
+def tend(lab, supervisor, minutes, *, working=True):
     for _ in range(minutes // 5):
         lab.clock.advance(timedelta(minutes=5))
-        keeper.tend()
+        supervisor.tend()
         for shift in scheduler.wanting_a_worker(lab.venture) if working else ():
             work.work(lab.venture, shift.agent, shift.id)
 
@@ -31,27 +31,27 @@ def notices(lab):
 def test_work_goes_on_after_a_clock_that_ran_a_year_ahead_is_put_right(make_lab, schedule):
     lab = make_lab(f'{OBSERVE_ONLY}[agents.operator]\nschedule = "{schedule}"')
     lab.clock.advance(timedelta(days=365))
-    keeper = Supervisor(lab.launch().venture, Mock())
-    tend(lab, keeper, 70)
+    supervisor = Supervisor(lab.launch().venture, Mock())
+    tend(lab, supervisor, 70)
     assert lab.model.count == 1
     lab.clock.advance(timedelta(days=-365))
-    tend(lab, keeper, 70)
+    tend(lab, supervisor, 70)
     assert lab.model.count == 2 and sum("clock was set back" in text for text in lab.alerts()) == 1
 
 
 def test_a_shift_that_nobody_works_is_reported_but_not_after_a_stop(make_lab):
     lab = make_lab('[agents.operator]\nschedule = "events"').launch()
-    keeper = Supervisor(lab.venture, Mock())
+    supervisor = Supervisor(lab.venture, Mock())
     lab.cli("tell", "Go.")
-    keeper.tend()
+    supervisor.tend()
     lab.cli("stop")
-    tend(lab, keeper, 120, working=False)
+    tend(lab, supervisor, 120, working=False)
     lab.cli("resume")
-    tend(lab, keeper, 10, working=False)
+    tend(lab, supervisor, 10, working=False)
     assert notices(lab) == []
-    tend(lab, keeper, 60, working=False)
+    tend(lab, supervisor, 60, working=False)
     assert "has not moved" in lab.alerts()[-1]
-    tend(lab, keeper, 10)
+    tend(lab, supervisor, 10)
     assert notices(lab) == [] and lab.model.count == 1
 
 
@@ -62,17 +62,17 @@ def test_a_worker_that_hangs_before_it_takes_a_shift_is_ended(make_lab, monkeypa
     monkeypatch.setattr("solvent.runtime.daemon.ThreadPoolExecutor", Mock())
     monkeypatch.setattr("solvent.runtime.daemon.TICK_S", 0)
     monkeypatch.setattr("solvent.runtime.daemon.WATCH_EVERY_S", 0)
-    front, killed = Daemon([lab.venture]), []
+    daemon, killed = Daemon([lab.venture]), []
 
     def five_minutes_pass():
         lab.clock.advance(timedelta(minutes=5))
         killed.append(hung.kill.called)
         if len(killed) == 12:
-            front.finished.set()
+            daemon.finished.set()
 
     lab.cli("tell", "Go.")
     monkeypatch.setattr("solvent.runtime.daemon.gc", Mock())
-    front.run(five_minutes_pass)
+    daemon.run(five_minutes_pass)
     assert not killed[6] and killed[-1] and shifts.all_open(lab.venture)
 
 
