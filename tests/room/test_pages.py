@@ -10,7 +10,6 @@ from solvent.books import profit
 from solvent.connectors.stripe.sales import LAST_READING, Reading
 from solvent.gate import alerts, grants, requests
 from solvent.owner import cards, feed, figure_entries, transcripts
-from solvent.owner.sentences import SENTENCES
 from solvent.room import charts
 from tests.lab import MODEL_KEY, act, finish, shell
 from tests.room.room import Room, field, figures, links, words
@@ -108,10 +107,10 @@ def test_screens_use_typed_events_and_never_the_words_in_them(room):
 
 def test_every_event_of_a_busy_venture_has_a_sentence_with_no_gap_in_it(shared_shop):
     for event in shared_shop.venture.log.scan():
-        assert event.kind in (*SENTENCES, "tool.started", "model.done")
-        sentence = SENTENCES.get(event.kind, "")
-        named = set(re.findall(r"\{(\w+)\}", sentence)) - {"body", "shift", "asked"}
-        assert named <= event.data.keys() or event.kind in ("handover.left", "claim.made", "decision.made"), event
+        payload = shared_shop.venture.declaration(event.kind).of(event)
+        assert payload.sentence(), event
+        named = set(re.findall(r"\{(\w+)\}", payload.sentence())) - {"body", "shift", "asked"}
+        assert named <= {*event.data, *payload.words(shared_shop.venture.log.body(event.body), 200)}, event
         assert feed.describe(shared_shop.venture, event)
 
 

@@ -23,7 +23,7 @@ def show(venture: "Venture", event: Event, prefix: str = "") -> None:
 
     standing = " (reported)" if event.standing == "reported" else ""
     who = event.actor.removeprefix("@") + standing
-    quiet = "bright_black" if event.kind in feed.DETAIL else "yellow" if event.kind == "alert.sent" else None
+    quiet = "bright_black" if feed.is_detail(venture, event) else "yellow" if event.kind == "alert.sent" else None
     say(f"{prefix}{event.seq:>6} {venture.local(event.at)[4:]} {who}: {feed.describe(venture, event)}", colour=quiet)
 
 

@@ -22,7 +22,7 @@ def following(venture: Venture, *, quiet: bool) -> Iterator[None]:
             last_round = done.wait(0.2)
             for event in venture.log.scan(after=seen):
                 seen = event.seq
-                if event.kind not in feed.DETAIL or event.kind == "tool.started":
+                if not feed.is_detail(venture, event) or event.kind == "tool.started":
                     narrate(venture, event)
 
     thread = threading.Thread(target=follow, daemon=True)

@@ -73,7 +73,7 @@ def _narrator(ventures: "Sequence[Venture]") -> Callable[[], None]:
         for venture in ventures:
             for event in venture.log.scan(after=seen[venture]):
                 seen[venture] = event.seq
-                if event.kind not in feed.DETAIL:
+                if not feed.is_detail(venture, event):
                     narrate(venture, event, f"{venture.settings.venture.name} " if len(ventures) > 1 else "")
 
     return catch_up

@@ -16,11 +16,12 @@ from solvent.store.venture import Venture
 
 KEPT_FOR = timedelta(days=31)
 """Longer than a session, and so than any form."""
-MOMENT = timedelta(minutes=1)
+KEYLESS_FOR = timedelta(minutes=1)
+"""How long the answer to a command without a key is kept."""
 REPEATED = {"idempotent-replayed": "true"}
 """The HTTP header that marks the answer to a repeat."""
-_turns: "WeakValueDictionary[tuple[Venture, str], threading.Lock]" = WeakValueDictionary()
-_taking_a_turn = threading.Lock()
+_locks: "WeakValueDictionary[tuple[Venture, str], threading.Lock]" = WeakValueDictionary()
+_making_a_lock = threading.Lock()
 
 
 class KeyReused(SolventError):
@@ -47,6 +48,12 @@ class Answer:
     repeated: bool = False
 
 
+@dataclass(frozen=True)
+class _Stored:
+    digest: str
+    answer: str
+
+
 def once(venture: Venture, sender: str, key: str, content: object, command: Callable[[], str | Begun]) -> Answer:
     """Runs `command` in a transaction, unless `sender` has used `key` before. `content` is anything that JSON holds.
 
@@ -54,15 +61,15 @@ def once(venture: Venture, sender: str, key: str, content: object, command: Call
     """
     store, digest = venture.store, _hash(content)
     name = _hash([sender, key] if key else [sender, None, digest])
-    with _taking_a_turn:
-        turn = _turns.setdefault((venture, name), threading.Lock())
-    with turn:  # so that a repeat which overtakes `finish` waits for the whole answer
+    with _making_a_lock:
+        lock = _locks.setdefault((venture, name), threading.Lock())
+    with lock:  # so that a repeat which overtakes `finish` waits for the whole answer
         with store.write():
-            since = venture.now() - (KEPT_FOR if key else MOMENT)
-            if first := store.one("SELECT * FROM answers WHERE key = ? AND at > ?", name, since):
-                if first["digest"] != digest:
-                    raise KeyReused(first["answer"])
-                return Answer(first["answer"], repeated=True)
+            since = venture.now() - (KEPT_FOR if key else KEYLESS_FOR)
+            if first := store.row(_Stored, "SELECT * FROM answers WHERE key = ? AND at > ?", name, since):
+                if first.digest != digest:
+                    raise KeyReused(first.answer)
+                return Answer(first.answer, repeated=True)
             done = command()
             if isinstance(done, str):
                 return _keep(venture, name, digest, done)

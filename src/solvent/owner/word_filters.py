@@ -1,7 +1,7 @@
 """What lets a search pass over most of a long log: for each stretch of it, a Bloom filter of the pieces of its words.
 
 A chore makes them, so appending an event costs nothing more. A stretch that has none is simply read. A change to how
-they are made needs a migration that empties their table.
+they are made needs a migration that empties their table, `sieves`.
 """
 
 import re
@@ -38,18 +38,18 @@ def stretch_of(seq: int) -> int:
 
 def may_hold(venture: Venture, stretch: int, sought: Sequence[str]) -> bool:
     """False only if one of these, which are casefolded, is nowhere in the stretch."""
-    sieve = venture.store.value("SELECT bits FROM sieves WHERE seq = ?", stretch)
+    cells = venture.store.value("SELECT bits FROM sieves WHERE seq = ?", stretch)
     places = _places(_WORD.findall(" ".join(sought)))
-    return sieve is None or all(ord(sieve[cell]) & bits == bits for cell, bits in places)
+    return cells is None or all(ord(cells[cell]) & bits == bits for cell, bits in places)
 
 
 def catch_up(venture: Venture) -> None:
     store = venture.store
     while (stretch := _next(venture)) < stretch_of(venture.log.head()[0] + 1):
-        sieve = _make(venture, stretch)
+        cells = _make(venture, stretch)
         with store.write():
             if _next(venture) == stretch:  # unless an erasure has emptied the table meanwhile
-                store.connection.execute("INSERT INTO sieves VALUES (?, ?)", (stretch, sieve))
+                store.connection.execute("INSERT INTO sieves VALUES (?, ?)", (stretch, cells))
 
 
 def forget(venture: Venture) -> None:
@@ -65,9 +65,9 @@ def _next(venture: Venture) -> int:
 def _make(venture: Venture, stretch: int) -> str:
     cells, seen = bytearray(_BLANK * _CELLS), set[str]()
     for start in range(stretch, stretch + STRETCH, PAGE):
-        sql = f"SELECT {TEXT} AS text FROM events WHERE seq >= ? AND seq < ?"
-        for row in venture.store.all(sql, start, start + PAGE):
-            new = set(_WORD.findall(row["text"].casefold())) - seen
+        sql = f"SELECT {TEXT} FROM events WHERE seq >= ? AND seq < ?"
+        for text in venture.store.column(str, sql, start, start + PAGE):
+            new = set(_WORD.findall(text.casefold())) - seen
             seen |= new
             for cell, bits in _places(new):
                 cells[cell] |= bits

@@ -82,6 +82,9 @@ class Words:
     def event(self, event: Event, size: int = 240) -> str:
         return feed.describe(self._venture, event, size)
 
+    def icon(self, event: Event) -> str:
+        return feed.icon(self._venture, event)
+
 
 def _who(actor: str) -> str:
     return {OWNER: "the owner", SOLVENT: "Solvent"}.get(actor, actor)
@@ -97,24 +100,24 @@ def _prose(text: str) -> Markup:
 
 
 @cache
-def _markdown_reader() -> "MarkdownIt":
+def _markdown_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    reader = MarkdownIt("js-default").disable("image")  # no HTML either, so nothing in it loads anything
-    reader.validateLink = lambda url: url.startswith(("https://", "http://"))  # type: ignore[method-assign]
-    return reader
+    parser = MarkdownIt("js-default").disable("image")  # no HTML either, so nothing in it loads anything
+    parser.validateLink = lambda url: url.startswith(("https://", "http://"))  # type: ignore[method-assign]
+    return parser
 
 
 def _markdown(text: str) -> Markup:
-    reader = _markdown_reader()
-    tokens = reader.parse(printable(text))
+    parser = _markdown_parser()
+    tokens = parser.parse(printable(text))
     for token in tokens:
         token.attrs.pop("style", None)  # a table's alignment, which the content policy would refuse
         if token.type in ("heading_open", "heading_close"):  # below the page's own heading
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
         elif token.type == "table_open":  # it may scroll, so a keyboard must reach it
             token.attrSet("tabindex", "0")
-    return Markup(reader.renderer.render(tokens, reader.options, {}))
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 def _with_pages(links: Iterable[tuple[str, str, str]], pages: Sequence[Page]) -> Iterator[tuple[str, str, str]]:
@@ -141,7 +144,7 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.globals.update(new_key=secrets.token_hex)
 _ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
 _ENVIRONMENT.filters.update(with_pages=_with_pages)
-_ENVIRONMENT.filters.update(exact=money.exact, mood=feed.mood)
+_ENVIRONMENT.filters.update(exact=money.exact)
 
 
 def prepare() -> None:

@@ -124,6 +124,15 @@ class Log:
             yield from page
             after = page[-1].seq
 
+    def kinds(self) -> list[str]:
+        """Every kind in the log. Quick, since it hops along the index."""
+        sql = (
+            "WITH RECURSIVE hops (kind) AS (SELECT MIN(kind) FROM events UNION ALL "
+            "SELECT (SELECT MIN(kind) FROM events WHERE kind > hops.kind) FROM hops WHERE kind IS NOT NULL) "
+            "SELECT kind FROM hops WHERE kind IS NOT NULL"
+        )
+        return self._store.column(str, sql)
+
     def seq_at(self, moment: datetime) -> int:
         """The number of the last event before `moment`, or 0."""
         sql = "SELECT seq FROM events WHERE at < ? ORDER BY at DESC, seq DESC LIMIT 1"
