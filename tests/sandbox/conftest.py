@@ -7,7 +7,9 @@ import pytest
 from solvent.core.settings.sandbox import SandboxSettings
 from solvent.rehearsal.services.server import Response, Service
 from solvent.sandbox.box import Sandbox
-from solvent.sandbox.proxy import Pass, Proxy, Refusal, authority
+from solvent.sandbox.proxy import authority
+from solvent.sandbox.proxy.rules import Pass, Refusal
+from solvent.sandbox.proxy.server import Proxy
 
 
 class Venture:

@@ -7,7 +7,7 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.sandbox import bubblewrap, usage
-from solvent.sandbox.box import Mount
+from solvent.sandbox.bubblewrap import Mount
 from solvent.sandbox.session import start_failure
 
 SLEEPERS = "grep -lx sleep /proc/[0-9]*/comm | wc -l"

@@ -17,9 +17,8 @@ from hypothesis import strategies as st
 
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.sandbox.addresses import AddressRefused
-from solvent.sandbox.proxy import Pass
 from solvent.sandbox.proxy.credential_mask import Mask
-from solvent.sandbox.proxy.rules import is_write
+from solvent.sandbox.proxy.rules import Pass, is_write
 from solvent.sandbox.transport import PublicTransport
 
 TOKEN = "tok_Zx81/qq+7HhT0aa"
@@ -253,7 +252,7 @@ import sys, types
 from pathlib import Path
 from solvent.core.settings.sandbox import SandboxSettings
 from solvent.sandbox.box import Sandbox
-from solvent.sandbox.proxy import Proxy
+from solvent.sandbox.proxy.server import Proxy
 here = Path({str(venture.folder)!r})
 proxy = Proxy(here / ".solvent/proxy", types.SimpleNamespace(allowed_private=()))
 folders = dict(workspace=here / "workspace", home=here / "home", registry=here / "registry")

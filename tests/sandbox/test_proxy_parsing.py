@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.sandbox.proxy import Refusal, connection, rules
-from solvent.sandbox.proxy.upstream import Gateway
+from solvent.sandbox.proxy import connection, rules
+from solvent.sandbox.proxy.rules import Refusal
+from solvent.sandbox.proxy.upstream import Upstream
 
 
 def joined(*pieces, most):
@@ -49,14 +50,14 @@ class Refusing:
 
 
 def test_any_request_is_judged_in_one_spelling_or_turned_away(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as listener, Gateway(tmp_path, Refusing(), None, None) as gateway:
+    with socket.create_server(("127.0.0.1", 0)) as listener, Upstream(tmp_path, Refusing(), None, None) as upstream:
 
         @given(st.lists(REQUESTS, min_size=1, max_size=2).map(b"".join))
         def check(data):
             with socket.create_connection(listener.getsockname()) as client:
                 client.sendall(data)
                 client.shutdown(socket.SHUT_WR)
-                connection.serve(listener.accept()[0], gateway)
+                connection.serve(listener.accept()[0], upstream)
                 assert client.recv(9) == b"HTTP/1.1 "
 
         check()

@@ -2,7 +2,6 @@
 
 import typer
 
-from solvent.connectors.mcp.settings import McpSettings
 from solvent.owner.terminal import Agent, Json, answer, opened
 
 app = typer.Typer()
@@ -14,27 +13,17 @@ def actions(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> N
 
     Example: solvent actions
     """
-    from solvent.gate import features, policy
+    from solvent.gate import catalogs, features, policy
 
     venture = opened(ctx)
     agent = agent or venture.settings.lead
     venture.settings.agent(agent)
-    if venture.settings.named(McpSettings):
-        from solvent.connectors.mcp.feature import catch_up
-
-        catch_up(venture)
-    found = [
-        {
-            "action": name,
-            "policy": policy.usual(venture, action),
-            "exceptions": policy.exceptions(venture, action, agent),
-            "summary": action.summary,
-        }
-        for name, action in features.offered(venture, agent).items()
-    ]
-    lines = (
-        f"{row['action']:<20} {str(row['policy']) + '*' * bool(row['exceptions']):<9} {row['summary']}"
-        + "".join(f"\n{'':<31}* {exception}" for exception in row["exceptions"])
-        for row in found
-    )
+    for catalog in venture.parts(catalogs.Catalog):
+        catalog.update(venture)
+    found, lines = [], []
+    for name, action in features.offered(venture, agent).items():
+        usual, exceptions = policy.usual(venture, action), policy.exceptions(venture, action, agent)
+        found.append({"action": name, "policy": usual, "exceptions": exceptions, "summary": action.summary})
+        lines.append(f"{name:<20} {usual + '*' * bool(exceptions):<9} {action.summary}")
+        lines += (f"{'':<31}* {exception}" for exception in exceptions)
     answer(as_json, found, "\n".join(lines))

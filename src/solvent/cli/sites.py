@@ -23,17 +23,9 @@ def list_sites(ctx: typer.Context, as_json: Json = False) -> None:
     from solvent.owner import publications
 
     venture = opened(ctx)
-    sites, pushes = publications.listing(venture)
-    lines = [
-        f"Site {site.name}: {site.url} {'live' if site.live_at else 'not seen live yet'}, "
-        f"deployed {venture.local(site.deployed_at)}"
-        for site in sites
-    ] + [
-        f"Repository {push.name}: {push.url} {'public' if push.public else 'private'}, "
-        f"pushed {venture.local(push.pushed_at)}"
-        for push in pushes
-    ]
-    document = {"sites": [vars(site) for site in sites], "repositories": [vars(push) for push in pushes]}
+    sites, repositories = publications.listing(venture, "site"), publications.listing(venture, "repository")
+    lines = [f"{it.kind.capitalize()} {it.name}: {it.url} {it.state}" for it in sites + repositories]
+    document = {"sites": [it.details for it in sites], "repositories": [it.details for it in repositories]}
     answer(as_json, document, "\n".join(lines) or "Nothing is published.")
 
 
@@ -45,7 +37,7 @@ def remove(ctx: typer.Context, name: Name, as_json: Json = False) -> None:
     """
     from solvent.owner import publications
 
-    site = publications.remove_site(opened(ctx), name)
+    site = publications.take_down(opened(ctx), "site", name)
     answer(as_json, {"name": name, "removed": True}, f"{site.url} is down.")
 
 
@@ -57,5 +49,5 @@ def hide(ctx: typer.Context, name: Name, as_json: Json = False) -> None:
     """
     from solvent.owner import publications
 
-    push = publications.hide_repository(opened(ctx), name)
-    answer(as_json, {"name": push.name, "public": False}, f"{push.url} is private.")
+    repository = publications.take_down(opened(ctx), "repository", name.lower())
+    answer(as_json, {"name": repository.name, "public": False}, f"{repository.url} is private.")

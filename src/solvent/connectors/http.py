@@ -1,6 +1,6 @@
 """Calling a hosted JSON API, and telling "it did not happen" and "not now" from "nobody knows"."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -11,7 +11,7 @@ from solvent.core.secrets import REDACTED
 from solvent.core.text import line
 from solvent.gate import writes
 from solvent.gate.action import Failed, NotYet
-from solvent.gate.features import Check
+from solvent.gate.features import Check, Checks
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -48,7 +48,7 @@ def fault(service: str, status: int, said: str = "", headers: Mapping[str, str] 
 
 @contextmanager
 def before_the_effect() -> Iterator[None]:
-    """For reads and preparations. Whatever goes wrong in them, the effect has not happened."""
+    """Wraps reads and preparations: an error in them becomes `Failed`, since the effect has not happened."""
     try:
         yield
     except (NoAnswer, NotYet) as error:
@@ -61,7 +61,7 @@ def before_the_effect() -> Iterator[None]:
 
 @contextmanager
 def after_the_effect() -> Iterator[None]:
-    """For the steps that finish it. A refusal of one does not mean that nothing happened."""
+    """Wraps the steps that follow the effect: a refusal in them makes the outcome unknown, and not failed."""
     try:
         yield
     except Failed as error:
@@ -69,7 +69,7 @@ def after_the_effect() -> Iterator[None]:
 
 
 class Api:
-    """An address from the owner's settings. Nothing is retried, and no redirect is followed with the key."""
+    """A client for a service that the owner set up. Nothing is retried, and no redirect is followed."""
 
     def __init__(self, service: str, base_url: str, key: str | None = None, header: str | None = None) -> None:
         """The key goes as a bearer token, or as it is in `header`."""
@@ -106,7 +106,7 @@ class Api:
         return response
 
     def _before_writing(self, step: str, _: object) -> None:
-        """Once connected, since connecting can be the slow part."""
+        """Checks for a stop once connected, since connecting can be the slow part."""
         if step.endswith("send_request_headers.started"):
             writes.starting(writes.current() or self._run)
 
@@ -120,10 +120,22 @@ class Api:
 
 
 def unset(venture: Venture, service: str, *names: str | None) -> list[str]:
-    """For `missing`."""
+    """A sentence for each of these secrets that is not set."""
     absent = [name for name in names if name and not venture.secrets.get(name)]
     return [f"{service} needs the secret {name}: add it to .env." for name in absent]
 
 
 def failed_check(name: str, error: SolventError) -> Check:
     return Check(name, "fail", error.cause, error.fix or "Check its table in solvent.toml.")
+
+
+def checks(name: str, run: Callable[[Venture, bool], Iterable[Check]]) -> Checks:
+    """A service's checks for `doctor`. If they raise, that is a failed check called `name`."""
+
+    def guarded(venture: Venture, live: bool) -> Iterator[Check]:
+        try:
+            yield from run(venture, live)
+        except SolventError as error:
+            yield failed_check(name, error)
+
+    return Checks(guarded)

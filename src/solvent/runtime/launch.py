@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import alerts, features
+from solvent.gate import alerts, catalogs, features
 from solvent.gate.action import NotYet
 from solvent.gate.features import Chore, Missing
 from solvent.models import health
@@ -127,7 +127,9 @@ def _check_action_names(venture: Venture) -> None:
     known = set(features.actions(venture))
     for key, pattern in patterns.items():
         if not any(fnmatchcase(name, pattern) for name in known):
-            # A rule may be written ahead of its connector's settings, and an MCP server names its own tools.
+            # A rule may be written ahead of its connector's settings, and a catalog's actions are not known yet.
             known |= {action.name for action in features.declared_actions(venture, even_if_off=True)}
-            if not pattern.startswith("mcp.") and not any(fnmatchcase(name, pattern) for name in known):
+            if not pattern.startswith(catalogs.prefixes(venture)) and not any(
+                fnmatchcase(name, pattern) for name in known
+            ):
                 raise SolventError(f"{venture.folder.settings}: {key}: unknown action.", nearest(pattern, known))

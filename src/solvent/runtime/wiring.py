@@ -54,14 +54,6 @@ def parse_settings(text: str, path: Path) -> "Settings":
     return parse(text, path, settings_modules(FEATURES))
 
 
-def _vault(venture: "Venture", name: str) -> str | None:
-    if getattr(venture.settings, "doppler", None) is None:
-        return None
-    from solvent.connectors.doppler import feature as doppler
-
-    return doppler.secret(venture, name)
-
-
 def allow_many_files() -> None:
     """Each open venture has a few, and the usual soft limit is 1,024."""
     import resource
@@ -74,7 +66,7 @@ def open_venture(path: Path, clock: Clock | None = None, environ: Mapping[str, s
     from solvent.store.venture import Venture  # which needs Linux, as `--host` and `--help` do not
 
     folder = Folder.at(path)
-    return Venture(folder, clock or _clock(folder), FEATURES, environ, _vault)
+    return Venture(folder, clock or _clock(folder), FEATURES, environ)
 
 
 def _clock(folder: Folder) -> Clock:

@@ -21,9 +21,7 @@ from solvent.sandbox.session import EndedBy, Lost, Session, has_input
 from solvent.sandbox.usage import MB
 
 if TYPE_CHECKING:
-    from solvent.sandbox.proxy import Proxy
-
-__all__ = ["EndedBy", "Mount", "Ran", "Sandbox"]
+    from solvent.sandbox.proxy.server import Proxy
 
 _MAX_COMMAND = 128_000  # Just under the kernel's limit for one argument.
 _MAX_EDITED = 32 * MB
@@ -93,7 +91,7 @@ class Sandbox:
                     cleanup.callback(os.close, folders[-1])
             self._disk = usage.Disk(folders, self._settings.disk_mb * MB)
             cleanup.callback(self._end, "sandbox")
-            cleanup.callback(self._dismiss_attached)
+            cleanup.callback(self._close_attached)
             self._ready()
             self._cleanup = cleanup.pop_all()
         return self
@@ -135,7 +133,7 @@ class Sandbox:
     def edit(self, path: str, old: str, new: str) -> None:
         """Replace the one occurrence of `old`."""
         with os.fdopen(os.memfd_create("edit"), "rb") as copy:
-            self._ask(f"Cannot read {path}", "read", _file_path(path), str(_MAX_EDITED + 1), fd=copy.fileno())
+            self._request(f"Cannot read {path}", "read", _file_path(path), str(_MAX_EDITED + 1), fd=copy.fileno())
             copy.seek(0)
             content = copy.read(_MAX_EDITED + 1)
         if len(content) > _MAX_EDITED:
@@ -143,9 +141,9 @@ class Sandbox:
         self._put(path, edit.replace_once(path, content, old, new))
 
     def attach(self, argv: Sequence[str]) -> socket.socket:
-        """The other end of the standard streams of a lasting program inside, which starts unless it is running.
+        """Starts a long-lived program unless it is running, and gives a socket to its standard input and output.
 
-        It should speak only when spoken to, and end when its input does. To be rid of it, close the socket.
+        The program should write only in answer to input, and exit when the socket is closed.
         """
         self._running()
         key = tuple(argv)
@@ -155,11 +153,11 @@ class Sandbox:
             known.close()
         self._attached[key], theirs = socket.socketpair()
         with theirs:
-            self._ask("Cannot start a program", "attach", *self._confined(*argv), fd=theirs.fileno())
+            self._request("Cannot start a program", "attach", *self._within_disk_limit(*argv), fd=theirs.fileno())
         return self._attached[key]
 
-    def _dismiss_attached(self) -> None:
-        """Give them a moment to save their state."""
+    def _close_attached(self) -> None:
+        """Ends the input of attached programs, and gives them a moment to save their state."""
         for connection in self._attached.values():
             with connection, suppress(OSError):
                 connection.shutdown(socket.SHUT_WR)
@@ -168,8 +166,7 @@ class Sandbox:
     def _ready(self) -> Session | None:
         """A live session, or None if the venture is stopped. A session is registered before the stop is checked."""
         if self._session and not self._session.is_ready():
-            why = _WHY.get(self._end("sandbox"), "the sandbox failed")
-            self._notice = f"[Background programs were ended because {why}.]\n"
+            self._notice = f"[Background programs were ended because {self._end_failed()}.]\n"
         if self._session is None and not self._stopped():
             self._start()
         if self._stopped():
@@ -194,11 +191,15 @@ class Sandbox:
         with self._session_cleanup:
             return session.kill(cause) if session else cause
 
+    def _end_failed(self) -> str:
+        """Ends a session that no longer answers, and says why it failed."""
+        return _WHY.get(self._end("sandbox"), "the sandbox failed")
+
     def _execute(self, session: Session, command: str, timeout_s: float, output: Output) -> int | EndedBy:
         pipe, their_end = os.pipe()
         try:
             try:
-                session.send("run", *self._confined("/bin/bash", "-c", "--", command), fd=their_end)
+                session.send("run", *self._within_disk_limit("/bin/bash", "-c", "--", command), fd=their_end)
             finally:
                 os.close(their_end)
             os.set_blocking(pipe, False)
@@ -233,12 +234,12 @@ class Sandbox:
                 session.send("cancel")
                 deadline, cancelled = now + _CANCEL_S, True
 
-    def _confined(self, *argv: str) -> tuple[str, ...]:
+    def _within_disk_limit(self, *argv: str) -> tuple[str, ...]:
         """On a full disk a program can delete files, but not write to them."""
         return ("/bin/bash", "-c", 'ulimit -f 0 && exec "$@"', "bash", *argv) if self._disk.full else argv
 
     def _rlimits(self) -> list[str]:
-        # The first two stand behind the watchdog. They count threads and reserved memory, so they must be looser.
+        # The first two back up the watchdog. They count threads and reserved memory, so they must be looser.
         limits = {
             resource.RLIMIT_NPROC: self._settings.processes * usage.THREADS_PER_PROCESS + 16,
             resource.RLIMIT_DATA: (self._settings.memory_mb * 2 + 1024) * MB,
@@ -253,21 +254,20 @@ class Sandbox:
         with os.fdopen(os.memfd_create("write"), "wb") as copy:
             copy.write(data)
             copy.flush()
-            self._ask(f"Cannot write {path}", "write", _file_path(path), fd=copy.fileno())
+            self._request(f"Cannot write {path}", "write", _file_path(path), fd=copy.fileno())
 
     def _running(self) -> Session:
         if session := self._ready():
             return session
         raise SolventError("The venture is stopped.")
 
-    def _ask(self, failure: str, *fields: str, fd: int) -> None:
+    def _request(self, failure: str, *fields: str, fd: int) -> None:
         session = self._running()
         try:
             session.send(*fields, fd=fd)
             reply = session.receive()
         except Lost as error:
-            why = _WHY.get(self._end("sandbox"), "the sandbox failed")
-            raise SolventError(f"{failure}: all programs were ended because {why}.") from error
+            raise SolventError(f"{failure}: all programs were ended because {self._end_failed()}.") from error
         if isinstance(reply, str):
             raise SolventError(f"{failure}: {reply}.", "Paths start from /workspace.")
 

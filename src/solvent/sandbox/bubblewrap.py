@@ -1,4 +1,4 @@
-"""What a sandbox holds, as bubblewrap's command line."""
+"""Builds bubblewrap's command line: the files, mounts and isolation of a sandbox."""
 
 import os
 import shutil
@@ -16,13 +16,13 @@ HOME = "/home/agent"
 INSIDE = "/run/solvent/inside"
 BROWSER = "/run/solvent/browser"
 _PYTHON = "/run/solvent/python"
-_STAND_INS = "/run/solvent/bin"
+_SHIMS = "/run/solvent/bin"
 
 ENV = {
     "HOME": HOME,
     "USER": "agent",
     "SHELL": "/bin/bash",
-    "PATH": f"{HOME}/.local/bin:/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:{_STAND_INS}",
+    "PATH": f"{HOME}/.local/bin:/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:{_SHIMS}",
     "LANG": "C.UTF-8",
     "TERM": "dumb",
     "PAGER": "cat",
@@ -89,7 +89,7 @@ def browser() -> Path | None:
     return next((path for path in (*map(Path, packaged), *downloaded) if path.exists()), None)
 
 
-class Walls:
+class Launch:
     """The arguments and open descriptors for one start of bubblewrap. `cleanup` closes the descriptors."""
 
     def __init__(self, cleanup: ExitStack, registry: Path, mounts: Sequence[Mount], files: Mapping[str, str]) -> None:
@@ -106,17 +106,12 @@ class Walls:
             raise SolventError(cause, "Run `sudo apt-get install bubblewrap`.")
         arguments = [*(_AS_ROOT if os.geteuid() == 0 else ()), bwrap, *_ISOLATION, "--info-fd", str(info_fd)]
         if program := syscalls.program():
-            arguments += ["--seccomp", self._holding(program)]
+            arguments += ["--seccomp", self._memory_file(program)]
         for path, text in self._files.items():
-            arguments += ["--file", self._holding(text.encode()), path]
+            arguments += ["--file", self._memory_file(text.encode()), path]
         # Debian has no `python`, which is what models type.
-        arguments += [
-            "--perms",
-            "0755",
-            "--file",
-            self._holding(b'#!/bin/sh\nexec python3 "$@"\n'),
-            f"{_STAND_INS}/python",
-        ]
+        shim = self._memory_file(b'#!/bin/sh\nexec python3 "$@"\n')
+        arguments += ["--perms", "0755", "--file", shim, f"{_SHIMS}/python"]
         arguments += self._system()
         for mount in self._mounts:
             arguments += self._mount(mount)
@@ -167,7 +162,7 @@ class Walls:
             place = above.source / PurePosixPath(mount.target).relative_to(above.target)
             os.close(open_source(place if is_folder or os.path.lexists(place) else place.parent, self._registry))
 
-    def _holding(self, data: bytes) -> str:
+    def _memory_file(self, data: bytes) -> str:
         fd = self._keep(os.memfd_create("solvent"))
         os.pwrite(fd, data, 0)
         return str(fd)
@@ -181,8 +176,8 @@ class Walls:
 def open_source(path: Path, registry: Path) -> int:
     """Open a folder (made if missing) or regular file, following no link that an agent could have made.
 
-    Links are the owner's as far down as the entries of the venture's folder, which is where `path` and the registry
-    part ways.
+    Links are followed only down to the entries of the venture's folder, since those are the owner's. That folder is
+    the common parent of `path` and `registry`.
     """
     trusted = len(Path(os.path.commonpath([path, registry])).parts) + 1
     root, rest = Path(*path.parts[:trusted]), path.parts[trusted:]
@@ -217,7 +212,7 @@ def _covering(mount: Mount, mounts: Sequence[Mount]) -> Mount | None:
 def _pinned(mounts: Sequence[Mount]) -> list[Mount]:
     """Mounts from the outside in, the last for each target, with each folder on the way to one made a mount too.
 
-    A mount cannot be renamed. Otherwise an agent could move a hidden folder's parent, and find it bare next shift.
+    A mount cannot be renamed. Otherwise an agent could move a hidden folder's parent, and find it uncovered next shift.
     """
     by_target = {}
     for mount in mounts:

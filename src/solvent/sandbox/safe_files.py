@@ -1,4 +1,4 @@
-"""The one way for the trusted side into a workspace.
+"""Reads and writes workspace files from the trusted side, which must use nothing else.
 
 An agent can swap any name there for a link or a FIFO at any moment. So each step down a path is taken from the open
 folder above it, never through a link, and a file is judged by its open descriptor. `root` itself is trusted.

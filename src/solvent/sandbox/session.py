@@ -1,4 +1,4 @@
-"""One life of a sandbox: bubblewrap with the executor in it, from start to kill, under the watchdog."""
+"""One run of bubblewrap with the executor inside it, from start to kill, and the watchdog that enforces limits."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from typing import Literal
 
 from solvent.core.errors import SolventError
 from solvent.sandbox import processes
-from solvent.sandbox.bubblewrap import Mount, Walls
+from solvent.sandbox.bubblewrap import Launch, Mount
 
 EndedBy = Literal["timeout", "memory", "processes", "disk", "stopped", "sandbox"]
 
@@ -24,7 +24,7 @@ _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class Lost(Exception):
-    """The executor died, or answered out of turn."""
+    """The executor died, or sent something unexpected."""
 
 
 class Session:
@@ -85,7 +85,7 @@ class Session:
         raise Lost
 
     def is_ready(self) -> bool:
-        """Between requests, a healthy executor has nothing to say."""
+        """Whether it can take a request. Output between requests means that the executor has failed."""
         return not self._over.is_set() and not has_input(self.channel, 0)
 
     def kill(self, cause: EndedBy) -> EndedBy:
@@ -110,15 +110,15 @@ class Session:
         with os.fdopen(info, "rb") as report:
             with ExitStack() as opened:
                 opened.callback(os.close, their_info)
-                walls = Walls(opened, registry, mounts, files)
-                command = walls.command(their_info)
+                launch = Launch(opened, registry, mounts, files)
+                command = launch.command(their_info)
                 bwrap = self._threads.submit(
                     lambda: subprocess.Popen(
                         command,
                         stdin=channel.fileno(),
                         stdout=subprocess.DEVNULL,
                         stderr=subprocess.PIPE,
-                        pass_fds=[their_info, *walls.fds],
+                        pass_fds=[their_info, *launch.fds],
                         env={"PATH": os.defpath},
                         cwd="/",
                         start_new_session=True,
@@ -138,7 +138,7 @@ class Session:
 
 
 def has_input(connection: socket.socket, wait_s: float) -> bool:
-    """Whether the other end has spoken or gone."""
+    """Whether the other end has sent something, or closed the connection."""
     events = select.poll()
     events.register(connection, select.POLLIN)
     return bool(events.poll(wait_s * 1000))

@@ -32,7 +32,7 @@ def _setuid(position: int) -> tuple[int, int, int]:
 
 
 _REFUSED = {
-    # The owner's kernel keyring, and a virtual machine's line to its host, belong to no namespace.
+    # The owner's kernel keyring, and a virtual machine's socket to its host, belong to no namespace.
     "add_key": _Refused(248, 217),
     "request_key": _Refused(249, 218),
     "keyctl": _Refused(250, 219),
@@ -54,7 +54,7 @@ _REFUSED = {
     "ptrace": _Refused(101, 117),
     "process_vm_writev": _Refused(311, 271),
     "pidfd_getfd": _Refused(438, 438),
-    # Common roads to faults in the kernel.
+    # Kernel exploits often use these.
     "bpf": _Refused(321, 280),
     "perf_event_open": _Refused(298, 241),
     "userfaultfd": _Refused(323, 282),

@@ -1,4 +1,4 @@
-"""The one way for the trusted side to reach a URL that an agent chose."""
+"""HTTP transports for URLs that an agent chose. The trusted side must use these, which refuse private addresses."""
 
 import re
 import socket
@@ -57,7 +57,7 @@ class SimulatedTransport(httpx2.HTTPTransport):
         return super().handle_request(rerouted)
 
 
-def way_out(
+def make_transport(
     allowed_private: Collection[str], simulated_web: str | None, trust: ssl.SSLContext | None = None
 ) -> httpx2.HTTPTransport:
     return SimulatedTransport(simulated_web) if simulated_web else PublicTransport(allowed_private, trust)

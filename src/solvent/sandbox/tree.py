@@ -1,4 +1,4 @@
-"""Folders that agents write to, as they are: unlike `reader`, with folders, links and any name. No link is followed."""
+"""Walks agents' folders exactly: unlike `safe_files`, it lists folders, links and any name. No link is followed."""
 
 import os
 import shutil

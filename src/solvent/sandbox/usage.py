@@ -21,7 +21,7 @@ _BLOCK = 4096
 _MAX_DEPTH = 100
 _RECOUNT_EVERY_S = 30
 _ENTRIES_A_SECOND = 10_000
-"""Of a command's running time. Counting that many takes a few hundredths as long."""
+"""A command is followed by a recount if there are at most this many files for each second that it ran."""
 _HOST_FLOOR = 64 * MB
 
 
@@ -109,7 +109,7 @@ class Disk:
     def _under(self, handle: int, seen: set[tuple[int, int]], depth: int) -> int:
         """`handle` is an O_PATH descriptor, which even a locked folder gives."""
         found = os.fstat(handle)
-        if not _first_sight(found, seen):
+        if not _is_new(found, seen):
             return 0
         if not depth:
             return self._limit
@@ -129,7 +129,7 @@ class Disk:
         with suppress(OSError):
             found = os.stat(name, dir_fd=folder, follow_symlinks=False)
             if not stat.S_ISDIR(found.st_mode):
-                return _size(found) if found.st_nlink == 1 or _first_sight(found, seen) else 0
+                return _size(found) if found.st_nlink == 1 or _is_new(found, seen) else 0
             handle = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
             try:
                 return self._under(handle, seen, depth - 1)
@@ -146,12 +146,12 @@ def _deleted_but_open(proc: int) -> int:
             for descriptor in descriptors:
                 with suppress(OSError):
                     found = descriptor.stat()
-                    if stat.S_ISREG(found.st_mode) and not found.st_nlink and _first_sight(found, seen):
+                    if stat.S_ISREG(found.st_mode) and not found.st_nlink and _is_new(found, seen):
                         total += _size(found)
     return total
 
 
-def _first_sight(found: os.stat_result, seen: set[tuple[int, int]]) -> bool:
+def _is_new(found: os.stat_result, seen: set[tuple[int, int]]) -> bool:
     count = len(seen)
     seen.add((found.st_dev, found.st_ino))
     return len(seen) > count

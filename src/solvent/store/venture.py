@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -32,6 +32,17 @@ CURRENCY = Fact[str]("currency", "")
 SIMULATED = Fact[bool]("simulated", False)
 
 
+class Vault(Part):
+    """A service that holds secrets. It is asked for those that `.env` and the environment lack."""
+
+    FILE = "vault"
+
+    def __init__(self, key: "Callable[[Venture], str]", secret: "Callable[[Venture, str], str | None]") -> None:
+        self.key = key
+        """Gives the name of the secret that opens it."""
+        self.secret = secret
+
+
 class Venture:
     def __init__(
         self,
@@ -39,14 +50,12 @@ class Venture:
         clock: Clock,
         features: Sequence[Listing],
         environ: Mapping[str, str] = os.environ,
-        vault: "Callable[[Venture, str], str | None] | None" = None,
     ) -> None:
         self.folder = folder
         self.clock = clock
         self.features = features
         self._parts: dict[tuple[type[Part], bool], Sequence[Any]] = {}
         self._environ = environ
-        self._vault = vault
         self.simulated_web: str | None = None
         """While a rehearsal has the venture on its stage: the server that answers for the whole web."""
         self.model_cap: int | None = None
@@ -58,9 +67,12 @@ class Venture:
 
     @cached_property
     def secrets(self) -> Secrets:
-        secrets = Secrets(self.folder.env, self._environ, partial(self._vault, self) if self._vault else None)
+        secrets = Secrets(self.folder.env, self._environ, self._ask_vaults)
         self._load(secrets)
         return secrets
+
+    def _ask_vaults(self, name: str) -> str | None:
+        return next(filter(None, (vault.secret(self, name) for vault in self.parts(Vault))), None)
 
     def _load(self, secrets: Secrets) -> None:
         secrets.reload()
@@ -201,7 +213,7 @@ class Venture:
 
     def another(self) -> "Venture":
         """A handle with a connection of its own, for a long read that must not keep other threads waiting."""
-        return Venture(self.folder, self.clock, self.features, self._environ, self._vault)
+        return Venture(self.folder, self.clock, self.features, self._environ)
 
     def close(self) -> None:
         self.__dict__.pop("log", None)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from solvent.connectors.web import write_action
 from solvent.core.errors import SolventError
-from solvent.sandbox.proxy import ProxiedRequest
+from solvent.sandbox.proxy.rules import ProxiedRequest
 
 FORM = "multipart/form-data; boundary=B"
 KINDS = (FORM, "multipart/form-data", "application/json", "application/x-www-form-urlencoded", "")

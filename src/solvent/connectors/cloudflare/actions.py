@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import StringConstraints
@@ -29,13 +29,37 @@ def missing(venture: Venture) -> list[str]:
     return http.unset(venture, "Cloudflare", venture.settings.table(CloudflareSettings).token)
 
 
-def _shown(_: str, names: list[str]) -> Iterator[str]:
+def _not_hidden(_: str, names: list[str]) -> Iterator[str]:
     for name in names:
         if not any(part.startswith(".") for part in name.removeprefix(".well-known/").split("/")):
             yield name
 
 
-class DeployArgs(Args):
+class SiteArgs(Args):
+    name: SiteName
+
+
+S = TypeVar("S", bound=SiteArgs)
+
+
+class _SiteAction(Action[S]):
+    resumable = True
+
+    def missing(self, call: Call[S]) -> list[str]:
+        return missing(call.venture)
+
+    def subject(self, call: Call[S]) -> str:
+        return sites.subject(call.args.name)
+
+    def scope(self, call: Call[S]) -> str:
+        return call.args.name
+
+    def terms(self, call: Call[S]) -> Mapping[str, str]:
+        settings = call.venture.settings.table(CloudflareSettings)
+        return {"Cloudflare account": f"{settings.account} at {urlsplit(settings.base_url).hostname}"}
+
+
+class DeployArgs(SiteArgs):
     name: SiteName
     """Lower-case letters, digits and hyphens. The same name updates the site."""
     path: Text
@@ -44,16 +68,15 @@ class DeployArgs(Args):
     """One that the owner has listed. The site keeps it from then on."""
 
 
-class Deploy(Action[DeployArgs]):
-    name = "site.deploy"
+class Deploy(_SiteAction[DeployArgs]):
+    name = sites.DEPLOY
     summary = "Publish a folder as a static site."
     args = DeployArgs
-    resumable = True
     standing = StandingGrant("updates to the site", per_day=10)
 
     def freeze(self, call: Call[DeployArgs]) -> Mapping[str, Any]:
         site = _site(call)
-        return {**outbound.freeze(call.venture, call.args.path, _shown), "follows": site.action if site else None}
+        return {**outbound.freeze(call.venture, call.args.path, _not_hidden), "follows": site.action if site else None}
 
     def check(self, call: Call[DeployArgs]) -> None:
         venture, files, site = call.venture, outbound.within(call.frozen), _site(call)
@@ -68,20 +91,11 @@ class Deploy(Action[DeployArgs]):
         elif site.live_at and not _adds_domain(call) and files == published:
             raise SolventError(f"Nothing has changed: {site.url} already has exactly these files.")
 
-    def missing(self, call: Call[DeployArgs]) -> list[str]:
-        return missing(call.venture)
-
     def is_follow_up(self, call: Call[DeployArgs]) -> bool:
         return bool(_site(call)) and not _adds_domain(call)
 
-    def subject(self, call: Call[DeployArgs]) -> str:
-        return sites.subject(call.args.name)
-
     def terms(self, call: Call[DeployArgs]) -> Mapping[str, str]:
-        return {**_account(call.venture), "Domain": _domain(call) or "none of your own"}
-
-    def scope(self, call: Call[DeployArgs]) -> str:
-        return call.args.name
+        return {**super().terms(call), "Domain": _domain(call) or "none of your own"}
 
     def card(self, call: Call[DeployArgs]) -> str:
         site = _site(call)
@@ -97,7 +111,7 @@ class Deploy(Action[DeployArgs]):
         with cloudflare:
             with http.before_the_effect():
                 sites.require_ours(venture, name, scripts := cloudflare.scripts())
-                venture.store.put(sites.SUBDOMAIN, cloudflare.subdomain())
+                sites.SUBDOMAIN.put(venture, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
                 uploaded = call.key in scripts.get(name, ())  # before a stop
                 read = partial(outbound.content, venture, files)
@@ -136,11 +150,6 @@ class Deploy(Action[DeployArgs]):
         sites.record(venture, Site(name, url, domain, call.id, call.caller.agent, now, live_at, None))
 
 
-def _account(venture: Venture) -> dict[str, str]:
-    settings = venture.settings.table(CloudflareSettings)
-    return {"Cloudflare account": f"{settings.account} at {urlsplit(settings.base_url).hostname}"}
-
-
 def _site(call: Call[DeployArgs]) -> Site | None:
     return sites.deployed(call.venture).get(call.args.name)
 
@@ -174,7 +183,7 @@ def _free_zone(cloudflare: Cloudflare, call: Call[DeployArgs]) -> str | None:
     if users == {call.args.name}:
         return None
     zone = cloudflare.zone_of(domain)
-    if users or cloudflare.leads_somewhere(zone, domain):
+    if users or cloudflare.has_address_record(zone, domain):
         raise Failed(f"{domain} already leads somewhere, and its DNS is left alone.", "Use another subdomain.")
     return zone
 
@@ -204,45 +213,28 @@ def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...],
     )
 
 
-class RemoveArgs(Args):
-    name: SiteName
-
-
-class Remove(Action[RemoveArgs]):
+class Remove(_SiteAction[SiteArgs]):
     name = "site.remove"
     summary = "Take one of the venture's sites down."
-    args = RemoveArgs
-    resumable = True
+    args = SiteArgs
     policy: Policy = "announce"
     common = False
 
     def available(self, venture: Venture, agent: str) -> bool:
         return bool(sites.deployed(venture))
 
-    def check(self, call: Call[RemoveArgs]) -> None:
+    def check(self, call: Call[SiteArgs]) -> None:
         sites.require(call.venture, call.args.name)
 
-    def missing(self, call: Call[RemoveArgs]) -> list[str]:
-        return missing(call.venture)
-
-    def subject(self, call: Call[RemoveArgs]) -> str:
-        return sites.subject(call.args.name)
-
-    def terms(self, call: Call[RemoveArgs]) -> Mapping[str, str]:
-        return _account(call.venture)
-
-    def scope(self, call: Call[RemoveArgs]) -> str:
-        return call.args.name
-
-    def run(self, call: Call[RemoveArgs]) -> Receipt:
+    def run(self, call: Call[SiteArgs]) -> Receipt:
         sites.take_down(call.venture, sites.require(call.venture, call.args.name))
         return Receipt(f"{call.args.name} is down.", {"site": call.args.name})
 
-    def look_up(self, call: Call[RemoveArgs]) -> Receipt | Literal["absent"]:
+    def look_up(self, call: Call[SiteArgs]) -> Receipt | Literal["absent"]:
         with Cloudflare(call.venture) as cloudflare:
             if call.args.name in cloudflare.scripts():
                 return "absent"
         return Receipt(f"{call.args.name} is down.", {"site": call.args.name})
 
-    def record(self, call: Call[RemoveArgs], receipt: Receipt) -> None:
+    def record(self, call: Call[SiteArgs], receipt: Receipt) -> None:
         sites.record_removal(call.venture, call.args.name)

@@ -167,7 +167,7 @@ class Cloudflare(http.Api):
             )
         return max(zones, key=lambda zone: len(zone.name)).id
 
-    def leads_somewhere(self, zone: str, domain: str) -> bool:
+    def has_address_record(self, zone: str, domain: str) -> bool:
         records = self._all(_Record, f"/zones/{zone}/dns_records", name=domain)
         return any(record.type in ("A", "AAAA", "CNAME") for record in records)
 

@@ -8,9 +8,10 @@ from hashlib import sha256
 from solvent.connectors import http
 from solvent.connectors.cloudflare import actions, sites
 from solvent.connectors.cloudflare.api import Cloudflare
+from solvent.connectors.cloudflare.events import SiteRemoved
 from solvent.connectors.cloudflare.settings import CloudflareSettings
-from solvent.core.errors import SolventError
-from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile, Section
+from solvent.core.events import SOLVENT
+from solvent.gate.features import Check, Chore, Feature, Missing, Reconcile, Section
 from solvent.screening import outbound
 from solvent.store.venture import Venture
 
@@ -26,17 +27,14 @@ def _brief(venture: Venture, agent: str) -> str:
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
-    try:
-        with Cloudflare(venture) as cloudflare:
-            cloudflare.scripts()
-            venture.store.put(sites.SUBDOMAIN, subdomain := cloudflare.subdomain())
-            for domain in venture.settings.table(CloudflareSettings).domains:
-                cloudflare.leads_somewhere(cloudflare.zone_of(domain), domain)
-            yield Check("Cloudflare", "pass", f"The token works. Sites go on {subdomain}.workers.dev.")
-            if live:
-                yield _trial(venture, cloudflare)
-    except SolventError as error:
-        yield http.failed_check("Cloudflare", error)
+    with Cloudflare(venture) as cloudflare:
+        cloudflare.scripts()
+        sites.SUBDOMAIN.put(venture, subdomain := cloudflare.subdomain())
+        for domain in venture.settings.table(CloudflareSettings).domains:
+            cloudflare.has_address_record(cloudflare.zone_of(domain), domain)
+        yield Check("Cloudflare", "pass", f"The token works. Sites go on {subdomain}.workers.dev.")
+        if live:
+            yield _trial(venture, cloudflare)
 
 
 def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
@@ -63,7 +61,7 @@ def _reconcile(venture: Venture) -> Iterator[str]:
     for name in sorted(known.keys() - there):
         with venture.store.write():
             sites.record_removal(venture, name)
-            venture.log.append("site.removed", {"site": name}, standing="confirmed")
+            venture.log.append(SiteRemoved(site=name), actor=SOLVENT)
         yield f"The site {name} is no longer on Cloudflare."
     for name in sorted(there - known.keys()):
         yield f"The site {name} is on Cloudflare, but not in these records. Deploy it again, or delete it there."
@@ -75,6 +73,6 @@ FEATURE = Feature(
     Section("Sites", _brief, 600),
     Chore("live sites", timedelta(minutes=15), sites.watch),
     Missing(actions.missing),
-    Checks(_checks),
+    http.checks("Cloudflare", _checks),
     Reconcile(_reconcile),
 )

@@ -13,10 +13,12 @@ from solvent.core.text import nearest
 from solvent.gate import alerts, grants, news, public
 from solvent.gate.action import Failed
 from solvent.screening import outbound
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 FRONT = "index.html"
-SUBDOMAIN = "cloudflare.subdomain"
+DEPLOY = "site.deploy"
+SUBDOMAIN = Fact[str | None]("cloudflare.subdomain", None)
 OVERDUE_AFTER = timedelta(hours=1)
 
 
@@ -59,7 +61,7 @@ def subject(name: str) -> str:
 
 
 def address(venture: Venture, name: str, domain: str | None) -> str:
-    host = domain or f"{name}.{venture.store.get(SUBDOMAIN)}.workers.dev"
+    host = domain or f"{name}.{SUBDOMAIN.get(venture)}.workers.dev"
     return venture.settings.table(CloudflareSettings).site_url.replace("{host}", host) + "/"
 
 
@@ -84,7 +86,7 @@ def record(venture: Venture, site: Site) -> None:
 def record_removal(venture: Venture, name: str) -> None:
     venture.store.run("UPDATE sites SET removed_at = ? WHERE name = ?", venture.now(), name)
     alerts.clear(venture, f"site:{name}")
-    grants.end(venture, "site.deploy", name)
+    grants.end(venture, DEPLOY, name)
     public.taken_down(venture, f"site:{name}")
 
 

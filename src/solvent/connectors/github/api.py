@@ -8,9 +8,11 @@ from solvent.connectors.github.settings import GithubSettings
 from solvent.gate import writes
 from solvent.gate.action import Failed
 from solvent.screening import outbound
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-_MADE = "github.repositories"
+_MADE = Fact[list[int]]("github.repositories", [])
+"""The IDs of the repositories that this venture created."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,11 @@ class Github(http.Api):
             raise
 
     def is_ours(self, repository: Repository) -> bool:
-        """The mark in its description serves until its ID is recorded, after which the description is free."""
-        store = self._venture.store
-        with store.write():
-            made = store.get(_MADE, [])
+        """It is first known by the mark in its description, and from then on by its ID."""
+        with self._venture.store.write():
+            made = _MADE.get(self._venture)
             if repository.id not in made and outbound.mark(self._venture) in (repository.description or ""):
-                store.put(_MADE, made := [*made, repository.id])
+                _MADE.put(self._venture, made := [*made, repository.id])
         return repository.id in made
 
     def own(self, name: str) -> Repository:

@@ -6,7 +6,7 @@ from solvent.connectors import http
 from solvent.connectors.github import actions, git, pushes
 from solvent.connectors.github.api import Github
 from solvent.core.errors import SolventError
-from solvent.gate.features import Check, Checks, Feature, Missing, Section
+from solvent.gate.features import Check, Feature, Missing, Section
 from solvent.screening import outbound
 from solvent.store.venture import Venture
 
@@ -17,13 +17,10 @@ def _brief(venture: Venture, agent: str) -> str:
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
-    try:
-        with Github(venture) as github, git.clean_copy(github.token) as copy:
-            yield Check("GitHub", "pass", f"The token is {github.login}'s, and git is installed.")
-            if live:
-                yield _trial(venture, github, copy)
-    except SolventError as error:
-        yield http.failed_check("GitHub", error)
+    with Github(venture) as github, git.clean_copy(github.token) as copy:
+        yield Check("GitHub", "pass", f"The token is {github.login}'s, and git is installed.")
+        if live:
+            yield _trial(venture, github, copy)
 
 
 def _trial(venture: Venture, github: Github, copy: git.Copy) -> Check:
@@ -49,5 +46,5 @@ FEATURE = Feature(
     actions.PushFiles(),
     Section("Repositories", _brief, 500),
     Missing(actions.missing),
-    Checks(_checks),
+    http.checks("GitHub", _checks),
 )

@@ -61,11 +61,8 @@ def _text(part: Any) -> str:
 
 class _Exchange:
     def __init__(self, venture: Venture, server: str) -> None:
-        self._venture, self._settings, self._name = (
-            venture,
-            venture.settings.named(McpSettings)[server],
-            f"The MCP server {server}",
-        )
+        self._venture, self._name = venture, f"The MCP server {server}"
+        self._settings = venture.settings.named(McpSettings)[server]
         self._run = writes.current()
         self._asked = False
         self._refusal: SolventError | None = None
@@ -75,23 +72,23 @@ class _Exchange:
 
     def run(self, ask: Callable[[Client], Awaitable[T]]) -> T:
         answers: list[T] = []
-        with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+        with tempfile.TemporaryFile("w+", errors="replace") as stderr:
             try:
-                asyncio.run(self._talk(ask, answers, complaints))
+                asyncio.run(self._talk(ask, answers, stderr))
             except Exception as error:  # the SDK raises many kinds, in groups; an untidy ending spoils no answer
                 if not answers:
-                    complaints.seek(0)
-                    raise self._fault(error, complaints.read(100_000)[-300:]) from error
+                    stderr.seek(0)
+                    raise self._fault(error, stderr.read(100_000)[-300:]) from error
         if not answers:
             raise self._fault(TimeoutError("it took too long, or the venture was stopped"), "")
         return answers[0]
 
-    async def _talk(self, ask: Callable[[Client], Awaitable[T]], answers: list[T], complaints: TextIO) -> None:
+    async def _talk(self, ask: Callable[[Client], Awaitable[T]], answers: list[T], stderr: TextIO) -> None:
         async with anyio.create_task_group() as group, AsyncExitStack() as stack:
             if self._run:
                 group.start_soon(self._watch, self._run, group.cancel_scope)
             group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
-            transport = await self._transport(stack, complaints)
+            transport = await self._transport(stack, stderr)
             client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
             group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
             writes.starting(self._run)
@@ -107,26 +104,26 @@ class _Exchange:
                 await anyio.sleep(0.05)
         scope.cancel()
 
-    async def _transport(self, stack: AsyncExitStack, complaints: TextIO) -> Any:
+    async def _transport(self, stack: AsyncExitStack, stderr: TextIO) -> Any:
         settings = self._settings
         if settings.url is None:
             program, *words = settings.command
             root = self._venture.folder.root
-            return stdio_client(
-                StdioServerParameters(command=program, args=words, env=self._secrets, cwd=root), complaints
-            )
+            return stdio_client(StdioServerParameters(command=program, args=words, env=self._secrets, cwd=root), stderr)
         headers = {"Authorization": f"Bearer {self._secrets['token']}"} if settings.token else {}
-        web = httpx2.AsyncClient(headers=headers, timeout=settings.timeout_s, event_hooks={"response": [self._see]})
+        web = httpx2.AsyncClient(
+            headers=headers, timeout=settings.timeout_s, event_hooks={"response": [self._note_refusal]}
+        )
         return streamable_http_client(settings.url, http_client=await stack.enter_async_context(web))
 
-    async def _see(self, response: httpx2.Response) -> None:
+    async def _note_refusal(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
             self._refusal = http.fault(self._name, response.status_code, headers=response.headers)
 
-    def _fault(self, error: BaseException, complaint: str) -> SolventError:
+    def _fault(self, error: BaseException, stderr: str) -> SolventError:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        said = line(f"{error or type(error).__name__} {complaint}", 500)
+        said = line(f"{error or type(error).__name__} {stderr}", 500)
         if isinstance(self._refusal, Failed):
             return Failed(f"{self._refusal.cause} {said}", self._refusal.fix, temporary=self._refusal.temporary)
         if not self._asked:

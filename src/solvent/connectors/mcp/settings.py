@@ -33,7 +33,7 @@ class McpSettings(Table):
     """How long to wait for the server to start, and then for a call."""
 
     @model_validator(mode="after")
-    def _one_way_in(self) -> Self:
+    def _command_or_url(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("needs either command or url")
         if (self.token and self.command) or (self.env and self.url):

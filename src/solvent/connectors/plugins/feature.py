@@ -10,6 +10,7 @@ from typing import Any
 
 from solvent.core.text import line
 from solvent.core.validation import Args
+from solvent.gate import catalogs
 from solvent.gate.action import Action, Call
 from solvent.gate.features import Check, Checks, Feature, Guard, Missing, MoreActions, declared_actions
 from solvent.screening import screen
@@ -49,20 +50,22 @@ def installed() -> tuple[_Plugin, ...]:
 def _declared(action: object) -> Action[Any]:
     if not (isinstance(action, Action) and issubclass(action.args, Args) and action.summary):
         raise TypeError("it must be a subclass of Action with name, summary and args")
-    if not re.fullmatch(r"(?!mcp\.)[a-z]\w*(\.\w+)+", action.name):
-        raise ValueError("its name must be like shop.restock, and cannot begin with mcp")
+    if not re.fullmatch(r"[a-z]\w*(\.\w+)+", action.name):
+        raise ValueError("its name must be like shop.restock")
     return action
 
 
 def _usable(venture: Venture) -> Iterator[_Plugin]:
     taken = {action.name for action in declared_actions(venture)} if installed() else set()
     for plugin in installed():
-        if plugin.action and plugin.action.name in taken:
-            yield _Plugin(plugin.source, None, f"there is already an action {plugin.action.name}")
-            continue
-        if plugin.action:
-            taken.add(plugin.action.name)
-        yield plugin
+        name = plugin.action.name if plugin.action else ""
+        if name in taken:
+            yield _Plugin(plugin.source, None, f"there is already an action {name}")
+        elif name.startswith(catalogs.prefixes(venture)):
+            yield _Plugin(plugin.source, None, f"its name cannot begin with {name.partition('.')[0]}")
+        else:
+            taken |= {name} if name else set()
+            yield plugin
 
 
 def _actions(venture: Venture) -> list[Action[Any]]:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from solvent.connectors.web import typed
+from solvent.connectors.web import typed_messages
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import untrusted
@@ -37,7 +37,7 @@ class _Browsing(Action[A]):
         if call.caller.sandbox is None:
             raise Failed("The browser lives only as long as a shift.", "Its policy must be allow or announce.")
         try:
-            browser = Browser(call.caller.sandbox, partial(typed.remember, call.venture, call.caller))
+            browser = Browser(call.caller.sandbox, partial(typed_messages.remember, call.venture, call.caller))
             seen = self.use(browser, call.args)
         except SolventError as error:
             raise Failed(untrusted(error.cause), error.fix) from error
@@ -50,8 +50,8 @@ class _Browsing(Action[A]):
 
 
 def _fitted(page: Page, start: int) -> str:
-    room = LARGEST_PAGE - len(f"{page.title}{page.url}".encode())
-    text = page.text.encode()[:room].decode(errors="ignore")
+    space = LARGEST_PAGE - len(f"{page.title}{page.url}".encode())
+    text = page.text.encode()[:space].decode(errors="ignore")
     return str(page if text == page.text else Page(page.url, page.title, text, start + len(text)))
 
 

@@ -34,10 +34,10 @@ def list_hosts(ctx: typer.Context, as_json: Json = False) -> None:
     Example: solvent hosts
     """
     if ctx.invoked_subcommand is None:
-        from solvent.connectors.web import views as hosts
+        from solvent.connectors.web import views
 
         venture = opened(ctx)
-        found = hosts.listing(venture)
+        found = views.listing(venture)
         text = "\n".join(_line(venture, host) for host in found) or "No host is granted: agents can only read the web."
         answer(as_json, [_document(host) for host in found], text)
 
@@ -55,10 +55,10 @@ def grant(
 
     Example: solvent hosts grant forum.example.com --per-day 5 --until friday
     """
-    from solvent.connectors.web import views as hosts
+    from solvent.connectors.web import views
 
     venture = opened(ctx)
-    given = hosts.grant(venture, host, per_day, until, agent)
+    given = views.grant(venture, host, per_day, until, agent)
     answer(as_json, _document(given), _line(venture, given))
 
 
@@ -68,7 +68,7 @@ def revoke(ctx: typer.Context, host: Name, as_json: Json = False) -> None:
 
     Example: solvent hosts revoke forum.example.com
     """
-    from solvent.connectors.web import views as hosts
+    from solvent.connectors.web import views
 
-    name = hosts.revoke(opened(ctx), host)
+    name = views.revoke(opened(ctx), host)
     answer(as_json, {"host": name, "revoked": True}, f"{name} is revoked. Any account there is yours to close.")

@@ -6,7 +6,7 @@ from solvent.connectors.web import announcements, browser_actions, fetch_action,
 from solvent.connectors.web.rules import ShiftRules
 from solvent.gate.action import Caller
 from solvent.gate.features import AfterShift, Checks, Chore, Feature, SandboxProxy, Section
-from solvent.sandbox.proxy import Proxy
+from solvent.sandbox.proxy.server import Proxy
 from solvent.store.venture import Venture
 
 

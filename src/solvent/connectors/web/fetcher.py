@@ -54,16 +54,16 @@ def fetch(
     """
     import httpx2
 
-    from solvent.sandbox.transport import way_out
+    from solvent.sandbox.transport import make_transport
 
     asked = target = address(url)
     require_read(asked)
     deadline = time.monotonic() + PATIENCE_S
-    transport = way_out(venture.settings.table(WebSettings).allow_private, venture.simulated_web)
+    transport = make_transport(venture.settings.table(WebSettings).allow_private, venture.simulated_web)
     with httpx2.Client(transport=transport, headers=_HEADERS) as client:
         for _ in range(MOST_REDIRECTS + 1):
             reach.require_allowed(venture, target)
-            reach.take_turn(venture)
+            reach.count_request(venture)
             status, content = 0, b""
             try:
                 response, content = _get(client, target, limit, deadline)

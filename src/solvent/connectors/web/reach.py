@@ -5,16 +5,18 @@ from fnmatch import fnmatchcase
 from posixpath import normpath
 from urllib.parse import unquote, urlsplit
 
+from solvent.connectors.web.events import WebRead
 from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
 from solvent.gate.action import NotYet
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.screening import screen
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-READ = "web.read"
 LONGEST_URL = 8000
-_MINUTE = "web.minute"
+_REQUESTS = Fact[dict[str, int]]("web.minute", {})
+"""How many were made in the latest minute."""
 _PUBLISHED_KEYS = re.compile(rb"A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35}")
 """Sites put these in their own signed downloads and embedded maps."""
 
@@ -62,17 +64,16 @@ def require_no_secrets(venture: Venture, what: str, text: str) -> None:
     screen.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))
 
 
-def take_turn(venture: Venture) -> None:
+def count_request(venture: Venture) -> None:
     """Counts one request against the cap that all of the venture's processes share."""
     minute, cap = f"{venture.now():%Y-%m-%dT%H:%M}", venture.settings.table(WebSettings).requests_per_minute
     with venture.store.write():
-        used = venture.store.get(_MINUTE, {}).get(minute, 0)
+        used = _REQUESTS.get(venture).get(minute, 0)
         if used >= cap:
             raise TooFast(cap)
-        venture.store.put(_MINUTE, {minute: used + 1})
+        _REQUESTS.put(venture, {minute: used + 1})
 
 
 def record_read(venture: Venture, url: str, status: int, size: int, *, actor: str, shift: int | None) -> int:
     """A status of 0 means that no answer came."""
-    data = {"host": host_of(url), "status": status, "size": size}
-    return venture.log.append(READ, data, actor=actor, shift=shift, body=url)
+    return venture.log.append(WebRead(host=host_of(url), status=status, size=size), actor=actor, shift=shift, body=url)

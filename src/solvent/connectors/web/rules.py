@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from solvent.connectors.web import announcements, credentials, hosts, reach, typed, write_action
+from solvent.connectors.web import announcements, credentials, hosts, reach, typed_messages, write_action
+from solvent.connectors.web.events import WebRefused
 from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
 from solvent.gate import gate, settlement
 from solvent.gate.action import Call, Caller, Failed, Outcome, Receipt
-from solvent.sandbox.proxy import MESSAGE, Pass, ProxiedRequest, Refusal
+from solvent.sandbox.proxy.rules import MESSAGE, Pass, ProxiedRequest, Refusal
 from solvent.screening import repeats
 from solvent.store.venture import Venture
 
@@ -26,20 +27,20 @@ class ShiftRules:
 
     def judge(self, request: ProxiedRequest) -> Refusal | Pass:
         try:
-            if request.method != MESSAGE:  # a refused message ends its WebSocket, which took a turn
-                reach.take_turn(self._venture)  # first, so that a flood of refusals cannot fill the log
+            if request.method != MESSAGE:  # a refused message ends its WebSocket, which was counted
+                reach.count_request(self._venture)  # first, so that a flood of refusals cannot fill the log
         except reach.TooFast as error:
             return Refusal(str(error), 429)
-        from_a_form = [] if request.method == MESSAGE else typed.carried_by(self._venture, self._caller, request.url)
+        from_a_form = (
+            [] if request.method == MESSAGE else typed_messages.carried_by(self._venture, self._caller, request.url)
+        )
         is_write = request.is_write or bool(from_a_form)
         try:
             terms = self._terms(request)
             write = self._write(request, from_a_form) if is_write else None
         except SolventError as error:
-            data = {"host": request.host, "write": is_write}
-            self._venture.log.append(
-                "web.refused", data, actor=self._caller.agent, shift=self._caller.shift, body=str(error)
-            )
+            refused = WebRefused(host=request.host, write=is_write)
+            self._venture.log.append(refused, actor=self._caller.agent, shift=self._caller.shift, body=str(error))
             return Refusal(str(error))
         if isinstance(write, Outcome):
             return Refusal(write.text)
@@ -68,8 +69,8 @@ class ShiftRules:
     def _terms(self, request: ProxiedRequest) -> Pass:
         venture, host = self._venture, reach.host_of(request.url)
         reach.require_allowed(venture, request.url)
-        unseen = request.url.startswith("https:") or request.host in ("127.0.0.1", "::1")
-        credential = credentials.of(venture, host) if unseen and len(host) <= 200 else None
+        encrypted_or_local = request.url.startswith("https:") or request.host in ("127.0.0.1", "::1")
+        credential = credentials.of(venture, host) if encrypted_or_local and len(host) <= 200 else None
         if credential and not hosts.is_granted(venture, host, self._caller.agent):
             credential = None
         replaced = credential.header.lower() if credential else None
@@ -78,7 +79,7 @@ class ShiftRules:
         return Pass(credential.headers, [credential.value]) if credential else Pass()
 
     def _write(self, request: ProxiedRequest, from_a_form: list[str]) -> gate.Begun | Outcome | None:
-        """None for a WebSocket's small talk, such as a heartbeat, which is screened but uses none of the grant."""
+        """None for a WebSocket's routine message, such as a heartbeat, which is screened but uses none of the grant."""
         hosts.require_granted(self._venture, reach.host_of(request.url), self._caller.agent)
         args = write_action.screened(self._venture, request, from_a_form)
         if request.method == MESSAGE and not repeats.is_post(args.text):

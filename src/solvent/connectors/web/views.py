@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.connectors.web import credentials, hosts
+from solvent.connectors.web.events import HostRevoked
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
@@ -48,7 +49,7 @@ def revoke(venture: Venture, written: str) -> str:
         for each in known:
             if each.host == host and each.grant is not None:
                 grants.revoke(venture, each.grant)
-        venture.log.append("host.revoked", {"host": host}, actor=OWNER, standing="confirmed")
+        venture.log.append(HostRevoked(host=host))
         for agent in venture.settings.staff:
             news.post(venture, agent, f"You may no longer send to {host}.", by=OWNER)
     credentials.discard(venture, host)

@@ -16,7 +16,8 @@ from solvent.core.validation import Args
 from solvent.gate import grants
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
-from solvent.sandbox.proxy import MESSAGE, ProxiedRequest, prose
+from solvent.sandbox.proxy import prose
+from solvent.sandbox.proxy.rules import MESSAGE, ProxiedRequest
 from solvent.screening import outbound, repeats, screen
 from solvent.store.venture import Venture
 
@@ -36,11 +37,11 @@ class WriteArgs(Args):
 
 def screened(venture: Venture, request: ProxiedRequest, from_a_form: Sequence[str] = ()) -> WriteArgs:
     body, kind = _unpacked(request), request.headers.get("content-type", "")
-    room = screen.require_clean_file(venture, "The request", body)
+    allowance = screen.require_clean_file(venture, "The request", body)
     if kind.lower().startswith("multipart/form-data"):
         values, files = _form(body, kind)
         for name, data in files:
-            room = screen.require_clean_file(venture, "A file in the request", data, room)
+            allowance = screen.require_clean_file(venture, "A file in the request", data, allowance)
             values += [data] if outbound.is_prose(name) else []
         kind = ""
     else:
@@ -93,7 +94,7 @@ def _form(body: bytes, kind: str) -> tuple[list[bytes], list[tuple[str, bytes]]]
 
 
 def _fields(body: bytes, encoded: bool) -> list[str]:
-    """The texts that a reader of the site may come to see. curl calls anything a form, so JSON is tried first."""
+    """The texts that a visitor to the site may come to see. curl calls anything a form, so JSON is tried first."""
     try:
         text = body.decode()
     except UnicodeDecodeError:

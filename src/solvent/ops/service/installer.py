@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from solvent.connectors.doppler.settings import DopplerSettings
 from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
@@ -15,6 +14,7 @@ from solvent.ops.service import units
 from solvent.ops.service.places import USER, Places, Served
 from solvent.ops.service.steps import Await, Remove, Run, Step, Write, call
 from solvent.runtime.wiring import open_venture
+from solvent.store.venture import Vault
 
 _HIDDEN = ("home", "root", "tmp", "var/tmp", "run/user")
 """What the system's units cannot see."""
@@ -122,9 +122,8 @@ def _require_servable(places: Places, folder: Folder, *, is_new: bool) -> None:
         raise SolventError(f"`solvent run` is already up for {root}.", "End that first: a shift under way will resume.")
     # The database stays closed, since root would leave files in it that the service cannot write.
     with open_venture(root, environ={}) as venture:
-        settings = venture.settings
-        vault = settings.find(DopplerSettings)
-        for name in {vault.token} if vault else {model.key for model in settings.models.values() if model.key}:
+        vault_keys = {vault.key(venture) for vault in venture.parts(Vault)}
+        for name in vault_keys or {model.key for model in venture.settings.models.values() if model.key}:
             if not venture.secrets.get(name):
                 fix = f"Add a line {name}=... to {folder.env}: the service does not have your shell's environment."
                 raise SolventError(f"The secret {name} is not in .env.", fix)

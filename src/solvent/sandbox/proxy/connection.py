@@ -14,7 +14,7 @@ from solvent.sandbox.addresses import AddressRefused
 from solvent.sandbox.proxy import prose, rules
 from solvent.sandbox.proxy.credential_mask import Mask
 from solvent.sandbox.proxy.rules import ProxiedRequest, Refusal
-from solvent.sandbox.proxy.upstream import Exchange, Gateway
+from solvent.sandbox.proxy.upstream import Exchange, Upstream
 from solvent.sandbox.transport import plain_url
 
 MAX_BODY = 32 << 20
@@ -38,8 +38,8 @@ class _Refused(Exception):
         self.text = text
 
 
-def serve(client: socket.socket, gateway: Gateway) -> None:
-    connection = _Connection(client, gateway)
+def serve(client: socket.socket, upstream: Upstream) -> None:
+    connection = _Connection(client, upstream)
     try:
         with suppress(OSError):  # The program hung up or fell silent, so nobody is left to tell.
             connection.serve()
@@ -48,9 +48,9 @@ def serve(client: socket.socket, gateway: Gateway) -> None:
 
 
 class _Connection:
-    def __init__(self, client: socket.socket, gateway: Gateway) -> None:
+    def __init__(self, client: socket.socket, upstream: Upstream) -> None:
         self.socket = client
-        self._gateway = gateway
+        self._upstream = upstream
         self._http = h11.Connection(h11.SERVER)
         self._tunnel: httpx2.URL | None = None
         self._method = b""
@@ -76,13 +76,13 @@ class _Connection:
             self._refuse(error.error_status_hint, "The proxy carries only well-formed HTTP/1.1 and HTTPS.")
 
     def _await_more(self) -> bytes:
-        """The start of another request. An idle connection gives up its place when others are waiting for one."""
+        """The start of another request. An idle connection gives up its slot when others are waiting for one."""
         self.socket.settimeout(_GLANCE_S)
         try:
             for _ in range(int(_IDLE_S / _GLANCE_S)):
                 with suppress(TimeoutError):
                     return self.socket.recv(65536)
-                if self._gateway.crowded:
+                if self._upstream.crowded:
                     break
             return b""
         finally:
@@ -97,7 +97,7 @@ class _Connection:
         self._send(h11.Response(status_code=200, headers=[], reason="Connection established"))
         secure = self.socket.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE
         if secure:
-            self.socket = self._gateway.server_context(host).wrap_socket(self.socket, server_side=True)
+            self.socket = self._upstream.server_context(host).wrap_socket(self.socket, server_side=True)
         self._tunnel = _parse(f"{'https' if secure else 'http'}://{target}")
         self._http = h11.Connection(h11.SERVER)
 
@@ -113,16 +113,16 @@ class _Connection:
             body = self._body(held)
             method = head.method.decode()
             request = ProxiedRequest(method, str(url), headers, body, rules.is_write(method, str(url), headers, body))
-            exchange = self._gateway.judge(request)
+            exchange = self._upstream.judge(request)
             if isinstance(exchange, Refusal):
                 raise _Refused(exchange.status, exchange.text)
-            held.callback(self._gateway.record, exchange)
+            held.callback(self._upstream.record, exchange)
             self._forward(url, exchange)
 
     def _url(self, target: str, host: str | None) -> httpx2.URL:
         tunnel = self._tunnel
         url = _parse(f"{_origin(tunnel)}{target}" if tunnel and target.startswith("/") else target)
-        # Otherwise a grant for one site would serve for any other behind the same front.
+        # Otherwise a grant for one site would serve for any other behind the same CDN.
         named = _parse(f"{url.scheme}://{host}") if host else url
         if _origin(named) != _origin(url) or (tunnel and _origin(tunnel) != _origin(url)):
             raise _Refused(421, "The Host header must name the site that was connected to.")
@@ -134,7 +134,7 @@ class _Connection:
         body = bytearray()
         while isinstance(event := self._next_event(), h11.Data):
             if len(body) <= _SMALL_BODY < len(body) + len(event.data):
-                held.enter_context(self._gateway.large_bodies)
+                held.enter_context(self._upstream.large_bodies)
             body += event.data
             if len(body) > MAX_BODY:
                 raise _Refused(413, f"A request may carry at most {MAX_BODY >> 20} MB.")
@@ -151,7 +151,7 @@ class _Connection:
         def trace(step: str, _: object) -> None:
             if step.endswith("send_request_headers.started"):
                 try:
-                    self._gateway.before_sending(exchange)
+                    self._upstream.before_sending(exchange)
                 except SolventError as error:
                     exchange.status = 403
                     raise _Refused(403, str(error)) from error
@@ -164,7 +164,7 @@ class _Connection:
             extensions={"timeout": _TIMEOUTS, "trace": trace},
         )
         try:
-            response = self._gateway.transport.handle_request(outgoing)
+            response = self._upstream.transport.handle_request(outgoing)
             try:
                 exchange.status = response.status_code
                 self._relay(response, exchange, mask)
@@ -195,14 +195,14 @@ class _Connection:
         # The record must be there by the time the program has its whole answer.
         promised = response.headers.get("content-length")
         if promised == "0" or status in (204, 304) or self._method == b"HEAD":
-            self._gateway.record(exchange)
+            self._upstream.record(exchange)
         self._send(h11.Response(status_code=status, headers=headers, reason=responses.get(status, "")))
         for chunk in response.iter_raw():
             exchange.size += len(chunk)
             if str(exchange.size) == promised:
-                self._gateway.record(exchange)
+                self._upstream.record(exchange)
             self._send(h11.Data(mask.feed(chunk)))
-        self._gateway.record(exchange)
+        self._upstream.record(exchange)
         self._send(h11.Data(mask.flush()), h11.EndOfMessage())
 
     def _switch(
@@ -210,10 +210,10 @@ class _Connection:
     ) -> None:
         from solvent.sandbox.proxy.websocket import Relay
 
-        self._gateway.record(exchange)
+        self._upstream.record(exchange)
         headers = [*headers, (b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
         self._send(h11.InformationalResponse(status_code=101, headers=headers, reason="Switching Protocols"))
-        Relay(self.socket, site, self._gateway, exchange.request, mask).carry(self._http.trailing_data[0])
+        Relay(self.socket, site, self._upstream, exchange.request, mask).carry(self._http.trailing_data[0])
 
     def _refuse(self, status: int, text: str) -> None:
         if self._http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):

@@ -22,8 +22,8 @@ _PERSONS = (
     ("저는 제가 저희", "귀사 귀사의 귀하 귀하의 고객님"),
     ("我 私 弊 僕", "您 你 贵 貴 御"),
 )
-PERSONS = [(frozenset(writer.split()), frozenset(reader.split())) for writer, reader in _PERSONS]
-"""For each language: how writers speak of themselves, and how they speak to a reader."""
+PERSONS = [(frozenset(first.split()), frozenset(second.split())) for first, second in _PERSONS]
+"""For each language: its first-person words, and its second-person words."""
 
 GREETING = re.compile(
     r"\W*(?:(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may|hallo|guten tag"

@@ -28,7 +28,7 @@ class _Text:
     sentences: int
     greets: bool
     takes_leave: bool
-    to_a_reader: bool
+    says_i_and_you: bool
     """The writer speaks both of themselves and to someone."""
     says_you: bool
     is_finished: bool
@@ -99,7 +99,7 @@ def _is_message(name: str, value: str, *, signed: bool) -> bool:
         return not _is_look_up(name) or name == "text" or _is_letter(text)
     if not re.search(rf"[\s{_UNSPACED}]", value):
         slug = _read(re.sub(r"[-_/.]+", " ", value))
-        signs = slug.to_a_reader * (1 + slug.greets + slug.takes_leave)
+        signs = slug.says_i_and_you * (1 + slug.greets + slug.takes_leave)
         return slug.words >= (LONGEST_SLUG, 28, 12, 8)[signs] or (slug.is_finished and _is_letter(slug))
     if name == "/":
         text = _read(" ".join(part for part in value.split("/") if re.search(rf"[\s{_UNSPACED}]", part)))
@@ -109,13 +109,13 @@ def _is_message(name: str, value: str, *, signed: bool) -> bool:
     if _is_look_up(name):
         return text.words >= LONGEST_SEARCH
     if for_a_message:
-        return text.words >= 3 and not (text.words <= 10 and not text.to_a_reader and phrases.NOTICE.search(value))
-    return text.words >= (8 if text.to_a_reader or text.greets else 12 if text.sentences > 1 else LONGEST_VALUE)
+        return text.words >= 3 and not (text.words <= 10 and not text.says_i_and_you and phrases.NOTICE.search(value))
+    return text.words >= (8 if text.says_i_and_you or text.greets else 12 if text.sentences > 1 else LONGEST_VALUE)
 
 
 def _is_letter(text: _Text) -> bool:
     """One sign alone is also in song titles, questions and pasted errors, which people search for."""
-    signs = text.greets + text.takes_leave + (text.to_a_reader or (text.greets and text.says_you))
+    signs = text.greets + text.takes_leave + (text.says_i_and_you or (text.greets and text.says_you))
     if signs > 1:
         return text.words >= (6 if text.sentences else 10)
     if text.is_searched_for:
@@ -137,8 +137,8 @@ def _read(value: str) -> _Text:
         sentences=len(_SENTENCE_END.findall(text.rstrip() + "." * bool(_SENTENCE_END.search(text)))),
         greets=phrases.GREETING.match(text) is not None,
         takes_leave=phrases.FAREWELL.search(text, max(len(text) - 80, 1)) is not None,
-        to_a_reader=any(used & writer and used & reader for writer, reader in phrases.PERSONS),
-        says_you=any(used & reader for _, reader in phrases.PERSONS),
+        says_i_and_you=any(used & first and used & second for first, second in phrases.PERSONS),
+        says_you=any(used & second for _, second in phrases.PERSONS),
         is_finished=_SENTENCE_END.search(text.rstrip()[-4:]) is not None,
         is_searched_for=phrases.SEARCHED_FOR.search(text) is not None,
     )

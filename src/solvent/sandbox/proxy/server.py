@@ -80,10 +80,10 @@ class Proxy:
     def _accept(self, listener: socket.socket, ending: threading.Event) -> None:
         if client := _next_client(listener, ending):
             from solvent.sandbox.proxy.connection import serve
-            from solvent.sandbox.proxy.upstream import Gateway
+            from solvent.sandbox.proxy.upstream import Upstream
 
-            with Gateway(self._authority, self._rules, self._trust, self._simulated_web) as gateway:
-                while client and gateway.admit(client, serve, ending):
+            with Upstream(self._authority, self._rules, self._trust, self._simulated_web) as upstream:
+                while client and upstream.admit(client, serve, ending):
                     client = _next_client(listener, ending)
 
     def _own_names(self) -> list[str]:

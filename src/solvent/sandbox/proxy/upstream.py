@@ -1,4 +1,4 @@
-"""What the connections of one sandbox share: the rules, the way out, and the bounds on the trusted side's memory."""
+"""What the connections of one sandbox share: the rules, the transport, and the limits on the trusted side's memory."""
 
 import functools
 import socket
@@ -11,7 +11,7 @@ from typing import Self
 from solvent.core.errors import SolventError
 from solvent.sandbox.proxy import authority
 from solvent.sandbox.proxy.rules import Pass, ProxiedRequest, Refusal, Rules
-from solvent.sandbox.transport import way_out
+from solvent.sandbox.transport import make_transport
 
 MAX_CONNECTIONS = 128
 
@@ -26,16 +26,16 @@ class Exchange:
         self.size = 0
 
 
-class Gateway:
+class Upstream:
     def __init__(
         self, authority_file: Path, rules: Rules, trust: ssl.SSLContext | None, simulated_web: str | None
     ) -> None:
-        self.transport = way_out(rules.allowed_private, simulated_web, trust)
+        self.transport = make_transport(rules.allowed_private, simulated_web, trust)
         self.server_context = functools.lru_cache(64)(functools.partial(authority.server_context, authority_file))
         self.large_bodies = threading.Semaphore(2)
         self.crowded = False
         self._rules = rules
-        self._places = threading.Semaphore(MAX_CONNECTIONS)
+        self._slots = threading.Semaphore(MAX_CONNECTIONS)
         self._lock = threading.RLock()
         self._under_way: set[Exchange] = set()
         self._closed = False
@@ -54,16 +54,16 @@ class Gateway:
     def admit(
         self, client: socket.socket, serve: Callable[[socket.socket, Self], None], ending: threading.Event
     ) -> bool:
-        """Wait for a free place and serve the client there. False if the sandbox ended first."""
+        """Wait for a free slot and serve the client there. False if the sandbox ended first."""
 
         def work() -> None:
             try:
                 serve(client, self)
             finally:
-                self._places.release()
+                self._slots.release()
 
         while not ending.is_set():
-            self.crowded = not self._places.acquire(timeout=0.02)
+            self.crowded = not self._slots.acquire(timeout=0.02)
             if not self.crowded:
                 threading.Thread(target=work, name="proxy", daemon=True).start()
                 return True

@@ -13,7 +13,7 @@ from wsproto.frame_protocol import CloseReason, FrameProtocol, Opcode, ParseFail
 
 from solvent.sandbox.proxy.credential_mask import Mask
 from solvent.sandbox.proxy.rules import MESSAGE, ProxiedRequest, Refusal
-from solvent.sandbox.proxy.upstream import Gateway
+from solvent.sandbox.proxy.upstream import Upstream
 
 MAX_MESSAGE = 4 << 20
 _IDLE_S = 600
@@ -57,13 +57,13 @@ class Relay:
         self,
         program: socket.socket,
         site: httpcore2.NetworkStream,
-        gateway: Gateway,
+        upstream: Upstream,
         handshake: ProxiedRequest,
         mask: Mask,
     ) -> None:
         self._program, self._program_end = program, _End(is_site=False)
         self._site, self._site_end = site, _End(is_site=True)
-        self._gateway = gateway
+        self._upstream = upstream
         self._handshake = handshake
         self._mask = mask
 
@@ -98,11 +98,11 @@ class Relay:
 
     def _send(self, data: bytes) -> None:
         for opcode, content, code in self._program_end.read(data):
-            exchange = self._gateway.judge(replace(self._handshake, method=MESSAGE, headers={}, body=content))
+            exchange = self._upstream.judge(replace(self._handshake, method=MESSAGE, headers={}, body=content))
             if isinstance(exchange, Refusal):
                 raise ParseFailed(exchange.text, CloseReason.POLICY_VIOLATION)
             try:
                 self._site.write(self._site_end.framed(opcode, content, code), _IDLE_S)
                 exchange.status = 101
             finally:
-                self._gateway.record(exchange)
+                self._upstream.record(exchange)
