@@ -19,8 +19,8 @@ from solvent.rehearsal.services.server import Response, Service
 from solvent.rehearsal.services.stripe import StripeService
 from tests import dovecot
 from tests.connectors.mail.office import ANN, PITCH, SELLER
+from tests.connectors.mcp import mcp_server
 from tests.connectors.telegram.phone import OWNER, TOKEN, Phone
-from tests.connectors.web import mcp_server
 from tests.lab import MODEL_KEY, act, finish, shell
 from tests.stored import holding
 

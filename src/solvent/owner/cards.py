@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from posixpath import dirname
 
 from solvent.books import funds
+from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.gate import requests, twins
 from solvent.gate.requests import Request
 from solvent.memory.snapshots import Files, Manifest
-from solvent.screening import outbound
+from solvent.screening.frozen_folder import FrozenFolder, of_action
 from solvent.store.venture import Venture
 
 FRONT_PAGE = "index.html"
@@ -87,7 +88,7 @@ def bundle(venture: Venture, request: Request) -> Bundle:
     )
     published = venture.store.all(sql, request.action, request.created_at, request.key)
     last = next((row["id"] for row in published if row["args"].get("name") == request.args.get("name")), None)
-    return Bundle(outbound.within(frozen), outbound.of_action(venture, last) if last else {}, published=True)
+    return Bundle(decode(FrozenFolder, frozen).published(), of_action(venture, last), published=True)
 
 
 def bundle_of(venture: Venture, request_id: int) -> Bundle:

@@ -9,7 +9,7 @@ from solvent.core.errors import SolventError
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Files
 from solvent.sandbox import safe_files
-from solvent.sandbox.box import Mount
+from solvent.sandbox.bubblewrap import Mount
 from solvent.store.venture import Venture
 from solvent.team.review import submissions
 from solvent.team.review.submissions import Submission

@@ -8,6 +8,7 @@ from solvent.gate import public, requests
 from solvent.owner import commands
 from solvent.rehearsal.services.cloudflare import CloudflareService, Worker
 from solvent.rehearsal.services.server import Fault, Response
+from tests.connectors import hooks
 from tests.connectors.cloudflare.conftest import approved, write
 from tests.lab import MODEL_KEY
 from tests.stored import holding
@@ -156,15 +157,15 @@ def test_the_owner_takes_a_site_down_while_stopped(lab, cloudflare):
 
 
 def test_doctors_trial_leaves_nothing_behind(lab, cloudflare):
-    assert [check.result for check in FEATURE.checks(lab.venture, True)] == ["pass", "pass"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, True)] == ["pass", "pass"]
     assert (cloudflare.deployments, cloudflare.workers, lab.json("sites")["sites"]) == (1, {}, [])
     cloudflare.token = "another"
-    assert [check.result for check in FEATURE.checks(lab.venture, False)] == ["fail"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, False)] == ["fail"]
 
 
 def test_after_a_restore_a_site_that_is_gone_is_no_longer_listed(lab, cloudflare):
     approved(lab, "site.deploy", **SHOP)
     cloudflare.workers["later"] = cloudflare.workers.pop("shop")
-    gone, unknown = FEATURE.reconcile(lab.venture)
+    gone, unknown = hooks.reconcile(FEATURE, lab.venture)
     assert "shop is no longer" in gone and "later is on Cloudflare" in unknown
     assert not public.listing(lab.venture)

@@ -13,6 +13,7 @@ from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.sandbox import transport
 from solvent.sandbox.proxy import authority, connection
+from tests.connectors import hooks
 from tests.lab import MODEL_KEY, act, shell
 from tests.sandbox.conftest import Site
 from tests.stored import holding
@@ -231,11 +232,19 @@ def test_the_browser_reads_freely_and_sends_a_form_only_with_a_grant(forum):
 
 
 def test_doctor_really_starts_the_browser(lab):
-    assert [(check.name, check.result) for check in FEATURE.checks(lab.venture, False)] == [("Browser", "pass")]
+    assert [(check.name, check.result) for check in hooks.checks(FEATURE, lab.venture, False)] == [("Browser", "pass")]
 
 
 def test_listing_every_action_loads_no_network_library():
-    names = ("web.feature", "search", "cloudflare.feature", "github.feature", "mcp.feature", "plugins", "doppler")
+    names = (
+        "web.feature",
+        "web.search.feature",
+        "cloudflare.feature",
+        "github.feature",
+        "mcp.feature",
+        "plugins.feature",
+        "doppler.feature",
+    )
     heavy = {"httpx2", "h11", "cryptography", "trafilatura", "lxml", "mcp", "jsonschema"}
     code = "".join(f"import solvent.connectors.{name};" for name in names) + "import sys; print(*sys.modules)"
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -11,7 +11,9 @@ from wsproto.extensions import PerMessageDeflate
 from solvent.connectors.web import credentials
 from solvent.connectors.web.feature import FEATURE
 from solvent.gate.action import Caller
+from solvent.gate.features import SandboxProxy
 from solvent.sandbox.proxy import websocket
+from tests.connectors import hooks
 from tests.connectors.web.test_hosts import POST, TOKEN
 from tests.lab import MODEL_KEY, act, finish
 from tests.sandbox.conftest import Site
@@ -53,7 +55,9 @@ class Chat:
         lab.edit(f'[web]\nallow_private = ["{self.host}"]')
         lab.launch().cli("hosts", "grant", self.host)
         self._listener = lab.stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        lab.stack.enter_context(FEATURE.proxy(lab.venture, Caller("operator")).serving(self._listener))
+        lab.stack.enter_context(
+            hooks.hook(FEATURE, SandboxProxy)(lab.venture, Caller("operator")).serving(self._listener)
+        )
 
     def connect(self):
         self.socket = self.lab.stack.enter_context(socket.create_connection(self._listener.getsockname(), 90))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -17,7 +18,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args, Text
 from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
-from solvent.screening import outbound
+from solvent.screening import frozen_folder, outbound
 from solvent.store.venture import Venture
 
 LIVE_WAITS_S = (1, 2, 4)
@@ -68,26 +69,36 @@ class DeployArgs(SiteArgs):
     """One that the owner has listed. The site keeps it from then on."""
 
 
+@dataclass(frozen=True)
+class _Update:
+    follows: int | None = None
+    """The action that deployed the site last."""
+
+
 class Deploy(_SiteAction[DeployArgs]):
     name = sites.DEPLOY
+    title = "Publish a site"
     summary = "Publish a folder as a static site."
     args = DeployArgs
     standing = StandingGrant("updates to the site", per_day=10)
 
     def freeze(self, call: Call[DeployArgs]) -> Mapping[str, Any]:
         site = _site(call)
-        return {**outbound.freeze(call.venture, call.args.path, _not_hidden), "follows": site.action if site else None}
+        return {
+            **frozen_folder.freeze(call.venture, call.args.path, _not_hidden),
+            **vars(_Update(site.action if site else None)),
+        }
 
     def check(self, call: Call[DeployArgs]) -> None:
-        venture, files, site = call.venture, outbound.within(call.frozen), _site(call)
+        venture, files, site = call.venture, frozen_folder.of_call(call), _site(call)
         if FRONT not in files:
             raise SolventError(f"There is no {FRONT} at the top of {call.args.path}.", "Name the folder that has it.")
         _check_domain(venture, call.args.domain, site)
-        published = outbound.of_action(venture, site.action) if site else {}
-        outbound.screen(call, published, lambda name: name.lower().endswith((".html", ".htm")))
+        published = frozen_folder.of_action(venture, site.action) if site else {}
+        frozen_folder.check(call, published, lambda name: name.lower().endswith((".html", ".htm")))
         if site is None:
             others = {name: other.action for name, other in sites.deployed(venture).items()}
-            outbound.require_distinct(venture, files, FRONT, others)
+            frozen_folder.require_distinct(call, FRONT, others)
         elif site.live_at and not _adds_domain(call) and files == published:
             raise SolventError(f"Nothing has changed: {site.url} already has exactly these files.")
 
@@ -100,12 +111,12 @@ class Deploy(_SiteAction[DeployArgs]):
     def card(self, call: Call[DeployArgs]) -> str:
         site = _site(call)
         where = call.args.domain or (site.url if site else "workers.dev")
-        before = outbound.of_action(call.venture, call.frozen["follows"]) if site and call.frozen["follows"] else {}
-        listing = outbound.listing(outbound.within(call.frozen), before)
+        before = frozen_folder.of_action(call.venture, call.frozen_as(_Update).follows if site else None)
+        listing = frozen_folder.listing(call, before)
         return f"Publish the site {call.args.name} on {where}, for anyone to see.\n{listing}"
 
     def run(self, call: Call[DeployArgs]) -> Receipt:
-        venture, name, files = call.venture, call.args.name, outbound.within(call.frozen)
+        venture, name, files = call.venture, call.args.name, frozen_folder.of_call(call)
         with http.before_the_effect():
             cloudflare = Cloudflare(venture)
         with cloudflare:
@@ -114,7 +125,7 @@ class Deploy(_SiteAction[DeployArgs]):
                 sites.SUBDOMAIN.put(venture, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
                 uploaded = call.key in scripts.get(name, ())  # before a stop
-                read = partial(outbound.content, venture, files)
+                read = partial(frozen_folder.content, venture, files)
                 assets = None if uploaded else cloudflare.upload(list(files), read, name)
             if assets:
                 _deploy(cloudflare, call, assets)
@@ -198,7 +209,7 @@ def _deploy(cloudflare: Cloudflare, call: Call[DeployArgs], assets: dict[str, An
 
 
 def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...], note: str = "") -> Receipt:
-    name, front = call.args.name, outbound.within(call.frozen)[FRONT]["hash"]
+    name, front = call.args.name, frozen_folder.of_call(call)[FRONT]["hash"]
     live = sites.is_live(call.venture, name, domain, front)
     for wait in waits:
         if not live:
@@ -215,6 +226,7 @@ def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...],
 
 class Remove(_SiteAction[SiteArgs]):
     name = "site.remove"
+    title = "Take a site down"
     summary = "Take one of the venture's sites down."
     args = SiteArgs
     policy: Policy = "announce"

@@ -12,7 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.gate import alerts, grants, news, public
 from solvent.gate.action import Failed
-from solvent.screening import outbound
+from solvent.screening import frozen_folder, outbound
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -119,7 +119,7 @@ def watch(venture: Venture) -> None:
     for site in deployed(venture).values():
         if site.live_at is not None:
             continue
-        if is_live(venture, site.name, site.domain, outbound.of_action(venture, site.action)[FRONT]["hash"]):
+        if is_live(venture, site.name, site.domain, frozen_folder.of_action(venture, site.action)[FRONT]["hash"]):
             with venture.store.write():
                 sql = "UPDATE sites SET live_at = ? WHERE name = ? AND action = ?"
                 venture.store.run(sql, venture.now(), site.name, site.action)

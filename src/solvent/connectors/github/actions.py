@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from solvent.connectors.github import git, pushes
 from solvent.connectors.github.api import Github, Repository
 from solvent.connectors.github.pushes import Push
 from solvent.connectors.github.settings import GithubSettings
+from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
@@ -22,7 +24,7 @@ from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import outbound, screen
+from solvent.screening import frozen_folder, outbound, screen
 from solvent.store.venture import Venture
 
 FRONT = "README.md"
@@ -62,27 +64,36 @@ class PushArgs(Args):
     """Let anyone see it. It then stays public."""
 
 
+@dataclass(frozen=True)
+class _Pushed:
+    repo: str
+    url: str
+    sha: str
+    public: bool
+
+
 class PushFiles(Action[PushArgs]):
     name = "repo.push"
+    title = "Push a repository"
     summary = "Push a folder to a GitHub repository."
     standing = StandingGrant("pushes that do not turn it public", per_day=10)
     args = PushArgs
     resumable = True
 
     def freeze(self, call: Call[PushArgs]) -> Mapping[str, Any]:
-        return outbound.freeze(call.venture, call.args.path, partial(_tracked, call.venture))
+        return frozen_folder.freeze(call.venture, call.args.path, partial(_tracked, call.venture))
 
     def check(self, call: Call[PushArgs]) -> None:
-        venture, files, last = call.venture, outbound.within(call.frozen), _last(call)
+        venture, files, last = call.venture, frozen_folder.of_call(call), _last(call)
         if call.args.name.endswith(".git"):
             raise SolventError("A repository's name cannot end in .git.")
         if workflow := next((name for name in files if name.lower().startswith(".github/workflows/")), None):
             raise SolventError(f"{workflow} would run outside the sandbox, on the owner's account.", "Leave it out.")
         screen.require_no_secrets(venture, "The message", call.args.message.encode())
-        outbound.screen(call, _before(call), lambda name: name.lower() == FRONT.lower())
+        frozen_folder.check(call, _before(call), lambda name: name.lower() == FRONT.lower())
         if last is None:
             others = {name: push.action for name, push in pushes.latest(venture).items()}
-            outbound.require_distinct(venture, files, FRONT, others)
+            frozen_folder.require_distinct(call, FRONT, others)
         elif files == _before(call) and not _turns_public(call):
             raise SolventError(f"Nothing has changed since the last push to {last.url}.")
 
@@ -110,7 +121,7 @@ class PushFiles(Action[PushArgs]):
     def card(self, call: Call[PushArgs]) -> str:
         last = _last(call)
         seen = "PUBLIC, with all its history" if call.args.public or (last and last.public) else "private"
-        listing = outbound.listing(outbound.within(call.frozen), {} if _turns_public(call) else _before(call))
+        listing = frozen_folder.listing(call, {} if _turns_public(call) else _before(call))
         return f"Push to the repository {call.args.name} ({seen}).\n{listing}\nMessage: {line(call.args.message)}"
 
     def run(self, call: Call[PushArgs]) -> Receipt:
@@ -147,10 +158,10 @@ class PushFiles(Action[PushArgs]):
         return _receipt(call, repository, commit) if commit else "absent"
 
     def record(self, call: Call[PushArgs], receipt: Receipt) -> None:
-        """The owner's word that it happened comes with no commit, and the next push then finds the files there."""
-        if data := receipt.data:
-            facts = (data["repo"], data["url"], data["sha"], data["public"])
-            pushes.record(call.venture, Push(call.id, *facts, call.caller.agent, call.venture.now()))
+        """A receipt from the owner's word has no commit. The next push then finds the files already there."""
+        if receipt.data:
+            made, agent, now = decode(_Pushed, receipt.data), call.caller.agent, call.venture.now()
+            pushes.record(call.venture, Push(call.id, made.repo, made.url, made.sha, made.public, agent, now))
 
 
 def _last(call: Call[PushArgs]) -> Push | None:
@@ -158,8 +169,7 @@ def _last(call: Call[PushArgs]) -> Push | None:
 
 
 def _before(call: Call[PushArgs]) -> Manifest:
-    action_id = pushes.previous_action(call.venture, call.args.name, call.id)
-    return outbound.of_action(call.venture, action_id) if action_id else {}
+    return frozen_folder.of_action(call.venture, pushes.previous_action(call.venture, call.args.name, call.id))
 
 
 def _turns_public(call: Call[PushArgs]) -> bool:
@@ -169,7 +179,7 @@ def _turns_public(call: Call[PushArgs]) -> bool:
 
 def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str:
     """Only what the agent changed goes on top of the branch, so that other people's commits stand."""
-    venture, files = call.venture, outbound.within(call.frozen)
+    venture, files = call.venture, frozen_folder.of_call(call)
     head = copy.fetch(repository.clone_url, repository.default_branch)
     before = _before(call) if head else {}
     names = [change.path for change in snapshots.changes(before, files)]
@@ -182,7 +192,7 @@ def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str
     return copy.commit(
         head,
         {name: files.get(name) for name in names},
-        partial(outbound.content, venture, files),
+        partial(frozen_folder.content, venture, files),
         author=author(venture, call.caller.agent),
         at=venture.now(),
         message=f"{call.args.message}\n\nSolvent-Action: {call.key}\n",
@@ -190,7 +200,7 @@ def _commit(copy: git.Copy, call: Call[PushArgs], repository: Repository) -> str
 
 
 def _receipt(call: Call[PushArgs], repository: Repository, commit: str) -> Receipt:
-    unseen = call.args.public and repository.private
-    seen = "public" if not repository.private else "still private: ask again" if unseen else "private"
-    data = {"repo": call.args.name, "url": repository.html_url, "sha": commit, "public": not repository.private}
-    return Receipt(f"Pushed {commit} to {repository.html_url} ({seen}).", data, partial=unseen)
+    held_back = call.args.public and repository.private
+    seen = "public" if not repository.private else "still private: ask again" if held_back else "private"
+    data = vars(_Pushed(call.args.name, repository.html_url, commit, not repository.private))
+    return Receipt(f"Pushed {commit} to {repository.html_url} ({seen}).", data, partial=held_back)

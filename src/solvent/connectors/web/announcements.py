@@ -5,14 +5,16 @@ from collections import Counter
 from solvent.connectors.web import hosts, reach
 from solvent.connectors.web.write_action import WriteArgs
 from solvent.core.text import count, line
-from solvent.gate import alerts, policy
+from solvent.gate import action_records, alerts, policy
 from solvent.gate.action import Call
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 MOST_TEXTS = 3
 """Writes with sentences in them that are told at once, for each host in a shift."""
 MOST_LISTED = 10
-_HELD = "web.unannounced"
+_HELD = Fact[list[int]]("web.unannounced", [])
+"""The actions that the owner has yet to be told of."""
 
 
 class Announcer:
@@ -30,24 +32,27 @@ class Announcer:
         self._texts[host] += has_text
         if first or (has_text and self._texts[host] <= MOST_TEXTS) or policy.chosen(venture, hosts.WRITE) == "announce":
             return True
-        venture.store.put(_HELD, [*venture.store.get(_HELD, []), call.id])
+        _HELD.put(venture, [*_HELD.get(venture), call.id])
         return False
 
 
 def tell_held(venture: Venture) -> None:
-    if not venture.store.get(_HELD):
+    if not _HELD.get(venture):
         return
     with venture.store.write():
-        rows = (venture.store.one("SELECT * FROM actions WHERE id = ?", held) for held in venture.store.get(_HELD, []))
-        writes = sorted((row for row in rows if row and "url" in row["args"]), key=lambda row: not row["args"]["text"])
-        alike = Counter(_described(row["agent"], **row["args"]) for row in writes)
+        records = filter(None, (action_records.get(venture, held) for held in _HELD.get(venture)))
+        writes = [
+            (it.agent, WriteArgs.model_construct(**it.args)) for it in records if "url" in it.args
+        ]  # not those erased since
+        writes.sort(key=lambda write: not write[1].text)
+        alike = Counter(_described(agent, args) for agent, args in writes)
         lines = [text + (f" ({times} times)" if times > 1 else "") for text, times in alike.items()]
         more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
         if lines:
             head = f"{count(len(writes), 'more request')} went to granted hosts."
             alerts.send(venture, "announce", "\n".join([head, "", *lines[:MOST_LISTED], *more]))
-        venture.store.forget(_HELD)
+        _HELD.forget(venture)
 
 
-def _described(agent: str, method: str, url: str, text: str, **_: object) -> str:
-    return f"{agent}: {method} {line(url.partition('?')[0], 100)} {line(text, 200)}".strip()
+def _described(agent: str, args: WriteArgs) -> str:
+    return f"{agent}: {args.method} {line(args.url.partition('?')[0], 100)} {line(args.text, 200)}".strip()

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from solvent.core.errors import SolventError
 from solvent.core.files import save
+from solvent.gate import action_records, requests
 from solvent.store.venture import Venture
 
 
@@ -59,11 +60,10 @@ def require_token(venture: Venture, value: str) -> None:
         )
     if venture.secrets.found_in(value.encode()):
         raise SolventError("That is already one of the venture's secrets.", "A credential serves one host.")
-    places = (
+    in_the_log = (
         "SELECT seq FROM events WHERE data LIKE ? LIMIT 1",
         "SELECT hash FROM bodies WHERE hash LIKE ? LIMIT 1",
-        "SELECT id FROM actions WHERE CAST(frozen AS TEXT) LIKE ? LIMIT 1",
-        "SELECT id FROM requests WHERE CAST(frozen AS TEXT) LIKE ? LIMIT 1",
     )
-    if any(venture.store.one(sql, f"%{value}%") for sql in places):
+    frozen = action_records.frozen_mentions(venture, value) or requests.frozen_mentions(venture, value)
+    if frozen or any(venture.store.value(sql, f"%{value}%") for sql in in_the_log):
         raise SolventError("That is an ID in the venture's records, not a credential.")

@@ -13,7 +13,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import count
 from solvent.core.validation import Args, Text
-from solvent.gate import grants, restores
+from solvent.gate import grants, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.gate.grants import Grant
 from solvent.sandbox import safe_files
@@ -70,6 +70,7 @@ class HostArgs(Args):
 
 class RequestHost(LocalAction[HostArgs]):
     name = "request.host"
+    title = "Access to a host"
     summary = "Ask to post, upload, open an account or use a WebSocket on one host. Reading needs no grant."
     args = HostArgs
     policy: Policy = "ask"
@@ -92,15 +93,10 @@ class RequestHost(LocalAction[HostArgs]):
         )
 
     def facts(self, call: Call[HostArgs]) -> list[str]:
-        restore, sql = (
-            restores.latest(call.venture),
-            "SELECT args FROM requests WHERE action = ? AND state = 'done' AND seq > ?",
-        )
-        if restore is None or call.args.host in (
-            row["args"].get("host") for row in call.venture.store.all(sql, self.name, restore.seq)
-        ):
+        if (restore := restores.latest(call.venture)) is None:
             return []
-        return [restores.caution(call.venture)]
+        since = (it for it in requests.after(call.venture, restore.seq) if (it.action, it.state) == (self.name, "done"))
+        return [] if any(it.args.get("host") == call.args.host for it in since) else [restores.caution(call.venture)]
 
     def run(self, call: Call[HostArgs]) -> Receipt:
         venture, args = call.venture, call.args

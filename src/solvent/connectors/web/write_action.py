@@ -13,7 +13,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import clip, line
 from solvent.core.validation import Args
-from solvent.gate import grants
+from solvent.gate import action_records, grants
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
 from solvent.sandbox.proxy import prose
@@ -139,8 +139,8 @@ class Write(Action[WriteArgs]):
         return f"{call.args.method} {call.args.url}\n{call.args.text}".strip()
 
     def intend(self, call: Call[WriteArgs]) -> None:
-        call.venture.store.update("actions", call.id, granted=None)  # or it would count against its own grant
-        call.venture.store.update("actions", call.id, granted=self._grant(call))
+        action_records.change(call.venture, call.id, granted=None)  # or it would count against its own grant
+        action_records.change(call.venture, call.id, granted=self._grant(call))
 
     def run(self, call: Call[WriteArgs]) -> Receipt:
         raise Failed("Only the proxy can send this.", "Send it again from the sandbox.")

@@ -7,6 +7,7 @@ from solvent.gate import public
 from solvent.owner import commands
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.server import Fault, Response
+from tests.connectors import hooks
 from tests.connectors.cloudflare.conftest import approved, write
 from tests.lab import MODEL_KEY
 from tests.stored import holding
@@ -121,6 +122,6 @@ def test_what_cannot_be_pushed_never_becomes_a_request(lab, files, why):
 
 def test_doctors_trial_leaves_nothing_behind_or_says_so(lab, github):
     github.faults.append(Fault(Response(403), on="DELETE"))
-    assert [check.result for check in FEATURE.checks(lab.venture, True)] == ["pass", "warn"]
-    assert [check.result for check in FEATURE.checks(lab.venture, True)] == ["pass", "pass"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, True)] == ["pass", "warn"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, True)] == ["pass", "pass"]
     assert not github.repositories and not lab.json("sites")["repositories"]

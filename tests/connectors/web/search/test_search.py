@@ -4,6 +4,7 @@ from solvent.connectors.web.search import feature as search
 from solvent.core.errors import SolventError
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.server import Fault, Response
+from tests.connectors import hooks
 
 PRICES = {"brave": "0.005", "tavily": "0.008", "firecrawl": "0.013", "searxng": "0"}
 
@@ -53,19 +54,19 @@ def test_searxngs_failures_are_not_taken_for_no_results(make_lab, service, answe
 def test_after_launch_doctors_search_is_in_the_books(make_lab, service):
     lab = make_lab(service.settings(), secrets=service.secrets).launch()
     service.faults.append(Fault(Response(401)))
-    results = [check.result for _ in range(2) for check in search.FEATURE.checks(lab.venture, True)]
+    results = [check.result for _ in range(2) for check in hooks.checks(search.FEATURE, lab.venture, True)]
     assert (results, lab.spent()) == (["fail", "pass"], 5000)
     lab.edit('[policy]\n"web.search" = "ask"')
-    assert [check.result for check in search.FEATURE.checks(lab.venture, True)] == ["n/a"]
+    assert [check.result for check in hooks.checks(search.FEATURE, lab.venture, True)] == ["n/a"]
     assert not lab.json("requests")
 
 
 def test_what_is_missing_shows_before_launch_and_doctor_spends_only_when_live(make_lab, service):
     lab = make_lab(service.settings())
-    assert "SEARCH_KEY" in " ".join(search.FEATURE.missing(lab.venture))
+    assert "SEARCH_KEY" in " ".join(hooks.missing(search.FEATURE, lab.venture))
     lab = make_lab(service.settings(), secrets=service.secrets)
-    assert [check.result for check in search.FEATURE.checks(lab.venture, False)] == ["n/a"]
-    assert [check.result for check in search.FEATURE.checks(lab.venture, True)] == ["pass"]
+    assert [check.result for check in hooks.checks(search.FEATURE, lab.venture, False)] == ["n/a"]
+    assert [check.result for check in hooks.checks(search.FEATURE, lab.venture, True)] == ["pass"]
     assert len(service.queries) == 1
     with pytest.raises(SolventError, match="searxng needs base_url"):
         make_lab('[search]\nprovider = "searxng"').launch()

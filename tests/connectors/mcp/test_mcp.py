@@ -13,7 +13,8 @@ from solvent.connectors.mcp.settings import McpSettings
 from solvent.gate import features
 from solvent.owner import commands
 from solvent.rehearsal.services.server import Fault, Response, Service
-from tests.connectors.web import mcp_server
+from tests.connectors import hooks
+from tests.connectors.mcp import mcp_server
 from tests.lab import MODEL_KEY, act, eventually
 from tests.stored import holding
 
@@ -27,7 +28,7 @@ def leads(folder):
 
 
 def listed(lab):
-    assert [check.result for check in FEATURE.checks(lab.venture, False)] == ["pass"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, False)] == ["pass"]
     return lab
 
 
@@ -139,11 +140,11 @@ def test_a_server_that_cannot_start_is_reported_and_the_shift_goes_on(make_lab):
     assert lab.wake().outcome == "finished"
     assert "no_such_server" in lab.alerts()[0]
     lab.edit('[mcp.crm]\ncommand = "no-such-program"')
-    assert [check.result for check in FEATURE.checks(lab.venture, False)] == ["fail"]
+    assert [check.result for check in hooks.checks(FEATURE, lab.venture, False)] == ["fail"]
 
 
 def test_a_wrong_token_is_named(make_lab, front):
-    (check,) = FEATURE.checks(make_lab(front.settings, secrets={"CRM": "wrong-key"}).venture, False)
+    (check,) = hooks.checks(FEATURE, make_lab(front.settings, secrets={"CRM": "wrong-key"}).venture, False)
     assert "answered 401" in check.detail
 
 

@@ -7,6 +7,7 @@ from solvent.gate.action import NotYet
 from solvent.rehearsal.services.doppler import DopplerService
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.server import Fault, Response
+from tests.connectors import hooks
 from tests.lab import MODEL_KEY
 from tests.stored import holding
 
@@ -25,7 +26,7 @@ def test_a_key_from_doppler_is_used_and_never_stored(make_lab, vault):
     assert lab.venture.secrets.get("MODEL_KEY") == MODEL_KEY
     assert not holding(lab, search.key) and not holding(lab, vault.token)
     assert len(vault.requests) == 1
-    assert [check.result for check in doppler.FEATURE.checks(lab.venture, False)] == ["pass"]
+    assert [check.result for check in hooks.checks(doppler.FEATURE, lab.venture, False)] == ["pass"]
 
 
 def test_a_rotation_arrives_an_outage_is_ridden_out_and_a_revoked_token_is_not(make_lab, vault):
@@ -56,4 +57,4 @@ def test_status_and_stop_never_wait_for_doppler(make_lab, vault):
 def test_without_its_token_doppler_is_named_as_missing(make_lab, vault):
     lab = make_lab(vault.settings())
     assert lab.venture.secrets.get("SHOP_KEY") is None
-    assert "DOPPLER_TOKEN" in " ".join(doppler.FEATURE.missing(lab.venture))
+    assert "DOPPLER_TOKEN" in " ".join(hooks.missing(doppler.FEATURE, lab.venture))
