@@ -18,6 +18,7 @@ from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
 from solvent.models import health
 from solvent.owner import clock
+from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, timetable, wakes
@@ -104,12 +105,12 @@ def _with_disk(venture: Venture, now: Status, unwritable: str | None) -> Status:
     """From the disk itself, since one that fills at once leaves no room to record that it has."""
     if venture.simulated:
         return now
-    room, recorded = space.free(venture.folder.state), life.current(venture).paused_for(life.DISK)
-    if recorded and room >= space.ENOUGH and now.state == "paused" and not now.running:
+    free, recorded = space.free(venture.folder.state), life.current(venture).paused_for(life.DISK)
+    if recorded and free >= space.ENOUGH and now.state == "paused" and not now.running:
         return replace(now, reason=f"{now.reason} It has room again now: start `solvent run`.")
-    if not unwritable and (recorded or room >= space.LOW):
+    if not unwritable and (recorded or free >= space.LOW):
         return now
-    text = unwritable or space.nearly_full(room)
+    text = unwritable or space.nearly_full(free)
     now = replace(now, notices=(Notice(life.DISK, text, 0, venture.now()), *now.notices))
     held_up = now.state in ("idle", "working") or (recorded and now.state == "paused")
     return replace(now, state="paused", reason=text) if held_up else now
@@ -176,7 +177,7 @@ def _state(venture: Venture, agents: tuple[AgentStatus, ...], *, stopped: bool, 
     settings, now = venture.settings, life.current(venture)
     working = [agent.name for agent in agents if agent.state == "working"]
     if stopped:
-        return "stopped", venture.store.get("resume_blocked") or "You stopped it. `solvent resume` lifts the stop."
+        return "stopped", RESUME_BLOCKED.get(venture) or "You stopped it. `solvent resume` lifts the stop."
     if venture.launched_at is None:
         return "new", "Not launched. `solvent run` launches it; `solvent wake` works one shift."
     if now.phase == "closing" and working:

@@ -4,19 +4,25 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
+import solvent.gate.stop
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import public, unfinished
-from solvent.gate import stop as the_stop
+from solvent.gate.stop import is_stopped, lift, stopped_by
+from solvent.gate.workers import LAST_STOP, STOPPED
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
+from solvent.venture.events import OwnerResumed, OwnerStopped
 
+RESUME_BLOCKED = Fact[str]("resume_blocked", "")
+"""What the owner must do before resuming, after a restore."""
 REPORT_PATIENCE_S = 2
 UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
 
 
 def stop(venture: Venture, via: str = "cli") -> int:
     """Gives the number of sandboxes that were ended. Follow it with `record`, which may fail where this cannot."""
-    return the_stop.stop(venture.folder, via)
+    return solvent.gate.stop.stop(venture.folder, via)
 
 
 @dataclass(frozen=True)
@@ -52,17 +58,16 @@ def report(venture: Venture) -> list[str]:
 
 def record(venture: Venture, why: str = "") -> None:
     """Brings the log into line with the stop file. The scheduler calls it too, in case `stop` could not."""
-    stopped = the_stop.is_stopped(venture.folder)
-    if stopped == bool(venture.store.get("stopped")):
+    stopped = is_stopped(venture.folder)
+    if stopped == bool(STOPPED.get(venture)):
         return
     with venture.store.write():
-        if stopped != bool(venture.store.get("stopped")):
-            data = {"via": sorted(the_stop.stopped_by(venture.folder)), "intervention": True}
-            kind = "owner.stopped" if stopped else "owner.resumed"
-            seq = venture.log.append(kind, data, actor=OWNER, standing="confirmed", body=why or None)
-            venture.store.put("stopped", seq if stopped else 0)
+        if stopped != bool(STOPPED.get(venture)):
+            kind = OwnerStopped if stopped else OwnerResumed
+            seq = venture.log.append(kind(via=sorted(stopped_by(venture.folder)), intervention=True), body=why or None)
+            STOPPED.put(venture, seq if stopped else 0)
             if stopped:
-                venture.store.put("last_stop", seq)
+                LAST_STOP.put(venture, seq)
 
 
 def halt(venture: Venture) -> str:
@@ -83,14 +88,14 @@ def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "")
     from solvent.owner.answers import require_unchanged
     from solvent.venture import life
 
-    if via == "telegram" and the_stop.stopped_by(venture.folder) - {"telegram"}:
+    if via == "telegram" and stopped_by(venture.folder) - {"telegram"}:
         raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
-    if blocker := venture.store.get("resume_blocked"):
+    if blocker := RESUME_BLOCKED.get(venture):
         raise SolventError(blocker)
     record(venture)
     # After any wait for the database, during which the owner may have stopped again.
     require_unchanged("The venture has been stopped again, paused or resumed", seen, halt(venture))
-    the_stop.lift(venture.folder)
+    lift(venture.folder)
     record(venture, why)
     if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:
         life.revive(venture, "the owner resumed", by=OWNER)

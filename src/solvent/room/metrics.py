@@ -1,6 +1,6 @@
 """For monitoring: Prometheus metrics and a health check. Both take an owner's or a viewer's token."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, get_args
 
@@ -11,6 +11,7 @@ from solvent.core import money
 from solvent.owner import status
 from solvent.room import access, api, responses
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 QUIET = timedelta(minutes=5)
 
@@ -43,7 +44,7 @@ def _exposition(venture: Venture) -> bytes:
     registry = CollectorRegistry()
     now = responses.status_of(venture)
 
-    def gauge(name: str, about: str, label: str, values: dict[str, float | None]) -> None:
+    def gauge(name: str, about: str, label: str, values: Mapping[str, float | None]) -> None:
         metric = Gauge(f"solvent_{name}", about, ["venture", label], registry=registry)
         for key, value in values.items():
             metric.labels(venture.folder.root.name, key).set(float("nan") if value is None else value)
@@ -52,10 +53,9 @@ def _exposition(venture: Venture) -> bytes:
     units = {
         name: None if a is None else float(money.units(a)) for name, a in {**amounts, "profit": now.profit}.items()
     }
-    outcomes = venture.store.all("SELECT outcome, COUNT(*) AS n FROM shifts WHERE state = 'ended' GROUP BY outcome")
     gauge("state", "1 for the state that it is in.", "state", {s: s == now.state for s in get_args(status.State)})
     gauge("money", "In the venture's currency.", "kind", units)
     gauge("waiting", "For the owner.", "kind", {"requests": now.pending_requests, "notices": len(now.notices)})
     gauge("stagnation", "From 0 to 3.", "agent", {agent.name: agent.stagnation for agent in now.agents})
-    gauge("shifts", "Ended since launch.", "outcome", {row["outcome"]: row["n"] for row in outcomes})
+    gauge("shifts", "Ended since launch.", "outcome", shifts.outcomes(venture))
     return generate_latest(registry)

@@ -2,20 +2,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from solvent.memory.events import SkillUsed
 from solvent.owner import event_search, word_filters
 
 WRITTEN = "Zoë MÜLLER of Straße 5 wrote from zoe@firm.example: «Привет», 請求書 INV-48213 is 100% paid_up."
 
 
 @pytest.fixture
-def sieved(lab, monkeypatch):
-    """A log of several stretches with their sieves, and a tail that has none."""
+def indexed(lab, monkeypatch):
+    """A log of several stretches with their word filters, and a tail that has none."""
     monkeypatch.setattr(word_filters, "STRETCH", 10)
     monkeypatch.setattr(word_filters, "PAGE", 5)
     monkeypatch.setattr(event_search, "PATIENCE_S", 600)
     venture = lab.launch().venture
     while (head := venture.log.head()[0]) < 44:
-        venture.log.append("skill.used", body=WRITTEN if head + 1 in (20, 21, 43) else "Carry on.")
+        venture.log.append(SkillUsed(), body=WRITTEN if head + 1 in (20, 21, 43) else "Carry on.")
     word_filters.catch_up(venture)
     return venture
 
@@ -26,20 +27,20 @@ def search(venture, text, **more):
     ]
 
 
-def test_any_part_of_a_text_is_found_in_any_case_and_alphabet(sieved):
+def test_any_part_of_a_text_is_found_in_any_case_and_alphabet(indexed):
     @given(st.integers(0, len(WRITTEN) - 1), st.integers(1, 20), st.sampled_from([str.upper, str.lower]))
     def found(start, length, case):
-        assert {20, 21, 43} <= set(search(sieved, case(WRITTEN[start : start + length]), most=50))
+        assert {20, 21, 43} <= set(search(indexed, case(WRITTEN[start : start + length]), most=50))
 
     found()
-    assert search(sieved, "müller ПРИВЕТ") == [43, 21, 20]
-    assert search(sieved, "müller carry") == search(sieved, "10_%") == []
+    assert search(indexed, "müller ПРИВЕТ") == [43, 21, 20]
+    assert search(indexed, "müller carry") == search(indexed, "10_%") == []
 
 
-def test_a_search_reads_only_the_stretches_that_have_its_words_and_the_tail(sieved):
-    assert [first for first in range(1, 50, 10) if word_filters.may_hold(sieved, first, ["müller"])] == [11, 21, 41]
-    sieved.store.run("UPDATE bodies SET content = 'Müller' WHERE content = 'Carry on.'")
-    assert {word_filters.stretch_of(seq) for seq in search(sieved, "müller")} == {11, 21, 41}
+def test_a_search_reads_only_the_stretches_that_have_its_words_and_the_tail(indexed):
+    assert [first for first in range(1, 50, 10) if word_filters.may_hold(indexed, first, ["müller"])] == [11, 21, 41]
+    indexed.store.run("UPDATE bodies SET content = 'Müller' WHERE content = 'Carry on.'")
+    assert {word_filters.stretch_of(seq) for seq in search(indexed, "müller")} == {11, 21, 41}
 
 
 def test_what_every_brief_repeats_is_found_once(lab):
@@ -49,17 +50,17 @@ def test_what_every_brief_repeats_is_found_once(lab):
     assert search(lab.venture, "bookkeepers") == [lab.events("owner.told")[0].seq]
 
 
-def test_an_erasure_leaves_no_sieve_that_knows_the_person_and_run_makes_them_again(lab, sieved):
+def test_an_erasure_leaves_no_word_filter_that_knows_the_person_and_run_makes_them_again(lab, indexed):
     lab.tick()
     lab.cli("erase", "zoe@firm.example")
-    assert sieved.store.all("SELECT seq FROM sieves") == []
+    assert indexed.store.all("SELECT seq FROM sieves") == []
     lab.tick()
-    assert not any(word_filters.may_hold(sieved, first, ["zoe@firm.example"]) for first in (11, 21))
+    assert not any(word_filters.may_hold(indexed, first, ["zoe@firm.example"]) for first in (11, 21))
 
 
-def test_sieves_move_to_postgresql_and_are_made_there(lab, sieved, postgres):
-    made = sieved.store.all("SELECT * FROM sieves ORDER BY seq")
-    sieved.store.run("DELETE FROM sieves WHERE seq > 11")
+def test_word_filters_move_to_postgresql_and_are_made_there(lab, indexed, postgres):
+    made = indexed.store.all("SELECT * FROM sieves ORDER BY seq")
+    indexed.store.run("DELETE FROM sieves WHERE seq > 11")
     lab.move(postgres.url)
     word_filters.catch_up(moved := lab.open())
     assert moved.store.connection.url and moved.store.all("SELECT * FROM sieves ORDER BY seq") == made
