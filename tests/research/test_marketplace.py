@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from solvent.ops import new_venture
-from solvent.room.workers_api import make_router
+from solvent.team.workers.api import make_router
 from tests.lab import act, finish
 
 CATEGORIES = {"AI": 40, "Crypto": 3, "Design": 90, "Developer tools": 200, "Finance": 1, "Marketing": 25}

@@ -17,11 +17,11 @@ from mcp import Client, StdioServerParameters
 
 from solvent.gate import requests
 from solvent.owner import tokens
-from solvent.room.workers_api import make_router
 from solvent.shift import brief
 from solvent.team.board import owner_commands, tasks
 from solvent.team.settings import ReviewSettings
 from solvent.team.workers import leases
+from solvent.team.workers.api import make_router
 from solvent.team.workers.inbox import LARGEST_BODY
 from solvent.venture import wakes
 from tests.lab import eventually, shell

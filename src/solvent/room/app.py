@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from solvent.core.errors import SolventError
 from solvent.owner.room_parts import ApiRoutes, Form, Page
-from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream, workers_api
+from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
 from solvent.room.pages import activity, books, evidence, inbox, overview
@@ -37,7 +37,6 @@ def make_app(door: Authenticator) -> FastAPI:
     ventures = list(door.ventures.values())
     for routes in ventures[0].parts(ApiRoutes):
         app.include_router(routes.make_router(ventures))
-    app.include_router(workers_api.make_router(ventures))
     app.include_router(metrics.make_router(ventures))
     several = len(ventures) > 1
     if several:

@@ -15,8 +15,6 @@ from solvent.owner.answers import Begun, require_unchanged
 from solvent.room.responses import Id
 from solvent.room.routes import Owner, Router
 from solvent.store.venture import Venture
-from solvent.venture import task_board
-from solvent.team.board import owner_commands as tasks
 
 router = Router()
 VIA = "web"
@@ -134,19 +132,6 @@ def resolve(venture: Venture, number: int, happened: bool) -> Begun:
         return "Recorded, and the agent will be told."
 
     return Begun(finish)
-
-
-@router.form("/tasks")
-def add_task(venture: Venture, text: str = "", title: str = "", agent: str = "") -> str:
-    task = tasks.add(venture, title, agent or None, details=text)
-    return f"Added task {task.id} for {task.agent}."
-
-
-@router.form("/tasks/{number}/cancel")
-def cancel_task(venture: Venture, number: int, text: str = "", seen: str = "") -> str:
-    require_unchanged(f"Task {number} has moved on", seen, task_board.of(venture).find(venture, number).changed_seq)
-    tasks.cancel(venture, number, text)
-    return f"Cancelled task {number}."
 
 
 @router.form("/rows/{number}/classify")

@@ -2,12 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from solvent.core import money
+from solvent.core.events import OWNER
 from solvent.core.text import line
 from solvent.owner.terminal import Json, answer, opened, say
+
+if TYPE_CHECKING:
+    from solvent.team.board.owner_commands import Detail, Entry
 
 app = typer.Typer()
 task = typer.Typer(no_args_is_help=True)
@@ -34,9 +39,8 @@ def add(
     """
     from solvent.team.board import owner_commands
 
-    added = owner_commands.add(
-        opened(ctx), title, agent, details=details, after=after or (), files=file or (), check=check
-    )
+    venture = opened(ctx)
+    added = owner_commands.add(venture, title, agent, details=details, after=after or (), files=file or (), check=check)
     answer(as_json, {"id": str(added.id), "agent": added.agent}, f"Added task {added.id}, for {added.agent}.")
 
 
@@ -52,13 +56,13 @@ def list_tasks(
     """
     from solvent.team.board import owner_commands
 
-    rows = owner_commands.listing(opened(ctx), everything=everything)
-    width = max((len(row["agent"]) for row in rows), default=0)
-    lines = (
-        f"{row['id']:>4}  {row['state']:<11}  {row['agent']:<{width}}  {line(row['title'], 80)}{_waiting(row)}"
-        for row in rows
+    listed = owner_commands.listing(opened(ctx), everything=everything)
+    width = max((len(it.task.agent) for it in listed), default=0)
+    text = "\n".join(
+        f"{it.task.id:>4}  {it.task.state:<11}  {it.task.agent:<{width}}  {line(it.task.title, 80)}{_waiting(it)}"
+        for it in listed
     )
-    answer(as_json, rows, "\n".join(lines) or "There are no tasks. `solvent task add TITLE` adds one.")
+    answer(as_json, [it.as_json() for it in listed], text or "There are no tasks. `solvent task add TITLE` adds one.")
 
 
 @task.command()
@@ -73,14 +77,15 @@ def show(
     Example: solvent task show 3 --file site/index.html
     """
     from solvent.team.board import owner_commands
+    from solvent.team.review import submissions
 
     venture = opened(ctx)
     if file is None:
         found = owner_commands.detail(venture, task_id)
-        outside = found["agent"] not in venture.settings.staff
-        answer(as_json, found, "\n".join(_described(found, venture.settings.venture.currency if outside else None)))
+        currency = None if found.task.agent in venture.settings.staff else venture.settings.venture.currency
+        answer(as_json, found.as_json(), "\n".join(_described(found, currency)))
         return
-    data = owner_commands.frozen_file(venture, task_id, file)
+    data = submissions.read(venture, task_id, file)
     if as_json or sys.stdout.isatty():
         answer(as_json, {"path": file, "text": data.decode(errors="replace")}, data.decode(errors="replace"))
     else:
@@ -98,9 +103,9 @@ def assign(
 
     Example: solvent task assign 3 writer
     """
-    from solvent.team.board import owner_commands
+    from solvent.team.board import changes
 
-    owner_commands.assign(opened(ctx), task_id, agent)
+    changes.assign(opened(ctx), task_id, agent, by=OWNER)
     answer(as_json, {"id": str(task_id), "agent": agent}, f"Task {task_id} is now {agent}'s.")
 
 
@@ -145,32 +150,29 @@ def inbox(
     make_server(own).run()
 
 
-def _waiting(row: dict[str, Any]) -> str:
-    why = f"after {', '.join(row['waits_for'])}" if row["waits_for"] else _STAGES.get(row["stage"])
+def _waiting(entry: "Entry") -> str:
+    why = f"after {', '.join(map(str, entry.waits_for))}" if entry.waits_for else _STAGES.get(entry.stage or "")
     return f"  ({why})" if why else ""
 
 
-def _described(found: dict[str, Any], currency: str | None) -> Iterator[str]:
+def _described(found: "Detail", currency: str | None) -> Iterator[str]:
     """`currency` is given for an outside worker, whose cost is not in the books."""
-    yield f"Task {found['id']}: {found['title']}"
-    yield f"{found['agent']}, {found['state']}{_waiting(found)}"
-    cost = "UNKNOWN" if found["cost"] is None else f"{found['cost']} {currency}, reported"
-    yield from _fields(
-        {
-            "Details": found["details"],
-            "Files": ", ".join(found["files"]),
-            "Check": found["check"],
-            f"Result ({found['standing']})": found["result"],
-            "Report": "\n".join(f"{key}: {value}" for key, value in found["report"].items()),
-            "Cost": cost if currency and found["rounds"] else "",
-        }
-    )
-    for one in found["rounds"]:
-        request = f", request {one['request']}" if one["request"] else ""
-        yield f"\nRound {one['round']}: {_STAGES.get(one['state'], one['state'])}{request}"
-        files = "\n".join(one["files"])
-        yield from _fields({"Files": files, "Checks": one["checks"], "Review": one["notes"], "Why": one["comment"]})
+    it = found.task
+    yield f"Task {it.id}: {it.title}"
+    yield f"{it.agent}, {it.state}{_waiting(found)}"
+    cost = "UNKNOWN" if it.cost is None else f"{money.exact(it.cost)} {currency}, reported"
+    yield from _fields({"Details": it.details, "Files": ", ".join(it.files), "Check": it.check_command})
+    report = "\n".join(f"{key}: {value}" for key, value in it.report.items())
+    yield from _fields({f"Result ({found.standing})": it.result, "Report": report})
+    if currency and found.rounds:
+        yield f"Cost: {cost}"
+    for one in found.rounds:
+        request = f", request {one.request}" if one.request else ""
+        yield f"\nRound {one.round}: {_STAGES.get(one.state, one.state)}{request}"
+        yield from _fields(
+            {"Files": "\n".join(one.files), "Checks": one.checks, "Review": one.notes, "Why": one.comment}
+        )
 
 
-def _fields(fields: dict[str, str | None]) -> Iterator[str]:
+def _fields(fields: dict[str, str]) -> Iterator[str]:
     return (f"{name}: {text}".replace("\n", "\n  ") for name, text in fields.items() if text)

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Guard, Mounts, Section
 from solvent.store.venture import Venture
-from solvent.team import folders
-from solvent.team.board import actions, brief_sections, task_wakes
+from solvent.team import actions, brief_sections, folders
+from solvent.team.board import task_wakes
 from solvent.team.events import TaskSubmitted
 from solvent.team.review import publish_guard, rounds
 from solvent.team.workers import leases

@@ -1,7 +1,6 @@
-"""Claims, the funnel's receipts, reports, the decision trail and the journal."""
+"""Claims, the funnel's receipts, the decision trail and the journal."""
 
 from datetime import date
-from typing import Any
 
 from solvent.core.events import Event
 from solvent.evidence.claims.register import Verdict
@@ -9,8 +8,6 @@ from solvent.evidence.decisions import Decision
 from solvent.evidence.funnel import StageName
 from solvent.owner import event_search, evidence
 from solvent.owner.room_parts import Values
-from solvent.research.missions import owner_commands as missions
-from solvent.research.missions.settings import MissionSettings
 from solvent.room.responses import LAST
 from solvent.room.routes import Router
 from solvent.store.venture import Venture
@@ -42,17 +39,6 @@ def trail(venture: Venture) -> list[Decision | Event]:
 @router.page("/evidence/decisions", "decisions.html")
 def decisions(venture: Venture) -> Values:
     return {"trail": trail(venture)}
-
-
-def results(venture: Venture, version: int | None = None) -> dict[str, Any]:
-    mission = missions.overview(venture) if venture.settings.find(MissionSettings) else None
-    report = missions.report(venture, version) if mission and mission.reports else None
-    return {"mission": mission, "report": report, "sources": missions.sources(venture, report) if report else []}
-
-
-@router.page("/evidence/reports", "reports.html")
-def reports(venture: Venture, version: int = 0) -> Values:
-    return results(venture, version or None)
 
 
 @router.page("/evidence/journal", "journal.html")

@@ -1,4 +1,4 @@
-"""The inbox, a request with its files, and the board."""
+"""The inbox, and a request with its files."""
 
 from posixpath import basename
 from urllib.parse import quote
@@ -13,7 +13,6 @@ from solvent.room import previews
 from solvent.room.responses import Id, Visit
 from solvent.room.routes import Router
 from solvent.store.venture import Venture
-from solvent.team.board import owner_commands as tasks
 
 router = Router()
 MOST_FILES_LISTED = 300
@@ -70,13 +69,3 @@ def download(visit: Visit, number: Id, path: str) -> Response:
     content = cards.content(visit.venture, cards.bundle_of(visit.venture, number).files, path)
     saved = {"content-disposition": f"attachment; filename*=utf-8''{quote(basename(path), safe='')}"}
     return Response(content, headers=saved, media_type="application/octet-stream")
-
-
-@router.page("/board", "board.html")
-def board(venture: Venture) -> Values:
-    return {"tasks": tasks.listing(venture)}
-
-
-@router.page("/tasks/{number}", "task.html")
-def task(venture: Venture, number: int) -> Values:
-    return {"task": tasks.detail(venture, number)}

@@ -10,7 +10,6 @@ from solvent.gate import requests
 from solvent.owner import event_search, evidence, history, overview
 from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
-from solvent.research.missions import record
 from solvent.room import access, charts, responses
 from solvent.room.markup import Words
 from solvent.room.routes import Router
@@ -37,7 +36,6 @@ def standing(venture: Venture, now: Status) -> dict[str, Any]:
 def home(venture: Venture, status: Status) -> Values:
     return {
         **standing(venture, status),
-        "mission": record.current(venture),
         "waiting": requests.pending(venture),
         "events": event_search.find(venture, event_search.Filter("highlights"), most=6).events,
     }

@@ -1,11 +1,11 @@
 """What the owner can see and do on the board, from the terminal or the control room."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
+from solvent.core.events import OWNER, Standing
 from solvent.gate import news
 from solvent.store.venture import Venture
 from solvent.team import folders
@@ -17,6 +17,59 @@ from solvent.venture import life
 from solvent.venture.task_board import OPEN
 
 RECENT = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A task, with what it waits for."""
+
+    task: Task
+    stage: str | None
+    """The state of its submission, while it is in review."""
+    waits_for: list[int]
+
+    def as_json(self) -> dict[str, object]:
+        task = self.task
+        return {
+            "id": str(task.id),
+            **_named(task, "title", "agent", "added_by", "state"),
+            "stage": self.stage,
+            "waits_for": [str(other) for other in self.waits_for],
+            **_named(task, "attempts", "round"),
+            "lease_expires_at": task.lease_until_at,
+            "cost": money.exact_or_null(task.cost),
+            **_named(task, "added_at", "changed_at"),
+            "seq": task.changed_seq,
+        }
+
+
+@dataclass(frozen=True)
+class Detail(Entry):
+    rounds: list[Submission]
+
+    @property
+    def standing(self) -> Standing:
+        return "confirmed" if self.rounds and self.rounds[-1].state == "approved" else "reported"
+
+    def as_json(self) -> dict[str, object]:
+        task = self.task
+        return super().as_json() | {
+            **_named(task, "details", "files"),
+            "check": task.check_command or None,
+            "feedback": task.feedback or None,
+            "result": task.result or None,
+            "report": task.report,
+            "standing": self.standing,
+            "rounds": [
+                _named(one, "round", "author", "state", "summary", "files", "checks", "notes", "comment")
+                | {"request": one.request and str(one.request)}
+                for one in self.rounds
+            ],
+        }
+
+
+def _named(record: object, *fields: str) -> dict[str, object]:
+    return {name: getattr(record, name) for name in fields}
 
 
 def add(
@@ -31,7 +84,7 @@ def add(
 ) -> Task:
     """With no agent, it goes to the lead."""
     agent = venture.settings.lead if agent is None else agent
-    # The owner stands one folder above the agents.
+    # The owner gives paths from the venture's folder, and agents from the workspace.
     files = [path.removeprefix("./").removeprefix("workspace/") for path in files]
     if (now := life.current(venture)).phase == "ended":
         raise SolventError("The venture has ended, so nobody would do it.", now.after_ending)
@@ -49,67 +102,16 @@ def cancel(venture: Venture, task_id: int, why: str = "") -> Task:
         return changes.cancel(venture, task_id, why, by=OWNER)
 
 
-def assign(venture: Venture, task_id: int, agent: str) -> Task:
-    return changes.assign(venture, task_id, agent, by=OWNER)
-
-
-def listing(venture: Venture, *, everything: bool = False) -> list[dict[str, Any]]:
-    """The open tasks, then those added last among the ended. Each is JSON but for its times."""
+def listing(venture: Venture, *, everything: bool = False) -> list[Entry]:
+    """The open tasks, then those added last among the ended."""
     with venture.store.read():
         ended = tasks.in_state(venture, *tasks.CLOSED, last=None if everything else RECENT)
-        stage = submissions.stages(venture)
-        return [_row(venture, task, stage.get(task.id)) for task in tasks.in_state(venture, *OPEN) + ended]
+        listed, stages = tasks.in_state(venture, *OPEN) + ended, submissions.stages(venture)
+        return [Entry(task, stages.get(task.id), tasks.waits_for(venture, task)) for task in listed]
 
 
-def detail(venture: Venture, task_id: int) -> dict[str, Any]:
+def detail(venture: Venture, task_id: int) -> Detail:
     with venture.store.read():
         task, rounds = tasks.get(venture, task_id), submissions.of_task(venture, task_id)
-        last = rounds[-1].state if rounds else None
-        return _row(venture, task, last if task.state == "review" else None) | {
-            "details": task.details,
-            "files": task.files,
-            "check": task.check_command or None,
-            "feedback": task.feedback or None,
-            "result": task.result or None,
-            "report": task.report,
-            "standing": "confirmed" if last == "approved" else "reported",
-            "rounds": [_round(one) for one in rounds],
-        }
-
-
-def frozen_file(venture: Venture, task_id: int, path: str) -> bytes:
-    """As it was last handed in."""
-    return submissions.read(venture, tasks.get(venture, task_id), path)
-
-
-def _row(venture: Venture, task: Task, stage: str | None) -> dict[str, Any]:
-    return {
-        "id": str(task.id),
-        "title": task.title,
-        "agent": task.agent,
-        "added_by": task.added_by,
-        "state": task.state,
-        "stage": stage,
-        "waits_for": [str(other) for other in tasks.waits_for(venture, task)] if task.state == "backlog" else [],
-        "attempts": task.attempts,
-        "round": task.round,
-        "lease_expires_at": task.lease_until_at,
-        "cost": money.exact_or_null(task.cost),
-        "added_at": task.added_at,
-        "changed_at": task.changed_at,
-        "seq": task.changed_seq,
-    }
-
-
-def _round(one: Submission) -> dict[str, Any]:
-    return {
-        "round": one.round,
-        "author": one.author,
-        "state": one.state,
-        "summary": one.summary,
-        "files": one.files,
-        "checks": one.checks,
-        "notes": one.notes,
-        "comment": one.comment,
-        "request": None if one.request is None else str(one.request),
-    }
+        stage = rounds[-1].state if rounds and task.state == "review" else None
+        return Detail(task, stage, tasks.waits_for(venture, task), rounds)

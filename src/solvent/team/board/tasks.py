@@ -75,7 +75,8 @@ def done_since(venture: Venture, seq: int) -> list[Task]:
 
 
 def waits_for(venture: Venture, task: Task) -> list[int]:
-    return [other for other in task.after if get(venture, other).state != "done"]
+    """The tasks that must be done before this one can leave the backlog."""
+    return [other for other in task.after if task.state == "backlog" and get(venture, other).state != "done"]
 
 
 def is_workable(venture: Venture, task: Task) -> bool:

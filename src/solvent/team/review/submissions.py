@@ -9,6 +9,7 @@ from solvent.core.errors import SolventError
 from solvent.memory.snapshots import Files, Manifest
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
+from solvent.team.board import tasks
 from solvent.team.board.tasks import Task
 
 State = Literal["checks", "lead", "owner", "approved", "accepted", "returned", "withdrawn"]
@@ -110,9 +111,9 @@ def set_back(venture: Venture) -> None:
     venture.store.run("UPDATE submissions SET changed_at = ? WHERE changed_at > ?", venture.now(), venture.now())
 
 
-def read(venture: Venture, task: Task, path: str) -> bytes:
+def read(venture: Venture, task_id: int, path: str) -> bytes:
     """One file, as it was last handed in."""
-    for submission in of_task(venture, task.id)[-1:]:
+    for submission in of_task(venture, tasks.get(venture, task_id).id)[-1:]:
         if frozen := submission.files.get(safe_files.normal(path)):
             return Files(venture.folder.files).get(frozen["hash"])
-    raise SolventError(f"No file {path[:200]!r} was handed in for task {task.id}.", "Show the task to list its files.")
+    raise SolventError(f"No file {path[:200]!r} was handed in for task {task_id}.", "Show the task to list its files.")

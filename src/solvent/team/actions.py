@@ -14,8 +14,8 @@ from solvent.memory import snapshots
 from solvent.memory.own_files import DEPENDENCIES
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team import folders
-from solvent.team.board import brief_sections, changes, tasks
+from solvent.team import brief_sections, folders
+from solvent.team.board import changes, tasks
 from solvent.team.board.tasks import Task
 from solvent.team.review import checks, rounds, submissions
 from solvent.team.review.submissions import Submission

@@ -15,8 +15,18 @@ from solvent.core.errors import SolventError
 from solvent.owner import answers, tokens
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team.workers import inbox as messages
-from solvent.team.workers.inbox import LARGEST_BODY, Claimed, Failure, Inbox, M, Progress, Result, Standing, Waiting
+from solvent.team.workers.inbox import (
+    LARGEST_BODY,
+    Claimed,
+    Failure,
+    Inbox,
+    M,
+    Progress,
+    Result,
+    Standing,
+    Waiting,
+    parse,
+)
 from solvent.team.workers.leases import LeaseLost, NoSuchTask
 
 _BEARER = HTTPBearer(auto_error=False, description="From `solvent token --worker AGENT`.")
@@ -46,44 +56,33 @@ def make_router(ventures: Sequence[Venture]) -> APIRouter:
         with _answering():
             return _inbox_of(ventures, given.credentials if given else "")
 
+    Opened = Annotated[Inbox, Depends(opened)]
+
     @router.get("")
-    def list_tasks(inbox: Annotated[Inbox, Depends(opened)]) -> Waiting:
+    def list_tasks(inbox: Opened) -> Waiting:
         """The tasks that can be claimed now."""
         with _answering():
             return inbox.waiting()
 
     @router.post("/claim", response_model=Claimed, responses=_NOTHING | _documented(422))
-    def claim_task(inbox: Annotated[Inbox, Depends(opened)], key: Key = "") -> Response:
+    def claim_task(inbox: Opened, key: Key = "") -> Response:
         """Takes the oldest task, on a lease. It needs no body."""
         return _once(inbox, key, ["claim"], inbox.claim, keyless_repeats=False)
 
     @router.post("/{id}/events", **_taking(Progress))
     def report_progress(
-        inbox: Annotated[Inbox, Depends(opened)],
-        id: str,
-        said: Annotated[Progress, Depends(_body(Progress))],
-        key: Key = "",
+        inbox: Opened, id: str, said: Annotated[Progress, Depends(_body(Progress))], key: Key = ""
     ) -> Response:
         """Records progress, and renews the lease."""
         return _once(inbox, key, ["events", id, dict(said)], partial(inbox.note, id, said), keyless_repeats=False)
 
     @router.post("/{id}/result", **_taking(Result))
-    def finish_task(
-        inbox: Annotated[Inbox, Depends(opened)],
-        id: str,
-        said: Annotated[Result, Depends(_body(Result))],
-        key: Key = "",
-    ) -> Response:
+    def finish_task(inbox: Opened, id: str, said: Annotated[Result, Depends(_body(Result))], key: Key = "") -> Response:
         """Hands the work in, and ends the lease."""
         return _once(inbox, key, ["result", id, dict(said)], partial(inbox.finish, id, said))
 
     @router.post("/{id}/fail", **_taking(Failure))
-    def fail_task(
-        inbox: Annotated[Inbox, Depends(opened)],
-        id: str,
-        said: Annotated[Failure, Depends(_body(Failure))],
-        key: Key = "",
-    ) -> Response:
+    def fail_task(inbox: Opened, id: str, said: Annotated[Failure, Depends(_body(Failure))], key: Key = "") -> Response:
         """Gives the task back, and ends the lease."""
         return _once(inbox, key, ["fail", id, dict(said)], partial(inbox.fail, id, said))
 
@@ -131,7 +130,7 @@ def _body(model: type[M]) -> Callable[[Request], Awaitable[M]]:
         except ClientDisconnect:
             raise HTTPException(422, "The body was cut short.") from None
         with _answering():
-            return messages.parse(model, bytes(body).removeprefix(codecs.BOM_UTF8))
+            return parse(model, bytes(body).removeprefix(codecs.BOM_UTF8))
 
     return read
 

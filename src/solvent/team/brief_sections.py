@@ -58,7 +58,7 @@ def to_review(venture: Venture, agent: str) -> str:
 
 
 def summary(venture: Venture, task: Task) -> str:
-    waits = ", ".join(map(str, tasks.waits_for(venture, task))) if task.state == "backlog" else ""
+    waits = ", ".join(map(str, tasks.waits_for(venture, task)))
     return f"- {task.label}: {task.agent}, {task.state}{f', waits for {waits}' if waits else ''}"
 
 
@@ -75,7 +75,7 @@ def whole(venture: Venture, task: Task, offset: int) -> str:
 
 
 def frozen_file(venture: Venture, task: Task, path: str, offset: int) -> str:
-    return _page(venture, task.agent, submissions.read(venture, task, path).decode(errors="replace"), offset)
+    return _page(venture, task.agent, submissions.read(venture, task.id, path).decode(errors="replace"), offset)
 
 
 def _page(venture: Venture, author: str, text: str, offset: int) -> str:
