@@ -78,7 +78,7 @@ def test_a_worker_that_hangs_before_it_takes_a_shift_is_ended(make_lab, monkeypa
 
 def test_notices_about_an_agent_or_a_chore_go_when_it_does(make_lab):
     lab = make_lab("[agents.writer]").launch()
-    for key in ("shift:writer", "shift:gone", "stall:gone", "chore:rent", "chore:gone"):
+    for key in ("shift:writer", "shift:gone", "stall:gone", "chore:rent", "chore:gone", "hook:gone.take"):
         alerts.notice(lab.venture, key, "Something is wrong.")
     lab.launch()
     assert notices(lab) == ["shift:writer", "chore:rent"]

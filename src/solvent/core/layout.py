@@ -7,6 +7,7 @@ from pathlib import Path
 from solvent.core.errors import SolventError
 
 LARGEST_OWNER_FILE = 64 * 1024
+DEFAULT_CONSTITUTION = Path(__file__).with_name("CONSTITUTION.md")
 
 
 @dataclass(frozen=True)

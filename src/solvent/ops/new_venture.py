@@ -9,13 +9,12 @@ from pathlib import Path
 from string import Template
 
 from solvent.core.errors import SolventError
-from solvent.core.layout import Folder
+from solvent.core.layout import DEFAULT_CONSTITUTION, Folder
 from solvent.core.settings.models import ModelSettings
 from solvent.core.text import nearest
 from solvent.runtime.wiring import parse_settings
 
 TEMPLATES = Path(__file__).with_name("templates")
-CONSTITUTION = TEMPLATES / "CONSTITUTION.md"
 DEFAULT_MODEL = ModelSettings(api="anthropic", name="claude-sonnet-5-6", key="ANTHROPIC_API_KEY")
 _MODEL_NOTES = {
     "api": '"openai-chat" (also Ollama, llama.cpp, DeepSeek, OpenRouter, Kimi), "openai-responses" or "anthropic"',
@@ -72,7 +71,7 @@ def create(root: Path, settings: str, mission: str, secrets: Mapping[str, str] =
         path.mkdir(parents=True, exist_ok=True)
     texts = {
         folder.mission: mission,
-        folder.constitution: CONSTITUTION.read_text(),
+        folder.constitution: DEFAULT_CONSTITUTION.read_text(),
         folder.workspace / "GOALS.md": "",
         folder.workspace / "MEMORY.md": "",
         folder.settings: settings,

@@ -1,18 +1,19 @@
-"""Getting a venture ready to work: everything that could be wrong is found before anything is spent."""
+"""Checks and launches a venture, so that what is wrong is found before anything is spent."""
 
 import re
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from solvent.core.errors import SolventError
+from solvent.core.layout import DEFAULT_CONSTITUTION
 from solvent.core.text import nearest
 from solvent.gate import alerts, catalogs, features
 from solvent.gate.action import NotYet
-from solvent.gate.features import Chore, Missing
+from solvent.gate.features import AfterShift, BeforeShift, Chore, Missing
 from solvent.models import health
 from solvent.models.prices import tariff
-from solvent.ops import new_venture
 from solvent.owner import stop_and_resume
 from solvent.runtime import scheduler
 from solvent.store.venture import Venture
@@ -44,13 +45,18 @@ def take_in_edits(venture: Venture) -> None:
 
 
 def _clear_orphaned_notices(venture: Venture) -> None:
-    """Only its own next success clears a notice, which never comes for what was taken out of the settings."""
+    """Clears notices about a chore, hook or agent that no longer exists, and so can never clear its own."""
     chores = {chore.name for chore in venture.parts(Chore)}
     living = {"chore": chores, "shift": venture.settings.staff, "stall": venture.settings.staff}
     for notice in alerts.notices(venture):
         kind, _, name = notice.key.partition(":")
-        if kind in living and name not in living[kind]:
+        if (kind in living and name not in living[kind]) or (kind == "hook" and name not in _shift_hooks(venture)):
             alerts.clear(venture, notice.key)
+
+
+def _shift_hooks(venture: Venture) -> set[str]:
+    hooks = (*venture.parts(BeforeShift), *venture.parts(AfterShift))
+    return {f"{hook.run.__module__}.{hook.run.__name__}" for hook in hooks}
 
 
 def missing(venture: Venture) -> list[str]:
@@ -73,9 +79,12 @@ def check_processor(cpuinfo: Path = Path("/proc/cpuinfo")) -> None:
         )
 
 
+_check_processor_once = cache(check_processor)
+
+
 def check(venture: Venture) -> None:
     venture.require_going()
-    check_processor()
+    _check_processor_once()
     settings, path = venture.settings, venture.folder.settings
     if settings.staff and not settings.models:
         raise SolventError(f"{path}: there is no [models.main] table.", "Add one: the file's comments show how.")
@@ -95,7 +104,7 @@ def check(venture: Venture) -> None:
     if not charter.mission(venture).strip():
         raise SolventError(f"{venture.folder.mission} is empty.", "Write what the venture is for.")
     if not (venture.launched_at or venture.folder.constitution.exists()):  # a venture written by hand
-        venture.folder.constitution.write_text(new_venture.CONSTITUTION.read_text())
+        venture.folder.constitution.write_text(DEFAULT_CONSTITUTION.read_text())
     charter.constitution(venture)
 
 
