@@ -10,15 +10,18 @@ from pathlib import Path
 
 from solvent.core import locks
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
+from solvent.models.events import ModelDone, ModelStarted, ToolFinished, ToolStarted
 from solvent.runtime import disk
+from solvent.shift.events import AgentTold, Briefed
 from solvent.store.database import StoreError
+from solvent.store.events import BodiesPruned
+from solvent.store.upkeep import OnPrune
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import charter, shifts
 
 RECENT_SHIFTS = 30
 """Of each agent, kept at any age: the stall detector compares new work with them."""
-_BULKY = ("model.started", "model.done", "tool.started", "tool.finished", "shift.briefed", "shift.told")
+_BULKY = {kind.KIND for kind in (ModelStarted, ModelDone, ToolStarted, ToolFinished, Briefed, AgentTold)}
 _BATCH = 200
 
 
@@ -38,22 +41,21 @@ def prune(venture: Venture, days: int) -> Pruned:
     # In small transactions, which neither hold up a shift nor need much room on a full disk.
     for start in range(0, len(waiting), _BATCH):
         with store.write():
-            for row in store.all("SELECT seq, body, data FROM events WHERE seq > ? ORDER BY seq", seen):
-                doomed -= _cited(row["body"], row["data"])
-                seen = row["seq"]
+            for event in venture.log.scan(after=seen):
+                doomed -= _cited(event.body, json.dumps(event.data))
+                seen = event.seq
             dropped += drop(venture, doomed.intersection(waiting[start : start + _BATCH]))
     for copy in upgrade_copies(venture):
         if copy.stat().st_mtime < (venture.now() - timedelta(days=days)).timestamp():
             copy.unlink()
     if dropped:
-        data = {"bodies": dropped, "days": days}
-        venture.log.append("owner.pruned", data, actor=OWNER, standing="confirmed")
+        venture.log.append(BodiesPruned(bodies=dropped, days=days))
     not_rebuilt = _compact_if_harmless(venture)
     return Pruned(dropped, max(before - size_on_disk(venture), 0), not_rebuilt)
 
 
 def _compact_if_harmless(venture: Venture) -> str | None:
-    """Gives why not. It locks every writer out, and a shift that could not store a receipt would lose the outcome."""
+    """Returns why not. It locks every writer out, and a shift that could not store a receipt would lose the outcome."""
     if not venture.store.connection.url and (lacking := 2 * _in_use(venture) - disk.free(venture.folder.state)) > 0:
         return f"that needs {disk.show(lacking)} more free disk"
     with ExitStack() as held:
@@ -70,7 +72,7 @@ def _cited(body: str | None, data: str) -> set[str]:
 
 
 def _only_needed_before(venture: Venture, days: int) -> tuple[set[str], int]:
-    """And the last event that was looked at. A text is stored once, so anything else that cites it keeps it."""
+    """The bodies to drop, and the last event seen. A text is stored once, so anything else that cites it keeps it."""
     store, settings, now = venture.store, venture.settings, venture.now()
     old, needed = set[str](), charter_bodies(venture)
     with store.read():
@@ -80,22 +82,22 @@ def _only_needed_before(venture: Venture, days: int) -> tuple[set[str], int]:
         pages = store.connection.pages("SELECT seq, kind, shift, body, data FROM events", 2000)
         for seq, kind, shift, body, data in chain.from_iterable(pages):
             (old if seq <= last_old and kind in _BULKY and shift not in kept else needed).update(_cited(body, data))
-        stale = now - timedelta(days=max(days, settings.claims.fresh_days))
-        for row in store.all("SELECT body, fetched_at FROM pages"):
-            (old if row["fetched_at"] < stale else needed).add(row["body"])
-        needed.update(row["body"] for row in store.all("SELECT body FROM marks UNION SELECT body FROM reports"))
+        for hook in venture.parts(OnPrune):
+            for body, stays in hook.bodies(venture, days):
+                (needed if stays else old).add(body)
         return old - needed, venture.log.head()[0]
 
 
 def charter_bodies(venture: Venture) -> set[str]:
     """The frozen constitution, which every brief needs, and the owner's files as they now stand."""
-    return {*venture.store.get("versions", {}).values(), venture.store.get("constitution", "")}
+    return {*charter.VERSIONS.get(venture).values(), charter.CONSTITUTION.get(venture)}
 
 
 def drop(venture: Venture, bodies: Iterable[str]) -> int:
-    venture.store.run("DELETE FROM sieves")  # they could confirm a guess at a dropped word, and are made again
+    for hook in venture.parts(OnPrune):
+        hook.dropped(venture)
     sql = "UPDATE bodies SET content = NULL WHERE hash = ? AND content IS NOT NULL RETURNING hash"
-    return sum(len(venture.store.all(sql, digest)) for digest in bodies)
+    return sum(len(venture.store.column(str, sql, digest)) for digest in bodies)
 
 
 def upgrade_copies(venture: Venture) -> list[Path]:

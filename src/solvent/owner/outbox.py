@@ -1,7 +1,7 @@
 """Getting alerts from the log to one channel. Its place moves only after a send, so a crash repeats and never loses."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from solvent.core import locks
@@ -11,7 +11,10 @@ from solvent.core.errors import SolventError
 from solvent.core.events import Event
 from solvent.core.text import line, printable
 from solvent.gate import alerts, requests
+from solvent.gate.events import AlertSent
+from solvent.gate.features import Chore
 from solvent.gate.requests import Request
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 EVERY = timedelta(minutes=2)
@@ -41,8 +44,18 @@ class Channel:
     """Gets the request with the last part of its card, if the card was whole. Raises NotSent."""
 
 
+class Channels(Chore):
+    """A feature's ways to reach the owner. As a chore it delivers the alerts, so one that hangs delays no other."""
+
+    def __init__(self, name: str, find: Callable[[Venture], Sequence[Channel]]) -> None:
+        super().__init__(name, EVERY, lambda venture: deliver(venture, find(venture)), (AlertSent,), with_wake=True)
+        self.find = find
+
+
 @dataclass(frozen=True)
 class _Place:
+    """How far a channel has got in the log."""
+
     since: str
     """Of alerts before this, only those that still need the owner are sent."""
     seq: int = 0
@@ -51,6 +64,11 @@ class _Place:
     """How many of the next alert's have been sent."""
     tries: int = 0
     retry_at: str = ""
+
+
+_PLACE = Fact[_Place | None]("outbox", None)
+_MISSED = Fact[list[int]]("outbox_missed", [])
+"""For each channel, the alerts that it was given up on during an outage."""
 
 
 def split(text: str, size: int) -> tuple[list[str], bool]:
@@ -70,88 +88,89 @@ def split(text: str, size: int) -> tuple[list[str], bool]:
     return [f"({n}/{len(parts)}{ending * (n == len(parts))})\n{part}" for n, part in enumerate(parts, 1)], not rest
 
 
+def messages(text: str, size: int, request: Request | None) -> list[tuple[str, Request | None]]:
+    """The parts to send. The request goes with the last, unless its card was cut."""
+    parts, whole = split(text, size)
+    return [(part, request if whole and number == len(parts) else None) for number, part in enumerate(parts, 1)]
+
+
 def deliver(venture: Venture, channels: Sequence[Channel]) -> None:
     for channel in channels:
         place = _place(venture, channel)
-        if place.retry_at <= stamp(venture.now()) and venture.log.events(
-            after=place.seq, kinds=[alerts.ALERT], first=1
-        ):
+        if place.retry_at <= stamp(venture.now()) and venture.log.events(after=place.seq, kinds=[AlertSent], first=1):
             with locks.waiting_for(venture.folder.lock(f"outbox {channel.name}")):
                 _drain(venture, channel)
 
 
 def _place(venture: Venture, channel: Channel) -> _Place:
-    if saved := venture.store.get(f"outbox:{channel.name}"):
-        return _Place(**saved)
-    return _save(venture, channel, _Place(stamp(venture.now() - RECENT)))
+    return _PLACE.of(channel.name).get(venture) or _save(venture, channel, _Place(stamp(venture.now() - RECENT)))
 
 
 def _save(venture: Venture, channel: Channel, place: _Place) -> _Place:
-    venture.store.put(f"outbox:{channel.name}", asdict(place))
+    _PLACE.of(channel.name).put(venture, place)
     return place
 
 
+def _request(venture: Venture, alert: Event) -> Request | None:
+    return requests.get(venture, number) if (number := AlertSent.of(alert).request) else None
+
+
 def _drain(venture: Venture, channel: Channel) -> None:
-    place, reached = _place(venture, channel), False
-    for alert in venture.log.scan(after=place.seq, kinds=[alerts.ALERT]):
-        request = requests.get(venture, alert.data["request"]) if alert.data.get("request") else None
+    place, reached, missed = _place(venture, channel), False, _MISSED.of(channel.name)
+    for alert in venture.log.scan(after=place.seq, kinds=[AlertSent]):
+        request = _request(venture, alert)
         if not _is_wanted(venture, channel, place, alert, request):
             place = _Place(place.since, alert.seq)
             continue
-        parts, whole = split(venture.log.body(alert.body), channel.size)
         try:
-            for number, part in enumerate(parts[place.parts :], place.parts + 1):
-                channel.send(part, request if whole and number == len(parts) else None)
-                place = _save(venture, channel, replace(place, parts=number))
+            for message in messages(venture.log.body(alert.body), channel.size, request)[place.parts :]:
+                channel.send(*message)
+                place = _save(venture, channel, replace(place, parts=place.parts + 1))
         except NotSent as error:
             if not error.permanent and place.tries + 1 < MOST_TRIES:
                 _put_off(venture, channel, place, error)
                 return
             _park(venture, channel, alert, error)
-            if not error.permanent and alert.data["topic"] != f"parked:{channel.name}":
-                venture.store.put(_missed(channel), [*venture.store.get(_missed(channel), []), alert.seq])
+            if not error.permanent and AlertSent.of(alert).topic != f"parked:{channel.name}":
+                missed.put(venture, [*missed.get(venture), alert.seq])
         else:
             reached = True
-            _all_well(venture, channel)
+            _clear_notices(venture, channel)
         place = _save(venture, channel, _Place(place.since, alert.seq))
     _save(venture, channel, place)
     if reached:
         _send_missed(venture, channel, place)
 
 
-def _missed(channel: Channel) -> str:
-    return f"outbox_missed:{channel.name}"
-
-
 def _send_missed(venture: Venture, channel: Channel, place: _Place) -> None:
     """Those parked in a long outage get one more try, now that the channel is known to work."""
-    while missed := venture.store.get(_missed(channel)):
+    while missed := _MISSED.of(channel.name).get(venture):
         (alert,) = venture.log.events(after=missed[0] - 1, first=1)
-        request = requests.get(venture, alert.data["request"]) if alert.data.get("request") else None
-        parts, whole = split(f"Delayed, from {venture.local(alert.at)}:\n{venture.log.body(alert.body)}", channel.size)
-        failed = False
+        request = _request(venture, alert)
+        text, failed = f"Delayed, from {venture.local(alert.at)}:\n{venture.log.body(alert.body)}", False
         try:
-            for number, part in enumerate(parts if _is_wanted(venture, channel, place, alert, request) else (), 1):
-                channel.send(part, request if whole and number == len(parts) else None)
+            if _is_wanted(venture, channel, place, alert, request):
+                for message in messages(text, channel.size, request):
+                    channel.send(*message)
         except NotSent as error:
             if error.retry_after_s:  # it is only busy, so this was no try
                 return
             _park(venture, channel, alert, error)
             failed = True
-        venture.store.put(_missed(channel), missed[1:])
+        _MISSED.of(channel.name).put(venture, missed[1:])
         if failed:
             return
 
 
 def _is_wanted(venture: Venture, channel: Channel, place: _Place, alert: Event, request: Request | None) -> bool:
-    topic = alert.data["topic"]
+    topic = AlertSent.of(alert).topic
     if topic == f"unreachable:{channel.name}" or (request and request.state != "pending"):
         return False
     if alert.at >= datetime.fromisoformat(place.since):
         return True
     if request:
-        return bool(topic == "request")
-    return venture.store.one("SELECT key FROM notices WHERE key = ? AND seq < ?", topic, alert.seq) is not None
+        return topic == "request"
+    return (notice := alerts.raised(venture, topic)) is not None and notice.seq < alert.seq
 
 
 def _put_off(venture: Venture, channel: Channel, place: _Place, error: NotSent) -> None:
@@ -162,16 +181,16 @@ def _put_off(venture: Venture, channel: Channel, place: _Place, error: NotSent) 
 
 
 def _park(venture: Venture, channel: Channel, alert: Event, error: NotSent) -> None:
-    """The notice's own alert tries this channel too, and if that fails it is dropped: there is no loop."""
+    """Gives up on an alert, and raises a notice. If the notice's own alert fails too, it is dropped."""
     key = f"parked:{channel.name}"
-    if alert.data["topic"] != key:
+    if AlertSent.of(alert).topic != key:
         start = line(venture.log.body(alert.body), 160)
         text = f"An alert (event {alert.seq} in `solvent log`) did not reach {channel.name}. {error} It began: {start}"
         alerts.notice(venture, key, text)
 
 
-def _all_well(venture: Venture, channel: Channel) -> None:
+def _clear_notices(venture: Venture, channel: Channel) -> None:
     alerts.clear(venture, f"unreachable:{channel.name}")
     key = f"parked:{channel.name}"
-    if venture.store.one("SELECT key FROM notices WHERE key = ? AND since_at <= ?", key, venture.now() - PARKED_FOR):
+    if (notice := alerts.raised(venture, key)) and notice.since_at <= venture.now() - PARKED_FOR:
         alerts.clear(venture, key)

@@ -7,9 +7,9 @@ from solvent.books.events import BalanceConfirmed
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.text import count
 from solvent.gate import alerts
 from solvent.gate.features import Reconcile
+from solvent.store.upkeep import OnRestore
 from solvent.store.venture import Venture
 
 BLOCKED = "resume_blocked"
@@ -27,16 +27,13 @@ def block(venture: Venture, made_at: datetime) -> None:
 
 def reconcile(venture: Venture) -> list[str]:
     """What each provider knew that the backup did not. It is safe to repeat."""
-    from solvent.connectors.mail import recovery
-
     found: list[str] = []
     for catch_up in (hook.run for hook in venture.parts(Reconcile)):
         try:
             found += catch_up(venture)
         except SolventError as error:
             raise SolventError(f"It stays stopped until every provider has been read. {error}") from error
-    if closed := recovery.close_delivered(venture):
-        found.append(f"Closed {count(closed, 'order')} that had been delivered after the backup.")
+    found += [note for hook in venture.parts(OnRestore) for note in hook.reconciled(venture)]
     # Both now, so that neither changes the balance after the owner has confirmed it.
     earnings.clear(venture)
     rent.charge(venture)

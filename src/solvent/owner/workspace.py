@@ -1,13 +1,11 @@
 """The owner's view of the workspace: its skills, what each shift changed, and the way back."""
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import unified_diff
 
-from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import count, line
@@ -16,12 +14,11 @@ from solvent.memory import of_venture, skills
 from solvent.memory.checkpoints import RolledBack
 from solvent.memory.snapshots import Change
 from solvent.sandbox import tree
+from solvent.store.upkeep import KeptOnRollback
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
 _LARGEST_DIFF = 200_000
-_FILED = "SELECT path FROM mail_received WHERE path IS NOT NULL"
-_OF_A_MAIL = re.compile(r"message\.txt$|\d+-")
 
 
 @dataclass(frozen=True)
@@ -56,18 +53,14 @@ def diff(venture: Venture, number: int) -> Iterator[tuple[Change, str]]:
 
 
 def roll_back(venture: Venture, number: int, *, before: bool = False) -> RolledBack:
-    """No shift can start meanwhile, and no mail arrives."""
+    """No shift can start meanwhile, and nothing arrives from outside."""
     with ExitStack() as held:
         if agent := shifts.lease_all(venture, venture.settings.staff, held):
             raise SolventError(f"{agent} is at work.", "Wait for the shift to end, or run `solvent stop` first.")
-        held.enter_context(locks.waiting_for(venture.folder.lock("inbox")))
-        mails = {row["path"].rpartition("/")[0] for row in venture.store.all(_FILED)}
-
-        def is_mail(path: str) -> bool:
-            folder, _, name = path.rpartition("/")
-            return folder in mails and _OF_A_MAIL.match(name) is not None
-
-        done = of_venture.checkpoints(venture).roll_back(number, venture.now(), before=before, received=is_mail)
+        tests = [held.enter_context(hook.run(venture)) for hook in venture.parts(KeptOnRollback)]
+        done = of_venture.checkpoints(venture).roll_back(
+            number, venture.now(), before=before, received=lambda path: any(stays(path) for stays in tests)
+        )
         if done.changes:
             paths = line(", ".join(tree.shown(change.path) for change in done.changes), 400)
             text = f"Rolled the workspace back, which undid later work on {count(len(done.changes), 'file')}: {paths}"

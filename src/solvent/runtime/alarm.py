@@ -5,13 +5,13 @@ import logging
 from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.gate import stop
-from solvent.owner.outbox import Channel
+from solvent.owner.outbox import Channel, Channels
 from solvent.store.venture import Venture
 
 logger = logging.getLogger(__name__)
 ALL_CLEAR = "Solvent can write its records again."
 MARGIN = 10
-"""The all-clear waits for this many times the least room, so that a disk at the brim does not ring by turns."""
+"""The all-clear waits for this many times the least free space, so that a nearly full disk alerts only once."""
 
 
 class Alarm:
@@ -20,10 +20,7 @@ class Alarm:
         self._told = {channel.name for channel in self._channels() if self._mark(channel).is_set()}
 
     def _channels(self) -> list[Channel]:
-        from solvent.connectors.notify import feature as notify
-        from solvent.connectors.telegram import feature as chat
-
-        return [*chat.channels(self._venture), *notify.channels(self._venture)]
+        return [channel for part in self._venture.parts(Channels) for channel in part.find(self._venture)]
 
     def _mark(self, channel: Channel) -> space.Mark:
         """So that the next process knows who has been told."""
@@ -36,7 +33,7 @@ class Alarm:
         return [channel for channel in self._channels() if (channel.name in self._told) != bool(trouble)]
 
     def tell(self, trouble: str | None) -> None:
-        """A channel that cannot be reached is still owed."""
+        """A channel that cannot be reached is tried again at the next call."""
         for channel in self.owed(trouble):
             try:
                 channel.send(self._venture.secrets.scrub(trouble or ALL_CLEAR), None)
@@ -59,5 +56,5 @@ def require_writable(venture: Venture) -> None:
         Alarm(venture).tell(trouble)
         raise SolventError(trouble)
     stop.save(venture.folder)
-    if not locks.is_held(venture.folder.run_lock):  # or else the all-clear is the front's to give
+    if not locks.is_held(venture.folder.run_lock):  # or else the all-clear is the daemon's to give
         Alarm(venture).tell(None)

@@ -1,4 +1,4 @@
-"""The one event that the log itself must understand."""
+"""The events that take text out of the log."""
 
 from solvent.core.events import OwnerEvent
 
@@ -9,3 +9,8 @@ class PersonErased(OwnerEvent, kind="owner.erased", says="Erased a person's data
     bodies: int
     rows: int
     files: int
+
+
+class BodiesPruned(OwnerEvent, kind="owner.pruned", says="Pruned texts over {days} days old"):
+    bodies: int
+    days: int

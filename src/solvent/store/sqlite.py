@@ -132,3 +132,14 @@ class SqliteConnection:
         if self._writing:
             self._failure = failure
         return failure
+
+
+class ReadOnlyConnection(SqliteConnection):
+    """To a database that must be left exactly as it is. Its failures are sqlite3's own errors."""
+
+    def __init__(self, path: Path) -> None:
+        self._failure = None
+        self._db = sqlite3.connect(f"{path.as_uri()}?mode=ro", detect_types=sqlite3.PARSE_DECLTYPES, uri=True)
+
+    def _explained(self, error: sqlite3.Error) -> Exception:
+        return error

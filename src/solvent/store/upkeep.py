@@ -1,6 +1,6 @@
 """What a package does when the owner erases a person, prunes, restores a backup or rolls the workspace back.
 
-It gives these parts as the `FEATURE` of its `upkeep.py`. They are asked for even while it is switched off.
+It lists these parts as `FEATURE` in its `upkeep.py`. They are asked for even while it is switched off.
 """
 
 import re
@@ -10,7 +10,6 @@ from typing import NamedTuple, Protocol
 
 from solvent.core.events import Event
 from solvent.core.features import Hook, Part
-from solvent.store.database import Store
 from solvent.store.venture import Venture
 
 
@@ -54,7 +53,7 @@ class OnErase(Upkeep):
         """The venture's own, which cannot be erased."""
         return ()
 
-    def addresses(self, store: Store) -> Mapping[object, str]:
+    def addresses(self, venture: Venture) -> Mapping[object, str]:
         """People's addresses, each under a key for its row that stays the same when the address is erased."""
         return {}
 
@@ -78,6 +77,10 @@ class OnErase(Upkeep):
         """The workspace's folders that are the person's own."""
         return ()
 
+    def was_received(self, path: str) -> bool:
+        """Whether this file of the workspace came from outside. What others sent too is not the person's own."""
+        return False
+
     def frozen_files(self, venture: Venture, person: Subject) -> Iterable[str]:
         """The hashes of the frozen files that were sent to this person and to nobody else."""
         return ()
@@ -94,7 +97,11 @@ class OnErase(Upkeep):
         """Blanks the person's own rows. Called inside `store.write()`, before the other rows are cleaned."""
 
     def notes(self, venture: Venture, person: Subject) -> Iterable[str]:
-        """What is left for the owner to do, or was not searched. Called before anything is changed."""
+        """What is left for the owner to do. Called before anything is changed."""
+        return ()
+
+    def not_searched(self, venture: Venture) -> Iterable[str]:
+        """A sentence for each place of its own that may still hold the person."""
         return ()
 
 
@@ -111,8 +118,8 @@ class OnRestore(Upkeep):
     def reset(self, venture: Venture) -> None:
         """Ends what cannot carry on from a backup, such as a lease. Called inside `store.write()`."""
 
-    def learn(self, venture: Venture, original: Store, since: int) -> None:
-        """Copies what must not be forgotten from the database that the backup was made of, at event `since`."""
+    def learn(self, venture: Venture, original: Venture, since: int) -> None:
+        """Copies what must not be forgotten from the folder that was backed up at event `since`. It is read-only."""
 
     def reconciled(self, venture: Venture) -> Iterable[str]:
         """Runs once every provider has been read again. Returns what it found, for the owner."""

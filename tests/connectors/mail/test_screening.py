@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from solvent.connectors.mail import addresses
 from solvent.connectors.mail.settings import MailSettings
+from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.screening import screen
 from tests.connectors.mail.office import PITCH, new_words

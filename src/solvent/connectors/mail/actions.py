@@ -6,14 +6,24 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.mail import addresses, allowance, attachments, composer, contacts, threads
+from solvent.connectors.mail import (
+    allowance,
+    attachments,
+    composer,
+    contacts,
+    messages,
+    outgoing,
+    threads,
+)
+from solvent.connectors.mail.outgoing import Envelope
 from solvent.connectors.mail.settings import MailSettings
+from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
-from solvent.gate import requests, restores
+from solvent.gate import action_records, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.screening import repeats, screen
 from solvent.store.venture import Venture
@@ -56,64 +66,66 @@ _Call = Call[SendArgs]
 
 
 class Send(Action[SendArgs]):
-    name = threads.SEND
+    name = outgoing.SEND
+    title = "Send a mail"
+    recipient = "to"
     summary = "Send one mail."
     unless = "Deliveries to paying customers are announced, and so are two mails for each of theirs."
     standing = StandingGrant("replies in an approved thread", per_day=10)
     args = SendArgs
 
-    def freeze(self, call: _Call) -> dict[str, object]:
+    def freeze(self, call: _Call) -> Envelope:
         venture, args = call.venture, call.args
         to = addresses.plain(args.to)
         answered = threads.received(venture, args.reply_to) if args.reply_to else None
-        if answered and answered["sender"] != to:
+        if answered and answered.sender != to:
             raise SolventError(
-                f"Mail {answered['id']} is from {answered['sender']}, not {to}.", "Answer them, or leave reply_to out."
+                f"Mail {answered.id} is from {answered.sender}, not {to}.", "Answer them, or leave reply_to out."
             )
         files = attachments.freeze(venture, args.attachments or ())
-        return {"to": to, "answers": answered["id"] if answered else None, "files": files}
+        return Envelope(to, answered.id if answered else None, files)
 
     def check(self, call: _Call) -> None:
-        venture, args = call.venture, call.args
-        text = "\n\n".join([args.subject, args.body, *call.frozen["files"]])
+        venture, args, envelope = call.venture, call.args, _envelope(call)
+        text = "\n\n".join([args.subject, args.body, *envelope.files])
         screen.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
-        theirs = threads.received(venture, call.frozen["answers"])["subject"] if call.frozen["answers"] else ""
+        theirs = threads.received(venture, envelope.answers).subject if envelope.answers else ""
         screen.require_no_placeholders("The mail", text.replace(theirs, "", 1))  # such as "[Contact] A question"
         screen.require_honest("The mail", text)
         self._require_wanted(call)
 
     def _require_wanted(self, call: _Call) -> None:
         """The checks whose answer can change between one moment and the next."""
-        venture, order = call.venture, call.args.order
+        venture, order, to = call.venture, call.args.order, _envelope(call).to
         if order is not None and not orders.get(venture, order).open:
             raise SolventError(f"Order {order} is already delivered or refunded.", "Leave `order` out.")
-        contacts.require_reachable(venture, call.frozen["to"], delivering=_goes_to_its_buyer(call))
-        if order is None:
-            screen.require_fresh(venture, _channel(venture, call.frozen["to"]), call.args.body)
-        if order is None and call.request is None:
-            channel = _channel(venture, call.frozen["to"])
-            for request in requests.pending(venture) + requests.in_state(venture, "approved"):
-                other = request.action == self.name and request.fingerprint != self.fingerprint(call)
-                if other and _channel(venture, request.frozen["to"]) == channel and _alike(call, request.args["body"]):
-                    raise SolventError(
-                        f"This is a near-duplicate of request {request.id}, which is still waiting.",
-                        "Write something new for this reader, or do something else.",
-                    )
+        contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
+        if order is not None:
+            return
+        screen.require_fresh(venture, channel := _channel(venture, to), call.args.body)
+        waiting = requests.pending(venture) + requests.in_state(venture, "approved") if call.request is None else []
+        for request in waiting:
+            other = request.action == self.name and request.fingerprint != self.fingerprint(call)
+            if other and _channel(venture, outgoing.envelope(request).to) == channel and _alike(call, request):
+                raise SolventError(
+                    f"This is a near-duplicate of request {request.id}, which is still waiting.",
+                    "Write something new for this reader, or do something else.",
+                )
 
     def missing(self, call: _Call) -> list[str]:
         return missing(call.venture)
 
     def default_policy(self, call: _Call) -> Policy:
-        venture, to = call.venture, call.frozen["to"]
+        venture, to = call.venture, _envelope(call).to
         answers_a_customer = orders.is_customer(venture, to) and allowance.is_left(venture, to)
         return "announce" if answers_a_customer or _is_a_paid_delivery(call) else "ask"
 
     def is_follow_up(self, call: _Call) -> bool:
-        venture, to = call.venture, call.frozen["to"]
-        return threads.is_approved(venture, call.frozen["answers"], to) and allowance.is_left(venture, to)
+        venture, to = call.venture, _envelope(call).to
+        return threads.is_approved(venture, _envelope(call).answers, to) and allowance.is_left(venture, to)
 
     def about(self, call: _Call) -> set[str]:
-        return {f"mail {addresses.mailbox(call.frozen['to'])}", *filter(None, [self.subject(call)])}
+        return {f"mail {addresses.mailbox(_envelope(call).to)}", *filter(None, [self.subject(call)])}
 
     def subject(self, call: _Call) -> str:
         return "" if call.args.order is None else f"the delivery of order {call.args.order}"
@@ -126,19 +138,19 @@ class Send(Action[SendArgs]):
         return bool(_warnings(call))
 
     def scope(self, call: _Call) -> str:
-        return str(call.frozen["to"])
+        return _envelope(call).to
 
     def card(self, call: _Call) -> str:
-        venture, args, frozen = call.venture, call.args, call.frozen
-        cold = " (cold: they have neither written nor paid)" if contacts.is_cold(venture, frozen["to"]) else ""
+        venture, args, envelope = call.venture, call.args, _envelope(call)
+        cold = " (cold: they have neither written nor paid)" if contacts.is_cold(venture, envelope.to) else ""
         head = [
-            f"To: {frozen['to']}{cold}",
+            f"To: {envelope.to}{cold}",
             *(f"Careful: {warning}" for warning in _warnings(call)),
-            *([f"Answers mail {frozen['answers']}"] if frozen["answers"] else []),
+            *([f"Answers mail {envelope.answers}"] if envelope.answers else []),
             *([f"Delivers order {args.order}"] if args.order else []),
             *(
                 f"Attached: {composer.file_name(path)}, {file['size']:,} bytes (.solvent/files/{file['hash']})"
-                for path, file in frozen["files"].items()
+                for path, file in envelope.files.items()
             ),
             f"Subject: {args.subject}",
         ]
@@ -147,21 +159,21 @@ class Send(Action[SendArgs]):
     def intend(self, call: _Call) -> None:
         venture, settings = call.venture, call.venture.settings.find(MailSettings)
         self._require_wanted(call)
-        sql = "SELECT args FROM actions WHERE name = ? AND started_at >= ? AND state <> 'failed'"
-        today = sum("order" not in row["args"] for row in venture.store.all(sql, self.name, venture.midnight()))
+        tried = action_records.find(venture, self.name, states=action_records.NOT_FAILED, since=venture.midnight())
+        today = sum(outgoing.draft(record).order is None for record in tried)
         if settings and call.args.order is None and today > settings.daily_cap:
             raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
         if call.request is None and not _is_a_paid_delivery(call):
-            allowance.use(venture, call.frozen["to"], call.id)
+            allowance.use(venture, _envelope(call).to, call.id)
 
     def run(self, call: _Call) -> Receipt:
         from solvent.connectors.mail import intake, servers
 
-        venture, to = call.venture, call.frozen["to"]
+        venture, to = call.venture, _envelope(call).to
         try:
             intake.read(venture)  # an opt-out may be waiting there, above all when `run` is down
             contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
-            message = _message(call, servers.settings_of(venture).address)
+            message = _message(call, venture.settings.table(MailSettings).address)
         except SolventError as error:
             raise Failed(error.cause, error.fix, temporary=isinstance(error, servers.Unreachable)) from error
         servers.send(venture, to, message)
@@ -169,23 +181,25 @@ class Send(Action[SendArgs]):
 
     def look_up(self, call: _Call) -> Receipt | None:
         """SMTP cannot be asked. Only an answer that quotes the mail shows that it arrived."""
-        return _receipt(call) if threads.was_answered(call.venture, call.id) else None
+        return _receipt(call) if threads.ANSWERED.of(call.id).get(call.venture) else None
 
     def record(self, call: _Call, receipt: Receipt) -> None:
-        venture, to, answers = call.venture, call.frozen["to"], call.frozen["answers"]
-        threads.add_sent(
-            venture,
+        venture, to, answers = call.venture, _envelope(call).to, _envelope(call).answers
+        mail = messages.Sent(
             id=call.id,
             at=venture.now(),
             agent=call.caller.agent,
             recipient=to,
             subject=call.args.subject,
             message_id=threads.message_id(venture, call.key),
+            thread=threads.thread_of(venture, call.id, answers),
             cold=contacts.is_cold(venture, to),
             approved=call.request is not None,
             answers=answers,
-            delivers=call.args.order,
+            delivers=None if call.args.order is None else str(call.args.order),
         )
+        messages.add_sent(venture, mail)
+        threads.ANSWERED.of(call.id).forget(venture)
         if call.args.order is None:
             screen.remember(venture, _channel(venture, to), call.args.body, call.id)
         else:
@@ -198,7 +212,7 @@ class OptOutArgs(Args):
 
 
 class OptOut(LocalAction[OptOutArgs]):
-    """The patterns know only some phrases in a few languages, and the agent reads them all."""
+    """For opt-outs that the patterns miss: they know only some phrases in a few languages."""
 
     name = "mail.opt_out"
     summary = "Record that a mail's sender wants no more mail. Only the owner can undo it."
@@ -206,8 +220,8 @@ class OptOut(LocalAction[OptOutArgs]):
 
     def run(self, call: Call[OptOutArgs]) -> Receipt:
         venture, mail = call.venture, threads.received(call.venture, call.args.mail)
-        asked = venture.store.value("SELECT recipient FROM mail_sent WHERE id = ?", mail["thread"])
-        for address in filter(None, (mail["sender"], asked)):
+        first = messages.sent(venture, mail.thread)
+        for address in filter(None, (mail.sender, first.recipient if first else "")):
             contacts.mark(venture, address, "opt-out", by=call.caller.agent)
         return Receipt("No more mail goes to them.", standing="reported")
 
@@ -220,17 +234,21 @@ def missing(venture: Venture) -> list[str]:
 
 
 def _channel(venture: Venture, to: str) -> str:
-    """Buyers who wait for an order may each be told the same, once."""
+    """Where the same text may not go twice. Each open order has its own, so every buyer can get the same update."""
     waiting = orders.open_orders(venture, to)
     return f"{CHANNEL} about order {waiting[-1].id}" if waiting else CHANNEL
 
 
-def _alike(call: _Call, body: str) -> bool:
-    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(body).sample)
+def _envelope(call: _Call) -> Envelope:
+    return call.frozen_as(Envelope)
+
+
+def _alike(call: _Call, other: outgoing.Stored) -> bool:
+    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(outgoing.draft(other).body).sample)
 
 
 def _goes_to_its_buyer(call: _Call) -> bool:
-    return call.args.order is not None and orders.get(call.venture, call.args.order).email == call.frozen["to"]
+    return call.args.order is not None and orders.get(call.venture, call.args.order).email == _envelope(call).to
 
 
 def _is_a_paid_delivery(call: _Call) -> bool:
@@ -239,14 +257,14 @@ def _is_a_paid_delivery(call: _Call) -> bool:
 
 def _warnings(call: _Call) -> list[str]:
     """Each is a reason to ask the owner, whatever the policy."""
-    venture, to, order = call.venture, call.frozen["to"], call.args.order
+    venture, to, order = call.venture, _envelope(call).to, call.args.order
     found = [
-        f"the mail of action {row['id']} to {row['frozen']['to']} may have arrived, and this may repeat it."
-        for row in threads.unsettled(venture)
-        if row["id"] != call.id
+        f"the mail of action {other.id} to {theirs} may have arrived, and this may repeat it."
+        for other in action_records.unsettled(venture, outgoing.SEND)
+        if other.id != call.id
         and (
-            addresses.mailbox(row["frozen"]["to"]) == addresses.mailbox(to)
-            or (order is None and _alike(call, row["args"]["body"]))
+            addresses.mailbox(theirs := outgoing.envelope(other).to) == addresses.mailbox(to)
+            or (order is None and _alike(call, other))
         )
     ]
     if order is not None and not _goes_to_its_buyer(call):
@@ -259,23 +277,23 @@ def _warnings(call: _Call) -> list[str]:
 
 
 def _message(call: _Call, sender: str) -> bytes:
-    venture, files = call.venture, attachments.thaw(call.venture, call.frozen["files"])
+    venture, files = call.venture, attachments.thaw(call.venture, _envelope(call).files)
     if call.request is not None:  # the owner may have added a secret since they were frozen
         for path, data in files.items():
             screen.require_clean_file(venture, f"The attachment {path}", data)
     message_id = threads.message_id(venture, call.key)
-    headers = {"To": call.frozen["to"], "Subject": call.args.subject, "Message-ID": message_id}
+    headers = {"To": _envelope(call).to, "Subject": call.args.subject, "Message-ID": message_id}
     if call.args.order is not None:
         headers[composer.ORDER_HEADER] = orders.get(venture, call.args.order).payment
     named = [(composer.file_name(path), data) for path, data in files.items()]
-    references = threads.references(venture, call.frozen["answers"])
+    references = threads.references(venture, _envelope(call).answers)
     return composer.compose(venture, sender, headers, references, call.args.body, named)
 
 
 def _receipt(call: _Call) -> Receipt:
-    text = f"The mail server accepted the mail to {call.frozen['to']}."
+    text = f"The mail server accepted the mail to {_envelope(call).to}."
     if call.args.order is not None:
         text += f" Order {call.args.order} is delivered."
-    elif waiting := orders.open_orders(call.venture, call.frozen["to"]):
+    elif waiting := orders.open_orders(call.venture, _envelope(call).to):
         text += f" Their order {waiting[0].id} stays open until a mail gives `order`."
-    return Receipt(text, {"attachments": len(call.frozen["files"]), "order": call.args.order})
+    return Receipt(text, {"attachments": len(_envelope(call).files), "order": call.args.order})

@@ -1,31 +1,36 @@
 """Each mail from a person lets two go to them unasked. Bounces, automatic replies and forgeries earn nothing."""
 
+from solvent.connectors.mail import messages
+from solvent.gate import action_records
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 EACH = 2
-_FORFEITED = "mail_allowance_after"
-_WITH_ROOM = (
-    "SELECT id FROM mail_received WHERE sender = ? AND kind = 'person' AND suspect = 0 AND id > ? AND ("
-    "SELECT COUNT(*) FROM mail_unasked JOIN actions ON actions.id = action "
-    f"WHERE received = mail_received.id AND state <> 'failed') < {EACH} ORDER BY id LIMIT 1"
-)
+_FORFEITED = Fact[int]("mail_allowance_after", 0)
+"""Received mail up to this number has no allowance left."""
 
 
-def _with_room(venture: Venture, to: str) -> int | None:
-    found: int | None = venture.store.value(_WITH_ROOM, to, venture.store.get(_FORFEITED, 0))
-    return found
+def _first_unspent(venture: Venture, to: str) -> int | None:
+    """The number of their oldest mail that has some allowance left."""
+    forfeited = _FORFEITED.get(venture)
+    for mail in messages.received_from(venture, to):
+        if mail.is_genuine and mail.id > forfeited:
+            sent = venture.store.column(int, "SELECT action FROM mail_unasked WHERE received = ?", mail.id)
+            if sum(action_records.state_of(venture, action) != "failed" for action in sent) < EACH:
+                return mail.id
+    return None
 
 
 def is_left(venture: Venture, to: str) -> bool:
     """Ask in the intent's transaction, so that two calls cannot both take the last."""
-    return _with_room(venture, to) is not None
+    return _first_unspent(venture, to) is not None
 
 
 def use(venture: Venture, to: str, action: int) -> None:
-    if received := _with_room(venture, to):
+    if received := _first_unspent(venture, to):
         venture.store.insert("mail_unasked", action=action, received=received)
 
 
 def forfeit(venture: Venture) -> None:
     """After a restore, nobody knows how often the mail so far was answered."""
-    venture.store.put(_FORFEITED, venture.store.next_id("mail_received") - 1)
+    _FORFEITED.put(venture, messages.next_number(venture) - 1)

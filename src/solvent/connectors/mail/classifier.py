@@ -1,12 +1,10 @@
 """Telling people from bounces and auto-replies, and an opt-out from an answer."""
 
 import re
-from typing import Literal
 
 from solvent.connectors.mail import composer, opt_out
+from solvent.connectors.mail.events import Kind
 from solvent.connectors.mail.parser import Letter
-
-Kind = Literal["person", "bounce", "auto-reply", "opt-out", "withheld"]
 
 _AUTOMATIC_HEADERS = ("x-autoreply", "x-autorespond", "x-failed-recipients")
 _AUTOMATIC_SENDER = r"(?:.*[-_.+])?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|bounces?|notifications?)(?:[-_.+].*)?@"

@@ -42,10 +42,10 @@ def list_mail(
 
     Example: solvent mail list ann@firm.example
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import views
 
     venture = opened(ctx)
-    found = mail.latest(venture, limit, address)
+    found = views.latest(venture, limit, address)
     answer(as_json, [vars(item) for item in found], "\n".join(_heading(venture, i) for i in found) or "No mail yet.")
 
 
@@ -59,10 +59,10 @@ def thread(
 
     Example: solvent mail thread 12
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import views
 
     venture = opened(ctx)
-    found = [(item, mail.text_of(venture, item)) for item in mail.thread(venture, number)]
+    found = [(item, views.text_of(venture, item)) for item in views.thread(venture, number)]
     shown = "\n\n".join(f"{_heading(venture, item)}\n{indent(text, '  | ', lambda _: True)}" for item, text in found)
     answer(as_json, [{**vars(item), "text": text} for item, text in found], shown)
 
@@ -73,10 +73,11 @@ def marks(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent mail marks
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import contacts
 
-    found = mail.marked(opened(ctx))
-    text = "\n".join(f"{row['mark']:<9} {row['address'] or '(erased)'}" for row in found)
+    markings = contacts.markings(opened(ctx))
+    text = "\n".join(f"{it.mark:<9} {it.address or '(erased)'}" for it in markings)
+    found = [{"address": it.address, "mark": it.mark, "at": it.at} for it in markings]
     answer(as_json, found, text or "No address is marked.")
 
 
@@ -86,9 +87,9 @@ def opt_out(ctx: typer.Context, address: Address, as_json: Json = False) -> None
 
     Example: solvent mail opt-out ann@firm.example
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import views
 
-    address = mail.mark(opened(ctx), address, "opt-out")
+    address = views.mark(opened(ctx), address, "opt-out")
     answer(as_json, {"address": address, "mark": "opt-out"}, f"No more mail goes to {address}.")
 
 
@@ -98,9 +99,9 @@ def business(ctx: typer.Context, address: Address, as_json: Json = False) -> Non
 
     Example: solvent mail business leedsbakeryltd@gmail.com
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import views
 
-    address = mail.mark(opened(ctx), address, "business")
+    address = views.mark(opened(ctx), address, "business")
     answer(as_json, {"address": address, "mark": "business"}, f"{address} counts as a business.")
 
 
@@ -115,7 +116,7 @@ def unmark(
 
     Example: solvent mail unmark ann@firm.example --why "She asked for the price list on 3 March."
     """
-    from solvent.connectors.mail import views as mail
+    from solvent.connectors.mail import views
 
-    lifted = mail.unmark(opened(ctx), address, why)
+    lifted = views.unmark(opened(ctx), address, why)
     answer(as_json, {"address": address, "lifted": lifted}, f"Lifted for {address}: {', '.join(lifted)}.")

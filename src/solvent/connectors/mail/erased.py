@@ -2,38 +2,40 @@
 
 from datetime import datetime
 
-from solvent.connectors.mail import addresses, classifier, threads
+from solvent.connectors.mail import contacts, messages
+from solvent.connectors.mail.events import Kind, Marked
 from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.threads import Quoted
+from solvent.core import addresses
+from solvent.core.clock import stamp
 from solvent.gate import alerts
+from solvent.store.facts import Fact
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
-
-def _key(address: str) -> str:
-    return f"mail_erased:{addresses.mailbox(address)}"
+_ERASED = Fact[tuple[str, list[str]]]("mail_erased", ("", []))
+"""By the hash of a mailbox: when its owner was erased, and the digests of their mails that were turned away."""
 
 
 def note(venture: Venture, address: str) -> None:
-    """For an erasure that could not read the inbox first. Only a hash of the address is kept."""
-    venture.store.put(_key(address), (venture.now(), []))
+    """For an erasure that could not read the inbox first."""
+    _ERASED.of(addresses.mailbox(address)).put(venture, (stamp(venture.now()), []))
 
 
-def turns_away(venture: Venture, letter: Letter, arrived_at: datetime) -> bool:
+def turns_away(venture: Venture, letter: Letter, arrived_at: datetime, kind: Kind, quoted: Quoted | None) -> bool:
     """An opt-out in it still holds. The owner is told, since the server's clock may have misplaced a new mail."""
-    store, quoted = venture.store, threads.quoted(venture, letter.quotes)
-    kind = classifier.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
     if kind == "bounce" and quoted and quoted.recipient == ERASED:
         return True
-    erased_at, digests = store.get(_key(letter.sender), (None, []))
-    if erased_at is None or arrived_at > datetime.fromisoformat(erased_at):
+    mailbox = addresses.mailbox(letter.sender)
+    erased_at, digests = _ERASED.of(mailbox).get(venture)
+    if not erased_at or arrived_at > datetime.fromisoformat(erased_at):
         return False
-    if letter.digest not in digests and not store.one("SELECT id FROM mail_received WHERE digest = ?", letter.digest):
-        with store.write():
-            store.put(_key(letter.sender), (erased_at, [*digests, letter.digest]))
+    if letter.digest not in digests and not messages.is_taken_in(venture, letter.digest):
+        with venture.store.write():
+            _ERASED.of(mailbox).put(venture, (erased_at, [*digests, letter.digest]))
             if kind == "opt-out":
-                sql = "INSERT INTO mail_marks VALUES (?, 'opt-out', ?, ?) ON CONFLICT (mailbox, mark) DO NOTHING"
-                store.run(sql, addresses.mailbox(letter.sender), ERASED, venture.now())
-                venture.log.append("mail.marked", {"mark": kind, "intervention": False}, body=ERASED)
+                contacts.add(venture, contacts.Marking(mailbox, kind, ERASED, venture.now()))
+                venture.log.append(Marked(mark=kind, intervention=False), body=ERASED)
             elif kind == "person":
                 text = f"A mail of {venture.local(arrived_at)} is from a person whom you then erased."
                 alerts.send(venture, "mail", f"{text} It was not taken in, and is still in your mailbox.")

@@ -54,4 +54,4 @@ class Marked(MailEvent, kind="mail.marked", says="Marked {body} as {mark}"):
 
 
 class Unmarked(ByOwner, MailEvent, kind="mail.unmarked", says="Lifted the marks on {body}", topic="mail"):
-    marks: list[Mark]
+    marks: list[str]

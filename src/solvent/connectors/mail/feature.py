@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import actions, addresses, allowance
+from solvent.connectors.mail import actions, allowance, contacts, private_hosts
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate import restores
 from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile
 from solvent.store.venture import Venture
+from solvent.venture.events import Restored
 
 POLL = timedelta(minutes=2)
 
 
 def _read(venture: Venture) -> None:
-    if venture.settings.find(MailSettings) and venture.settings.find(MailSettings).imap:
+    if venture.settings.table(MailSettings).imap:
         from solvent.connectors.mail import intake
 
         intake.read(venture)
@@ -23,26 +24,28 @@ def _read(venture: Venture) -> None:
 
 def _reconcile(venture: Venture) -> Iterator[str]:
     """The mailbox outlives a restore, so it knows of opt-outs that the backup does not."""
-    from solvent.connectors.mail import recovery, servers
+    from solvent.connectors.mail import recovery
 
-    if servers.settings_of(venture).imap is None:
+    if venture.settings.table(MailSettings).imap is None:
         allowance.forfeit(venture)
         yield "Mail: there is no inbox to read. Record any opt-out since the backup with `solvent mail opt-out`."
         return
-    sql = "SELECT COUNT(*) FROM mail_marks WHERE mark = 'opt-out'"
     # Those from the venture's old folder are here already, and are as new to the backup.
     restore = restores.latest(venture)
-    before = venture.store.value(f"{sql} AND at <= ?", restore.data["made_at"] if restore else venture.now())
+    made_at = Restored.of(restore).made_at if restore else venture.now()
+    known = [it for it in contacts.markings(venture) if it.at <= made_at]
     sent = recovery.read_mailbox(venture)
     allowance.forfeit(venture)
-    found = f"{count(venture.store.value(sql) - before, 'new opt-out')} and {count(sent, 'sent mail')}"
+    opt_outs = sum(it.mark == "opt-out" for it in set(contacts.markings(venture)).difference(known))
+    found = f"{count(opt_outs, 'new opt-out')} and {count(sent, 'sent mail')}"
     yield f"Mail: the mailbox was read again, and there are {found}. The first mail to each person asks."
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     from solvent.connectors.mail import composer, servers, threads
 
-    settings = servers.settings_of(venture)
+    venture.require_going()
+    settings = venture.settings.table(MailSettings)
 
     def sending_works() -> str:
         if live:
@@ -68,7 +71,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     else:
         fix = "Set mail.imap, or record each opt-out yourself with `solvent mail opt-out`."
         yield Check("mail: reading", "warn", "No reply or opt-out is read.", fix)
-    if addresses.is_private(settings.address.lower()):
+    if private_hosts.is_private(settings.address.lower()):
         detail = f"{settings.address} looks like a personal mailbox, and agents read what arrives there."
         yield Check("mail: address", "warn", detail, "Use a mailbox that only this venture has.")
 

@@ -5,22 +5,24 @@ from datetime import datetime, timedelta
 
 from solvent.books import orders
 from solvent.connectors.mail import (
-    addresses,
     classifier,
     contacts,
     erased,
     mail_folder,
+    messages,
     parser,
     providers,
     servers,
     threads,
 )
-from solvent.connectors.mail.classifier import Kind
+from solvent.connectors.mail.events import Kind, MailReceived
 from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.settings import MailSettings
 from solvent.connectors.mail.threads import Quoted
-from solvent.core import locks
+from solvent.core import addresses, locks
 from solvent.core.text import clip, untrusted
 from solvent.gate import alerts, news
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 LARGEST = 30_000_000
@@ -35,42 +37,45 @@ _FATES = {
     "opt-out": "got an opt-out: do not write again",
     "withheld": "got an answer that may hold a key, so only the owner can read it",
 }
-_CURSOR, _FAILING = "mail_cursor", "mail_failing_since"
+_CURSOR = Fact[tuple[str, int]]("mail_cursor", ("", 0))
+"""The mailbox, and the last UID that was read in it."""
+_FAILING_SINCE = Fact[datetime | None]("mail_failing_since", None)
+_TOLD = Fact[tuple[str, dict[str, int]]]("mail_told", ("", {}))
+"""A day, and how many of its mails were announced from each source."""
 _NO_SUCH_MAILBOX = ("5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10")
 
 
 def read(venture: Venture) -> None:
     """Raises only once the inbox has been out of reach for a while: servers have bad minutes."""
-    store = venture.store
     try:
         catch_up(venture)
     except servers.Unreachable:
-        if (since := store.get(_FAILING)) is None:
-            store.put(_FAILING, venture.now())
-        elif venture.now() - datetime.fromisoformat(since) >= PATIENCE:
+        if (since := _FAILING_SINCE.get(venture)) is None:
+            _FAILING_SINCE.put(venture, venture.now())
+        elif venture.now() - since >= PATIENCE:
             raise
     else:
-        if store.get(_FAILING):
-            store.forget(_FAILING)
+        if _FAILING_SINCE.get(venture):
+            _FAILING_SINCE.forget(venture)
 
 
 def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
-    settings, launched_at = servers.settings_of(venture), venture.launched_at
+    settings, launched_at = venture.settings.table(MailSettings), venture.launched_at
     if settings.imap is None or launched_at is None:
         return
-    with locks.waiting_for(venture.folder.lock("inbox")), servers.inbox(venture, settings.imap) as inbox:
+    with locks.waiting_for(venture.folder.lock(mail_folder.LOCK)), servers.inbox(venture, settings.imap) as inbox:
         # UIDs mean nothing in another mailbox, or after the server has renumbered this one.
         mailbox = f"{settings.user or settings.address} {settings.imap} {inbox.validity}"
-        known, last = venture.store.get(_CURSOR, (None, 0))
+        known, last = _CURSOR.get(venture)
         last = last if known == mailbox and not from_launch else 0
         for uid in inbox.after(last, launched_at):
             letter = _fetch(venture, inbox, uid, launched_at)
             with venture.store.write():
                 if letter:
                     take_in(venture, letter)
-                venture.store.put(_CURSOR, (mailbox, last := uid))
+                _CURSOR.put(venture, (mailbox, last := uid))
         if inbox.next_uid > last + 1:
-            venture.store.put(_CURSOR, (mailbox, inbox.next_uid - 1))
+            _CURSOR.put(venture, (mailbox, inbox.next_uid - 1))
 
 
 def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, Letter]]:
@@ -90,27 +95,30 @@ def _fetch(venture: Venture, inbox: servers.Inbox, uid: int, launched_at: dateti
         letter = parser.parse(inbox.start_of(uid, LARGEST))
     else:
         letter = parser.parse(inbox.start_of(uid, _START)).cut_short()
-    return None if erased.turns_away(venture, letter, facts[0]) else letter
+    return None if erased.turns_away(venture, letter, facts[0], *classify(venture, letter)) else letter
+
+
+def classify(venture: Venture, letter: Letter) -> tuple[Kind, Quoted | None]:
+    """Its kind, and the mail of ours that it quotes."""
+    quoted = threads.quoted(venture, letter.quotes)
+    return classifier.kind_of(letter, quoted.draft.subject if quoted else ""), quoted
 
 
 def take_in(venture: Venture, letter: Letter) -> None:
-    store = venture.store
-    if store.one("SELECT id FROM mail_received WHERE digest = ?", letter.digest):
+    if messages.is_taken_in(venture, letter.digest):
         return
-    quoted = threads.quoted(venture, letter.quotes)
-    kind = classifier.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
+    kind, quoted = classify(venture, letter)
     mark(venture, letter, kind, quoted)
-    if letter.sender == servers.settings_of(venture).address.lower():
+    if letter.sender == venture.settings.table(MailSettings).address.lower():
         kind = "auto-reply"
     if _is_withheld(venture, letter, kind, quoted):
         kind = "withheld"
-    number, thread, shown = store.next_id("mail_received"), quoted.thread if quoted else None, kind != "withheld"
+    number, thread, shown = messages.next_number(venture), quoted.thread if quoted else None, kind != "withheld"
     path = mail_folder.file(venture, number, letter, kind) if shown else None
-    data = {"mail": number, "kind": kind, "thread": thread}
-    store.insert(
-        "mail_received",
+    body = mail_folder.as_text(letter) if shown else None
+    mail = messages.Received(
         id=number,
-        seq=venture.log.append("mail.received", data, body=mail_folder.as_text(letter) if shown else None),
+        seq=venture.log.append(MailReceived(mail=number, kind=kind, thread=thread), body=body),
         at=venture.now(),
         digest=letter.digest,
         kind=kind,
@@ -121,8 +129,9 @@ def take_in(venture: Venture, letter: Letter) -> None:
         suspect=classifier.is_suspect(letter),
         path=path,
     )
+    messages.add_received(venture, mail)
     if quoted and not quoted.settled:
-        threads.note_answered(venture, quoted.action)
+        threads.ANSWERED.of(quoted.action).put(venture, True)
     _tell(venture, number, letter, kind, quoted, path)
     _alert(venture, number, letter, kind, quoted)
 
@@ -142,7 +151,7 @@ def _is_withheld(venture: Venture, letter: Letter, kind: Kind, quoted: Quoted | 
         return False
     if providers.is_provider(venture.settings, letter.sender):
         return True
-    return classifier.holds_a_key(letter, quoted.args.get("body", "") if quoted else "") and not (
+    return classifier.holds_a_key(letter, quoted.draft.body if quoted else "") and not (
         orders.is_customer(venture, letter.sender) or providers.is_granted_site(venture, letter.sender)
     )
 
@@ -163,7 +172,10 @@ def _tell(venture: Venture, number: int, letter: Letter, kind: Kind, quoted: Quo
     else:
         return
     source = f"thread {quoted.thread}" if quoted else addresses.mailbox(letter.sender) if customer else "strangers"
-    agent, today = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead, _count(venture, source)
+    agent, today = (
+        quoted.agent if quoted and quoted.agent in settings.staff else settings.lead,
+        _count_today(venture, source),
+    )
     if today <= MOST_TOLD_A_DAY:
         news.post(venture, agent, text, wake=wake)
     elif today == MOST_TOLD_A_DAY + 1:
@@ -173,30 +185,30 @@ def _tell(venture: Venture, number: int, letter: Letter, kind: Kind, quoted: Quo
 
 
 def _alert(venture: Venture, number: int, letter: Letter, kind: Kind, quoted: Quoted | None) -> None:
-    """Of a paying customer whom the agent can no longer reach."""
-    if kind == "bounce" and quoted and (order := quoted.args.get("order")):
+    """Tells the owner of a paying customer whom the agent can no longer reach."""
+    if kind == "bounce" and quoted and (order := quoted.draft.order):
         text = f"The delivery of order {order} bounced (mail {number}), so the customer has paid and has nothing."
     elif kind == "opt-out" and orders.is_customer(venture, letter.sender):
         text = f"A paying customer opted out (mail {number}). If they also ask for something, only you can answer."
     else:
         return
-    if _count(venture, "the owner") <= MOST_TOLD_A_DAY:
+    if _count_today(venture, "the owner") <= MOST_TOLD_A_DAY:
         alerts.send(venture, "mail", text)
 
 
-def _count(venture: Venture, source: str) -> int:
-    day, counts = venture.store.get("mail_told", ("", {}))
+def _count_today(venture: Venture, source: str) -> int:
+    day, counts = _TOLD.get(venture)
     counts = counts if day == venture.today().isoformat() else {}
     counts[source] = counts.get(source, 0) + 1
-    venture.store.put("mail_told", (venture.today(), counts))
-    return int(counts[source])
+    _TOLD.put(venture, (venture.today().isoformat(), counts))
+    return counts[source]
 
 
 def _notice(number: int, letter: Letter, whose: str, path: str | None, size: int) -> str:
-    doubt = ", and its sender may be forged" if classifier.is_suspect(letter) else ""
+    forged = ", and its sender may be forged" if classifier.is_suspect(letter) else ""
     files = f", with {len(letter.attachments)} attached" if letter.attachments else ""
     where = f"is in {path}{files}" if path else f"could not be saved under {mail_folder.FOLDER}/"
     start = clip(classifier.own_words(letter.text) or letter.text, size)
     said = untrusted(f"From: {letter.sender}\nSubject: {letter.subject}\n{start}")
     how = f"Answer with reply_to={number}, or use mail.opt_out if they want no more mail."
-    return f"Mail {number} ({whose}{doubt}) {where}. {how}\n{said}"
+    return f"Mail {number} ({whose}{forged}) {where}. {how}\n{said}"

@@ -1,28 +1,25 @@
 """Putting a received mail into the workspace: mail/NUMBER/message.txt, and its attachments beside it."""
 
-import re
-
-from solvent.connectors.mail import composer
+from solvent.connectors.mail import composer, plain_text
 from solvent.connectors.mail.parser import Letter
 from solvent.core.errors import SolventError
 from solvent.core.text import untrusted
 from solvent.sandbox import safe_files
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 FOLDER = "mail"
+LOCK = "inbox"
+"""Held while mail is taken in."""
 MOST_ATTACHMENTS = 20
 BYTES_A_DAY = 200_000_000
 """Of attachments, so that nobody can fill the disk by mail."""
+_SAVED = Fact[tuple[str, int]]("mail_bytes", ("", 0))
+"""A day, and the bytes of attachments saved on it."""
 
 
 def as_text(letter: Letter) -> str:
-    sender = f"{letter.sender_name} <{letter.sender}>" if letter.sender_name else letter.sender
-    return f"From: {sender}\nSubject: {letter.subject}\n\n{letter.text}"
-
-
-def sender_name_in(text: str) -> str:
-    """Of a mail as `as_text` wrote it."""
-    return found[1] if (found := re.match(r"From: (.*) <", text)) else ""
+    return plain_text.write(letter.sender_name, letter.sender, letter.subject, letter.text)
 
 
 def file(venture: Venture, number: int, letter: Letter, kind: str) -> str | None:
@@ -39,7 +36,7 @@ def file(venture: Venture, number: int, letter: Letter, kind: str) -> str | None
 
 
 def _save_attachments(venture: Venture, number: int, letter: Letter) -> list[str]:
-    day, used = venture.store.get("mail_bytes", ("", 0))
+    day, used = _SAVED.get(venture)
     used = used if day == venture.today().isoformat() else 0
     notes = [] if letter.whole else ["It is too large or malformed: only its start was read."]
     for index, (name, data) in enumerate(letter.attachments[:MOST_ATTACHMENTS], 1):
@@ -53,7 +50,7 @@ def _save_attachments(venture: Venture, number: int, letter: Letter) -> list[str
             used += len(data)
             notes.append(f"Attached, and untrusted: {path}")
     if letter.attachments:
-        venture.store.put("mail_bytes", (venture.today(), used))
+        _SAVED.put(venture, (venture.today().isoformat(), used))
     if (more := len(letter.attachments) - MOST_ATTACHMENTS) > 0:
         notes.append(f"{more} more attachments were left on the mail server.")
     return notes

@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import chain
 
 from solvent.connectors.mail.events import Kind
-from solvent.store.database import Store
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
@@ -46,6 +45,11 @@ class Received:
     """Whether its sender may be forged."""
     path: str | None
 
+    @property
+    def is_genuine(self) -> bool:
+        """Whether a person wrote it, and it passed the sender check."""
+        return self.kind == "person" and not self.suspect
+
 
 def add_sent(venture: Venture, mail: Sent) -> None:
     """The mail that it answers joins its thread."""
@@ -66,10 +70,6 @@ def sent_to(venture: Venture, address: str | None, *, or_thread: int | None = No
     """Oldest first."""
     sql = "SELECT * FROM mail_sent WHERE recipient = ? OR thread = ? ORDER BY id"
     return venture.store.rows(Sent, sql, address, or_thread)
-
-
-def all_sent(store: Store) -> list[Sent]:
-    return store.rows(Sent, "SELECT * FROM mail_sent ORDER BY id")
 
 
 def first_sent_at(venture: Venture) -> datetime | None:
@@ -101,12 +101,6 @@ def received_from(venture: Venture, address: str | None, *, or_thread: int | Non
     """Oldest first."""
     sql = "SELECT * FROM mail_received WHERE sender = ? OR thread = ? ORDER BY id"
     return venture.store.rows(Received, sql, address, or_thread)
-
-
-def has_written(venture: Venture, address: str) -> bool:
-    """Whether a person wrote from there, in a mail that passed the sender check."""
-    sql = "SELECT id FROM mail_received WHERE sender = ? AND kind = 'person' AND suspect = 0 LIMIT 1"
-    return bool(venture.store.value(sql, address))
 
 
 def is_taken_in(venture: Venture, digest: str) -> bool:
@@ -145,10 +139,10 @@ def latest(venture: Venture, limit: int) -> list[Sent | Received]:
     ]
 
 
-def addresses(store: Store) -> dict[object, str]:
+def addresses(venture: Venture) -> dict[object, str]:
     """The other party of each mail."""
-    senders = store.pairs(int, str, "SELECT id, sender FROM mail_received")
-    recipients = store.pairs(int, str, "SELECT id, recipient FROM mail_sent")
+    senders = venture.store.pairs(int, str, "SELECT id, sender FROM mail_received")
+    recipients = venture.store.pairs(int, str, "SELECT id, recipient FROM mail_sent")
     return {(side, n): it for side, found in (("from", senders), ("to", recipients)) for n, it in found.items()}
 
 

@@ -13,8 +13,7 @@ from html import unescape
 from itertools import count
 from typing import Any
 
-from solvent.connectors.mail import addresses
-from solvent.core import charsets
+from solvent.core import addresses, charsets
 from solvent.core.errors import SolventError
 from solvent.core.text import line, printable
 

@@ -2,9 +2,10 @@
 
 from urllib.parse import urlsplit
 
-from solvent.connectors.mail import addresses
+from solvent.connectors.mail import private_hosts
 from solvent.connectors.mail.settings import MailSettings
 from solvent.connectors.web import hosts
+from solvent.core import addresses
 from solvent.core.settings.root import Settings
 from solvent.store.venture import Venture
 
@@ -33,7 +34,7 @@ def is_provider(settings: Settings, sender: str) -> bool:
     urls = [model.url for model in settings.models.values()] + ([mail.smtp, mail.imap or ""] if mail else [])
     used = [_organisation(host) for url in urls if (host := urlsplit(url).hostname)]
     # A host of personal mailboxes also sends its customers' mail, and they may be ours.
-    return addresses.is_under(domain, _KNOWN.split() + used) and not addresses.is_private(sender)
+    return addresses.is_under(domain, _KNOWN.split() + used) and not private_hosts.is_private(sender)
 
 
 def is_granted_site(venture: Venture, sender: str) -> bool:

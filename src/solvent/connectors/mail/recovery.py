@@ -4,17 +4,23 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.books import orders
-from solvent.connectors.mail import composer, contacts, threads
+from solvent.connectors.mail import composer, contacts, messages, outgoing, threads
+from solvent.connectors.mail.events import MailRecovered
 from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.settings import MailSettings
+from solvent.gate import action_records
 from solvent.screening import screen
+from solvent.store.facts import Fact
+from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
-_DELIVERED = "deliveries_recovered"
+_DELIVERED = Fact[dict[str, int | None]]("deliveries_recovered", {})
+"""The payments whose orders were delivered after the backup, each with the action that did it, if that is known."""
 
 
 @dataclass(frozen=True)
-class Lost:
-    """A mail that the venture sent."""
+class LostMail:
+    """A mail that the venture sent after the backup."""
 
     message_id: str
     at: datetime
@@ -26,93 +32,102 @@ class Lost:
     """Of the order that it delivered."""
 
 
-def add_sent(venture: Venture, mail: Lost) -> bool:
+def _add_sent(venture: Venture, mail: LostMail) -> bool:
     """False if it is known already. Answers to it then find their thread, and the same words are not sent again."""
-    store, agent = venture.store, venture.settings.lead
-    with store.write():
+    agent = venture.settings.lead
+    with venture.store.write():
         if known := threads.quoted(venture, [mail.message_id]):
             if not known.settled:
-                threads.note_answered(venture, known.action)
+                threads.ANSWERED.of(known.action).put(venture, True)
             return False
-        number, answered = store.next_id("actions"), threads.quoted(venture, mail.quotes)
-        store.insert(
-            "actions",
+        number, answered = action_records.next_id(venture), threads.quoted(venture, mail.quotes)
+        record = action_records.ActionRecord(
             id=number,
-            name=threads.SEND,
+            name=outgoing.SEND,
             agent=agent,
+            shift=None,
+            request=None,
+            granted=None,
             key=mail.message_id.strip("<>").partition("@")[0],
             fingerprint="",
             args={"to": mail.to, "subject": mail.subject, "body": mail.body},
-            frozen={"to": mail.to, "answers": None, "files": {}},
+            frozen=vars(outgoing.Envelope(mail.to, None, {})),
             held=0,
             state="done",
             result="Found after a restore.",
             started_at=mail.at,
-            ended_seq=venture.log.append("mail.recovered", {"id": number}),
+            ended_seq=venture.log.append(MailRecovered(id=number)),
         )
-        store.insert(
-            "mail_sent",
-            id=number,
-            at=mail.at,
-            agent=agent,
-            recipient=mail.to,
-            subject=mail.subject,
-            message_id=mail.message_id,
-            thread=answered.thread if answered else number,
-            cold=contacts.is_cold(venture, mail.to),
-            approved=False,
-        )
+        action_records.add(venture, record)
+        thread, cold = answered.thread if answered else number, contacts.is_cold(venture, mail.to)
+        sent = messages.Sent(number, mail.at, agent, mail.to, mail.subject, mail.message_id, thread, cold, False)
+        messages.add_sent(venture, sent)
         if mail.payment:
-            note_delivered(venture, mail.payment, number)
+            _note_delivered(venture, mail.payment, number)
         else:
             screen.remember(venture, "mail", mail.body, number)
     return True
 
 
-def note_delivered(venture: Venture, payment: str, action: int | None) -> None:
+def _note_delivered(venture: Venture, payment: str, action: int | None) -> None:
     """The order itself may be unknown until the payment provider has been read."""
-    venture.store.put(_DELIVERED, {payment: action, **venture.store.get(_DELIVERED, {})})
+    _DELIVERED.put(venture, {payment: action, **_DELIVERED.get(venture)})
 
 
 def close_delivered(venture: Venture) -> int:
     """Once every provider has been read. Gives the number of orders that were closed."""
     closed = 0
     with venture.store.write():
-        for payment, action in venture.store.get(_DELIVERED, {}).items():
+        for payment, action in _DELIVERED.get(venture).items():
             if (order := orders.of_payment(venture, payment)) and order.delivered_at is None:
                 orders.mark_delivered(venture, order.id, action)
-                venture.store.run("UPDATE mail_sent SET delivers = ? WHERE id = ?", str(order.id), action)
+                messages.set_delivers(venture, action, order.id)
                 closed += 1
-        venture.store.forget(_DELIVERED)
+        _DELIVERED.forget(venture)
     return closed
+
+
+def copy_from(venture: Venture, original: Venture, since: int) -> None:
+    """The opt-outs, bounces, sent mail and deliveries that the original folder recorded after event `since`."""
+    for marking in contacts.markings(original):
+        if marking.mark != "business":
+            contacts.add(venture, marking)
+    delivered = [order for order in orders.every(original) if order.delivered_at]
+    payments = {order.delivered_by: order.payment for order in delivered}
+    for record in action_records.find(original, outgoing.SEND, ended_after=since):
+        sent, body = messages.sent(original, record.id), outgoing.draft(record).body
+        if sent and body and ERASED not in (sent.recipient, sent.subject):
+            quotes = ((messages.sent(original, sent.thread) or sent).message_id,)
+            mail = LostMail(sent.message_id, sent.at, sent.recipient, sent.subject, body, quotes, payments.get(sent.id))
+            _add_sent(venture, mail)
+    for order in delivered:
+        _note_delivered(venture, order.payment, None)
 
 
 def read_mailbox(venture: Venture) -> int:
     """Gives the number of sent mails that were found. They come first, so that the inbox's answers find them."""
-    from solvent.connectors.mail import classifier, intake, servers
+    from solvent.connectors.mail import intake, servers
 
-    url, found = servers.settings_of(venture).imap or "", 0
+    url, found = venture.settings.table(MailSettings).imap or "", 0
     with servers.inbox(venture, url) as inbox:
         for name, is_sent in sorted(inbox.other_folders().items(), key=lambda folder: not folder[1]):
             if not inbox.open(name):
                 continue
             for at, letter in intake.letters(venture, inbox):
                 if is_sent:
-                    found += bool((mail := _ours(at, letter)) and add_sent(venture, mail))
-                elif not venture.store.one("SELECT id FROM mail_received WHERE digest = ?", letter.digest):
-                    # The owner may have filed an opt-out away.
-                    quoted = threads.quoted(venture, letter.quotes)
-                    kind = classifier.kind_of(letter, quoted.args.get("subject", "") if quoted else "")
+                    found += bool((mail := _ours(at, letter)) and _add_sent(venture, mail))
+                elif not messages.is_taken_in(venture, letter.digest):  # the owner may have filed an opt-out away
+                    kind, quoted = intake.classify(venture, letter)
                     if quoted or not contacts.is_cold(venture, letter.sender):
                         intake.mark(venture, letter, kind, quoted)
     intake.catch_up(venture, from_launch=True)
     return found
 
 
-def _ours(at: datetime, letter: Letter) -> Lost | None:
+def _ours(at: datetime, letter: Letter) -> LostMail | None:
     """Not what the owner wrote by hand, which has no footer, or only quotes one."""
     body, footer, _ = letter.text.rpartition(f"\n-- \n{composer.DISCLOSURE}")
     if not (footer and letter.message_id and "list-unsubscribe" in letter.headers):
         return None
     to, payment = letter.headers.get("to", "").lower(), letter.headers.get(composer.ORDER_HEADER.lower())
-    return Lost(letter.message_id, at, to, letter.subject, body.strip(), tuple(letter.quotes), payment)
+    return LostMail(letter.message_id, at, to, letter.subject, body.strip(), tuple(letter.quotes), payment)

@@ -13,8 +13,8 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from solvent.connectors.mail import addresses
 from solvent.connectors.mail.settings import MailSettings
+from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.gate import writes
@@ -30,13 +30,6 @@ class Unreachable(SolventError):
     """The inbox could not be read this time."""
 
 
-def settings_of(venture: Venture) -> MailSettings:
-    venture.require_going()
-    if venture.settings.find(MailSettings) is None:
-        raise SolventError("Mail is not set up.", "Add a [mail] table to solvent.toml.")
-    return venture.settings.find(MailSettings)
-
-
 @cache
 def tls() -> ssl.SSLContext:
     return ssl.create_default_context()
@@ -48,7 +41,7 @@ def _place(url: str) -> tuple[str, str, int]:
 
 
 def _login(venture: Venture) -> tuple[str, str]:
-    settings = settings_of(venture)
+    settings = venture.settings.table(MailSettings)
     return settings.user or settings.address, venture.secrets.require(settings.password) if settings.password else ""
 
 
@@ -60,7 +53,8 @@ def _plain(user: str, password: str) -> bytes:
 @contextmanager
 def smtp(venture: Venture) -> Iterator[smtplib.SMTP]:
     """Logged in. Whatever goes wrong before that is `Failed`, and is worth trying again once mended."""
-    settings = settings_of(venture)
+    venture.require_going()
+    settings = venture.settings.table(MailSettings)
     scheme, host, port = _place(settings.smtp)
     name = addresses.domain_of(settings.address)  # and not this machine's, which takes a DNS query to find
     server: smtplib.SMTP | None = None
@@ -103,7 +97,7 @@ def send(venture: Venture, to: str, message: bytes) -> None:
     with smtp(venture) as server:
         try:
             writes.check()
-            _require_taken(*server.mail(settings_of(venture).address))
+            _require_taken(*server.mail(venture.settings.table(MailSettings).address))
             writes.check()
             _require_taken(*server.rcpt(to))
             writes.check()
@@ -198,6 +192,7 @@ def _leaving(imap: imaplib.IMAP4) -> Iterator[None]:
 
 @contextmanager
 def inbox(venture: Venture, url: str) -> Iterator[Inbox]:
+    venture.require_going()
     scheme, host, port = _place(url)
     user, password = _login(venture)
     try:

@@ -1,18 +1,13 @@
 """`[mail]`."""
 
-import re
 from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
+from solvent.core.addresses import ADDRESS
 from solvent.core.settings.base import Count, SecretName, Table
-
-_ATOM = r"[a-z0-9!#$&'*+/=?^_`{|}~-]+"
-_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
-ADDRESS = re.compile(rf"(?=.{{3,254}}\Z)(?!.*=\?){_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+{_LABEL}", re.I | re.ASCII)
-"""One plain address. Quoted names, routes and encoded words could hide a second recipient, so they do not match."""
 
 
 def _address(address: str) -> str:

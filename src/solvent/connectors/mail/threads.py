@@ -1,16 +1,20 @@
 """Which mail belongs with which. Only a Message-ID that Solvent made ties a received mail to a thread."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from solvent.connectors.mail import addresses
+from solvent.connectors.mail import messages, outgoing
+from solvent.connectors.mail.messages import Received
+from solvent.connectors.mail.outgoing import SEND, Draft
 from solvent.connectors.mail.settings import MailSettings
+from solvent.core import addresses
 from solvent.core.errors import SolventError
-from solvent.store.database import Row
+from solvent.gate import action_records
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-SEND = "mail.send"
+ANSWERED = Fact[bool]("mail_answered", False)
+"""For each send that has no receipt yet: a received mail quoted it, so it did arrive."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,8 @@ class Quoted:
     thread: int
     agent: str
     recipient: str
+    draft: Draft
     settled: bool
-    args: Mapping[str, Any]
-    """What the agent wrote. Empty once it is erased."""
 
 
 def message_id(venture: Venture, key: str) -> str:
@@ -32,69 +35,48 @@ def message_id(venture: Venture, key: str) -> str:
     return f"<{key}@{addresses.domain_of(settings.address.lower()) if settings else 'invalid'}>"
 
 
-def received(venture: Venture, name: int | str) -> Row:
-    """By number or by Message-ID."""
+def received(venture: Venture, name: int | str) -> Received:
+    """The mail that an agent names, by number or by Message-ID."""
     text = str(name).strip()
     if text.isdecimal() and len(text) < 18:
-        row = venture.store.one("SELECT * FROM mail_received WHERE id = ?", int(text))
+        mail = messages.received(venture, int(text))
     else:
-        sql = "SELECT * FROM mail_received WHERE message_id = ? ORDER BY id LIMIT 1"
-        row = venture.store.one(sql, f"<{text.strip('<>')}>")
-    if row is None or row["kind"] == "withheld":
+        mail = messages.received_as(venture, f"<{text.strip('<>')}>")
+    if mail is None or mail.kind == "withheld":
         raise SolventError(f"There is no received mail {text[:80]!r}.", "reply_to is the number in mail/NUMBER/.")
-    return row
+    return mail
 
 
 def is_approved(venture: Venture, answers: int | None, to: str) -> bool:
     """Whether it answers a person in a thread where the owner approved a mail to this same address."""
-    sql = (
-        "SELECT mail_sent.id FROM mail_received JOIN mail_sent ON mail_sent.thread = mail_received.thread "
-        "WHERE mail_received.id = ? AND kind = 'person' AND suspect = 0 AND approved = 1 AND recipient = ? LIMIT 1"
-    )
-    return answers is not None and venture.store.one(sql, answers, to) is not None
+    mail = messages.received(venture, answers)
+    if mail is None or not mail.is_genuine:
+        return False
+    return any(sent.approved and sent.thread == mail.thread for sent in messages.sent_to(venture, to))
 
 
 def references(venture: Venture, answers: int | None) -> list[str]:
+    """The Message-IDs of the thread's first mail and of the one that is answered."""
     if answers is None:
         return []
     answered = received(venture, answers)
-    first = venture.store.value("SELECT message_id FROM mail_sent WHERE id = ?", answered["thread"])
-    return [found for found in (first, answered["message_id"]) if found]
+    return [mail.message_id for mail in (messages.sent(venture, answered.thread), answered) if mail and mail.message_id]
 
 
-def _thread_of(venture: Venture, action: int, answers: int | None) -> int:
-    return int(venture.store.value("SELECT thread FROM mail_received WHERE id = ?", answers) or action)
-
-
-def add_sent(venture: Venture, **row: Any) -> None:
-    """An answer to a stranger starts a thread, which takes in the mail that it answers."""
-    thread = _thread_of(venture, row["id"], row["answers"])
-    venture.store.insert("mail_sent", thread=thread, **row)
-    venture.store.run("UPDATE mail_received SET thread = ? WHERE id = ?", thread, row["answers"])
-    venture.store.forget(f"mail_answered:{row['id']}")
-
-
-def unsettled(venture: Venture) -> list[Row]:
-    """The sends that are under way, or whose outcome is unknown."""
-    rows = venture.store.all("SELECT * FROM actions WHERE state IN ('started', 'unknown')")
-    return [row for row in rows if row["name"] == SEND]
+def thread_of(venture: Venture, action: int, answers: int | None) -> int:
+    """That of the mail which the action answers, or else a new one."""
+    answered = messages.received(venture, answers)
+    return answered.thread if answered and answered.thread else action
 
 
 def quoted(venture: Venture, message_ids: Sequence[str]) -> Quoted | None:
     for found in message_ids:
-        if row := venture.store.one("SELECT * FROM mail_sent WHERE message_id = ?", found):
-            args = venture.store.value("SELECT args FROM actions WHERE id = ?", row["id"]) or {}
-            return Quoted(row["id"], row["thread"], row["agent"], row["recipient"], settled=True, args=args)
-    for row in unsettled(venture):
-        if message_id(venture, row["key"]) in message_ids:
-            thread = _thread_of(venture, row["id"], row["frozen"]["answers"])
-            return Quoted(row["id"], thread, row["agent"], row["frozen"]["to"], settled=False, args=row["args"])
+        if sent := messages.sent_as(venture, found):
+            draft = outgoing.draft_of(venture, sent.id)
+            return Quoted(sent.id, sent.thread, sent.agent, sent.recipient, draft, settled=True)
+    for record in action_records.unsettled(venture, SEND):
+        if message_id(venture, record.key) in message_ids:
+            envelope = outgoing.envelope(record)
+            thread = thread_of(venture, record.id, envelope.answers)
+            return Quoted(record.id, thread, record.agent, envelope.to, outgoing.draft(record), settled=False)
     return None
-
-
-def note_answered(venture: Venture, action: int) -> None:
-    venture.store.put(f"mail_answered:{action}", True)
-
-
-def was_answered(venture: Venture, action: int) -> bool:
-    return bool(venture.store.get(f"mail_answered:{action}"))

@@ -1,10 +1,13 @@
 """The owner's view of the venture's mail, and their say in who may be written to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.connectors.mail import addresses, composer, contacts
-from solvent.connectors.mail.contacts import Mark
+from solvent.connectors.mail import composer, contacts, messages, outgoing, plain_text
+from solvent.connectors.mail.events import Mark
+from solvent.connectors.mail.messages import Received, Sent
+from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import news
@@ -24,47 +27,40 @@ class Mail:
     """Of the action that sent it, or its number in the workspace."""
 
 
-_SENT = "SELECT at, 'sent' AS kind, recipient AS address, subject, thread, id FROM mail_sent"
-_RECEIVED = "SELECT at, kind, sender AS address, subject, thread, id FROM mail_received"
+def _listed(found: Iterable[Sent | Received]) -> list[Mail]:
+    """Oldest first."""
+    mails = (
+        Mail(it.at, "sent", it.recipient, it.subject, it.thread, it.id)
+        if isinstance(it, Sent)
+        else Mail(it.at, it.kind, it.sender, it.subject, it.thread, it.id)
+        for it in found
+    )
+    return sorted(mails, key=lambda mail: (mail.at, mail.kind != "sent", mail.id))
+
+
+def _exchanged(venture: Venture, address: str | None, thread: int | None) -> list[Sent | Received]:
+    sent = messages.sent_to(venture, address, or_thread=thread)
+    return [*sent, *messages.received_from(venture, address, or_thread=thread)]
 
 
 def latest(venture: Venture, limit: int, address: str | None = None) -> list[Mail]:
-    """Sent and received, oldest first."""
-    wanted = [addresses.plain(address)] if address else []
-    found = [
-        Mail(**row)
-        for select, column in ((_SENT, "recipient"), (_RECEIVED, "sender"))
-        for row in venture.store.all(
-            f"{select} {f'WHERE {column} = ?' if wanted else ''} ORDER BY id DESC LIMIT ?", *wanted, limit
-        )
-    ]
-    return sorted(found, key=_order)[-limit:]
-
-
-def _order(mail: Mail) -> tuple[datetime, bool, int]:
-    return mail.at, mail.kind != "sent", mail.id
+    found = _exchanged(venture, addresses.plain(address), None) if address else messages.latest(venture, limit)
+    return _listed(found)[-limit:]
 
 
 def thread(venture: Venture, number: int) -> list[Mail]:
-    rows = [row for select in (_SENT, _RECEIVED) for row in venture.store.all(f"{select} WHERE thread = ?", number)]
-    if not rows:
-        raise SolventError(f"There is no thread {number}.", "`solvent mail list` shows each mail's thread.")
-    return sorted((Mail(**row) for row in rows), key=_order)
+    if found := _listed(_exchanged(venture, None, number)):
+        return found
+    raise SolventError(f"There is no thread {number}.", "`solvent mail list` shows each mail's thread.")
 
 
 def text_of(venture: Venture, mail: Mail) -> str:
     """From the record, which the agent cannot edit as it can the copy in its workspace."""
-    if mail.kind == "sent":
-        args = venture.store.value("SELECT args FROM actions WHERE id = ?", mail.id) or {}
-        files = "".join(f"\nAttached: {composer.file_name(path)}" for path in args.get("attachments") or ())
-        return f"{args.get('body', ERASED)}{files}"
-    event = venture.log.event(venture.store.value("SELECT seq FROM mail_received WHERE id = ?", mail.id))
-    body = venture.log.body(event.body if event else None)
-    return body.partition("\n\n")[2] if "\n\n" in body else body
-
-
-def marked(venture: Venture) -> list[dict[str, object]]:
-    return venture.store.all("SELECT address, mark, at FROM mail_marks ORDER BY at, address")
+    if mail.kind != "sent" and (received := messages.received(venture, mail.id)):
+        written = messages.text_of(venture, received)
+        return written if written == ERASED else plain_text.read(written).text
+    draft = outgoing.draft_of(venture, mail.id)
+    return draft.body + "".join(f"\nAttached: {composer.file_name(path)}" for path in draft.attachments or ())
 
 
 def mark(venture: Venture, written: str, as_: Mark) -> str:
@@ -76,7 +72,7 @@ def mark(venture: Venture, written: str, as_: Mark) -> str:
     return address
 
 
-def unmark(venture: Venture, written: str, why: str) -> list[Mark]:
+def unmark(venture: Venture, written: str, why: str) -> list[str]:
     if not why.strip():
         raise SolventError("Lifting a mark needs a reason, which goes into the log.")
     if lifted := contacts.unmark(venture, addresses.plain(written), why=why):

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from solvent.connectors.notify.settings import AlertSettings
 from solvent.core.errors import SolventError
-from solvent.gate import alerts, requests
-from solvent.gate.features import Check, Checks, Chore, Feature, Missing
+from solvent.gate import requests
+from solvent.gate.features import Check, Checks, Feature, Missing
 from solvent.gate.requests import Request
-from solvent.owner import outbox
-from solvent.owner.outbox import Channel, NotSent
+from solvent.owner.outbox import Channel, Channels, NotSent
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ SIZE = 1800
 
 
 def _names(venture: Venture) -> list[str]:
-    return venture.settings.find(AlertSettings).urls if venture.settings.find(AlertSettings) else []
+    return venture.settings.table(AlertSettings).urls
 
 
 def _service(venture: Venture, name: str) -> "Apprise":
@@ -43,17 +42,13 @@ def _service(venture: Venture, name: str) -> "Apprise":
 def _send(venture: Venture, name: str, text: str, request: Request | None) -> None:
     if request:
         text += f"\n\nTo approve: solvent {requests.how_to_approve(request)}"
-    unmentioning = re.sub(r"(?<=<)(?=[@!])|(?<=@)(?=everyone|here|channel)", "\u200b", text)
-    if not _service(venture, name).notify(unmentioning, venture.settings.venture.name, body_format="text"):
+    without_mentions = re.sub(r"(?<=<)(?=[@!])|(?<=@)(?=everyone|here|channel)", "\u200b", text)
+    if not _service(venture, name).notify(without_mentions, venture.settings.venture.name, body_format="text"):
         raise NotSent("The service did not take the message.", f"Check {name} in .env.")
 
 
-def channels(venture: Venture) -> list[Channel]:
+def _channels(venture: Venture) -> list[Channel]:
     return [Channel(name, SIZE, partial(_send, venture, name)) for name in _names(venture)]
-
-
-def _deliver(venture: Venture) -> None:
-    outbox.deliver(venture, channels(venture))
 
 
 def _missing(venture: Venture) -> list[str]:
@@ -71,6 +66,4 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
             yield Check(f"alerts: {name}", "fail", error.cause, error.fix)
 
 
-FEATURE = Feature(
-    Chore("alerts", outbox.EVERY, _deliver, (alerts.ALERT,), with_wake=True), Missing(_missing), Checks(_checks)
-)
+FEATURE = Feature(Channels("alerts", _channels), Missing(_missing), Checks(_checks))

@@ -1,4 +1,4 @@
-"""The few calls of Telegram's Bot API that Solvent needs. They run in the always-on front, so no SDK is loaded."""
+"""The few calls of Telegram's Bot API that Solvent needs. They run in the daemon, so no SDK is loaded."""
 
 import json
 from collections.abc import Sequence

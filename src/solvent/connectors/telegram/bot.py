@@ -17,6 +17,7 @@ from solvent.gate import alerts, news
 from solvent.owner import answers, stop_and_resume
 from solvent.owner.outbox import NotSent
 from solvent.store.database import StoreError
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ POLL_S = 50
 LONGEST_WAIT_S = 30
 NOTICE_AT_FAILURE = 8
 _COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*)|\W*)", re.DOTALL)
+_OBEYED = Fact[list[int]]("telegram_seen", [])
+"""The updates that an earlier version obeyed just before the upgrade."""
 Update = dict[str, Any]
 Job = Callable[[], object]
 
@@ -83,7 +86,7 @@ class Bot:
                 typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
                 if not typed or typed[1].lower() != "status":
                     raise
-                answer = commands.standing(self.venture)
+                answer = commands.status_text(self.venture)
         except SolventError as error:
             answer = str(error)
         except Exception:  # one bad message must not end the bot, which is how the owner stops the venture
@@ -93,10 +96,9 @@ class Bot:
             self._unattended(partial(answers.delivered, self.venture, commands.VIA, key))
 
     def _obey(self, user: int, update: Update) -> commands.Reply:
-        store = self.venture.store
-        if update["update_id"] in store.get("telegram_seen", []):  # obeyed just before an upgrade
+        if update["update_id"] in _OBEYED.get(self.venture):
             return ""
-        store.forget("telegram_seen")
+        _OBEYED.forget(self.venture)
         news.hear_owner(self.venture)
         try:
             if press := update.get("callback_query"):
@@ -127,7 +129,7 @@ class Bot:
         return True
 
     def _unattended(self, job: Job) -> None:
-        with suppress(StoreError):  # the front reports a failing database, and records a stop once it is back
+        with suppress(StoreError):  # the daemon reports a failing database, and records a stop once it is back
             job()
 
     def listen(self, finished: threading.Event) -> None:

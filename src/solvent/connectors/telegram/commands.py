@@ -1,4 +1,4 @@
-"""What the owner can type or press. Each runs in a transaction, and gives the answer or raises SolventError with it."""
+"""What the owner can type or press. Each runs in a transaction, and returns its answer or raises SolventError."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from solvent.connectors.telegram import api, cards
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import grants, outdated, requests
-from solvent.gate import stop as the_stop
+from solvent.gate import grants, outdated, requests, stop
+from solvent.gate.asking import RequestHelp
 from solvent.owner import commands, status, stop_and_resume
 from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
@@ -50,7 +50,7 @@ def obey(command: str, typed: Typed) -> Reply:
 
 def tell(venture: Venture, text: str) -> str:
     commands.tell(venture, text, via=VIA)
-    stopped, delay = the_stop.is_stopped(venture.folder), commands.unheard(venture, venture.settings.lead)
+    stopped, delay = stop.is_stopped(venture.folder), commands.unheard(venture, venture.settings.lead)
     when = "once you resume." if stopped else f"here. {delay}".strip()
     nothing = " A message approves nothing: see /requests." if requests.pending(venture) else ""
     hint = " To stop everything now, send /stop." if "stop" in text[:40].lower() else ""
@@ -106,7 +106,7 @@ def _approve(typed: Typed) -> Begun:
     amount = None
     # A bare amount on a request that is not for money means that the owner has the wrong id.
     if note and (
-        request.amount is not None or (request.action != "request.help" and not note.strip("0123456789.,$£€"))
+        request.amount is not None or (request.action != RequestHelp.name and not note.strip("0123456789.,$£€"))
     ):
         word, note = _first(note)
         amount = money.parse(word)
@@ -121,7 +121,7 @@ def _reject(typed: Typed) -> str:
     return f"Rejected request {word}."
 
 
-def standing(venture: Venture) -> str:
+def status_text(venture: Venture) -> str:
     text = "\n".join(status.lines(venture, status.status(venture)))
     return text.replace("`solvent requests`", "/requests")
 
@@ -135,9 +135,9 @@ def _requests(typed: Typed) -> str:
 
 def _this_stop(venture: Venture) -> str:
     """Differs for each stop, so that a confirmation cannot lift a later one."""
-    if not the_stop.is_stopped(venture.folder):
+    if not stop.is_stopped(venture.folder):
         raise SolventError("The venture is not stopped.")
-    if the_stop.stopped_by(venture.folder) != {VIA}:
+    if stop.stopped_by(venture.folder) != {VIA}:
         raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
     return stop_and_resume.halt(venture)
 
@@ -174,7 +174,7 @@ def _help(_: Typed) -> str:
 
 
 _COMMANDS: dict[str, Callable[[Typed], Reply]] = {
-    "status": lambda typed: Begun(partial(standing, typed.venture)),
+    "status": lambda typed: Begun(partial(status_text, typed.venture)),
     "requests": lambda typed: Begun(partial(_requests, typed)),
     "approve": _approve,
     "reject": _reject,

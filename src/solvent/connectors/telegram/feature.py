@@ -5,25 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from solvent.connectors.telegram.settings import TelegramSettings
-from solvent.gate import alerts
-from solvent.gate.features import Check, Checks, Chore, Feature, Listener, Missing
+from solvent.gate.features import Check, Checks, Feature, Listener, Missing
 from solvent.owner import outbox
 from solvent.store.venture import Venture
 
 
-def channels(venture: Venture) -> list[outbox.Channel]:
-    if (settings := venture.settings.find(TelegramSettings)) is None:
-        return []
+def _channels(venture: Venture) -> list[outbox.Channel]:
     from solvent.connectors.telegram import cards
 
     return [
         outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user))
-        for user in settings.users
+        for user in venture.settings.table(TelegramSettings).users
     ]
-
-
-def _deliver(venture: Venture) -> None:
-    outbox.deliver(venture, channels(venture))
 
 
 def _listen(venture: Venture, finished: threading.Event) -> None:
@@ -33,9 +26,8 @@ def _listen(venture: Venture, finished: threading.Event) -> None:
 
 
 def _missing(venture: Venture) -> list[str]:
-    settings = venture.settings.find(TelegramSettings)
-    unset = settings is not None and not venture.secrets.get(settings.token)
-    return [f"The secret {settings.token} is not set in .env."] if settings and unset else []
+    token = venture.settings.table(TelegramSettings).token
+    return [] if venture.secrets.get(token) else [f"The secret {token} is not set in .env."]
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
@@ -50,9 +42,4 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
         yield Check("telegram", "fail", error.cause, error.fix)
 
 
-FEATURE = Feature(
-    Chore("telegram", outbox.EVERY, _deliver, (alerts.ALERT,), with_wake=True),
-    Listener(_listen),
-    Missing(_missing),
-    Checks(_checks),
-)
+FEATURE = Feature(outbox.Channels("telegram", _channels), Listener(_listen), Missing(_missing), Checks(_checks))

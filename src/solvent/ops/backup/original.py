@@ -1,29 +1,16 @@
-"""What the folder that a restore replaces still knows of mail, opt-outs, deliveries and erasures. It is only read."""
+"""What the folder that a restore replaces still knows, such as opt-outs, deliveries and erasures. It is only read."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from datetime import datetime
+from contextlib import suppress
 from pathlib import Path
 
-from solvent.connectors.mail import recovery
 from solvent.core.layout import Folder
+from solvent.store.database import Store
 from solvent.store.log import ERASED
+from solvent.store.sqlite import ReadOnlyConnection
+from solvent.store.upkeep import OnErase, OnRestore
 from solvent.store.venture import Venture
-
-_ADDRESSES = (
-    ("mail_received", "id", "sender"),
-    ("mail_sent", "id", "recipient"),
-    ("mail_marks", "mailbox", "address"),
-    ("orders", "id", "email"),
-)
-_SENT = (
-    "SELECT message_id, at, recipient, subject, args, payment, "
-    "(SELECT message_id FROM mail_sent AS first WHERE first.id = mail_sent.thread) AS thread "
-    "FROM mail_sent JOIN actions USING (id) LEFT JOIN orders ON delivered_by = mail_sent.id "
-    "WHERE ended_seq > ? ORDER BY mail_sent.id"
-)
 
 
 def learn_from(venture: Venture, head: tuple[int, str], archive: Path, root: Path) -> tuple[list[str], set[str]]:
@@ -34,10 +21,12 @@ def learn_from(venture: Venture, head: tuple[int, str], archive: Path, root: Pat
         with suppress(OSError, sqlite3.Error, ValueError):
             if not (database := Folder(folder).database).is_file():
                 continue
-            with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as old:
-                if old.execute("SELECT seq, hash FROM events WHERE seq = ?", head[:1]).fetchone() == head:
-                    erased.update(_erased(venture, old))
-                    _copy(venture, old, head[0])
+            with Venture(Folder(folder), venture.clock, venture.features) as original:
+                original.store = Store(ReadOnlyConnection(database), str)
+                if (last := original.log.event(head[0])) and last.hash == head[1]:
+                    erased.update(_erased(venture, original))
+                    for hook in venture.parts(OnRestore):
+                        hook.learn(venture, original, head[0])
                     read.append(str(folder))
     return read, erased
 
@@ -50,21 +39,8 @@ def _places(archive: Path, root: Path) -> Iterator[Path]:
         yield from sorted(root.parent.iterdir())
 
 
-def _erased(venture: Venture, old: sqlite3.Connection) -> Iterator[str]:
+def _erased(venture: Venture, original: Venture) -> Iterator[str]:
     """No list of erased people is kept, but a row that has lost its address there still has it in the backup."""
-    for table, key, column in _ADDRESSES:
-        gone = {row[0] for row in old.execute(f"SELECT {key} FROM {table} WHERE {column} IN ('', ?)", [ERASED])}
-        for row in venture.store.all(f"SELECT {key}, {column} FROM {table}"):
-            if row[key] in gone and "@" in (row[column] or ""):
-                yield row[column]
-
-
-def _copy(venture: Venture, old: sqlite3.Connection, since: int) -> None:
-    marks = old.execute("SELECT mailbox, mark, address, at FROM mail_marks WHERE mark <> 'business'").fetchall()
-    venture.store.run_many("INSERT INTO mail_marks VALUES (?, ?, ?, ?) ON CONFLICT (mailbox, mark) DO NOTHING", marks)
-    for message_id, at, to, subject, args, payment, thread in old.execute(_SENT, [since]):
-        if (body := json.loads(args).get("body")) and ERASED not in (to, subject):
-            mail = recovery.Lost(message_id, datetime.fromisoformat(at), to, subject, body, (thread,), payment)
-            recovery.add_sent(venture, mail)
-    for (payment,) in old.execute("SELECT payment FROM orders WHERE delivered_at IS NOT NULL").fetchall():
-        recovery.note_delivered(venture, payment, None)
+    for hook in venture.parts(OnErase):
+        there = hook.addresses(original)
+        yield from (it for key, it in hook.addresses(venture).items() if "@" in it and there.get(key) in ("", ERASED))

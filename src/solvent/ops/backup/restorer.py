@@ -9,20 +9,19 @@ from pathlib import Path
 
 from solvent.core.clock import Clock
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.layout import Folder
 from solvent.core.text import count
-from solvent.gate import grants, news, recovery, requests, restores
-from solvent.gate import stop as the_stop
+from solvent.gate import action_records, grants, news, recovery, requests, stop, workers
 from solvent.memory.snapshots import locked
 from solvent.ops.backup import encryption, original, record, unpacker
 from solvent.ops.erase import erasure
 from solvent.owner import restore_check, stop_and_resume, tokens
 from solvent.runtime.wiring import open_venture
 from solvent.store.database import StoreError
+from solvent.store.upkeep import OnRestore
 from solvent.store.venture import Venture
-from solvent.team.workers import leases
 from solvent.venture import shifts
+from solvent.venture.events import Restored
 
 _STAGE = ".restoring"
 _NOT_CONTENTS = {_STAGE, "lost+found"}
@@ -31,7 +30,7 @@ _WHY = "the venture was restored from a backup."
 
 
 @dataclass(frozen=True)
-class Restored:
+class Restoration:
     made_at: datetime
     events: int
     requests_void: int
@@ -49,9 +48,9 @@ def require_empty(root: Path) -> None:
         raise SolventError(f"{root} is not an empty folder, and a restore overwrites nothing.", "Name a new folder.")
 
 
-def restore(archive: Path, root: Path, decrypt: encryption.Cipher, clock: Clock | None = None) -> Restored:
+def restore(archive: Path, root: Path, decrypt: encryption.Cipher, clock: Clock | None = None) -> Restoration:
     with _staged(root.resolve()) as stage:
-        the_stop.stop(Folder(stage), "restore")
+        stop.stop(Folder(stage), "restore")
         made_at = unpacker.unpack(archive, decrypt, stage)
         with open_venture(stage, clock) as venture:
             unpacker.require_sound(venture)
@@ -66,7 +65,7 @@ def restore(archive: Path, root: Path, decrypt: encryption.Cipher, clock: Clock 
 
 def _erase_again(venture: Venture, address: str) -> list[str]:
     try:
-        done = erasure.erase(venture, address, read_inbox=False)
+        done = erasure.erase(venture, address, catch_up=False)
     except StoreError:
         raise
     except SolventError as error:
@@ -97,14 +96,13 @@ def _staged(root: Path) -> Iterator[Path]:
         stage.rmdir()
 
 
-def _make_safe(venture: Venture, made_at: datetime) -> Restored:
-    store, events = venture.store, venture.log.head()[0]
-    data = {"made_at": made_at, "events": events, "intervention": True}
-    venture.log.append(restores.RESTORED, data, actor=OWNER, standing="confirmed")
+def _make_safe(venture: Venture, made_at: datetime) -> Restoration:
+    events = venture.log.head()[0]
+    venture.log.append(Restored(made_at=made_at, events=events, intervention=True))
     stop_and_resume.record(venture, "Restored from a backup.")
-    for row in store.all("SELECT DISTINCT shift FROM actions WHERE state = 'started'"):
-        recovery.settle_interrupted(venture, row["shift"])
-    with store.write():
+    for interrupted in {action.shift for action in action_records.unsettled(venture) if action.state == "started"}:
+        recovery.settle_interrupted(venture, interrupted)
+    with venture.store.write():
         for shift in shifts.all_open(venture):
             shifts.end(venture, shift, "stopped", "The backup was made during this shift.", shift.steps, None)
         for request in (asked := requests.in_state(venture, "pending", "approved")):
@@ -113,15 +111,15 @@ def _make_safe(venture: Venture, made_at: datetime) -> Restored:
             grants.revoke(venture, grant.id)
         for token in (issued := tokens.in_force(venture)):
             tokens.revoke(venture, token.id)
-        store.run("UPDATE tasks SET lease_until_at = changed_at WHERE lease_until_at IS NOT NULL")
-        leases.expire(venture)
-        store.run("DELETE FROM workers")
+        workers.forget_all(venture)
+        for hook in venture.parts(OnRestore):
+            hook.reset(venture)
         for fact in (record.LAST, record.SCHEDULED_AT, record.UNCOPIED):
             fact.forget(venture)
         if (launched := venture.launched_at is not None) and not venture.is_record:
             restore_check.block(venture, made_at)
             _tell_agents(venture, made_at)
-    return Restored(made_at, events, len(asked), len(granted), len(issued), launched)
+    return Restoration(made_at, events, len(asked), len(granted), len(issued), launched)
 
 
 def _tell_agents(venture: Venture, made_at: datetime) -> None:

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from solvent.books import orders
-from solvent.connectors.mail import addresses, erased, intake
-from solvent.connectors.mail.settings import MailSettings
-from solvent.core import locks
+from solvent.core import addresses, locks
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate import recovery
@@ -17,10 +14,9 @@ from solvent.ops.erase import files, person, records
 from solvent.ops.erase.files import Left
 from solvent.ops.erase.person import Person
 from solvent.store.events import PersonErased
+from solvent.store.upkeep import OnErase
 from solvent.store.venture import Venture
 from solvent.venture import shifts
-
-_UNREAD = "The inbox could not be read. Their mail that is in it now will not be taken in, though an opt-out will hold."
 
 
 @dataclass(frozen=True)
@@ -34,67 +30,40 @@ class Erased:
 
 
 def erase(
-    venture: Venture, email: str, also: Sequence[str] = (), delete: Sequence[str] = (), *, read_inbox: bool = True
+    venture: Venture, email: str, also: Sequence[str] = (), delete: Sequence[str] = (), *, catch_up: bool = True
 ) -> Erased:
-    """`delete` has paths that an earlier erasure left, and that the owner wants gone."""
+    """`delete` has paths that an earlier erasure left. Without `catch_up`, no provider is read first."""
     address, names, deleted = addresses.plain(email), [name.strip() for name in also], {*map(files.to_delete, delete)}
     _require_somebody_else(venture, address, names)
-    unread = not read_inbox or _take_in_mail(venture)
+    hooks = venture.parts(OnErase)
+    behind = [hook for hook in hooks if not (catch_up and hook.catch_up(venture))]
     with _nobody_at_work(venture):
         who = person.find(venture, address, names)
         records.require_settled(venture, who)
         records.withdraw_requests(venture, who)
-        owed = [order.id for spelling in who.spellings for order in orders.open_orders(venture, spelling)]
-        mails, sent = records.mail_of(venture, who), records.attached_for_them_alone(venture, who)
-        changed, left = files.erase(venture, who, [mail["id"] for mail in mails], sent, deleted)
-        (theirs, others), rows = records.bodies_of(venture, who, mails), records.changes(venture, who)
+        notes = [note for hook in hooks for note in hook.notes(venture, who)]
+        changed, left = files.erase(venture, who, deleted)
+        (theirs, others), rows = records.bodies_of(venture, who), records.changes(venture, who)
         kept = (theirs | others) & pruner.charter_bodies(venture)
-        theirs, others = (
-            theirs - kept,
-            others - kept - {event.body for event in venture.log.scan(kinds=(PersonErased,))},
-        )
+        theirs, others = theirs - kept, others - kept - {event.body for event in venture.log.scan(kinds=[PersonErased])}
         with venture.store.write():
-            ended = records.end_shifts_that_read(venture, theirs | others)
-            records.erase_rows(venture, who, rows, mails)
+            for shift in records.end_shifts_that_read(venture, theirs | others):
+                notes.append(f"Shift {shift} was interrupted and held their data, so it was ended.")
+            records.erase_rows(venture, who, rows)
             pruner.drop(venture, theirs)
             hashes = venture.log.rewrite(records.rewritten(venture, who, others))
-            erasure = PersonErased(bodies=len(theirs | others), rows=len(rows), files=changed, intervention=True)
-            venture.log.append(erasure, body=hashes if others else None)
-            if unread:
-                erased.note(venture, address)
+            done = PersonErased(bodies=len(theirs | others), rows=len(rows), files=changed, intervention=True)
+            venture.log.append(done, body=hashes if others else None)
+            notes += [note for hook in behind for note in hook.keep_out(venture, address)]
         for copy in pruner.upgrade_copies(venture):
             copy.unlink()
         pruner.compact(venture)
-    notes = [
-        *(f"Order {order} is paid for and not delivered: refund or deliver it yourself." for order in owed),
-        *(f"Shift {shift} was interrupted and held their data, so it was ended." for shift in ended),
-        *(
-            [_UNREAD]
-            if unread and venture.settings.find(MailSettings) and venture.settings.find(MailSettings).imap
-            else []
-        ),
-        *_beyond_reach(venture, who, in_charter=bool(kept)),
-    ]
-    return Erased(erasure.bodies, erasure.rows, erasure.files, notes=notes, left=left)
-
-
-def _take_in_mail(venture: Venture) -> bool:
-    """So that what waits in the inbox is erased with the rest. Gives whether some may still be unread."""
-    if not (venture.settings.find(MailSettings) and venture.settings.find(MailSettings).imap):
-        return venture.launched_at is not None
-    try:
-        intake.catch_up(venture)
-    except SolventError:
-        return True
-    return False
+    return Erased(done.bodies, done.rows, changed, [*notes, *_beyond_reach(venture, who, in_charter=bool(kept))], left)
 
 
 def _require_somebody_else(venture: Venture, address: str, names: Sequence[str]) -> None:
-    settings = venture.settings
-    own = filter(
-        None, (settings.seller.email, settings.find(MailSettings).address if settings.find(MailSettings) else None)
-    )
-    if addresses.mailbox(address) in map(addresses.mailbox, own):
+    own = [it for hook in venture.parts(OnErase) for it in hook.own_addresses(venture)]
+    if addresses.mailbox(address) in map(addresses.mailbox, [venture.settings.seller.email, *own]):
         raise SolventError(f"{address} is the venture's own address.", "Give the other person's.")
     for name in names:
         if len(name) < person.SHORTEST_NAME:
@@ -109,7 +78,7 @@ def _nobody_at_work(venture: Venture) -> Iterator[None]:
         agents = sorted({*venture.settings.staff, *(shift.agent for shift in shifts.all_open(venture))})
         if agent := shifts.lease_all(venture, agents, held):
             raise SolventError(f"{agent} is at work.", "Wait for the shift to end, or run `solvent stop` first.")
-        for name in ("approved", "inbox"):
+        for name in ("approved", *(lock for hook in venture.parts(OnErase) for lock in hook.locks)):
             held.enter_context(locks.waiting_for(venture.folder.lock(name)))
         for shift_id in (None, *(shift.id for shift in shifts.all_open(venture))):
             recovery.settle_interrupted(venture, shift_id)
@@ -127,10 +96,7 @@ def _beyond_reach(venture: Venture, who: Person, *, in_charter: bool) -> Iterato
         yield "The log keeps the frozen constitution and your files as they are now, and one of those names them."
     if chained := records.in_the_chain(venture, who):
         yield f"The chained part of {count(len(chained), 'event')} names them, and cannot change. First: {chained[0]}."
-    if venture.store.one("SELECT id FROM snapshots LIMIT 1"):
-        yield "Datasets were not searched."
-    if (folder.state / "journal.git").exists():
-        yield "The history of the published journal was not searched."
+    yield from sorted(note for hook in venture.parts(OnErase) for note in hook.not_searched(venture))
     if venture.store.connection.url:
         yield "PostgreSQL's own write-ahead log holds their data until the server recycles it."
     yield "Earlier backups, your mailbox and your payment provider keep their own copies."

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 import stat
 import tempfile
@@ -11,10 +10,8 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import file_digest
-from pathlib import Path
 from typing import IO, cast
 
-from solvent.connectors.mail import mail_folder
 from solvent.core.errors import SolventError
 from solvent.memory import index, of_venture
 from solvent.memory.checkpoints import Checkpoints
@@ -23,11 +20,11 @@ from solvent.memory.snapshots import Files, locked
 from solvent.ops.erase import databases, formats
 from solvent.ops.erase.person import Person
 from solvent.sandbox import tree
+from solvent.store.upkeep import OnErase
 from solvent.store.venture import Venture
 
 _WORKSPACE, _FROZEN = "workspace", ".solvent/files"
 _TOPS = (".solvent/homes", "journal", _WORKSPACE)
-_ATTACHMENT = re.compile(rf"{mail_folder.FOLDER}/[0-9]+/[0-9]+-")
 _BLOCKS_SEARCHED = 5
 """Of a file that is left whole anyway, and may be a hole of any size."""
 
@@ -51,14 +48,14 @@ def to_delete(path: str) -> str:
     return "/".join(parts)
 
 
-def erase(
-    venture: Venture, person: Person, mails: Sequence[int], sent: Collection[str], deleted: Collection[str]
-) -> tuple[int, list[Left]]:
-    """`sent` has the hashes of what was attached for them alone. Gives how many files changed, and what is left."""
-    folder, checkpoints = venture.folder, of_venture.checkpoints(venture)
-    theirs = _received(folder.workspace.resolve(), checkpoints, mails)
-    their_mail = {f"{_WORKSPACE}/{mail_folder.FOLDER}/{number}" for number in mails}
-    doomed = {*their_mail, *deleted}
+def erase(venture: Venture, person: Person, deleted: Collection[str]) -> tuple[int, list[Left]]:
+    """Returns how many files changed, and what is left."""
+    folder, checkpoints, hooks = venture.folder, of_venture.checkpoints(venture), venture.parts(OnErase)
+    own = [path for hook in hooks for path in hook.folders(venture, person)]
+    sent = {digest for hook in hooks for digest in hook.frozen_files(venture, person)}
+    sent = {digest for digest in sent if not any(hook.needs_file(venture, digest) for hook in hooks)}
+    theirs, their_folders = _received(venture, checkpoints, own), {f"{_WORKSPACE}/{path}" for path in own}
+    doomed = {*their_folders, *deleted}
 
     def is_gone(path: str, digest: str | None) -> bool:
         return digest in theirs or is_under(tree.shown(f"{_WORKSPACE}/{path}"), doomed)
@@ -71,11 +68,11 @@ def erase(
         eraser.in_frozen(Files(folder.files), {*theirs, *sent}, deleted)
         for top in _TOPS:
             eraser.delete(top, deleted)
-            eraser.rename(top, their_mail)
-            eraser.in_tree(top, theirs, their_mail)
-        # The checkpoints and their mail come last: after a crash, a second try needs them to know their files.
+            eraser.rename(top, their_folders)
+            eraser.in_tree(top, theirs, their_folders)
+        # The checkpoints and their folders come last: after a crash, a second try needs them to know their files.
         eraser.changed += checkpoints.erase(eraser.in_checkpoint, cache(eraser.renamed), is_gone)
-        eraser.delete(_WORKSPACE, their_mail)
+        eraser.delete(_WORKSPACE, their_folders)
     index.discard(of_venture.index_folder(venture))
     return eraser.changed, sorted(eraser.left.values(), key=lambda it: (not it.holds, it.path[0] == ".", it.path))
 
@@ -85,12 +82,12 @@ def _digest(node: tree.Node) -> str:
         return file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
-def _received(workspace: Path, checkpoints: Checkpoints, mails: Sequence[int]) -> dict[str, int]:
-    """The hash and size of each file of their mail, but for one that the workspace had first or others sent too."""
-    if not mails:
+def _received(venture: Venture, checkpoints: Checkpoints, own: Sequence[str]) -> dict[str, int]:
+    """The hash and size of each file in their own folders, but for one that was here first or that others sent too."""
+    if not own:
         return {}
-    folders = tuple(f"{mail_folder.FOLDER}/{number}/" for number in mails)
-    found, arrived = checkpoints.first_kept_in(folders), dict[str, int]()  # an agent may have tidied the mail away
+    workspace, folders = venture.folder.workspace.resolve(), tuple(f"{path}/" for path in own)
+    found, arrived = checkpoints.first_kept_in(folders), dict[str, int]()  # an agent may have tidied them away
 
     def regular() -> Iterator[tuple[str, tree.Node]]:
         return ((node.path[1:], node) for node in tree.walk(workspace, "", []) if stat.S_ISREG(node.found.st_mode))
@@ -105,7 +102,8 @@ def _received(workspace: Path, checkpoints: Checkpoints, mails: Sequence[int]) -
         if node.found.st_size in sizes and not path.startswith(folders):
             with suppress(OSError):
                 digest = _digest(node)
-                if _ATTACHMENT.match(path) or node.found.st_mtime_ns < arrived.get(digest, 0):
+                from_another = any(hook.was_received(path) for hook in venture.parts(OnErase))
+                if from_another or node.found.st_mtime_ns < arrived.get(digest, 0):
                     found.pop(digest, None)
     return found
 
@@ -130,10 +128,10 @@ class _Eraser:
                 continue
             with files.path(digest).open("rb") as file:
                 try:
-                    holds, doubt = formats.clean(self._person, "", file, lambda _: None)
+                    holds, unsure = formats.clean(self._person, "", file, lambda _: None)
                 except formats.NotText:
-                    holds, doubt = self._shows(file), True
-            if holds or doubt:
+                    holds, unsure = self._shows(file), True
+            if holds or unsure:
                 self._leave(Left(path, holds, "a frozen copy of what was sent, published or submitted"))
 
     def delete(self, top: str, paths: Collection[str]) -> None:
@@ -220,15 +218,15 @@ class _Eraser:
             return None, Left(repository, self._shows(file), "git's history")
         if _is_database(file):
             try:
-                new, doubt = stack.enter_context(self._databases.cleaned(parts))
+                new, unsure = stack.enter_context(self._databases.cleaned(parts))
             except databases.Unchangeable:
                 return None, Left(path, self._shows(file), "a database that SQL could not change")
-            return new and _rewound(new), Left(path, False, "a database with more than text") if doubt else None
+            return new and _rewound(new), Left(path, False, "a database with more than text") if unsure else None
         try:
-            changed, doubt = formats.clean(self._person, path, file, lambda _: None)
+            changed, unsure = formats.clean(self._person, path, file, lambda _: None)
         except formats.NotText:
             return None, Left(path, self._shows(file), "not a format that Solvent can change")
-        left = Left(path, False, "text with parts that could not be searched or changed") if doubt else None
+        left = Left(path, False, "text with parts that could not be searched or changed") if unsure else None
         if not changed:
             return None, left
         draft = stack.enter_context(tempfile.TemporaryFile(dir=self._folder.state))  # noqa: SIM115

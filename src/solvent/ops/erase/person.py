@@ -7,26 +7,17 @@ from itertools import chain, count, islice
 from typing import IO, Any
 from unicodedata import normalize
 
-from solvent.connectors.mail import addresses, classifier, mail_folder
+from solvent.core import addresses
 from solvent.ops.erase import signs
-from solvent.store.database import Row
 from solvent.store.log import ERASED
+from solvent.store.upkeep import OnErase, Writing
 from solvent.store.venture import Venture
 
 SHORTEST_LINE = 30
 """A shorter line of their mail could as well be anybody's."""
 MOST_LINES = 200
 SHORTEST_NAME = 5
-_PLACES = (("mail_sent", "recipient"), ("mail_received", "sender"), ("mail_marks", "address"), ("orders", "email"))
-_MAILS = (
-    "FROM mail_received JOIN events USING (seq) JOIN bodies ON body = bodies.hash "
-    "WHERE mail_received.kind <> 'bounce' AND content IS NOT NULL"
-)
 _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*+:)?|[^\s",:\[\]{}]+')
-_FILED_MAIL = re.compile(r"<untrusted>\s+From: (.{0,400}?)\s+Subject:(?:(?:(?!<untrusted>)[\s\S])*?</untrusted>|.*)")
-"""As Solvent shows a mail to agents. If it was cut short, to the end of the line."""
-_SUMMED_UP = re.compile(r"(?<=\(mail\.send, )To: (\S+).{0,300}?(?=\) [a-z])")
-"""The start of a mail's card, in the news of its request."""
 _BLOCK = 4_000_000
 
 
@@ -44,12 +35,18 @@ def parsed(text: str) -> Any:
 
 class Person:
     def __init__(
-        self, spellings: Collection[str], lines: Collection[str], names: Collection[str], others: Collection[str] = ()
+        self,
+        spellings: Collection[str],
+        lines: Collection[str],
+        names: Collection[str],
+        others: Collection[str] = (),
+        quotations: Sequence[re.Pattern[str]] = (),
     ) -> None:
-        """`others` are the names of other people."""
+        """`others` are the names of other people. For `quotations`, see `OnErase`."""
+        self._quotations = quotations
         self.spellings = sorted(spellings)
         self.other_names: list[str] = []
-        """That they gave, but that may not be theirs alone."""
+        """Names that they gave, but that may not be theirs alone."""
         cased = {it for name in names for it in (name, name.upper(), name.title(), normalize("NFD", name))}
         self._addresses = [*map(signs.of_address, self.spellings)]
         self._signs = [
@@ -92,8 +89,8 @@ class Person:
         return value
 
     def without_in_text(self, text: str, mark: str = ERASED) -> str:
-        for quotation in (_FILED_MAIL, _SUMMED_UP):
-            text = quotation.sub(lambda mail: mark if self.has_address(mail[1]) else mail[0], text)
+        for quotation in self._quotations:
+            text = quotation.sub(lambda found: mark if self.has_address(found[1]) else found[0], text)
         for sign in self._suspected(text):
             text = sign.removed_from(text, mark)
         return text
@@ -131,49 +128,34 @@ def _numbered(text: str) -> Iterator[str]:
 
 
 def find(venture: Venture, address: str, names: Sequence[str]) -> Person:
-    sql = " UNION ".join(f"SELECT {column} AS address FROM {table}" for table, column in _PLACES)
-    known = (row["address"] for row in venture.store.all(sql))
-    spellings = {address, *(it for it in known if addresses.mailbox(it) == addresses.mailbox(address))}
-    marks = ", ".join("?" * len(spellings))
-    mails = venture.store.all(f"SELECT seq, subject, content {_MAILS} AND sender IN ({marks}) ORDER BY seq", *spellings)
-    lines, given = _lines(mails), _given_names(venture, spellings, mails)
+    """`names` are the owner's additions. Their own names and words count only if nobody else used them too."""
+    hooks, mailbox = venture.parts(OnErase), addresses.mailbox(address)
+    known = (it for hook in hooks for it in hook.addresses(venture).values())
+    spellings = {address, *(it for it in known if addresses.mailbox(it) == mailbox)}
     with venture.store.read():
-        theirs = _first_written_by_them(venture, lines | given)
-        for said in _said_by_others(venture, spellings) if theirs else ():
+        own = sorted(it for hook in hooks for it in hook.writings(venture, spellings.__contains__))
+        lines = _lines(own)
+        given = {it.name: it.seq for it in reversed(own) if " " in it.name and len(it.name) >= SHORTEST_NAME}
+        theirs, others = _first_written_by_them(venture, lines | given), set[str]()
+        for other in (it for hook in hooks for it in hook.writings(venture, lambda by: by not in spellings)):
+            said = f"{other.name}\n{other.subject}\n{other.text}".lower()
             theirs -= {text for text in theirs if text.lower() in said}
-        others = set(_names_of_others(venture, spellings))
-    person = Person(spellings, sorted(theirs & lines.keys()), [*names, *(theirs & given.keys())], others)
+            others.add(other.name)
+    quotations = [pattern for hook in hooks for pattern in hook.quotations]
+    person = Person(spellings, sorted(theirs & lines.keys()), [*names, *(theirs & given.keys())], others, quotations)
     person.other_names = sorted(name for name in given if not person.is_in(name))
     return person
 
 
-def _own_words(mail: str) -> str:
-    return classifier.own_words(mail.partition("\n\n")[2])
-
-
-def _payers(venture: Venture) -> Iterator[tuple[int, str, str]]:
-    """The event, address and name of each order."""
-    for event in venture.log.scan(kinds=("order.placed",)):
-        address, _, name = venture.log.body(event.body).partition(" ")
-        yield event.seq, address, name
-
-
-def _lines(mails: Sequence[Row]) -> dict[str, int]:
-    """Agents copy these into notes. Each is given with the event that first held it."""
+def _lines(writings: Sequence[Writing]) -> dict[str, int]:
+    """Their sentences, which agents copy into notes, each with the event that first held it."""
     first_seen: dict[str, int] = {}
-    for mail in mails:
-        sentences = re.split(r"\n|(?<=[.?!])\s", _own_words(mail["content"]))
-        for part in (re.sub(r"(?i)^((re|fwd?):\s*)+", "", mail["subject"]), *sentences):
+    for writing in writings:
+        sentences = re.split(r"\n|(?<=[.?!])\s", writing.text)
+        for part in (re.sub(r"(?i)^((re|fwd?):\s*)+", "", writing.subject), *sentences):
             if len(part.strip()) >= SHORTEST_LINE and len(first_seen) < MOST_LINES:
-                first_seen.setdefault(part.strip(), mail["seq"])
+                first_seen.setdefault(part.strip(), writing.seq)
     return first_seen
-
-
-def _given_names(venture: Venture, spellings: Collection[str], mails: Sequence[Row]) -> dict[str, int]:
-    """The full names under which they wrote or paid, likewise."""
-    given = [(mail["seq"], mail_folder.sender_name_in(mail["content"])) for mail in mails]
-    given += [(seq, name) for seq, address, name in _payers(venture) if address in spellings]
-    return {name: seq for seq, name in sorted(given, reverse=True) if " " in name and len(name) >= SHORTEST_NAME}
 
 
 def _first_written_by_them(venture: Venture, first_seen: dict[str, int]) -> set[str]:
@@ -188,20 +170,3 @@ def _first_written_by_them(venture: Venture, first_seen: dict[str, int]) -> set[
             if any(form in before for form in forms[text]):
                 del forms[text]
     return set(forms)
-
-
-def _names_of_others(venture: Venture, spellings: Collection[str]) -> Iterator[str]:
-    yield from (name for _, address, name in _payers(venture) if address not in spellings)
-    heads = venture.store.connection.pages(f"SELECT sender, SUBSTR(content, 1, 400) {_MAILS}", 200)
-    yield from (
-        mail_folder.sender_name_in(head) for sender, head in chain.from_iterable(heads) if sender not in spellings
-    )
-
-
-def _said_by_others(venture: Venture, spellings: Collection[str]) -> Iterator[str]:
-    """The names that other people gave and the words that they wrote themselves, which stay theirs. In lower case."""
-    yield from (name.lower() for _, address, name in _payers(venture) if address not in spellings)
-    mails = venture.store.connection.pages(f"SELECT sender, subject, content {_MAILS}", 200)
-    for sender, subject, content in chain.from_iterable(mails):
-        if sender not in spellings:
-            yield f"{mail_folder.sender_name_in(content)}\n{subject}\n{_own_words(content)}".lower()

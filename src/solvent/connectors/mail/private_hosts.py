@@ -1,11 +1,8 @@
-"""What an address says by itself: whose mailbox it is, and whether that is a private one."""
+"""The providers of personal mailboxes."""
 
 import re
-from collections.abc import Iterable
-from hashlib import sha256
 
-from solvent.connectors.mail.settings import ADDRESS
-from solvent.core.errors import SolventError
+from solvent.core import addresses
 
 _IN_ANY_COUNTRY = "aol gmx hotmail live outlook passport windowslive yahoo yandex tiscali"
 _PRIVATE = """
@@ -29,37 +26,7 @@ _PRIVATE_DOMAINS = _PRIVATE.split()
 _PRIVATE_BRAND = rf"(?:{'|'.join(_IN_ANY_COUNTRY.split())})\.(?:com|net|(?:com?\.)?[a-z]{{2}})"
 
 
-def plain(written: str) -> str:
-    """The one address in "ann@firm.example" or "Ann <ann@firm.example>", in lower case."""
-    named = re.fullmatch(r"[^<>@\r\n]*<([^<>]*)>", written.strip())
-    name, _, domain = (named[1] if named else written).strip().lower().rpartition("@")
-    try:
-        address = f"{name}@{domain.encode('idna').decode()}"
-    except UnicodeError:
-        address = ""
-    if not ADDRESS.fullmatch(address):
-        raise SolventError(f"{written[:80]!r} is not one mail address.", "Give exactly one, such as ann@firm.example.")
-    return address
-
-
-def domain_of(address: str) -> str:
-    return address.rpartition("@")[2]
-
-
-def is_under(domain: str, parents: Iterable[str]) -> bool:
-    return f".{domain}".endswith(tuple(f".{parent}" for parent in parents))
-
-
 def is_private(address: str) -> bool:
     """Whether it is with a provider of personal mailboxes. A person's own domain cannot be told from a firm's."""
-    domain = domain_of(address)
-    return is_under(domain, _PRIVATE_DOMAINS) or re.fullmatch(_PRIVATE_BRAND, domain) is not None
-
-
-def mailbox(address: str) -> str:
-    """A hash that is the same for each spelling that reaches the same person."""
-    name, _, domain = address.lower().rpartition("@")
-    name = name.partition("+")[0]
-    if domain in ("gmail.com", "googlemail.com"):
-        name, domain = name.replace(".", ""), "gmail.com"
-    return sha256(f"{name}@{domain}".encode()).hexdigest()
+    domain = addresses.domain_of(address)
+    return addresses.is_under(domain, _PRIVATE_DOMAINS) or re.fullmatch(_PRIVATE_BRAND, domain) is not None

@@ -1,0 +1,147 @@
+"""What mail does on erase, restore and rollback."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from solvent.connectors.mail import classifier, contacts, erased, messages, outgoing, plain_text, recovery
+from solvent.connectors.mail.mail_folder import FOLDER, LOCK
+from solvent.connectors.mail.settings import MailSettings
+from solvent.core import locks
+from solvent.core.errors import SolventError
+from solvent.core.events import SOLVENT, Event
+from solvent.core.text import count
+from solvent.gate import action_records, requests
+from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestOpened
+from solvent.store.log import ERASED
+from solvent.store.upkeep import KeptOnRollback, OnErase, OnRestore, Subject, Writing
+from solvent.store.venture import Venture
+
+_UNREAD = "The inbox could not be read. Their mail that is in it now will not be taken in, though an opt-out will hold."
+_PERSONAL = ("to", "subject", "body")
+_ATTACHMENT = re.compile(rf"{FOLDER}/[0-9]+/[0-9]+-")
+
+
+class Erase(OnErase):
+    locks = (LOCK,)
+    quotations = (
+        # A mail as agents are shown it. If it was cut short, to the end of the line.
+        re.compile(r"<untrusted>\s+From: (.{0,400}?)\s+Subject:(?:(?:(?!<untrusted>)[\s\S])*?</untrusted>|.*)"),
+        # The start of a mail's card, in the news of its request.
+        re.compile(r"(?<=\(mail\.send, )To: (\S+).{0,300}?(?=\) [a-z])"),
+    )
+
+    def own_addresses(self, venture: Venture) -> list[str]:
+        return [settings.address] if (settings := venture.settings.find(MailSettings)) else []
+
+    def addresses(self, venture: Venture) -> dict[object, str]:
+        return messages.addresses(venture) | {(it.mailbox, it.mark): it.address for it in contacts.markings(venture)}
+
+    def writings(self, venture: Venture, is_wanted: Callable[[str], bool]) -> Iterator[Writing]:
+        for seq, sender, subject, written in messages.texts(venture):
+            if is_wanted(sender):
+                mail = plain_text.read(written)
+                yield Writing(seq, sender, mail.sender_name, subject, classifier.own_words(mail.text))
+
+    def catch_up(self, venture: Venture) -> bool:
+        from solvent.connectors.mail import intake
+
+        if not _has_inbox(venture):
+            return venture.launched_at is None
+        try:
+            intake.catch_up(venture)
+        except SolventError:
+            return False
+        return True
+
+    def keep_out(self, venture: Venture, address: str) -> list[str]:
+        erased.note(venture, address)
+        return [_UNREAD] if _has_inbox(venture) else []
+
+    def events(self, venture: Venture, person: Subject) -> Iterator[Event]:
+        """Their mail and the news of it, and mail to them with its cards."""
+        log, mails = venture.log, _received(venture, person)
+        yield from filter(None, (log.event(mail.seq) for mail in mails))
+        news = tuple(f"Mail {mail.id} (" for mail in mails)
+        sent, asked = ({it.id for it in found} for found in (_sent(venture, person), _asked(venture, person)))
+        for event in log.scan(kinds=[ActionStarted, RequestOpened, AlertSent, NewsPosted]):
+            match event.payload:
+                case ActionStarted(id=action) if action in sent:
+                    yield event
+                case RequestOpened(request=request) | AlertSent(request=request) if request in asked:
+                    yield event
+                case NewsPosted() if event.actor == SOLVENT and log.body(event.body).startswith(news):
+                    yield event
+
+    def folders(self, venture: Venture, person: Subject) -> list[str]:
+        return [f"{FOLDER}/{mail.id}" for mail in _received(venture, person)]
+
+    def was_received(self, path: str) -> bool:
+        return _ATTACHMENT.match(path) is not None
+
+    def frozen_files(self, venture: Venture, person: Subject) -> Iterator[str]:
+        theirs: list[outgoing.Stored] = [*_sent(venture, person), *_asked(venture, person)]
+        files = {file["hash"] for mail in theirs for file in outgoing.envelope(mail).files.values()}
+        every: list[outgoing.Stored] = [*action_records.find(venture), *requests.after(venture, 0)] if files else []
+        others = "".join(str(it.frozen) for it in every if it not in theirs)
+        return (digest for digest in files if digest not in others)
+
+    def personal_fields(self, arguments: Mapping[str, object], person: Subject) -> Collection[str]:
+        to = arguments.get("to")
+        return _PERSONAL if isinstance(to, str) and person.has_address(to) else ()
+
+    def erase(self, venture: Venture, person: Subject) -> None:
+        blank, emptied = dict.fromkeys(_PERSONAL, ERASED), {"to": ERASED, "files": {}}
+        for record in _sent(venture, person):
+            action_records.change(venture, record.id, args=blank, frozen=record.frozen | emptied, result=ERASED)
+        for ask in _asked(venture, person):
+            requests.change(venture, ask.id, args=blank, frozen=ask.frozen | emptied, result=ERASED, card=ERASED)
+        for sent in (mail for address in person.spellings for mail in messages.sent_to(venture, address)):
+            messages.blank(venture, sent)
+        for received in _received(venture, person):
+            messages.blank(venture, received)
+
+
+def _has_inbox(venture: Venture) -> bool:
+    return bool((settings := venture.settings.find(MailSettings)) and settings.imap)
+
+
+def _received(venture: Venture, person: Subject) -> list[messages.Received]:
+    """Their mail, and the bounces of mail to them, which enclose it."""
+    threads = {mail.thread for address in person.spellings for mail in messages.sent_to(venture, address)}
+    bounces = (mail for thread in threads for mail in messages.bounces(venture, thread))
+    theirs = [mail for address in person.spellings for mail in messages.received_from(venture, address)]
+    return theirs + [mail for mail in bounces if person.has_address(messages.text_of(venture, mail))]
+
+
+def _sent(venture: Venture, person: Subject) -> list[action_records.ActionRecord]:
+    return [it for it in action_records.find(venture, outgoing.SEND) if person.has_address(outgoing.envelope(it).to)]
+
+
+def _asked(venture: Venture, person: Subject) -> list[requests.Request]:
+    asked = (request for request in requests.after(venture, 0) if request.action == outgoing.SEND)
+    return [it for it in asked if person.has_address(outgoing.envelope(it).to)]
+
+
+class Restore(OnRestore):
+    def learn(self, venture: Venture, original: Venture, since: int) -> None:
+        recovery.copy_from(venture, original, since)
+
+    def reconciled(self, venture: Venture) -> Iterator[str]:
+        if closed := recovery.close_delivered(venture):
+            yield f"Closed {count(closed, 'order')} that had been delivered after the backup."
+
+
+@contextmanager
+def _received_files(venture: Venture) -> Iterator[Callable[[str], bool]]:
+    with locks.waiting_for(venture.folder.lock(LOCK)):
+        folders = {path.rpartition("/")[0] for path in messages.paths(venture)}
+
+        def is_mail(path: str) -> bool:
+            folder, _, name = path.rpartition("/")
+            return folder in folders and (name == "message.txt" or _ATTACHMENT.match(path) is not None)
+
+        yield is_mail
+
+
+FEATURE = [Erase(), Restore(), KeptOnRollback(_received_files)]

@@ -1,0 +1,21 @@
+"""What erase and prune must know of the funnel and the journal."""
+
+from collections.abc import Iterator
+
+from solvent.evidence import marks
+from solvent.store.upkeep import OnErase, OnPrune
+from solvent.store.venture import Venture
+
+
+class Erase(OnErase):
+    def not_searched(self, venture: Venture) -> Iterator[str]:
+        if (venture.folder.state / "journal.git").exists():
+            yield "The history of the published journal was not searched."
+
+
+class Prune(OnPrune):
+    def bodies(self, venture: Venture, days: int) -> list[tuple[str, bool]]:
+        return [(body, True) for body in marks.bodies(venture)]
+
+
+FEATURE = [Erase(), Prune()]

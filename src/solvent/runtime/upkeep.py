@@ -1,0 +1,5 @@
+"""What `erase` must know of the chores' table."""
+
+from solvent.store.upkeep import OnErase
+
+FEATURE = [OnErase(impersonal=["chores"])]

@@ -1,0 +1,21 @@
+"""Submitted files outlast an erasure, and no worker's lease outlasts a restore."""
+
+from solvent.store.upkeep import OnErase, OnRestore
+from solvent.store.venture import Venture
+from solvent.team.board import tasks
+from solvent.team.review import submissions
+from solvent.team.workers import leases
+
+
+class Erase(OnErase):
+    def needs_file(self, venture: Venture, digest: str) -> bool:
+        return submissions.holds_file(venture, digest)
+
+
+class Restore(OnRestore):
+    def reset(self, venture: Venture) -> None:
+        tasks.end_leases(venture)
+        leases.expire(venture)
+
+
+FEATURE = [Erase(), Restore()]
