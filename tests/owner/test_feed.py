@@ -33,7 +33,8 @@ def test_every_event_reads_once_its_body_is_erased(lab, told):
     assert all(said) and {"Told operator: [erased]", "Handover: [erased] Next: [erased]"} <= set(said)
 
 
-def test_a_receipt_that_repeats_its_actions_own_event_is_left_out_of_the_activity(lab):
+def test_a_receipt_that_repeats_its_actions_own_event_is_left_out_of_the_activity(make_lab):
+    lab = make_lab("money.ceiling = 200")
     lab.launch().wake(act("request.funds", amount=5, purpose="More"), act("owner.say", text="Hello."), finish())
     commands.approve(lab.venture, 1, 5_000_000)
     shown = {event.kind for event in event_search.find(lab.venture, event_search.Filter(), after=1).events}

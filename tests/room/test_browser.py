@@ -216,8 +216,8 @@ def port():
 
 
 def test_a_lost_server_reads_unknown_and_the_feed_then_resumes_with_no_gap(lab, visit, port, monkeypatch):
-    door = Authenticator([venture := lab.launch().open()])
-    monkeypatch.setattr(server, "Authenticator", lambda _: door)  # the same run, out of reach for a while
+    auth = Authenticator([venture := lab.launch().open()])
+    monkeypatch.setattr(server, "Authenticator", lambda _: auth)  # the same run, out of reach for a while
     with serving([venture], port) as address:
         page = visit(sign_in_link(venture, address), PHONE)
         page.goto(f"{page.url}live?topic=everything")

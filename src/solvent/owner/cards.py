@@ -1,13 +1,13 @@
-"""A request with all that the owner needs to decide it: its cost, its files, and what was decided before."""
+"""A request with all that the owner needs to decide it: its cost and its files."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from posixpath import dirname
 
 from solvent.books import funds
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
-from solvent.gate import requests, twins
+from solvent.gate import action_records, requests, twins
 from solvent.gate.requests import Request
 from solvent.memory.snapshots import Files, Manifest
 from solvent.screening.frozen_folder import FrozenFolder, of_action
@@ -26,6 +26,22 @@ class Terms:
     scope: str
     missing: list[str]
     card: str
+    files: int
+
+
+@dataclass(frozen=True)
+class _FrozenFiles:
+    """Any action whose `freeze` gives these has its files listed, compared and previewed."""
+
+    files: Manifest = field(default_factory=dict)
+    previous: Manifest = field(default_factory=dict)
+    folder: str | None = None
+    """Set for a `FrozenFolder`, which replaces the last one that the action published under the same name."""
+
+
+@dataclass(frozen=True)
+class _Publication:
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,15 +71,8 @@ class Viewed:
     """As the lines of a unified diff. None if it has changed in a way that cannot be shown."""
 
 
-def decided(venture: Venture, most: int, *, like: Request | None = None) -> list[Request]:
-    """The newest first. `like` keeps to earlier ones for the same action."""
-    test, values = ("AND action = ? AND id < ?", (like.action, like.id)) if like else ("", ())
-    sql = f"SELECT * FROM requests WHERE state <> 'pending' {test} ORDER BY id DESC LIMIT ?"
-    return [Request(**row) for row in venture.store.all(sql, *values, most)]
-
-
 def terms(venture: Venture, request: Request) -> Terms:
-    card = requests.card(venture, request)
+    card, files = requests.card(venture, request), len(decode(_FrozenFiles, request.frozen).files)
     try:
         action, call = requests.call_of(venture, request)
         cost = action.hold(call, funds.position(venture).available)
@@ -73,22 +82,21 @@ def terms(venture: Venture, request: Request) -> Terms:
             action.scope(call),
             [*action.missing(call), *twins.awaited(action, call)],
             card,
+            files,
         )
     except SolventError as error:
-        return Terms(None, False, "", [str(error)], card)
+        return Terms(None, False, "", [str(error)], card, files)
 
 
 def bundle(venture: Venture, request: Request) -> Bundle:
-    frozen = request.frozen
-    if "folder" not in frozen:
-        return Bundle(frozen.get("files", {}), frozen.get("previous", {}))
-    sql = (
-        "SELECT id, args FROM actions WHERE name = ? AND started_at <= ? AND state = 'done' AND key <> ? "
-        "ORDER BY started_at DESC, id DESC LIMIT 50"
-    )
-    published = venture.store.all(sql, request.action, request.created_at, request.key)
-    last = next((row["id"] for row in published if row["args"].get("name") == request.args.get("name")), None)
-    return Bundle(decode(FrozenFolder, frozen).published(), of_action(venture, last), published=True)
+    frozen = decode(_FrozenFiles, request.frozen)
+    if frozen.folder is None:
+        return Bundle(frozen.files, frozen.previous)
+    name = decode(_Publication, request.args).name
+    done = action_records.find(venture, request.action, states=["done"], until=request.created_at, last=50)
+    earlier = [it.id for it in done if it.key != request.key and decode(_Publication, it.args).name == name]
+    published = FrozenFolder(frozen.files, frozen.folder).published()
+    return Bundle(published, of_action(venture, earlier[-1] if earlier else None), published=True)
 
 
 def bundle_of(venture: Venture, request_id: int) -> Bundle:

@@ -1,4 +1,4 @@
-"""What only the owner can do. `via` says where from: "cli", "web" or "telegram"."""
+"""What only the owner can do. `via` says where from: "cli", "web", or the name of a chat."""
 
 import re
 from datetime import date, datetime, timedelta

@@ -88,8 +88,10 @@ def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "")
     from solvent.owner.answers import require_unchanged
     from solvent.venture import life
 
-    if via == "telegram" and stopped_by(venture.folder) - {"telegram"}:
-        raise SolventError("This stop was not made from Telegram.", "Lift it with `solvent resume` on the server.")
+    if via not in ("cli", "web") and stopped_by(venture.folder) - {via}:  # a chat may lift only its own stop
+        raise SolventError(
+            f"This stop was not made from {via.title()}.", "Lift it with `solvent resume` on the server."
+        )
     if blocker := RESUME_BLOCKED.get(venture):
         raise SolventError(blocker)
     record(venture)

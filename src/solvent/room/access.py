@@ -35,7 +35,7 @@ def new_root() -> str:
 @dataclass(frozen=True)
 class _Session:
     token: str | None
-    """That was typed to make it, and must stay in force. None for the owner's link."""
+    """The token that was typed to start it, which must stay in force. None if the owner's link started it."""
     ends_at: datetime
 
 
@@ -46,18 +46,18 @@ class Authenticator:
         self.ventures: dict[str, Venture] = {}
         for venture in ventures:
             slug = re.sub(r"[^a-z0-9]+", "-", venture.folder.root.name.lower()).strip("-")
-            self.ventures[slug if slug and slug not in self.ventures else f"{slug}{_mark(venture)}"] = venture
+            self.ventures[slug if slug and slug not in self.ventures else f"{slug}{_folder_hash(venture)}"] = venture
         self.key = secrets.token_urlsafe(24)
-        """Of the sign-in link. It is never stored, so a link in an old terminal or system log opens nothing."""
+        """The sign-in link's key. It is never stored, so a link in an old terminal or system log opens nothing."""
         self.root = new_root()
-        """Of the sessions that the link makes."""
+        """The path of the sessions that the link starts."""
         self.secret = secrets.token_bytes()
         """Signs the addresses of previews, and `proof`."""
         self._sessions: dict[tuple[Venture, str], _Session] = {}
         self._known: dict[tuple[Venture, str], Role] = {}
 
     def start_session(self, venture: Venture, token: str | None) -> str:
-        """Gives what its cookie holds."""
+        """Returns the value for its cookie."""
         name = secrets.token_urlsafe(32)
         self._sessions[venture, name] = _Session(token, venture.now() + SESSION)
         return name
@@ -67,7 +67,7 @@ class Authenticator:
         self._known.pop((venture, name), None)
 
     def proof(self, root: str) -> str:
-        """By which a page knows the server that drew it. A browser never sends it, so no later one can learn it."""
+        """Lets a page recognise the server that drew it. A browser never sends it, so no later server learns it."""
         return hmac.new(self.secret, root.encode(), "sha256").hexdigest()[:32]
 
     def role(self, venture: Venture, token: str) -> Role | None:
@@ -115,7 +115,7 @@ class Authenticator:
         return {url for venture in self.ventures.values() if (url := venture.settings.server.public_url)}
 
     def answers_to(self, host: str) -> bool:
-        """Any other name is a page elsewhere that has pointed its own name at this machine."""
+        """Whether this Host is ours. Any other comes from a page that has pointed its own name at this machine."""
         return bool(_LOOPBACK.fullmatch(host)) or any(url.partition("://")[2] == host for url in self.public_urls())
 
     def origins(self, host: str) -> set[str]:
@@ -138,9 +138,9 @@ class Visit:
         return self.role == "owner"
 
 
-def door_of(request: Request) -> Authenticator:
-    door: Authenticator = request.app.state.door
-    return door
+def authenticator_of(request: Request) -> Authenticator:
+    auth: Authenticator = request.app.state.auth
+    return auth
 
 
 def root_of(request: Request) -> str:
@@ -151,18 +151,18 @@ def root_of(request: Request) -> str:
 
 def base(request: Request, slug: str) -> str:
     """What the paths of a venture's pages start with."""
-    return root_of(request) + (f"/v/{slug}" if len(door_of(request).ventures) > 1 else "")
+    return root_of(request) + (f"/v/{slug}" if len(authenticator_of(request).ventures) > 1 else "")
 
 
 def cookie_name(venture: Venture) -> str:
-    return f"solvent_{_mark(venture)}"
+    return f"solvent_{_folder_hash(venture)}"
 
 
 def session(request: Request, venture: Venture) -> str:
     return request.cookies.get(cookie_name(venture), "") if root_of(request) else ""
 
 
-def _mark(venture: Venture) -> str:
+def _folder_hash(venture: Venture) -> str:
     return sha256(bytes(venture.folder.root)).hexdigest()[:8]
 
 
@@ -177,7 +177,7 @@ def token_for(request: Request, venture: Venture) -> str:
 
 def addressed(request: Request) -> tuple[str, Venture]:
     """The venture in the request's path, or the only one."""
-    ventures = door_of(request).ventures
+    ventures = authenticator_of(request).ventures
     slug = request.path_params.get("venture") or next(iter(ventures))
     if slug not in ventures:
         raise HTTPException(401, NO_TOKEN)  # a stranger is not told which names exist
@@ -195,11 +195,11 @@ def admit(request: Request, role: Role | None) -> Visit:
 
 def visiting(request: Request) -> Visit:
     _, venture = addressed(request)
-    return admit(request, door_of(request).role(venture, token_for(request, venture)))
+    return admit(request, authenticator_of(request).role(venture, token_for(request, venture)))
 
 
 def form_key(token: str) -> str:
-    """In every form. A page elsewhere can make the browser send the cookie, but cannot work this out."""
+    """Goes in every form. A page elsewhere can make the browser send the cookie, but cannot work this out."""
     return hmac.new(token.encode(), b"form", "sha256").hexdigest()[:32]
 
 

@@ -17,17 +17,14 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def find_holder(door: access.Authenticator, request: Request) -> tuple[Venture, Role]:
-    if found := door.find(access.bearer(request)):
+def holder(request: Request) -> tuple[Venture, Role]:
+    """The venture and the role of the request's token."""
+    if found := access.authenticator_of(request).find(access.bearer(request)):
         return found
     raise HTTPException(401, access.NO_TOKEN)
 
 
-def holder(request: Request) -> tuple[Venture, Role]:
-    return find_holder(access.door_of(request), request)
-
-
-def reader(found: Annotated[tuple[Venture, Role], Depends(holder)]) -> Venture:
+def viewable(found: Annotated[tuple[Venture, Role], Depends(holder)]) -> Venture:
     venture, role = found
     if role == "worker":
         raise HTTPException(403, access.ONLY_INBOX)
@@ -35,7 +32,7 @@ def reader(found: Annotated[tuple[Venture, Role], Depends(holder)]) -> Venture:
 
 
 @router.get("/status", responses=_REFUSALS)
-def read_status(venture: Annotated[Venture, Depends(reader)]) -> dict[str, Any]:
+def read_status(venture: Annotated[Venture, Depends(viewable)]) -> dict[str, Any]:
     """The same as `solvent status --json`."""
     return status.status(venture).json()
 

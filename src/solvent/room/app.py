@@ -29,15 +29,15 @@ def routers_of(venture: Venture) -> list[APIRouter]:
     return [added, *(module.router for module in (overview, inbox, activity, books, evidence, stream, commands, stop))]
 
 
-def make_app(door: Authenticator) -> FastAPI:
+def make_app(auth: Authenticator) -> FastAPI:
     # Such a redirect names a scheme and host, and behind a proxy would send a session's root to the wrong ones.
     app = FastAPI(title="Solvent", docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
-    app.state.door = door
+    app.state.auth = auth
     app.include_router(api.router)
-    ventures = list(door.ventures.values())
+    ventures = list(auth.ventures.values())
     for routes in ventures[0].parts(ApiRoutes):
         app.include_router(routes.make_router(ventures))
-    app.include_router(metrics.make_router(ventures))
+    app.include_router(metrics.router)
     several = len(ventures) > 1
     if several:
         app.add_api_route("/", overview.ventures, include_in_schema=False)
@@ -49,7 +49,7 @@ def make_app(door: Authenticator) -> FastAPI:
     app.exception_handler(SolventError)(_failed)
     app.exception_handler(RequestValidationError)(_malformed)
     app.add_middleware(GZipMiddleware, compresslevel=3)
-    app.add_middleware(Guard, door=door)
+    app.add_middleware(Guard, auth=auth)
     return app
 
 

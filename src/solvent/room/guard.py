@@ -22,9 +22,9 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, door: Authenticator) -> None:
+    def __init__(self, app: ASGIApp, auth: Authenticator) -> None:
         self._app = app
-        self._door = door
+        self._auth = auth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         root = found[0] if (found := ROOT.match(scope["path"])) else ""
@@ -32,7 +32,7 @@ class Guard:
         async def stamped(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                own = {"date": formatdate(usegmt=True), "solvent-proof": self._door.proof(root)}
+                own = {"date": formatdate(usegmt=True), "solvent-proof": self._auth.proof(root)}
                 for name, value in (_HEADERS | own).items():
                     headers.setdefault(name, value)
             await send(message)
@@ -43,11 +43,11 @@ class Guard:
 
     def _refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
-        if not self._door.answers_to(host):
+        if not self._auth.answers_to(host):
             return 421, "Solvent does not answer to that name. Set public_url under [server] in solvent.toml."
         # A preview has no origin of its own, and can only fetch its own files.
         previewing = scope["method"] == "GET" and scope["path"].startswith("/preview/")
-        if origin is not None and origin not in self._door.origins(host) and not previewing:
+        if origin is not None and origin not in self._auth.origins(host) and not previewing:
             return 403, "The request came from another site. Behind a proxy, set public_url under [server]."
         unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_FORM
         if unbounded and not scope["path"].startswith("/api/"):

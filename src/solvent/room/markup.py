@@ -28,8 +28,8 @@ STATIC = Path(__file__).with_name("static")
 UNKNOWN = Markup('<span class="tag unknown">UNKNOWN</span>')
 
 
-class Words:
-    """How one venture's amounts, times and addresses are written. With no `base`, nothing is a link."""
+class Formatter:
+    """A template's `w`, which writes amounts, times and addresses. With no `base`, nothing is a link."""
 
     def __init__(self, venture: Venture, base: str | None) -> None:
         self._venture = venture
@@ -143,8 +143,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.globals.update(new_key=secrets.token_hex)
 _ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
-_ENVIRONMENT.filters.update(with_pages=_with_pages)
-_ENVIRONMENT.filters.update(exact=money.exact)
+_ENVIRONMENT.filters.update(exact=money.exact, with_pages=_with_pages)
 
 
 def prepare() -> None:

@@ -1,41 +1,36 @@
 """For monitoring: Prometheus metrics and a health check. Both take an owner's or a viewer's token."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated, get_args
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Response
 from fastapi.responses import JSONResponse
 
 from solvent.core import money
+from solvent.core.clock import stamp
 from solvent.owner import status
-from solvent.room import access, api, responses
+from solvent.room import api, responses
 from solvent.store.venture import Venture
 from solvent.venture import shifts
+from solvent.venture.heartbeat import LAST_BEAT
 
+router = APIRouter(prefix="/api", tags=["monitoring"])
 QUIET = timedelta(minutes=5)
 
 
-def make_router(ventures: Sequence[Venture]) -> APIRouter:
-    router = APIRouter(prefix="/api", tags=["monitoring"])
-    door = access.Authenticator(ventures)
+@router.get("/health")
+def health(venture: Annotated[Venture, Depends(api.viewable)]) -> JSONResponse:
+    """200 while the database answers and the scheduler is running; otherwise 503."""
+    beat = LAST_BEAT.get(venture)
+    healthy = beat is not None and venture.now() - beat < QUIET
+    return JSONResponse({"healthy": healthy, "scheduler_beat_at": beat and stamp(beat)}, 200 if healthy else 503)
 
-    def opened(request: Request) -> Venture:
-        return api.reader(api.find_holder(door, request))
 
-    @router.get("/health")
-    def health(venture: Annotated[Venture, Depends(opened)]) -> JSONResponse:
-        """200 while the database answers and the scheduler is running; otherwise 503."""
-        beat = venture.store.get("scheduler_beat_at")
-        healthy = beat is not None and venture.now() - datetime.fromisoformat(beat) < QUIET
-        return JSONResponse({"healthy": healthy, "scheduler_beat_at": beat}, 200 if healthy else 503)
-
-    @router.get("/metrics", response_class=Response)
-    def metrics(venture: Annotated[Venture, Depends(opened)]) -> Response:
-        """In Prometheus's text format. What is UNKNOWN is NaN."""
-        return Response(_exposition(venture), media_type="text/plain; version=0.0.4")
-
-    return router
+@router.get("/metrics", response_class=Response)
+def metrics(venture: Annotated[Venture, Depends(api.viewable)]) -> Response:
+    """In Prometheus's text format. What is UNKNOWN is NaN."""
+    return Response(_exposition(venture), media_type="text/plain; version=0.0.4")
 
 
 def _exposition(venture: Venture) -> bytes:

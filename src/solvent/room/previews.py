@@ -23,23 +23,23 @@ _FROM_THE_ROOT = re.compile(rb"""((?:\b(?:href|src|poster)\s*=\s*|url\(\s*|@impo
 _EARLY_CONNECTIONS = re.compile(rb"<link\b[^<>]*\b(?:preconnect|dns-prefetch)\b[^<>]*>", re.IGNORECASE)
 
 
-def _signature(door: Authenticator, slug: str, number: int, mode: str, hour: int) -> str:
-    return hmac.new(door.secret, f"{slug} {number} {mode} {hour}".encode(), "sha256").hexdigest()[:32]
+def _signature(auth: Authenticator, slug: str, number: int, mode: str, hour: int) -> str:
+    return hmac.new(auth.secret, f"{slug} {number} {mode} {hour}".encode(), "sha256").hexdigest()[:32]
 
 
 def address(visit: access.Visit, number: int, *, scripts: bool) -> str:
     """Good for an hour or two."""
     (slug, _), mode = access.addressed(visit.request), "scripts" if scripts else "still"
-    signature = _signature(access.door_of(visit.request), slug, number, mode, int(time.time()) // _HOUR_S)
+    signature = _signature(access.authenticator_of(visit.request), slug, number, mode, int(time.time()) // _HOUR_S)
     return f"/preview/{slug}/{number}/{mode}/{signature}/"
 
 
 @router.get("/preview/{slug}/{number}/{mode}/{signature}/{path:path}")
 def preview(request: Request, slug: str, number: Id, mode: str, signature: str, path: str) -> Response:
-    door, hour = access.door_of(request), int(time.time()) // _HOUR_S
-    if not any(access.same(signature, _signature(door, slug, number, mode, hour - ago)) for ago in (0, 1)):
+    auth, hour = access.authenticator_of(request), int(time.time()) // _HOUR_S
+    if not any(access.same(signature, _signature(auth, slug, number, mode, hour - ago)) for ago in (0, 1)):
         raise HTTPException(403, "This preview has expired. Open its request again.")
-    venture, prefix = door.ventures[slug], f"/preview/{slug}/{number}/{mode}/{signature}/"
+    venture, prefix = auth.ventures[slug], f"/preview/{slug}/{number}/{mode}/{signature}/"
     bundle = cards.bundle_of(venture, number)
     asked = f"{bundle.site or ''}{path}"
     spellings = (asked, f"{asked}{cards.FRONT_PAGE}", f"{asked}/{cards.FRONT_PAGE}", f"{asked}.html")
@@ -47,13 +47,13 @@ def preview(request: Request, slug: str, number: Id, mode: str, signature: str, 
     content, kind = cards.content(venture, bundle.files, name), mimetypes.guess_type(name)[0] or "text/plain"
     if kind in ("text/html", "text/css"):  # the site expects to be at the root of its host
         content = _FROM_THE_ROOT.sub(rb"\1" + prefix.encode(), _EARLY_CONNECTIONS.sub(b"", content))
-    return Response(content, media_type=kind, headers=_walls(request, prefix, scripts=mode == "scripts"))
+    return Response(content, media_type=kind, headers=_isolating_headers(request, prefix, scripts=mode == "scripts"))
 
 
-def _walls(request: Request, prefix: str, *, scripts: bool) -> dict[str, str]:
+def _isolating_headers(request: Request, prefix: str, *, scripts: bool) -> dict[str, str]:
     # Only the control room's own policy keeps a frame from navigating away, so outside a frame no script runs.
     runs = scripts and request.headers.get("sec-fetch-dest") == "iframe"
-    origins = access.door_of(request).origins(request.headers["host"])
+    origins = access.authenticator_of(request).origins(request.headers["host"])
     own = " ".join(f"{origin}{prefix}" for origin in sorted(origins))
     policy = (
         f"sandbox{' allow-scripts' if runs else ''}; default-src {own} data: blob: 'unsafe-inline' 'unsafe-eval'; "

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from solvent.core.errors import SolventError
 from solvent.owner import shared_text, status
-from solvent.room.markup import STATIC, Words, fill
+from solvent.room.markup import STATIC, Formatter, fill
 from solvent.room.pages import books, overview
 from solvent.store.venture import Venture
 
@@ -28,7 +28,7 @@ def html(venture: Venture) -> str:
     style = (STATIC / "room.css").read_text()
     return fill(
         "report.html",
-        w=_only(Words(venture, None), "href", "number", "amount", "when", "ago", "day"),
+        w=_only(Formatter(venture, None), "href", "number", "amount", "when", "ago", "day"),
         status=_only(now, "name", "state", "simulated", "runway_days"),
         scene=_only(standing["scene"], "figures"),
         more=_only(standing["more"], "day_number", "last_sale_at", "uncleared", "spent_today", "daily_limit", "flags"),

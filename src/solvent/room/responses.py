@@ -16,7 +16,7 @@ from solvent.owner.answers import REPEATED
 from solvent.owner.room_parts import Page, Values
 from solvent.owner.status import Status
 from solvent.room import access
-from solvent.room.markup import STATIC, Words, fill, panels_of
+from solvent.room.markup import STATIC, Formatter, fill, panels_of
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -48,7 +48,7 @@ def _version() -> str:
 
 def _document(request: Request) -> dict[str, Any]:
     root = access.root_of(request)
-    return {"version": _version(), "root": root, "proof": access.door_of(request).proof(root)}
+    return {"version": _version(), "root": root, "proof": access.authenticator_of(request).proof(root)}
 
 
 def status_of(venture: Venture) -> Status:
@@ -75,14 +75,15 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], Values]
             values["cause"] = str(error)
         except SolventError as error:
             values["cause"], code = str(error), 404
-    several = len(access.door_of(visit.request).ventures) > 1
+    several = len(access.authenticator_of(visit.request).ventures) > 1
     frame = {"status": now, "key": access.form_key(visit.token), "several": several, "halt": halt}
     frame |= {**_document(visit.request), "feature_pages": visit.venture.parts(Page)}
     return HTMLResponse(part(visit, template if code == 200 else "trouble.html", **frame, **values), code)
 
 
 def part(visit: access.Visit, template: str, **values: Any) -> str:
-    words = Words(visit.venture, visit.base)
+    """Fills in a template without the frame's values, as for rows that the script fetches."""
+    words = Formatter(visit.venture, visit.base)
     return fill(
         template,
         w=words,

@@ -1,4 +1,4 @@
-"""Serves the control room on loopback, from a thread of the front."""
+"""Serves the control room on loopback, from a thread of the daemon."""
 
 import asyncio
 import socket
@@ -16,7 +16,7 @@ from solvent.store.venture import Venture
 
 GRACE_S = 2
 """For the requests under way when it ends."""
-_doors: dict[str, Authenticator] = {}
+_authenticators: dict[str, Authenticator] = {}
 """Of the servers that are up, by address."""
 
 
@@ -42,18 +42,18 @@ def serving(ventures: Sequence[Venture], port: int) -> Iterator[str]:
     except OSError as error:
         raise SolventError(f"Port {port} cannot be used: {error.strerror}.", "Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address, door = f"http://127.0.0.1:{listener.getsockname()[1]}", Authenticator(ventures)
-    app = make_app(door)
+    address, auth = f"http://127.0.0.1:{listener.getsockname()[1]}", Authenticator(ventures)
+    app = make_app(auth)
     config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE_S)
     end, ended = socket.socketpair()
     ended.setblocking(False)
     thread = threading.Thread(target=_Server(config, ended).run, args=([listener],), daemon=True)
     thread.start()
-    _doors[address] = door
+    _authenticators[address] = auth
     try:
         yield address
     finally:
-        del _doors[address]
+        del _authenticators[address]
         end.close()
         thread.join(GRACE_S + 3)
         ended.close()
@@ -61,4 +61,4 @@ def serving(ventures: Sequence[Venture], port: int) -> Iterator[str]:
 
 def sign_in_link(venture: Venture, address: str) -> str:
     """Signs the owner in to every venture served at `address`. It stops working when that server ends."""
-    return f"{venture.settings.server.public_url or address}/sign-in?key={_doors[address].key}"
+    return f"{venture.settings.server.public_url or address}/sign-in?key={_authenticators[address].key}"

@@ -13,33 +13,33 @@ router = APIRouter()
 
 
 def form(request: Request, problem: str = "") -> Response:
-    door = access.door_of(request)
-    lapsed = any(name and not door.known(venture, name) for venture, name in _sessions(request).items())
+    auth = access.authenticator_of(request)
+    lapsed = any(name and not auth.known(venture, name) for venture, name in _sessions(request).items())
     return responses.plain(request, "sign_in.html", 401, problem=problem, lapsed=lapsed)
 
 
 @router.get("/sign-in")
 def by_link(request: Request, key: str = "") -> Response:
-    door = access.door_of(request)
-    if not access.same(key, door.key):
+    auth = access.authenticator_of(request)
+    if not access.same(key, auth.key):
         return form(request, "That link is from an earlier run. Use the newest one, or a token." if key else "")
-    if access.root_of(request) != door.root:  # only there does the browser show a session that it already has
-        return RedirectResponse(f"{door.root}/sign-in?key={door.key}", 303)
+    if access.root_of(request) != auth.root:  # only there does the browser show a session that it already has
+        return RedirectResponse(f"{auth.root}/sign-in?key={auth.key}", 303)
     sessions = {
-        venture: name if door.role(venture, name) == "owner" else door.start_session(venture, None)
+        venture: name if auth.role(venture, name) == "owner" else auth.start_session(venture, None)
         for venture, name in _sessions(request).items()
     }
-    return _enter(request, door.root, sessions)
+    return _enter(request, auth.root, sessions)
 
 
 @router.post("/sign-in")
 def by_token(request: Request, token: Annotated[str, Form()] = "") -> Response:
     """Under a new root, since whoever sent the browser to this form may have chosen the one that it has."""
-    door, token = access.door_of(request), token.strip()
-    found = door.find(token)
+    auth, token = access.authenticator_of(request), token.strip()
+    found = auth.find(token)
     if found is None or found[1] == "worker":
         return form(request, access.ONLY_INBOX if found else "That token is not in force.")
-    sessions = {**_sessions(request), found[0]: door.start_session(found[0], token)}
+    sessions = {**_sessions(request), found[0]: auth.start_session(found[0], token)}
     return _forget(request, _enter(request, access.new_root(), sessions))
 
 
@@ -47,17 +47,18 @@ def by_token(request: Request, token: Annotated[str, Form()] = "") -> Response:
 def sign_out(request: Request) -> Response:
     """A token that was typed in stays in force for its other uses."""
     for venture, name in _sessions(request).items():
-        access.door_of(request).end_session(venture, name)
+        access.authenticator_of(request).end_session(venture, name)
     return _forget(request, RedirectResponse("/sign-in", 303))
 
 
 def _sessions(request: Request) -> dict[Venture, str]:
-    return {venture: access.session(request, venture) for venture in access.door_of(request).ventures.values()}
+    return {venture: access.session(request, venture) for venture in access.authenticator_of(request).ventures.values()}
 
 
 def _enter(request: Request, root: str, sessions: Mapping[Venture, str]) -> Response:
     response, lasts = RedirectResponse(f"{root}/", 303), int(access.SESSION.total_seconds())
-    https = request.url.scheme == "https" or f"https://{request.url.netloc}" in access.door_of(request).public_urls()
+    public = access.authenticator_of(request).public_urls()
+    https = request.url.scheme == "https" or f"https://{request.url.netloc}" in public
     for venture, name in sessions.items():
         if name:
             response.set_cookie(access.cookie_name(venture), name, lasts, path=root, secure=https, httponly=True)

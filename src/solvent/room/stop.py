@@ -19,8 +19,8 @@ router = APIRouter()
 PATIENCE_S = 0.5
 
 
-async def _apart(work: Callable[[], T], patience_s: float | None) -> T:
-    """In a thread of its own: those of the pool may all be waiting for the database."""
+async def _in_own_thread(work: Callable[[], T], patience_s: float | None) -> T:
+    """The pool's threads may all be waiting for the database."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -36,19 +36,19 @@ async def _apart(work: Callable[[], T], patience_s: float | None) -> T:
 
 @router.post("/stop")
 async def stop(request: Request) -> Response:
-    door, (_, venture) = access.door_of(request), access.addressed(request)
+    auth, (_, venture) = access.authenticator_of(request), access.addressed(request)
     token = access.token_for(request, venture)
-    known = door.known(venture, token)
+    known = auth.known(venture, token)
     try:
-        role = await _apart(partial(door.role, venture, token), PATIENCE_S if known else None)
+        role = await _in_own_thread(partial(auth.role, venture, token), PATIENCE_S if known else None)
     except TimeoutError:
         role = known
     access.require_owner(access.admit(request, role), str((await request.form()).get("key", "")))
-    await _apart(partial(stop_and_resume.stop, venture, "web"), None)
+    await _in_own_thread(partial(stop_and_resume.stop, venture, "web"), None)
     said = "Stopped. No agent process is left."
-    remains = await _apart(partial(stop_and_resume.report, venture), None)
+    remains = await _in_own_thread(partial(stop_and_resume.report, venture), None)
     try:
-        await _apart(partial(stop_and_resume.record, venture), PATIENCE_S)
+        await _in_own_thread(partial(stop_and_resume.record, venture), PATIENCE_S)
     except (StoreError, TimeoutError):
         said += " It will be in the log once the database answers."
     return responses.message(request, "\n".join([said, *remains]))

@@ -18,12 +18,12 @@ from solvent.room.pages.activity import Wanted
 from solvent.room.responses import LAST, Seq, Visit
 
 router = APIRouter()
-LOOK_EVERY_S = 0.1
+POLL_EVERY_S = 0.1
 BEAT_EVERY_S = 4
 MOST_AT_ONCE = 200
 
 
-class _Watch:
+class _Subscriber:
     def __init__(self, visit: access.Visit, wanted: event_search.Filter | None, after: int) -> None:
         self._visit = visit
         self._wanted = wanted
@@ -31,14 +31,14 @@ class _Watch:
         self._seen: tuple[int, bool] | None = None
         self._beat_at = 0.0
 
-    def look(self) -> str | None:
+    def poll(self) -> str | None:
         """What there is to send. None once the session has ended, or the token is revoked."""
         visit, venture = self._visit, self._visit.venture
         head, stopped = venture.log.head()[0], is_stopped(venture.folder)
         behind = self._wanted is not None and self._after < head
         if not behind and self._seen == (head, stopped) and time.monotonic() < self._beat_at:
             return ""
-        if access.door_of(visit.request).role(venture, visit.token) is None:
+        if access.authenticator_of(visit.request).role(venture, visit.token) is None:
             return None
         self._seen, self._beat_at = (head, stopped), time.monotonic() + BEAT_EVERY_S
         rows = self._rows(self._wanted, head) if self._wanted and behind else ""
@@ -50,16 +50,16 @@ class _Watch:
         found = event_search.find(self._visit.venture, wanted, after=self._after, before=last + 1, most=MOST_AT_ONCE)
         self._after = last
         html = responses.part(self._visit, "rows.html", events=found.events)
-        proof = access.door_of(self._visit.request).proof(access.root_of(self._visit.request))
+        proof = access.authenticator_of(self._visit.request).proof(access.root_of(self._visit.request))
         return f"id: {last}\nevent: rows\ndata: {json.dumps({'html': html, 'proof': proof})}\n\n"
 
 
-async def _messages(watch: _Watch) -> AsyncIterator[str]:
+async def _messages(subscriber: _Subscriber) -> AsyncIterator[str]:
     try:
-        while (message := await run_in_threadpool(watch.look)) is not None:
+        while (message := await run_in_threadpool(subscriber.poll)) is not None:
             if message:
                 yield message
-            await asyncio.sleep(LOOK_EVERY_S)
+            await asyncio.sleep(POLL_EVERY_S)
     except SolventError as error:
         yield f"event: failing\ndata: {json.dumps(str(error))}\n\n"
 
@@ -73,5 +73,5 @@ def stream(
 ) -> StreamingResponse:
     """Without `after`, only beats."""
     after = after if last_event_id is None else last_event_id
-    watch = _Watch(visit, None if after == LAST else wanted, after)
-    return StreamingResponse(_messages(watch), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
+    subscriber = _Subscriber(visit, None if after == LAST else wanted, after)
+    return StreamingResponse(_messages(subscriber), media_type="text/event-stream", headers={"x-accel-buffering": "no"})

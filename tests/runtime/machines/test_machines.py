@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import psycopg
 import pytest
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from solvent.core import locks
@@ -13,7 +12,8 @@ from solvent.core.errors import SolventError
 from solvent.gate import gate
 from solvent.gate.action import Caller
 from solvent.owner import tokens, verify
-from solvent.room import metrics
+from solvent.room.access import Authenticator
+from solvent.room.app import make_app
 from solvent.runtime.supervisor import Supervisor
 from solvent.venture import shifts
 from tests.lab import act, finish, shell
@@ -102,9 +102,7 @@ def test_a_lost_database_is_not_taken_for_a_new_venture(lab):
 
 def test_metrics_and_health_need_a_token_and_tell_the_truth(lab):
     lab.wake(finish())
-    app = FastAPI()
-    app.include_router(metrics.make_router([lab.venture]))
-    client = TestClient(app)
+    client = TestClient(make_app(Authenticator([lab.venture])), "http://127.0.0.1")
     assert {client.get(path).status_code for path in ("/api/health", "/api/metrics")} == {401}
     client.headers["Authorization"] = f"Bearer {tokens.issue(lab.venture, 'viewer')}"
     with ThreadPoolExecutor(1) as pool:

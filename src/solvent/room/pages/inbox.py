@@ -22,7 +22,7 @@ MOST_FILES_LISTED = 300
 def inbox(venture: Venture) -> Values:
     return {
         "waiting": [(request, cards.terms(venture, request)) for request in requests.pending(venture)],
-        "decided": cards.decided(venture, 15),
+        "decided": requests.decided(venture, 15),
         "grants": [
             (grant, grants.used_today(venture, grant), grants.reach(venture, grant))
             for grant in grants.in_force(venture)
@@ -39,7 +39,7 @@ def request_page(venture: Venture, visit: Visit, number: int, scripts: bool = Fa
     return {
         "request": request,
         "terms": cards.terms(venture, request) if request.state in ("pending", "approved") else None,
-        "earlier": cards.decided(venture, 5, like=request),
+        "earlier": requests.decided(venture, 5, like=request),
         "bundle": bundle,
         "changed": changed if bundle.previous else {},
         "tree": _tree(paths[:MOST_FILES_LISTED]),

@@ -11,7 +11,7 @@ from solvent.owner import event_search, evidence, history, overview
 from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
 from solvent.room import access, charts, responses
-from solvent.room.markup import Words
+from solvent.room.markup import Formatter
 from solvent.room.routes import Router
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -43,15 +43,15 @@ def home(venture: Venture, status: Status) -> Values:
 
 def ventures(request: Request) -> Response:
     """Those that the visitor's tokens open."""
-    door, shown = access.door_of(request), []
-    for slug, venture in door.ventures.items():
+    auth, shown = access.authenticator_of(request), []
+    for slug, venture in auth.ventures.items():
         try:
-            role = door.role(venture, access.token_for(request, venture))
+            role = auth.role(venture, access.token_for(request, venture))
         except StoreError:  # it cannot vouch for this visitor, who may still see the others
             continue
         if role in ("owner", "viewer"):
-            words = Words(venture, access.base(request, slug))
+            words = Formatter(venture, access.base(request, slug))
             shown.append((venture.settings.venture.name, responses.status_of(venture), words))
     if not shown:
         raise HTTPException(401, access.NO_TOKEN)
-    return responses.plain(request, "ventures.html", ventures=shown, others=len(door.ventures) > len(shown))
+    return responses.plain(request, "ventures.html", ventures=shown, others=len(auth.ventures) > len(shown))
