@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 from uuid import uuid4
 
 from solvent.books import accounts
@@ -15,10 +15,11 @@ from solvent.core.events import Standing
 from solvent.core.features import Part
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args
+from solvent.gate.action_records import ActionRecord
+from solvent.gate.requests import Request
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
-    from solvent.gate.requests import Request
     from solvent.sandbox.box import Sandbox
 
 A = TypeVar("A", bound=Args)
@@ -68,6 +69,22 @@ class Call(Generic[A]):
     """From the intent on: the action's row."""
     held: int = 0
     """From the intent on: the micros set aside."""
+
+    @classmethod
+    def of(cls, venture: Venture, stored: Request | ActionRecord, args: A) -> Self:
+        if isinstance(stored, Request):
+            return cls(venture, Caller(stored.agent), args, stored.frozen, stored.key, stored.id)
+        caller = Caller(stored.agent, stored.shift)
+        return cls(venture, caller, args, stored.frozen, stored.key, stored.request, stored.id, stored.held)
+
+    @property
+    def stored_args(self) -> dict[str, Any]:
+        return self.args.model_dump(mode="json", exclude_none=True)
+
+    @property
+    def left_out(self) -> str:
+        """A sentence on the files that `freeze` passed over, for the agent and the owner."""
+        return str(self.frozen.get("left_out") or "")
 
     def frozen_as(self, kind: type[T]) -> T:
         """`frozen`, as the dataclass that `freeze` gave."""
@@ -129,13 +146,13 @@ class Action(Part, ABC, Generic[A]):
     recipient = ""
     """The argument that says whom it goes to, if it goes to someone."""
     policy: Policy = "ask"
-    """Unless the owner sets another."""
+    """What happens to a call if the owner has set no rule for it."""
     unless = ""
-    """A sentence on where `default_policy` differs from `policy`."""
+    """If you write `default_policy`: a sentence that tells the agent and the owner when it differs from `policy`."""
     standing: StandingGrant | None = None
-    """With `is_follow_up`, the only way in which one approval may spare the owner later ones."""
+    """The grant that approving a call leaves. It covers later calls in the same `scope` for which `is_follow_up`."""
     always_asks = False
-    """No setting or grant may spare the owner this decision."""
+    """True if every call needs the owner's approval, whatever the rules and grants say."""
     common = True
     """False keeps its arguments out of the brief, which then has only its name."""
     has_effect = True
@@ -167,38 +184,47 @@ class Action(Part, ABC, Generic[A]):
         """What the owner must set up first. The call waits as a request, and runs once nothing is missing."""
         return []
 
+    # Whether the owner is asked
+
     def default_policy(self, call: Call[A]) -> Policy:
-        """Where it depends on the call, such as on who receives it. A rule of the owner's replaces it."""
+        """`policy`, where it depends on the call, such as on who receives it. A rule of the owner's replaces it."""
         return self.policy
 
-    def is_follow_up(self, call: Call[A]) -> bool:
-        """Whether it only carries on what the owner approved, so that the `standing` grant covers it."""
-        return False
-
-    def subject(self, call: Call[A]) -> str:
-        """What it is a version of, such as "the site shop", from `args` and `frozen` alone. It voids older requests."""
-        return ""
-
-    def terms(self, call: Call[A]) -> Mapping[str, str]:
-        """What else shapes the effect, such as the account. They are shown, and a change asks the owner again."""
-        return {}
-
-    def facts(self, call: Call[A]) -> list[str]:
-        """Lines for the card that are worked out whenever the owner looks, such as the balance."""
-        return []
-
     def must_ask(self, call: Call[A]) -> bool:
-        """`always_asks`, for this call alone."""
+        """Whether this call needs the owner's approval, whatever the rules and grants say."""
         return self.always_asks
 
     def scope(self, call: Call[A]) -> str:
         """What a grant can be narrowed to: a host, a site, a recipient."""
         return ""
 
+    def is_follow_up(self, call: Call[A]) -> bool:
+        """Whether it only carries on what the owner approved, so that the `standing` grant covers it."""
+        return False
+
+    # How one call bears on another
+
+    def subject(self, call: Call[A]) -> str:
+        """The thing that this call sets, such as "the site shop". A newer call for it voids a waiting request.
+
+        Work it out from `args` and `frozen` alone.
+        """
+        return ""
+
     def about(self, call: Call[A]) -> set[str]:
-        """What it acts on, such as "order 7". It may repeat any action of unknown outcome that shares one of these."""
+        """The things that it touches, such as "order 7". While a call that touched one may have happened, it asks."""
         scope = self.scope(call)
         return {f"{self.name.partition('.')[0]} {scope}" if scope else self.name}
+
+    # What the owner is shown
+
+    def terms(self, call: Call[A]) -> Mapping[str, str]:
+        """Settings that shape the effect, such as the account, by label. If one changes, the owner is asked again."""
+        return {}
+
+    def facts(self, call: Call[A]) -> list[str]:
+        """Lines worked out whenever the owner looks, such as the balance. They may change without asking again."""
+        return []
 
     def amount(self, call: Call[A]) -> int | None:
         """Micros that the owner must type to approve."""
@@ -207,6 +233,8 @@ class Action(Part, ABC, Generic[A]):
     def card(self, call: Call[A]) -> str:
         """Plain text showing the owner exactly what will run."""
         return "\n".join(f"{name}: {value}" for name, value in call.args.model_dump(exclude_none=True).items())
+
+    # Carrying it out
 
     def hold(self, call: Call[A], room: int) -> int:
         """The worst-case cost in micros. An action that can shrink may fit itself into `room`."""
@@ -224,7 +252,7 @@ class Action(Part, ABC, Generic[A]):
         """Runs in the receipt's transaction, also when `look_up` found it: update the action's own tables here."""
         return
 
-    def declined(self, venture: Venture, request: "Request") -> None:
+    def declined(self, venture: Venture, request: Request) -> None:
         """Runs in the transaction in which its request is rejected, expires or is voided."""
         return
 

@@ -119,5 +119,5 @@ def times_done(venture: Venture, agent: str, ended_after: int) -> dict[str, int]
     return venture.store.pairs(str, int, f"{sql} GROUP BY name ORDER BY name", agent, ended_after)
 
 
-def frozen_mentions(venture: Venture, text: str) -> bool:
-    return bool(venture.store.value("SELECT id FROM actions WHERE CAST(frozen AS TEXT) LIKE ? LIMIT 1", f"%{text}%"))
+def frozen_mentions(venture: Venture, text: str) -> list[int]:
+    return venture.store.column(int, "SELECT id FROM actions WHERE CAST(frozen AS TEXT) LIKE ?", f"%{text}%")

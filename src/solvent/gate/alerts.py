@@ -8,10 +8,11 @@ from datetime import datetime
 
 from solvent.core.errors import SolventError
 from solvent.core.text import line
+from solvent.gate.events import AlertSent, NoticeCleared, NoticeRaised
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-ALERT = "alert.sent"
+ALERT = AlertSent.KIND
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Notice:
 
 
 def send(venture: Venture, topic: str, text: str, *, request: int | None = None) -> int:
-    return venture.log.append(ALERT, {"topic": topic, "request": request}, body=text)
+    return venture.log.append(AlertSent(topic=topic, request=request), body=text)
 
 
 def notice(venture: Venture, key: str, text: str, *, quiet: bool = False) -> None:
@@ -34,9 +35,9 @@ def notice(venture: Venture, key: str, text: str, *, quiet: bool = False) -> Non
     if store.value("SELECT text FROM notices WHERE key = ?", key) == store.clean(text):
         return
     with store.write():
-        if store.all("UPDATE notices SET text = ? WHERE key = ? RETURNING key", text, key):
+        if store.value("UPDATE notices SET text = ? WHERE key = ? RETURNING key", text, key):
             return
-        seq = venture.log.append("notice.raised", {"key": key}, body=text)
+        seq = venture.log.append(NoticeRaised(key=key), body=text)
         store.insert("notices", key=key, text=text, seq=seq, since_at=venture.now())
         if not quiet:
             send(venture, key, text)
@@ -44,11 +45,11 @@ def notice(venture: Venture, key: str, text: str, *, quiet: bool = False) -> Non
 
 def clear(venture: Venture, key: str, all_clear: str | None = None) -> None:
     """`all_clear` is sent only if the notice was up."""
-    if not venture.store.one("SELECT key FROM notices WHERE key = ?", key):
+    if not raised(venture, key):
         return
     with venture.store.write():
-        if venture.store.all("DELETE FROM notices WHERE key = ? RETURNING key", key):
-            venture.log.append("notice.cleared", {"key": key})
+        if venture.store.value("DELETE FROM notices WHERE key = ? RETURNING key", key):
+            venture.log.append(NoticeCleared(key=key))
             if all_clear:
                 send(venture, key, all_clear)
 
@@ -70,7 +71,7 @@ def watching(venture: Venture, key: str, what: str) -> Iterator[None]:
 
 
 def notices(venture: Venture) -> list[Notice]:
-    return [Notice(**row) for row in venture.store.all("SELECT * FROM notices ORDER BY seq")]
+    return venture.store.rows(Notice, "SELECT * FROM notices ORDER BY seq")
 
 
 def raised(venture: Venture, key: str) -> Notice | None:

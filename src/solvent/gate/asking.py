@@ -6,16 +6,19 @@ from typing import Annotated
 from pydantic import Field
 
 from solvent.books import capital, funds, rent
+from solvent.books.events import BooksEvent, Funded
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
+from solvent.core.events import OWNER, OwnerEvent
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import alerts, outdated, recovery, requests
+from solvent.gate import action_records, alerts, approvals, lifecycle, outdated, recovery, requests
 from solvent.gate.action import Call, LocalAction, NotYet, Receipt
+from solvent.gate.events import ActionHalted, RequestApproved, RequestRejected
 from solvent.gate.features import Chore, Feature
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
+from solvent.venture.events import OwnerEdited
 
 MOST_SAID_A_DAY = 20
 
@@ -24,25 +27,24 @@ def add_capital(venture: Venture, amount: int, memo: str, key: str | None = None
     """New money also lifts whatever the lack of it had imposed."""
     with venture.store.write():
         capital.release(venture, amount, memo, key)
-        for request in requests.in_state(venture, "pending", "approved"):
+        for request in requests.undone(venture):
             if request.action == RequestFunds.name and (added := _added_since(venture, request)) >= (
                 request.amount or 0
             ):
-                requests.withdraw(venture, request, "void", f"the owner has added {venture.show(added)} since.")
+                approvals.withdraw(venture, request, "void", f"the owner has added {venture.show(added)} since.")
         now = life.current(venture)
         if now.phase in ("closing", "ended") or now.cause == life.OUT_OF_MONEY:
-            life.revive(venture, "new funds", by=OWNER)
+            lifecycle.revive(venture, "new funds", by=OWNER)
         wakes.lift_limits(venture)
 
 
 def _added_since(venture: Venture, request: requests.Request) -> int:
-    events = venture.log.events(after=request.seq, kinds=("books.funded",))
-    return sum(money.parse(event.data["amount"]) for event in events)
+    return sum(Funded.of(event).amount for event in venture.log.events(after=request.seq, kinds=[Funded]))
 
 
 def _tend_requests(venture: Venture) -> None:
     outdated.review(venture)
-    requests.remind_and_expire(venture)
+    approvals.remind_and_expire(venture)
 
 
 class FundsArgs(Args):
@@ -91,10 +93,10 @@ class RequestFunds(LocalAction[FundsArgs]):
     def missing(self, call: Call[FundsArgs]) -> list[str]:
         if capital.is_unconfirmed(call.venture):
             return [capital.question(call.venture)]
-        if self.amount(call) <= (room := funds.ceiling_room(call.venture)):
+        if self.amount(call) <= (left := funds.left_under_ceiling(call.venture)):
             return []
         return [
-            f"Only {call.venture.show(room)} is left under money.ceiling in solvent.toml, which the owner can raise."
+            f"Only {call.venture.show(left)} is left under money.ceiling in solvent.toml, which the owner can raise."
         ]
 
     def run(self, call: Call[FundsArgs]) -> Receipt:
@@ -129,8 +131,7 @@ class Say(LocalAction[SayArgs]):
     args = SayArgs
 
     def intend(self, call: Call[SayArgs]) -> None:
-        sql = "SELECT COUNT(*) FROM actions WHERE name = ? AND started_at >= ?"
-        if call.venture.store.value(sql, self.name, call.venture.midnight()) > MOST_SAID_A_DAY:
+        if action_records.count_today(call.venture, self.name) > MOST_SAID_A_DAY:
             raise NotYet(f"The owner has had {MOST_SAID_A_DAY} messages today.", "Put it in your handover.")
 
     def run(self, call: Call[SayArgs]) -> Receipt:
@@ -170,11 +171,11 @@ FEATURE = Feature(
         "approved requests",
         timedelta(minutes=10),
         recovery.carry_out_approved,
-        on=("request.approved", "request.rejected", "action.halted", "owner."),
+        on=(RequestApproved, RequestRejected, ActionHalted, OwnerEvent),
         with_wake=True,
     ),
     Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
-    Chore("reminders", timedelta(hours=1), _tend_requests, on=("owner.intervened",), with_wake=True),
+    Chore("reminders", timedelta(hours=1), _tend_requests, on=(OwnerEdited,), with_wake=True),
     Chore("rent", timedelta(hours=1), rent.charge),
-    Chore("life", timedelta(hours=1), life.review, ("books.",)),
+    Chore("life", timedelta(hours=1), lifecycle.review, (BooksEvent,)),
 )

@@ -58,6 +58,7 @@ class RequestEvent(Payload, kind="request.", topic="requests"):
 
 
 class RequestOpened(RequestEvent, kind="request.opened", says="Request {request}: {asked}", level="routine"):
+    ECHO = "request.funds"
     amount: Money | None
     fingerprint: str
 
@@ -94,6 +95,7 @@ class GrantRevoked(GrantEvent, kind="grant.revoked", says="Grant {grant} revoked
 
 
 class AlertSent(Payload, kind="alert.sent", says="Alert: {body}", topic="requests", level="routine"):
+    ECHO = "owner.say"
     topic: str
     request: int | None = None
 

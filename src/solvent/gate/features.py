@@ -7,9 +7,12 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Literal
 
+from solvent.core.errors import SolventError
 from solvent.core.events import Payload
 from solvent.core.features import Hook, Part
 from solvent.gate.action import Action, Call, Caller
+from solvent.gate.action_records import ActionRecord
+from solvent.gate.requests import Request
 from solvent.store.venture import Venture
 from solvent.venture.shifts import Shift
 
@@ -124,3 +127,11 @@ def offered(venture: Venture, agent: str) -> dict[str, Action[Any]]:
         for name, action in actions(venture).items()
         if any(fnmatchcase(name, pattern) for pattern in permitted) and action.available(venture, agent)
     }
+
+
+def call_of(venture: Venture, stored: Request | ActionRecord) -> tuple[Action[Any], Call[Any]]:
+    """The call exactly as it was stored. Raises ValueError if its arguments no longer fit, as after an erasure."""
+    name = stored.action if isinstance(stored, Request) else stored.name
+    if (action := actions(venture).get(name)) is None:
+        raise SolventError(f"{name} is no longer configured.", "Restore its settings, or reject the request.")
+    return action, Call.of(venture, stored, action.args.model_validate(stored.args))

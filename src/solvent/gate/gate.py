@@ -1,4 +1,8 @@
-"""The one door: stopped? > valid? > policy > hold > intent > do > receipt > settle."""
+"""Every action passes through here, in this order.
+
+`propose` validates an agent's call. `begin` checks for a stop, applies the policy, and either opens a request or
+commits the hold and the intent. `perform` then has the effect, and `settlement` books its receipt.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,16 +10,29 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from solvent.books import funds, rent
+from solvent.books import funds, holds, rent
 from solvent.books.funds import Room
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.core.validation import problems
-from solvent.gate import features, outdated, policy, requests, settlement, twins, unfinished, writes
+from solvent.gate import (
+    action_records,
+    approvals,
+    features,
+    outdated,
+    policy,
+    requests,
+    settlement,
+    twins,
+    unfinished,
+    writes,
+)
 from solvent.gate.action import Action, Call, Caller, Failed, LocalAction, NotYet, Outcome
+from solvent.gate.action_records import ActionRecord
+from solvent.gate.events import ActionRefused
 from solvent.gate.stop import Stopped
-from solvent.gate.workers import last_stop, stop_in_force
+from solvent.gate.workers import LAST_STOP, stop_in_force
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts
@@ -60,8 +77,8 @@ def propose(venture: Venture, caller: Caller, name: str, args: Mapping[str, Any]
         raise
     except SolventError as error:
         return _refuse(venture, caller, name[:80], error)
-    outcome, left_out = perform(action, call), call.frozen.get("left_out", "")
-    return outcome if left_out in outcome.text else replace(outcome, text=f"{outcome.text}\n{left_out}")
+    outcome = perform(action, call)
+    return outcome if call.left_out in outcome.text else replace(outcome, text=f"{outcome.text}\n{call.left_out}")
 
 
 def validated(venture: Venture, action: Action[Any], args: Mapping[str, Any]) -> Any:
@@ -98,7 +115,7 @@ def perform(action: Action[Any], call: Call[Any]) -> Outcome:
 
 
 def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
-    """Up to the intent. Where the effect happens elsewhere, as in the proxy, follow it with `settling`."""
+    """Up to the intent. Where the effect happens elsewhere, as in the proxy, follow it with `settlement`."""
     venture = call.venture
     venture.require_going()
     try:
@@ -120,7 +137,7 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
             call = _intend(action, call, ruling)
             if isinstance(action, LocalAction):
                 return settlement.done(action, call, action.run(call), announce=ruling.policy == "announce")
-            run = writes.Run(call, last_stop(venture))
+            run = writes.Run(call, LAST_STOP.get(venture))
     except (StoreError, shifts.TakenOver):
         raise
     except SolventError as error:
@@ -158,13 +175,13 @@ def _check(action: Action[Any], call: Call[Any]) -> None:
 def _wait(action: Action[Any], call: Call[Any], missing: list[str]) -> Outcome:
     needs = f" The owner must first see to this: {' '.join(missing)}" if missing else ""
     if call.request is not None:
-        call.venture.store.update("requests", call.request, missing=missing)
+        requests.change(call.venture, call.request, missing=missing)
         return Outcome(
             "waiting",
             f"It will run once nothing is missing, or ask again if that changes its card.{needs}",
             call.request,
         )
-    request = requests.open_request(action, call, missing, twins.warnings(action, call))
+    request = approvals.open_request(action, call, missing, twins.warnings(action, call))
     outdated.void_replaced(action, call)
     text = f"Request {request.id} is waiting for the owner.{needs} You will be told the outcome; go on with other work."
     return Outcome("waiting", text, request.id)
@@ -174,13 +191,12 @@ def _intend(action: Action[Any], call: Call[Any], ruling: policy.Ruling) -> Call
     """The hold and the intent, which commit together before the effect."""
     venture, caller, store = call.venture, call.caller, call.venture.store
     if call.request is not None:
-        use = "UPDATE requests SET state = 'running', missing = '[]' WHERE id = ? AND state = 'approved' RETURNING id"
-        if not store.all(use, call.request):
+        if requests.get(venture, call.request).state != "approved":
             raise SolventError(f"The approval of request {call.request} has been used or withdrawn.")
-    call = replace(call, id=store.next_id("actions"), held=_hold(action, call))
-    args = call.args.model_dump(mode="json", exclude_none=True)
-    store.insert(
-        "actions",
+        requests.change(venture, call.request, state="running", missing=[])
+    call = replace(call, id=action_records.next_id(venture), held=_hold(action, call))
+    args = call.stored_args
+    record = ActionRecord(
         id=call.id,
         name=action.name,
         agent=caller.agent,
@@ -192,11 +208,11 @@ def _intend(action: Action[Any], call: Call[Any], ruling: policy.Ruling) -> Call
         args=args,
         frozen=dict(call.frozen),
         held=call.held,
-        state="started",
         started_at=venture.now(),
     )
+    action_records.add(venture, record)
     if call.held:
-        store.insert("holds", action=call.id, amount=call.held, agent=caller.agent, shift=caller.shift)
+        holds.add(venture, holds.Hold(call.id, call.held, caller.agent, caller.shift))
     if action.has_effect:
         unfinished.begin(venture, call.key, call.id)
     action.intend(call)
@@ -222,5 +238,5 @@ def _hold(action: Action[Any], call: Call[Any]) -> int:
 
 def _refuse(venture: Venture, caller: Caller, name: str, error: SolventError) -> Outcome:
     if name != "model":  # the shift's own ending says why it could not think
-        venture.log.append("action.refused", {"action": name}, actor=caller.agent, shift=caller.shift, body=str(error))
+        venture.log.append(ActionRefused(action=name), actor=caller.agent, shift=caller.shift, body=str(error))
     return Outcome("refused", f"Refused: {error}", error=error)

@@ -6,10 +6,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
-from solvent.gate import features
+from solvent.gate import action_records, features
 from solvent.gate.action import Action, Call
-from solvent.gate.events import GrantGiven
+from solvent.gate.events import GrantGiven, GrantRevoked
 from solvent.store.venture import Venture
 
 
@@ -44,10 +43,18 @@ def give(
             if grant.request and (grant.action, grant.scope) == (action, scope):
                 venture.store.update("grants", grant.id, until_at=venture.now())
         grant_id = venture.store.next_id("grants")
-        terms = {"action": action, "agent": agent, "per_day": per_day, "request": request}
-        venture.store.insert("grants", id=grant_id, scope=scope, until_at=until, **terms)
-        data = {"grant": grant_id, "until": until, **terms}
-        venture.log.append("grant.given", data, actor=OWNER, standing="confirmed", body=scope)
+        venture.store.insert(
+            "grants",
+            id=grant_id,
+            action=action,
+            scope=scope,
+            agent=agent,
+            per_day=per_day,
+            until_at=until,
+            request=request,
+        )
+        given = GrantGiven(grant=grant_id, until=until, action=action, agent=agent, per_day=per_day, request=request)
+        venture.log.append(given, body=scope)
     return grant_id
 
 
@@ -56,11 +63,11 @@ def revoke(venture: Venture, grant_id: int) -> None:
         if grant_id not in {grant.id for grant in in_force(venture)}:
             raise SolventError(f"No grant {grant_id} is in force.", "`solvent grants` lists them.")
         venture.store.update("grants", grant_id, revoked_at=venture.now())
-        venture.log.append("grant.revoked", {"grant": grant_id}, actor=OWNER, standing="confirmed")
+        venture.log.append(GrantRevoked(grant=grant_id))
 
 
 def end(venture: Venture, action: str, scope: str) -> None:
-    """What the grants were for is gone."""
+    """Ends the grants for something that no longer exists, such as a site."""
     for grant in in_force(venture):
         if (grant.action, grant.scope) == (action, scope.lower()):
             venture.store.update("grants", grant.id, until_at=venture.now())
@@ -83,12 +90,11 @@ def _is_ruled(venture: Venture, action: str) -> bool:
 
 def in_force(venture: Venture) -> list[Grant]:
     sql = "SELECT * FROM grants WHERE revoked_at IS NULL AND until_at > ? ORDER BY id"
-    return [Grant(**row) for row in venture.store.all(sql, venture.now())]
+    return venture.store.rows(Grant, sql, venture.now())
 
 
 def used_today(venture: Venture, grant: Grant) -> int:
-    sql = "SELECT COUNT(*) FROM actions WHERE name = ? AND started_at >= ? AND granted = ? AND state <> 'failed'"
-    return int(venture.store.value(sql, grant.action, venture.midnight(), grant.id))
+    return action_records.granted_today(venture, grant.action, grant.id)
 
 
 def covering(venture: Venture, action: str, scope: str, agent: str, *, follow_up: bool = False) -> Grant | None:

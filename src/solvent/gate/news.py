@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from solvent.core.events import OWNER, SOLVENT, Event, Standing
+from solvent.gate import waker
+from solvent.gate.events import NewsPosted
 from solvent.store.facts import Fact
 from solvent.store.log import to_event
 from solvent.store.venture import Venture
-from solvent.venture import wakes
 
 OWNER_HEARD_AT = Fact[datetime | None]("owner_heard_at", None)
 """So that a brief can say how long the owner has been silent."""
+_SEEN = Fact[int]("seen", 0)
 LONGEST = 8000
 """Bytes in one item."""
 
@@ -18,15 +20,15 @@ LONGEST = 8000
 def post(
     venture: Venture, agent: str, text: str, *, by: str = SOLVENT, wake: str | None = None, chain: int | None = None
 ) -> int:
-    """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `wakes.wake`."""
+    """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `waker.wake`."""
     with venture.store.write():
         standing: Standing = "reported" if by in venture.settings.agents else "observed"
         seq = venture.log.append(
-            "news.posted", {"to": [agent]}, actor=by, standing="confirmed" if by == OWNER else standing, body=text
+            NewsPosted(to=[agent]), actor=by, standing="confirmed" if by == OWNER else standing, body=text
         )
         address(venture, seq, [agent])
         if wake:
-            wakes.wake(venture, agent, wake, by=by, chain=chain)
+            waker.wake(venture, agent, wake, by=by, chain=chain)
     return seq
 
 
@@ -42,19 +44,18 @@ def after(venture: Venture, agent: str, seq: int, limit: int = 50) -> list[Event
 
 def any_from_owner(venture: Venture, agent: str, seq: int) -> bool:
     sql = "SELECT seq FROM news JOIN events USING (seq) WHERE agent = ? AND news.seq > ? AND actor = ? LIMIT 1"
-    return venture.store.one(sql, agent, seq, OWNER) is not None
+    return venture.store.value(sql, agent, seq, OWNER) is not None
 
 
 def seen(venture: Venture, agent: str) -> int:
     """The last item that the model has had in an earlier shift, whether or not that shift finished."""
-    return int(venture.store.get(f"seen:{agent}", 0))
+    return _SEEN.of(agent).get(venture)
 
 
 def note_seen(venture: Venture, agent: str, seq: int) -> None:
     if seq > seen(venture, agent):
-        venture.store.put(f"seen:{agent}", seq)
+        _SEEN.of(agent).put(venture, seq)
 
 
 def hear_owner(venture: Venture) -> None:
-    """So that a brief can say how long the owner has been silent."""
-    venture.store.put("owner_heard_at", venture.now())
+    OWNER_HEARD_AT.put(venture, venture.now())

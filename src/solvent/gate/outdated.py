@@ -8,15 +8,16 @@ from typing import Any
 from uuid import uuid4
 
 from solvent.core.errors import SolventError
-from solvent.gate import features, requests, twins
+from solvent.gate import action_records, approvals, features, owner_edits, requests, twins
 from solvent.gate.action import Action, Call, Caller
+from solvent.gate.action_records import NOT_FAILED, ActionRecord
 from solvent.gate.requests import Request
 from solvent.store.venture import Venture
-from solvent.venture import charter
+from solvent.venture.events import OwnerEdited
 
 
 def review(venture: Venture, only: int | None = None) -> None:
-    """Before an approval, do it outside that transaction, so that the fresh request outlives the refusal."""
+    """Closes the outdated requests. Call it outside an approval's transaction, whose refusal would undo it."""
     if venture.is_record:
         return
     with venture.store.write():
@@ -40,9 +41,9 @@ def close(action: Action[Any], call: Call[Any], request: Request) -> Request | N
     if not changed:
         return None
     again = replace(call, caller=Caller(request.agent, request.shift), key=uuid4().hex, request=None)
-    fresh = requests.add(action, again, [], twins.warnings(action, again), instead_of=(request, changed))
+    fresh = approvals.add(action, again, [], twins.warnings(action, again), instead_of=(request, changed))
     why = f"{changed} since its card was made, so request {fresh.id} asks the owner again."
-    requests.withdraw(venture, request, "void", why, carried_on=True)
+    approvals.withdraw(venture, request, "void", why, carried_on=True)
     return fresh
 
 
@@ -54,7 +55,7 @@ def with_fixed_settings(venture: Venture) -> Venture:
 
 
 def void_replaced(action: Action[Any], call: Call[Any]) -> None:
-    """In the transaction in which this call became a request, or started."""
+    """Voids older requests with the same subject, in the transaction in which this call is asked for or starts."""
     if subject := action.subject(call):
         for request, other, waiting in _open(call.venture):
             if other.subject(waiting) == subject:
@@ -64,13 +65,13 @@ def void_replaced(action: Action[Any], call: Call[Any]) -> None:
 def void_about(venture: Venture, subject: str, why: str) -> None:
     for request, action, call in _open(venture):
         if action.subject(call) == subject:
-            requests.withdraw(venture, request, "void", why)
+            approvals.withdraw(venture, request, "void", why)
 
 
 def _open(venture: Venture) -> Iterator[tuple[Request, Action[Any], Call[Any]]]:
-    for request in requests.in_state(venture, "pending", "approved"):
+    for request in requests.undone(venture):
         try:
-            action, call = requests.call_of(venture, request)
+            action, call = features.call_of(venture, request)
         except (SolventError, ValueError):
             continue  # its action is gone or takes other arguments, so it cannot run
         yield request, action, call
@@ -80,31 +81,34 @@ def _void_if_replaced(action: Action[Any], call: Call[Any], request: Request) ->
     venture, subject = call.venture, action.subject(call)
     if not subject:
         return False
-    asked = "SELECT 'request' AS kind, id, action AS name, agent, args, frozen FROM requests WHERE id > ?"
-    # One that a stop cut short runs again under its key, and is as old as its first try.
-    unasked = (
-        "SELECT 'action' AS kind, id, name, agent, args, frozen FROM actions WHERE name = ? AND started_at >= ? "
-        "AND request IS NULL AND state <> 'failed' "
-        "AND NOT EXISTS (SELECT 1 FROM actions tried WHERE tried.key = actions.key AND tried.ended_seq < ?)"
-    )
-    kin = {name: it for name, it in features.actions(venture).items() if type(it).subject is not Action.subject}
-    later = venture.store.all(f"{asked} AND state NOT IN ('rejected', 'expired', 'void') ORDER BY id DESC", request.id)
-    later += [row for name in kin for row in venture.store.all(unasked, name, request.created_at, request.seq)]
-    for row in later:
-        if (other := kin.get(row["name"])) and _subject(venture, other, row) == subject:
-            why = f"it is an older version of {subject}, and {row['kind']} {row['id']} replaces it."
-            requests.withdraw(venture, request, "void", why)
+    for later in _later(venture, request):
+        try:
+            other, its_call = features.call_of(venture, later)
+            replaces = other.subject(its_call) == subject
+        except (SolventError, ValueError):
+            continue  # its action is gone, or it was erased
+        if replaces:
+            kind = "request" if isinstance(later, Request) else "action"
+            why = f"it is an older version of {subject}, and {kind} {later.id} replaces it."
+            approvals.withdraw(venture, request, "void", why)
             return True
     return False
 
 
-def _subject(venture: Venture, action: Action[Any], row: dict[str, Any]) -> str:
-    try:
-        return action.subject(
-            Call(venture, Caller(row["agent"]), action.args.model_validate(row["args"]), row["frozen"])
-        )
-    except ValueError:  # erased
-        return ""
+def _later(venture: Venture, request: Request) -> Iterator[Request | ActionRecord]:
+    """The requests made since, and then the actions with a subject that have run unasked since."""
+    yield from requests.later_than(venture, request)
+    for name, action in features.actions(venture).items():
+        if type(action).subject is not Action.subject:
+            for record in action_records.find(venture, name, states=NOT_FAILED, since=request.created_at):
+                if record.request is None and not _tried_before(venture, record, request.seq):
+                    yield record
+
+
+def _tried_before(venture: Venture, record: ActionRecord, seq: int) -> bool:
+    """One that a stop cut short runs again under its key, and is as old as its first try."""
+    attempts = action_records.find(venture, record.name, key=record.key)
+    return any(attempt.ended_seq and attempt.ended_seq < seq for attempt in attempts)
 
 
 def _change(action: Action[Any], call: Call[Any], request: Request) -> str:
@@ -116,13 +120,13 @@ def _change(action: Action[Any], call: Call[Any], request: Request) -> str:
         return "the amount changed"
     if shown is None:  # stored before terms were kept, so any edit may have touched them
         return "the settings changed" if (terms or reworded) and _edited_since(venture, request.seq) else ""
-    if names := [name for name, value in shown["terms"].items() if terms.get(name) != value]:
+    if names := [name for name, value in shown.terms.items() if terms.get(name) != value]:
         return f"{', '.join(map(repr, names))} changed"
     # A card may also tell of passing things, such as the time, which are no reason to ask again.
-    return "the settings changed" if reworded and shown["settings"] != requests.settings_digest(venture) else ""
+    return "the settings changed" if reworded and shown.settings != approvals.settings_digest(venture) else ""
 
 
 def _edited_since(venture: Venture, seq: int) -> bool:
-    charter.record_edits(venture)
-    edits = venture.log.events(after=seq, kinds=("owner.intervened",))
-    return any(edit.data.get("what") == "settings" for edit in edits)
+    owner_edits.record(venture)
+    edits = venture.log.events(after=seq, kinds=[OwnerEdited])
+    return any(OwnerEdited.of(edit).what == "settings" for edit in edits)

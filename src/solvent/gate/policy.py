@@ -28,7 +28,7 @@ def chosen(venture: Venture, name: str) -> Policy | None:
 
 
 def usual(venture: Venture, action: Action[Any]) -> Policy:
-    """As it is listed, before any one call is looked at."""
+    """The policy that the action is listed with, before any one call is looked at."""
     policy = chosen(venture, action.name) or action.policy
     return "ask" if action.always_asks and policy != "never" else policy
 
@@ -63,7 +63,7 @@ def decide(action: Action[Any], call: Call[Any]) -> Ruling:
         return Ruling("never")
     if call.request is not None:
         return Ruling("allow")
-    if action.must_ask(call) or restores.warning(action, call) or (action.has_effect and unsettled_twin(action, call)):
+    if action.must_ask(call) or restores.warning(action, call) or twins.of(action, call):
         return Ruling("ask")
     if policy == "ask":
         follow_up = not written and action.is_follow_up(call)
@@ -76,4 +76,4 @@ def decide(action: Action[Any], call: Call[Any]) -> Ruling:
 
 def unsettled_twin(action: Action[Any], call: Call[Any]) -> int | None:
     """An earlier action like this one, which may have happened."""
-    return next((row["id"] for row in twins.of(action, call)), None)
+    return next((twin.id for twin in twins.of(action, call)), None)

@@ -14,4 +14,4 @@ def taken_down(venture: Venture, key: str) -> None:
 
 
 def listing(venture: Venture) -> list[str]:
-    return [row["text"] for row in venture.store.all("SELECT text FROM public_things ORDER BY key")]
+    return venture.store.column(str, "SELECT text FROM public_things ORDER BY key")

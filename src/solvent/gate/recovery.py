@@ -9,11 +9,24 @@ from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.validation import Args
-from solvent.gate import alerts, features, gate, news, requests, settlement, twins, unfinished, writes
+from solvent.gate import (
+    action_records,
+    alerts,
+    approvals,
+    features,
+    gate,
+    news,
+    requests,
+    settlement,
+    twins,
+    unfinished,
+    writes,
+)
 from solvent.gate.action import Action, Call, Caller, Failed, NotYet, Outcome, Receipt
+from solvent.gate.action_records import ActionRecord
+from solvent.gate.events import ActionDropped
 from solvent.gate.stop import Stopped, is_stopped
-from solvent.gate.workers import last_stop
-from solvent.store.database import Row
+from solvent.gate.workers import LAST_STOP
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
@@ -26,30 +39,27 @@ class _Unlisted(Action[Args]):
 
     args = Args
 
-    def __init__(self, row: Row) -> None:
-        self.name = row["name"]
+    def __init__(self, record: ActionRecord) -> None:
+        self.name = record.name
         if self.name == "model":
-            self.kind, self.account, self.model = "model", accounts.MODELS, row["frozen"]["model"]
+            self.kind, self.account, self.model = "model", accounts.MODELS, record.frozen["model"]
             self.has_effect = False
 
     def run(self, call: Call[Args]) -> Receipt:
         raise Failed(f"{self.name} is not configured.")
 
 
-def _restore(venture: Venture, row: Row) -> tuple[Action[Any], Call[Any]]:
-    action = features.actions(venture).get(row["name"])
-    args = action.args.model_validate(row["args"]) if action else Args()
-    caller = Caller(row["agent"], row["shift"])
-    return action or _Unlisted(row), Call(
-        venture, caller, args, row["frozen"], row["key"], row["request"], row["id"], row["held"]
-    )
+def _restore(venture: Venture, record: ActionRecord) -> tuple[Action[Any], Call[Any]]:
+    if record.name in features.actions(venture):
+        return features.call_of(venture, record)
+    return _Unlisted(record), Call.of(venture, record, Args())
 
 
 def settle_interrupted(venture: Venture, shift: int | None) -> None:
-    """Only with the lock that the shift's, or the approved requests', last worker must have held."""
-    for row in venture.store.all("SELECT * FROM actions WHERE state IN ('started', 'unknown')"):
-        if row["state"] == "started" and row["shift"] == shift:
-            settlement.in_doubt(*_restore(venture, row), "Solvent was interrupted while it ran")
+    """Settles what a dead worker had begun. Hold the shift's lease or, with no shift, the approved requests' lock."""
+    for record in action_records.unsettled(venture):
+        if record.state == "started" and record.shift == shift:
+            settlement.in_doubt(*_restore(venture, record), "Solvent was interrupted while it ran")
 
 
 def release_dead_holds(venture: Venture) -> None:
@@ -62,37 +72,37 @@ def release_dead_holds(venture: Venture) -> None:
 
 
 def look_up_unknown(venture: Venture) -> None:
-    for row in venture.store.all("SELECT * FROM actions WHERE state IN ('started', 'unknown')"):
-        if row["state"] == "unknown" and row["started_at"] + SETTLING_TIME <= venture.now():
-            action, call = _restore(venture, row)
+    for record in action_records.unsettled(venture):
+        if record.state == "unknown" and record.started_at + SETTLING_TIME <= venture.now():
+            action, call = _restore(venture, record)
             if (found := settlement.look_up(action, call)) is not None:
                 settlement.resolve(action, call, found, by=SOLVENT)
 
 
 def resolve_by_owner(venture: Venture, action_id: int, *, happened: bool) -> None:
-    row = venture.store.one("SELECT * FROM actions WHERE id = ? AND state = 'unknown'", action_id)
-    if row is None:
+    record = action_records.get(venture, action_id)
+    if record is None or record.state != "unknown":
         raise SolventError(f"Action {action_id} has no unknown outcome.", "`solvent status` lists those that have.")
-    action, call = _restore(venture, row)
+    action, call = _restore(venture, record)
     found = settlement.look_up(action, call) if happened else None
     confirmed = found if isinstance(found, Receipt) else Receipt("The owner confirms it.", cost=call.held)
     settlement.resolve(action, call, confirmed if happened else "absent", by=OWNER)
 
 
 def carry_out_approved(venture: Venture) -> dict[int, Outcome]:
-    """By request. One that cannot run yet stays approved, and is tried again. So is what a stop cut short."""
+    """Runs approved requests and what a stop cut short. Gives outcomes by request. What must wait is kept."""
     outcomes: dict[int, Outcome] = {}
     while not (is_stopped(venture.folder) or venture.is_record):
         if not (requests.in_state(venture, "approved", "running") or _cut_short(venture)):
             break
-        stop = last_stop(venture)
+        stop = LAST_STOP.get(venture)
         with locks.waiting_for(venture.folder.lock("approved")):
             settle_interrupted(venture, None)
-            requests.expire(venture)
+            approvals.expire(venture)
             outcomes |= {request.id: _carry_out(venture, request) for request in requests.in_state(venture, "approved")}
-            for row in _cut_short(venture):
-                _finish_or_clear(venture, row)
-        if last_stop(venture) == stop:
+            for record, left_behind in _cut_short(venture):
+                _finish_or_clear(venture, record, left_behind)
+        if LAST_STOP.get(venture) == stop:
             break
     return outcomes
 
@@ -103,21 +113,23 @@ def carry_on(venture: Venture) -> None:
         carry_out_approved(venture)
 
 
-def _cut_short(venture: Venture) -> list[Row]:
-    """By a stop, and neither under way again nor a request that may yet run."""
-    rows = [row for row in unfinished.rows(venture) if row["halted"] and row["state"] in ("done", "failed")]
-    waiting = {request.key for request in requests.in_state(venture, "pending", "approved")} if rows else set()
-    return [row for row in rows if row["key"] not in waiting]
+def _cut_short(venture: Venture) -> list[tuple[ActionRecord, str]]:
+    """What a stop cut short, with what it left behind. Not what is under way again, or a request that may yet run."""
+    halted = [(record, it.left_behind) for it, record in unfinished.attempts(venture) if it.halted]
+    waiting = {request.key for request in requests.undone(venture)} if halted else set()
+    return [
+        (record, left) for record, left in halted if record.state in ("done", "failed") and record.key not in waiting
+    ]
 
 
-def _finish_or_clear(venture: Venture, row: Row) -> None:
+def _finish_or_clear(venture: Venture, record: ActionRecord, left: str) -> None:
     """What ran unasked and is half done passes the gate again. What then cannot be finished is cleared."""
     if is_stopped(venture.folder):
         return
-    action, call = _restore(venture, row)
-    which = f"Action {unfinished.title(row)} was cut short by a stop."
-    if not venture.store.one("SELECT id FROM requests WHERE key = ?", call.key):
-        if row["left_behind"] and not twins.is_overtaken(action, call):
+    action, call = _restore(venture, record)
+    which = f"Action {unfinished.title(record)} was cut short by a stop."
+    if not requests.has_key(venture, call.key):
+        if left and not twins.is_overtaken(action, call):
             outcome = gate.perform(action, replace(call, caller=Caller(call.caller.agent), id=0, held=0))
             if isinstance(outcome.error, Stopped | writes.Halted):
                 return
@@ -127,25 +139,24 @@ def _finish_or_clear(venture: Venture, row: Row) -> None:
         else:
             text = f"{which} It was not finished: do it again if it is still wanted."
             news.post(venture, call.caller.agent, text, wake="a resume")
-    left = row["left_behind"]
     try:
-        if left and not venture.store.one("SELECT id FROM actions WHERE key = ? AND state = 'done'", call.key):
+        if left and not action_records.find(venture, action.name, key=call.key, states=["done"]):
             action.clear(call, unfinished.made(venture, call.key))
     except SolventError as error:
         alerts.send(venture, "unfinished", f"{which} What it left could not be cleared ({left}). {error}")
     with venture.store.write():
         unfinished.end(venture, call.key, done=True)
-        venture.log.append("action.dropped", {"id": call.id, "action": action.name})
+        venture.log.append(ActionDropped(id=call.id, action=action.name))
 
 
 def _carry_out(venture: Venture, request: requests.Request) -> Outcome:
     try:
-        action, call = requests.call_of(venture, request)
+        action, call = features.call_of(venture, request)
     except SolventError as error:
         return Outcome("waiting", str(error), request.id)
     outcome = gate.perform(action, call)
     if outcome.state == "refused" and not isinstance(outcome.error, Stopped | NotYet):
         with venture.store.write():
             if requests.get(venture, request.id).state == "approved":
-                requests.conclude(venture, request.id, "failed", outcome.text)
+                approvals.conclude(venture, request.id, "failed", outcome.text)
     return outcome

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from solvent.books import accounts, ledger
+from solvent.books import accounts, holds, ledger
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import clip, line
-from solvent.gate import alerts, news, policy, requests, twins, unfinished, writes
+from solvent.gate import action_records, alerts, approvals, news, policy, requests, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Failed, Outcome, Receipt
+from solvent.gate.events import ActionHalted, LookupFailed
 
 
 def done(
@@ -29,7 +30,7 @@ def _announce(action: Action[Any], call: Call[Any]) -> None:
 
 
 def _is_news(action: Action[Any], call: Call[Any]) -> bool:
-    """For an outcome that was looked up, when the ruling is no longer at hand."""
+    """Whether to announce an outcome that was looked up later, when the policy's ruling is no longer at hand."""
     return call.request is None and policy.usual(call.venture, action) != "allow"
 
 
@@ -55,7 +56,7 @@ def halted(action: Action[Any], run: writes.Run, receipt: Receipt | None, *, ann
         return done(action, call, receipt, announce=announce)
     with call.venture.store.write():
         unfinished.halt(call.venture, call.key)
-        call.venture.log.append("action.halted", {"id": call.id, "action": action.name}, shift=call.caller.shift)
+        call.venture.log.append(ActionHalted(id=call.id, action=action.name), shift=call.caller.shift)
         if receipt:
             return done(action, call, receipt, announce=announce, again=True)
         text = f"{error} Do not repeat it: you will be told what becomes of it."
@@ -88,7 +89,7 @@ def look_up(action: Action[Any], call: Call[Any]) -> Receipt | Literal["absent"]
     try:
         return action.look_up(call)
     except Exception as error:  # the service is still out of reach, and a chore will ask again
-        call.venture.log.append("action.lookup_failed", {"id": call.id}, body=line(repr(error), 400))
+        call.venture.log.append(LookupFailed(id=call.id), body=line(repr(error), 400))
         return None
 
 
@@ -123,12 +124,12 @@ def _settle(
     by: str | None = None,
 ) -> bool:
     """False if it was settled already. An unknown outcome can be settled once more, which corrects its charge."""
-    venture, caller, store = call.venture, call.caller, call.venture.store
-    with store.write():
-        was = store.value("SELECT state FROM actions WHERE id = ?", call.id)
+    venture, caller = call.venture, call.caller
+    with venture.store.write():
+        was = action_records.state_of(venture, call.id)
         if was not in ("started", "unknown") or was == state:
             return False
-        store.run("DELETE FROM holds WHERE action = ?", call.id)
+        holds.release(venture, call.id)
         cost = receipt.cost - (call.held if was == "unknown" else 0)
         data: Mapping[str, Any] = {
             **receipt.data,
@@ -147,11 +148,11 @@ def _settle(
         else:
             seq = venture.log.append(kind, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text)
         result = clip(receipt.text, 600) if action.kind == "action" else ""
-        store.update("actions", call.id, state=state, result=result, receipt=dict(receipt.data), ended_seq=seq)
+        action_records.change(venture, call.id, state=state, result=result, receipt=dict(receipt.data), ended_seq=seq)
         if action.has_effect and state != "unknown":
             unfinished.end(venture, call.key, done=state == "done" and not again)
         if call.request is not None and again:
-            store.update("requests", call.request, state="approved", result=result)
+            requests.change(venture, call.request, state="approved", result=result)
         elif call.request is not None:
-            requests.conclude(venture, call.request, state, clip(receipt.text, 4000))
+            approvals.conclude(venture, call.request, state, clip(receipt.text, 4000))
     return True

@@ -4,12 +4,22 @@
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from solvent.core.text import line
-from solvent.store.database import Row
+from solvent.gate import action_records
+from solvent.gate.action_records import ActionRecord
 from solvent.store.venture import Venture
 
 _NAMING_ARGS = ("to", "name", "url", "order")
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    action: int
+    """Its latest attempt."""
+    halted: bool
+    left_behind: str
 
 
 def begin(venture: Venture, key: str, action_id: int) -> None:
@@ -35,27 +45,26 @@ def end(venture: Venture, key: str, *, done: bool) -> None:
     venture.store.run(f"DELETE FROM unfinished WHERE key = ?{'' if done else ' AND halted = 0'}", key)
 
 
-def rows(venture: Venture) -> list[Row]:
-    """Each with the columns of its latest attempt."""
-    columns = "actions.*, halted, left_behind, made"
-    return venture.store.all(f"SELECT {columns} FROM unfinished JOIN actions ON actions.id = action ORDER BY id")
+def attempts(venture: Venture) -> list[tuple[Unfinished, ActionRecord]]:
+    found = venture.store.rows(Unfinished, "SELECT * FROM unfinished ORDER BY action")
+    return [(it, record) for it in found if (record := action_records.get(venture, it.action))]
 
 
-def title(row: Row) -> str:
-    named = next((f", {name} {line(str(row['args'][name]), 80)}" for name in _NAMING_ARGS if name in row["args"]), "")
-    return f"{row['id']} ({row['name']}{named})"
+def title(record: ActionRecord) -> str:
+    named = next((f", {name} {line(str(record.args[name]), 80)}" for name in _NAMING_ARGS if name in record.args), "")
+    return f"{record.id} ({record.name}{named})"
 
 
 def listing(venture: Venture) -> list[str]:
-    return [f"Action {title(row)} {_standing(row)}" for row in rows(venture)]
+    return [f"Action {title(record)} {_progress(record, it.left_behind)}" for it, record in attempts(venture)]
 
 
-def _standing(row: Row) -> str:
-    so_far = f" So far: {row['left_behind']}." if row["left_behind"] else ""
-    if row["state"] == "started":
+def _progress(record: ActionRecord, left_behind: str) -> str:
+    so_far = f" So far: {left_behind}." if left_behind else ""
+    if record.state == "started":
         return f"is under way. A step that has already left may still take effect; a stop starts no other.{so_far}"
-    if row["state"] == "unknown":
+    if record.state == "unknown":
         return f"may have happened.{so_far}"
-    if row["request"] is not None:
-        return f"was cut short.{so_far} It is finished on resume, unless you reject request {row['request']}."
+    if record.request is not None:
+        return f"was cut short.{so_far} It is finished on resume, unless you reject request {record.request}."
     return f"was cut short.{so_far} " + ("It is finished or cleared on resume." if so_far else "Nothing came of it.")

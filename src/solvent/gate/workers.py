@@ -19,12 +19,7 @@ FORGET_AFTER = timedelta(minutes=10)
 
 def stop_in_force(venture: Venture) -> bool:
     """A shared volume may show the stop's file late, so a shared database carries the stop too."""
-    return is_stopped(venture.folder) or bool(venture.store.connection.url and venture.store.get("stopped"))
-
-
-def last_stop(venture: Venture) -> int:
-    """The event of the latest stop, in force or lifted. No stop is lifted before it has one."""
-    return int(venture.store.get("last_stop", 0))
+    return is_stopped(venture.folder) or bool(venture.store.connection.url and STOPPED.get(venture))
 
 
 class StopConfirmer:
@@ -35,7 +30,7 @@ class StopConfirmer:
     def answer(self, venture: Venture) -> None:
         if not venture.store.connection.url:
             return
-        stop = venture.store.get("stopped", 0)
+        stop = STOPPED.get(venture)
         confirmed, at = self._reported.get(venture, (None, 0.0))
         if stop == confirmed and time.monotonic() - at < REPORT_S:
             return
@@ -54,8 +49,7 @@ class StopConfirmer:
 def unconfirmed(venture: Venture) -> list[str]:
     """The workers that have yet to say that the stop in force has left them no agent process."""
     sql = "SELECT name FROM workers WHERE stop <> ? AND seen_at >= ? ORDER BY name"
-    rows = venture.store.all(sql, venture.store.get("stopped", 0), venture.now() - FORGET_AFTER)
-    return [row["name"] for row in rows]
+    return venture.store.column(str, sql, STOPPED.get(venture), venture.now() - FORGET_AFTER)
 
 
 def forget_all(venture: Venture) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from solvent.gate import unfinished
 from solvent.gate.action import Call, Failed
-from solvent.gate.workers import last_stop, stop_in_force
+from solvent.gate.workers import LAST_STOP, stop_in_force
 
 
 class Halted(Failed):
@@ -30,7 +30,7 @@ class Run:
     halted: bool = False
 
     def check(self) -> None:
-        if self.halted or stop_in_force(self.call.venture) or last_stop(self.call.venture) != self.last_stop:
+        if self.halted or stop_in_force(self.call.venture) or LAST_STOP.get(self.call.venture) != self.last_stop:
             self.halted = True
             raise Halted
 

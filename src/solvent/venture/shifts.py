@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 from uuid import uuid4
 
 from solvent.books import funds
-from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.store.database import Lost, Row
+from solvent.store.database import Lost
 from solvent.store.venture import Venture
 from solvent.venture import wakes
+from solvent.venture.events import HandoverLeft, ShiftEnded, ShiftQueued, ShiftResumed, ShiftStarted
 
 ShiftOutcome = Literal[
     "finished", "no_work", "looping", "limit", "out_of_money", "model_down", "stopped", "busy", "ended", "failed"
@@ -42,6 +42,7 @@ class Shift:
     why: str
     """What woke the agent."""
     chain: int
+    """Its place in a chain of shifts that agents set off in one another."""
     state: Literal["queued", "running", "ended"]
     holder: str | None
     queued_at: datetime
@@ -54,20 +55,15 @@ class Shift:
     handover: Handover | None
 
 
-def to_shift(row: Row) -> Shift:
-    handover = row["handover"] and Handover(**row["handover"])
-    return Shift(**{**row, "closing": bool(row["closing"]), "handover": handover})
-
-
 def get(venture: Venture, shift_id: int) -> Shift:
-    if row := venture.store.one("SELECT * FROM shifts WHERE id = ?", shift_id):
-        return to_shift(row)
+    if shift := venture.store.row(Shift, "SELECT * FROM shifts WHERE id = ?", shift_id):
+        return shift
     raise SolventError(f"There is no shift {shift_id}.", "`solvent log` shows the shifts.")
 
 
 def all_open(venture: Venture) -> list[Shift]:
-    rows = venture.store.all("SELECT * FROM shifts WHERE state <> 'ended'")
-    return sorted(map(to_shift, rows), key=lambda shift: shift.id)
+    found = venture.store.rows(Shift, "SELECT * FROM shifts WHERE state <> 'ended'")
+    return sorted(found, key=lambda shift: shift.id)
 
 
 def open_of(venture: Venture, agent: str) -> Shift | None:
@@ -77,14 +73,12 @@ def open_of(venture: Venture, agent: str) -> Shift | None:
 def ended(venture: Venture, agent: str, limit: int) -> list[Shift]:
     """The newest first."""
     sql = "SELECT * FROM shifts WHERE agent = ? AND state = 'ended' ORDER BY id DESC LIMIT ?"
-    return [to_shift(row) for row in venture.store.all(sql, agent, limit)]
+    return venture.store.rows(Shift, sql, agent, limit)
 
 
 def last_with_handover(venture: Venture, agent: str) -> Shift | None:
-    row = venture.store.one(
-        "SELECT * FROM shifts WHERE agent = ? AND handover IS NOT NULL ORDER BY id DESC LIMIT 1", agent
-    )
-    return to_shift(row) if row else None
+    sql = "SELECT * FROM shifts WHERE agent = ? AND handover IS NOT NULL ORDER BY id DESC LIMIT 1"
+    return venture.store.row(Shift, sql, agent)
 
 
 def latest(venture: Venture, agent: str) -> Shift | None:
@@ -142,7 +136,7 @@ def is_worked(venture: Venture, shift: Shift) -> bool:
 def queue(
     venture: Venture, agent: str, why: str, *, closing: bool = False, slot: datetime | None = None, chain: int = 0
 ) -> Shift:
-    """Uses up whatever had woken the agent, and its sleep."""
+    """Also clears what had woken the agent, and ends its sleep."""
     store = venture.store
     with store.write():
         shift_id, timing = store.next_id("shifts"), wakes.timing(venture, agent)
@@ -158,24 +152,23 @@ def queue(
             queued_at=venture.now(),
         )
         wakes.change(venture, agent, woken=None, woken_at=None, chain=0, sleeps_until_at=None, limited_until_at=None)
-        venture.log.append("shift.queued", {"agent": agent, "why": why, "slot": slot}, shift=shift_id)
+        venture.log.append(ShiftQueued(agent=agent, why=why, slot=slot), shift=shift_id)
         return get(venture, shift_id)
 
 
 def claim(venture: Venture, shift: Shift) -> Shift:
-    """With the agent's lease held. Any earlier holder is shut out from here on."""
+    """Starts or resumes it, and shuts out any earlier holder. The caller must hold the agent's lease."""
     with venture.store.write():
         started_at = shift.started_at or venture.now()
         venture.store.update("shifts", shift.id, state="running", holder=uuid4().hex, started_at=started_at)
-        kind = "shift.resumed" if shift.state == "running" else "shift.started"
-        venture.log.append(kind, {"agent": shift.agent, "why": shift.why, "closing": shift.closing}, shift=shift.id)
+        kind = ShiftResumed if shift.state == "running" else ShiftStarted
+        venture.log.append(kind(agent=shift.agent, why=shift.why, closing=shift.closing), shift=shift.id)
         return get(venture, shift.id)
 
 
 def require_held(venture: Venture, shift_id: int, holder: str | None) -> None:
-    if not venture.store.one(
-        "SELECT id FROM shifts WHERE id = ? AND holder = ? AND state = 'running'", shift_id, holder
-    ):
+    sql = "SELECT id FROM shifts WHERE id = ? AND holder = ? AND state = 'running'"
+    if not venture.store.value(sql, shift_id, holder):
         raise TakenOver
 
 
@@ -186,7 +179,7 @@ def end(
     with store.write():
         if shift.holder:
             require_held(venture, shift.id, shift.holder)
-        cost, left = funds.cost_of_shift(venture, shift.id), asdict(handover) if handover else None
+        cost = funds.cost_of_shift(venture, shift.id)
         store.update(
             "shifts",
             shift.id,
@@ -196,11 +189,10 @@ def end(
             reason=reason,
             steps=steps,
             cost=cost,
-            handover=left,
+            handover=handover,
         )
         if handover and handover.by_agent:
-            body = store.encode(left)
-            venture.log.append("handover.left", actor=shift.agent, standing="reported", shift=shift.id, body=body)
-        data = {"agent": shift.agent, "outcome": outcome, "steps": steps, "cost": money.exact(cost)}
-        venture.log.append("shift.ended", data, shift=shift.id, body=reason or None)
+            venture.log.append(HandoverLeft(), actor=shift.agent, shift=shift.id, body=store.encode(handover))
+        event = ShiftEnded(agent=shift.agent, outcome=outcome, steps=steps, cost=cost)
+        venture.log.append(event, shift=shift.id, body=reason or None)
         return get(venture, shift.id)

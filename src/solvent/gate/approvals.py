@@ -1,0 +1,215 @@
+"""Asks the owner and takes the answer. An approval covers one request's arguments, files and amount, once."""
+
+from contextlib import suppress
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any, Literal
+
+from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
+from solvent.core.text import line
+from solvent.gate import alerts, features, grants, news, requests, restores
+from solvent.gate.action import Action, Call
+from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
+from solvent.gate.requests import MOST_PENDING, Request, Shown, State
+from solvent.store import gaps
+from solvent.store.venture import Venture
+
+REMIND_AFTER = timedelta(days=1)
+
+
+def settings_digest(venture: Venture) -> str:
+    return sha256(repr(venture.settings).encode()).hexdigest()[:16]
+
+
+def open_request(action: Action[Any], call: Call[Any], missing: list[str], warnings: str) -> Request:
+    """Asking twice for the same thing gives the request that is already waiting."""
+    venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
+    with venture.store.write():
+        waiting, approved = requests.pending(venture), requests.in_state(venture, "approved")
+        if same := next((r for r in waiting + approved if r.fingerprint == fingerprint), None):
+            return same
+        if sum(request.agent == caller.agent for request in waiting) >= MOST_PENDING:
+            raise SolventError(f"{MOST_PENDING} of your requests are already waiting.", "Work on something else.")
+        if action.subject(call) and requests.voided_today(venture, caller.agent, action.name) >= MOST_PENDING:
+            raise SolventError(f"You have replaced {MOST_PENDING} requests today.", "Let the owner answer the last.")
+        return add(action, call, missing, warnings)
+
+
+def add(
+    action: Action[Any],
+    call: Call[Any],
+    missing: list[str],
+    warnings: str,
+    instead_of: tuple[Request, str] | None = None,
+) -> Request:
+    """`instead_of` is the request that this one asks again, with what has changed."""
+    venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
+    with venture.store.write():
+        if call.left_out:
+            warnings += f"{call.left_out}\n\n"
+        request_id, amount, card = requests.next_id(venture), action.amount(call), warnings + action.card(call)
+        again = f"This replaces request {instead_of[0].id}: {instead_of[1]}." if instead_of else None
+        shown = Shown(dict(action.terms(call)), settings_digest(venture), grants.follows_approval(action, call), again)
+        opened = RequestOpened(request=request_id, action=action.name, amount=amount, fingerprint=fingerprint)
+        request = requests.add(
+            venture,
+            request_id,
+            seq=venture.log.append(opened, actor=caller.agent, shift=caller.shift, body=card),
+            action=action.name,
+            agent=caller.agent,
+            shift=caller.shift,
+            key=call.key,
+            fingerprint=fingerprint,
+            args=call.stored_args,
+            frozen=dict(call.frozen),
+            amount=amount,
+            card=card,
+            shown=shown,
+            title=action.title or action.name,
+            topic_field=action.topic,
+            recipient_field=action.recipient,
+            comment=instead_of[0].comment if instead_of else "",
+            missing=missing,
+        )
+        alerts.send(venture, "request", describe(venture, request), request=request_id)
+    return request
+
+
+def card(venture: Venture, request: Request) -> str:
+    """As it is shown in every interface: its terms and the facts of this moment, above the text that was stored."""
+    shown = request.shown
+    lines = [shown.again, *(f"{name}: {value}" for name, value in shown.terms.items())] if shown else []
+    if request.state in ("pending", "approved"):
+        with suppress(SolventError, ValueError):  # its action is gone, or takes other arguments
+            action, call = features.call_of(venture, request)
+            lines += [restores.warning(action, call), *action.facts(call)]
+            if action.standing and _leaves_grant(action, call, request):
+                lines.append(action.standing.sentence())
+    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), request.card]))
+
+
+def _leaves_grant(action: Action[Any], call: Call[Any], request: Request) -> bool:
+    """An approval leaves a grant only if its card said so."""
+    return (request.shown is None or request.shown.grant) and grants.follows_approval(action, call)
+
+
+def describe(venture: Venture, request: Request) -> str:
+    """Solvent's own lines come first, so that nothing in the agent's text can pass for them."""
+    amount = "" if request.amount is None else f" for {venture.show(request.amount)}"
+    needs = "".join(f"\nNeeded first: {item}" for item in request.missing)
+    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{card(venture, request)}"
+
+
+def approve(venture: Venture, request: Request, amount: int | None, comment: str, via: str) -> None:
+    """Call it in the transaction that found the request pending."""
+    if request.amount is None and amount is not None:
+        raise SolventError(f"Request {request.id} is not for money.", "Approve it without an amount.")
+    if amount != request.amount:
+        raise SolventError(
+            f"Request {request.id} is for {venture.show(request.amount)}, and money needs the exact amount.",
+            f"To approve it: {requests.how_to_approve(request)}",
+        )
+    _decide(venture, request, "approved", comment or request.comment, via)
+    requests.renew(venture, request.id)  # however late the answer came, there is time to carry it out
+
+
+def reject(venture: Venture, request: Request, why: str, via: str) -> None:
+    """Call it in the transaction that found the request pending."""
+    if not why.strip():
+        raise SolventError("A rejection needs a reason, which goes to the agent.")
+    _decide(venture, request, "rejected", why, via)
+    text = f"Rejected your request {_recalled(request)}: {why}"
+    news.post(venture, request.agent, text, by=OWNER, wake="a decision")
+    _declined(venture, request)
+
+
+def _recalled(request: Request) -> str:
+    """The agent starts each shift fresh, so a number alone would mean nothing to it."""
+    return f"{request.id} ({request.action}, {line(request.card, 160)})"
+
+
+def _declined(venture: Venture, request: Request) -> None:
+    if action := features.actions(venture).get(request.action):
+        action.declined(venture, requests.get(venture, request.id))
+
+
+def _decide(venture: Venture, request: Request, state: State, comment: str, via: str) -> None:
+    requests.change(venture, request.id, state=state, comment=comment, decided_at=venture.now())
+    kind = RequestApproved if state == "approved" else RequestRejected
+    decided = kind(request=request.id, action=request.action, amount=request.amount, via=via)
+    venture.log.append(decided, body=comment or None)
+    news.hear_owner(venture)
+
+
+def _close(venture: Venture, request: Request, state: State, result: str) -> None:
+    requests.change(venture, request.id, state=state, result=result)
+    venture.log.append(RequestClosed(request=request.id, action=request.action, state=state))
+
+
+def conclude(venture: Venture, request_id: int, state: State, result: str) -> None:
+    """Tells the agent how its approved request went, and the owner too if it went badly."""
+    with venture.store.write():
+        request = requests.get(venture, request_id)
+        _close(venture, request, state, result)
+        if state == "done":
+            result += _leave_grant(venture, request)
+        comment = f" The owner says: {request.comment}\n" if request.comment else " "
+        text = f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
+        news.post(venture, request.agent, text, by=OWNER, wake="a decision")
+        if state == "failed":
+            alerts.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
+
+
+def _leave_grant(venture: Venture, request: Request) -> str:
+    """Gives the standing grant, if one is due, and returns a sentence on it for the agent."""
+    with suppress(ValueError):  # erased since
+        if request.action in features.actions(venture):
+            action, call = features.call_of(venture, request)
+            if (standing := action.standing) and _leaves_grant(action, call, request):
+                until = venture.now() + timedelta(days=standing.days)
+                grants.give(venture, action.name, standing.per_day, until, action.scope(call), None, request.id)
+                return f" Up to {standing.per_day} {standing.covers} a day need no approval, for {standing.days} days."
+    return ""
+
+
+def withdraw(
+    venture: Venture, request: Request, state: Literal["expired", "void"], why: str, *, carried_on: bool = False
+) -> None:
+    """`carried_on` means that another request now asks for the same, so the action is not told of a refusal."""
+    with venture.store.write():
+        if requests.get(venture, request.id).state in ("pending", "approved"):
+            _close(venture, request, state, why)
+            news.post(venture, request.agent, f"Your request {_recalled(request)} is {state}: {why}")
+            if not carried_on:
+                _declined(venture, request)
+
+
+def expire(venture: Venture) -> None:
+    with venture.store.write():
+        for request in (it for it in requests.undone(venture) if requests.is_overdue(venture, it)):
+            why = (
+                "was not answered in time."
+                if request.state == "pending"
+                else "was approved, but could not run in time."
+            )
+            if gaps.deadline(venture, request.expires_at) > venture.now():
+                requests.change(venture, request.id, state="pending", decided_at=None)
+                text = (
+                    f"Request {request.id} ({request.action}) {why} The clock may be wrong, so it waits for you again."
+                )
+                alerts.send(venture, "request_failed", text)
+                continue
+            withdraw(venture, request, "expired", f"it {why}")
+            if request.state == "approved":
+                alerts.send(venture, "request_failed", f"Request {request.id} ({request.action}) {why} It has expired.")
+
+
+def remind_and_expire(venture: Venture) -> None:
+    expire(venture)
+    for request in requests.undone(venture):
+        if request.reminded_at == request.created_at and request.created_at + REMIND_AFTER <= venture.now():
+            with venture.store.write():
+                requests.change(venture, request.id, reminded_at=venture.now())
+                waiting = request.id if request.state == "pending" else None
+                alerts.send(venture, "reminder", f"Still waiting. {describe(venture, request)}", request=waiting)

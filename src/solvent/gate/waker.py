@@ -1,0 +1,67 @@
+"""Wakes an agent before its next slot, unless agents have been waking one another for too long."""
+
+from datetime import timedelta
+
+from solvent.core.events import OWNER
+from solvent.gate import alerts
+from solvent.store.venture import Venture
+from solvent.venture import shifts, wakes
+from solvent.venture.events import AgentWoken, WakeRefused
+
+LONGEST_CHAIN = 12
+"""Shifts that agents may set off in one another before a slot, the owner or the outside world must start one."""
+CHAIN_LAPSES = timedelta(hours=1)
+"""What comes this long after a shift is no part of its chain."""
+_NOTICE = "chain"
+FLOOR = timedelta(minutes=1)
+"""The least time from an agent's last shift to one that it is woken for, unless the owner wakes it."""
+
+
+def wake(venture: Venture, agent: str, why: str, *, by: str, chain: int | None = None) -> None:
+    """`by` is the owner, Solvent (for the outside world) or an agent. An agent cannot wake itself.
+
+    Where Solvent or an outside worker only passes on what a shift set off, give its place in that shift's `chain`.
+    """
+    if by == agent or agent not in venture.settings.staff:
+        return
+    with venture.store.write():
+        chain = next_in_chain(venture, by) if chain is None else chain
+        if cuts(venture, agent, chain, by=by):
+            return
+        at = venture.now()
+        if by == OWNER:
+            alerts.clear(venture, _NOTICE)
+        elif own := shifts.latest(venture, agent):
+            at = max(at, min(own.queued_at, at) + FLOOR)
+        if (already := wakes.timing(venture, agent)).woken_at:
+            at, chain = min(at, already.woken_at), min(chain, already.chain)
+        wakes.change(venture, agent, woken=why, woken_at=at, chain=chain)
+        venture.log.append(AgentWoken(agent=agent, why=why, by=by))
+
+
+def next_in_chain(venture: Venture, cause: str) -> int:
+    """The place of a shift that `cause` sets off now. 0 starts a new chain."""
+    last = shifts.latest(venture, cause) if cause in venture.settings.staff else None
+    if last is None or (last.ended_at and venture.now() - last.ended_at >= CHAIN_LAPSES):
+        return 0
+    return last.chain + 1
+
+
+def cuts(venture: Venture, agent: str, chain: int, *, by: str) -> bool:
+    """Whether a shift at this place in a chain is refused. If so, the owner is told."""
+    if chain <= LONGEST_CHAIN:
+        return False
+    venture.log.append(WakeRefused(agent=agent, by=by, why="too long a chain of wakes"))
+    text = (
+        f"Agents set off a chain of {LONGEST_CHAIN} shifts by themselves, so {agent} was not woken again. Open tasks "
+        f"wait for the next slot, or for `solvent tell --to {agent}`. `solvent task list` shows them."
+    )
+    alerts.notice(venture, _NOTICE, text)
+    return True
+
+
+def forget_old_cut(venture: Venture) -> None:
+    """The notice stays for a day, so that a chain which is cut after every slot alerts only once."""
+    last = venture.log.events(kinds=[WakeRefused], last=1)
+    if last and abs(venture.now() - last[0].at) > timedelta(days=1):
+        alerts.clear(venture, _NOTICE)
