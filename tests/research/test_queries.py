@@ -25,7 +25,9 @@ def market(lab, saved, engine_here):
 def test_until_there_is_a_dataset_nothing_is_offered_said_or_loaded(lab):
     assert not [name for name in features.offered(lab.launch().venture, "operator") if name.startswith("dataset")]
     assert "Datasets" not in brief.build(lab.venture, "operator").current
-    code = "import sys, solvent.team.datasets.feature, solvent.owner.datasets; sys.exit('duckdb' in sys.modules)"
+    assert "observations" not in [chore.name for chore in lab.venture.parts(features.Chore)]
+    loaded = "solvent.research.datasets.feature, solvent.research.datasets.owner_commands"
+    code = f"import sys, {loaded}; sys.exit('duckdb' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -23,6 +23,10 @@ class Part:
     EVEN_IF_OFF: ClassVar[bool] = False
     """Features that are switched off are asked too, since their data outlasts their settings."""
 
+    def is_wanted(self, settings: "Settings") -> bool:
+        """False leaves this one part out of a feature that is on."""
+        return True
+
 
 class Hook(Part, Generic[F]):
     """A part that is one function."""

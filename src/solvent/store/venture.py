@@ -88,7 +88,8 @@ class Venture:
         found, every = self._parts, even_if_off or kind.EVEN_IF_OFF
         if (kind, every) not in found:
             asked = (feature for feature in self.features if every or feature.is_on(self.settings))
-            found[kind, every] = [part for feature in asked for part in feature.parts(kind)]
+            parts = (part for feature in asked for part in feature.parts(kind))
+            found[kind, every] = [part for part in parts if every or part.is_wanted(self.settings)]
         return found[kind, every]
 
     def declaration(self, kind: str) -> type[Payload]:

@@ -1,7 +1,6 @@
-"""What agents can do on the board."""
+"""What agents can do on the board, and in review."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -10,13 +9,13 @@ from solvent.core.events import OWNER
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args, Text
 from solvent.gate.action import A, Action, Call, Failed, LocalAction, Receipt
-from solvent.memory import snapshots
-from solvent.memory.own_files import DEPENDENCIES
+from solvent.memory.snapshots import Limits
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.team import brief_sections, folders
 from solvent.team.board import changes, tasks
 from solvent.team.board.tasks import Task
+from solvent.team.folders import FrozenFiles
 from solvent.team.review import checks, rounds, submissions
 from solvent.team.review.submissions import Submission
 from solvent.venture.task_board import OPEN
@@ -25,7 +24,7 @@ Paths = Annotated[tuple[Text, ...], Field(max_length=50)]
 Numbers = Annotated[tuple[int, ...], Field(max_length=50)]
 
 
-def _said(text: str, task_id: int | None = None) -> Receipt:
+def _receipt(text: str, task_id: int | None = None) -> Receipt:
     return Receipt(text, {} if task_id is None else {"task": task_id}, standing="observed")
 
 
@@ -34,7 +33,7 @@ def _has_board(venture: Venture) -> bool:
 
 
 def _has_work(venture: Venture, agent: str) -> bool:
-    """An agent alone learns of tasks only while the owner has given it one."""
+    """Whether to offer the actions on one's own tasks. A lone agent gets them only while it has a task."""
     return _has_board(venture) or bool(tasks.in_state(venture, *tasks.UNFINISHED, agent=agent, last=1))
 
 
@@ -45,6 +44,9 @@ class _OnBoard(LocalAction[A]):
 
 class OneTask(Args):
     id: int
+
+
+T = TypeVar("T", bound=OneTask)
 
 
 class AddArgs(Args):
@@ -70,14 +72,16 @@ class Add(_OnBoard[AddArgs]):
         args = call.args
         folders.require_visible(call.venture, args.agent, args.files)
         task = changes.add(
-            *(call.venture, args.title, args.agent),
+            call.venture,
+            args.title,
+            args.agent,
             by=call.caller.agent,
             details=args.details,
             after=args.after,
             files=args.files,
             check_command=args.check,
         )
-        return _said(f"Added task {task.id}, for {task.agent}.", task.id)
+        return _receipt(f"Added task {task.id}, for {task.agent}.", task.id)
 
 
 class List(_OnBoard[Args]):
@@ -88,7 +92,7 @@ class List(_OnBoard[Args]):
     def run(self, call: Call[Args]) -> Receipt:
         venture = call.venture
         listed = tasks.in_state(venture, *OPEN, last=120) + tasks.in_state(venture, *tasks.CLOSED, last=15)
-        return _said("\n".join(brief_sections.summary(venture, task) for task in listed) or "There are no tasks.")
+        return _receipt("\n".join(brief_sections.summary(venture, task) for task in listed) or "There are no tasks.")
 
 
 class ShowArgs(OneTask):
@@ -110,8 +114,8 @@ class Show(_OnBoard[ShowArgs]):
         venture, args = call.venture, call.args
         task = tasks.get(venture, args.id)
         if args.path:
-            return _said(brief_sections.frozen_file(venture, task, args.path, args.offset))
-        return _said(brief_sections.whole(venture, task, args.offset))
+            return _receipt(brief_sections.frozen_file(venture, task, args.path, args.offset))
+        return _receipt(brief_sections.in_full(venture, task, args.offset))
 
 
 class AssignArgs(OneTask):
@@ -126,7 +130,7 @@ class Assign(_OnBoard[AssignArgs]):
 
     def run(self, call: Call[AssignArgs]) -> Receipt:
         task = changes.assign(call.venture, _managed(call).id, call.args.agent, by=call.caller.agent)
-        return _said(f"Task {task.id} is now {task.agent}'s.", task.id)
+        return _receipt(f"Task {task.id} is now {task.agent}'s.", task.id)
 
 
 class WhyArgs(OneTask):
@@ -144,7 +148,7 @@ class Cancel(_OnBoard[WhyArgs]):
         if task.added_by == OWNER:
             raise SolventError("Only the owner can cancel the owner's task.", "Its agent can use task.fail.")
         changes.cancel(call.venture, task.id, call.args.why, by=call.caller.agent)
-        return _said(f"Cancelled task {task.id}.", task.id)
+        return _receipt(f"Cancelled task {task.id}.", task.id)
 
 
 class Fail(_OnBoard[WhyArgs]):
@@ -157,7 +161,7 @@ class Fail(_OnBoard[WhyArgs]):
 
     def run(self, call: Call[WhyArgs]) -> Receipt:
         task = changes.close(call.venture, _own(call), "failed", call.args.why, by=call.caller.agent)
-        return _said(f"Task {task.id} has failed.", task.id)
+        return _receipt(f"Task {task.id} has failed.", task.id)
 
 
 class SubmitArgs(OneTask):
@@ -179,32 +183,27 @@ class Submit(Action[SubmitArgs]):
     def available(self, venture: Venture, agent: str) -> bool:
         return _has_work(venture, agent)
 
-    def freeze(self, call: Call[SubmitArgs]) -> Mapping[str, Any]:
-        folder, task = call.venture.folder, _own(call)
-        paths = [*task.files, *call.args.files]
-        folders.require_visible(call.venture, call.caller.agent, paths)
-        left: list[str] = []
-        files = snapshots.freeze(snapshots.Files(folder.files), folder.workspace, paths, DEPENDENCIES, left=left)
-        return {"files": files, **snapshots.left_out(left, files)}
+    def freeze(self, call: Call[SubmitArgs]) -> object:
+        return folders.freeze(call.venture, call.caller.agent, [*_own(call).files, *call.args.files], Limits())
 
     def run(self, call: Call[SubmitArgs]) -> Receipt:
-        venture, agent = call.venture, call.caller.agent
+        venture, agent, frozen = call.venture, call.caller.agent, call.frozen_as(FrozenFiles)
         try:
-            found = checks.run(venture, _own(call), call.frozen["files"], call.args.claims)
+            found = checks.run(venture, _own(call), frozen.files, call.args.claims)
             _own(call)  # it may have been cancelled while the check ran
         except StoreError:
             raise
         except SolventError as error:
             raise Failed(str(error)) from error
-        found = "\n".join(filter(None, (found, call.frozen.get("left_out"))))  # which reviewers then see too
+        found = "\n".join(filter(None, (found, frozen.left_out)))  # which reviewers then see too
         following = f"It goes to {rounds.reviewer(venture, agent) or 'the owner'} for review."
-        return _said(f"{found}\n{following if rounds.is_on(venture) else 'It is done.'}", call.args.id)
+        return _receipt(f"{found}\n{following if rounds.is_on(venture) else 'It is done.'}", call.args.id)
 
     def record(self, call: Call[SubmitArgs], receipt: Receipt) -> None:
         venture, args = call.venture, call.args
         task = tasks.get(venture, args.id)
         if task.agent == call.caller.agent and tasks.is_workable(venture, task):
-            submission = rounds.hand_in(venture, task, args.summary, call.frozen["files"], args.claims)
+            submission = rounds.hand_in(venture, task, args.summary, call.frozen_as(FrozenFiles).files, args.claims)
             rounds.admit(venture, submission, receipt.text.rpartition("\n")[0])
 
 
@@ -226,8 +225,8 @@ class SendBack(_Reviewing[SendBackArgs]):
     def run(self, call: Call[SendBackArgs]) -> Receipt:
         task = rounds.send_back(call.venture, _to_review(call), call.args.feedback, by=call.caller.agent)
         if task.state == "failed":
-            return _said(f"That was its last round, so task {task.id} has failed.", task.id)
-        return _said(f"Task {task.id} has gone back to {task.agent}.", task.id)
+            return _receipt(f"That was its last round, so task {task.id} has failed.", task.id)
+        return _receipt(f"Task {task.id} has gone back to {task.agent}.", task.id)
 
 
 class PassArgs(OneTask):
@@ -242,10 +241,10 @@ class Pass(_Reviewing[PassArgs]):
 
     def run(self, call: Call[PassArgs]) -> Receipt:
         request = rounds.pass_on(call.venture, _to_review(call), call.args.notes, by=call.caller.agent)
-        return _said(f"Task {call.args.id} is with the owner, as request {request}.", call.args.id)
+        return _receipt(f"Task {call.args.id} is with the owner, as request {request}.", call.args.id)
 
 
-def _own(call: Call[Any]) -> Task:
+def _own(call: Call[T]) -> Task:
     task = tasks.get(call.venture, call.args.id)
     if task.agent != call.caller.agent:
         raise SolventError(f"Task {task.id} is {task.agent}'s.")
@@ -256,14 +255,14 @@ def _own(call: Call[Any]) -> Task:
     return task
 
 
-def _managed(call: Call[Any]) -> Task:
+def _managed(call: Call[T]) -> Task:
     task = tasks.get(call.venture, call.args.id)
     if call.caller.agent not in (task.added_by, call.venture.settings.lead):
         raise SolventError(f"Only the lead, or whoever added task {task.id}, can do that.")
     return task
 
 
-def _to_review(call: Call[Any]) -> Submission:
+def _to_review(call: Call[T]) -> Submission:
     task = tasks.get(call.venture, call.args.id)
     for submission in submissions.of_task(call.venture, task.id)[-1:]:
         if submission.author == call.caller.agent:

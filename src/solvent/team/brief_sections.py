@@ -20,12 +20,12 @@ _EARLIER_SIZE = 1500
 def team(venture: Venture, agent: str) -> str:
     settings = venture.settings
     others = [name for name in settings.agents if name != agent]
-    room = max((TEAM_SIZE - 400) // max(len(others), 1) - 30, 10)
+    width = max((TEAM_SIZE - 400) // max(len(others), 1) - 30, 10)
     lines = []
     for name in others:
         own = settings.agents[name]
         mark = " (outside worker)" if own.external else " (lead)" if name == settings.lead else ""
-        lines.append(f"- {name}{mark}: {line(own.role.partition('. ')[0], min(room, 120))}".removesuffix(": "))
+        lines.append(f"- {name}{mark}: {line(own.role.partition('. ')[0], min(width, 120))}".removesuffix(": "))
     if len(settings.staff) > 1:
         lines.append(f"{settings.folder_of(agent)} is private to you. The rest of the workspace is shared.")
     if rounds.is_on(venture):
@@ -62,7 +62,7 @@ def summary(venture: Venture, task: Task) -> str:
     return f"- {task.label}: {task.agent}, {task.state}{f', waits for {waits}' if waits else ''}"
 
 
-def whole(venture: Venture, task: Task, offset: int) -> str:
+def in_full(venture: Venture, task: Task, offset: int) -> str:
     parts = [_assignment(venture, task, f", for {task.agent}, {task.state}")] if not offset else []
     for one in submissions.of_task(venture, task.id)[-1:] if not offset else ():
         paths = clip("\n".join(one.files), 2000)

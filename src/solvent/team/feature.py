@@ -1,4 +1,4 @@
-"""The board's place in shifts and chores."""
+"""What the board and review add to shifts, briefs and chores."""
 
 from datetime import timedelta
 
@@ -10,6 +10,7 @@ from solvent.team.events import TaskSubmitted
 from solvent.team.review import publish_guard, rounds
 from solvent.team.workers import leases
 from solvent.venture import wakes
+from solvent.venture.events import OwnerResumed
 
 
 def _tend(venture: Venture) -> None:
@@ -27,7 +28,7 @@ FEATURE = Feature(
     Section("Your tasks", brief_sections.own_tasks, brief_sections.TASKS_SIZE),
     Section("To review", brief_sections.to_review, brief_sections.REVIEW_SIZE),
     Chore("leases", timedelta(minutes=30), leases.expire),
-    Chore("review", timedelta(hours=1), _tend, (TaskSubmitted, "owner.resumed")),
+    Chore("review", timedelta(hours=1), _tend, (TaskSubmitted, OwnerResumed)),
     BeforeShift(task_wakes.start_tasks),
     AfterShift(task_wakes.follow_up),
     Mounts(folders.mounts),

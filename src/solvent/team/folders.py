@@ -1,13 +1,15 @@
 """What each agent of a team sees of the workspace, and of work that has been handed in."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from solvent.core.errors import SolventError
 from solvent.memory import snapshots
-from solvent.memory.snapshots import Files
+from solvent.memory.own_files import DEPENDENCIES
+from solvent.memory.snapshots import Files, Limits, Manifest
 from solvent.sandbox import safe_files
 from solvent.sandbox.bubblewrap import Mount
 from solvent.store.venture import Venture
@@ -27,6 +29,23 @@ def mounts(venture: Venture, agent: str) -> Iterator[Mount]:
     if len(settings.agents) > 1:
         copy_submitted(venture)
         yield Mount(_submitted(venture), SUBMITTED, writable=False)
+
+
+@dataclass(frozen=True)
+class FrozenFiles:
+    """The `frozen` of an action that takes files from the workspace."""
+
+    files: Manifest = field(default_factory=dict)
+    folder: str = ""
+    left_out: str = ""
+
+
+def freeze(venture: Venture, agent: str, paths: Sequence[str], limits: Limits) -> dict[str, object]:
+    """Gives the fields of `FrozenFiles` that apply."""
+    require_visible(venture, agent, paths)
+    left: list[str] = []
+    files = snapshots.freeze(Files(venture.folder.files), venture.folder.workspace, paths, DEPENDENCIES, limits, left)
+    return {"files": files, **snapshots.left_out(left, files)}
 
 
 def require_visible(venture: Venture, agent: str, paths: Iterable[str]) -> None:

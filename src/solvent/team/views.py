@@ -4,11 +4,12 @@ from solvent.core.events import SOLVENT, Event
 from solvent.gate.features import Feature
 from solvent.store.venture import Venture
 from solvent.team import events
-from solvent.team.board import changes, tasks
+from solvent.team.board import tasks
 from solvent.venture.task_board import OPEN, TaskBoard
 
 
 class Board(TaskBoard):
+    decisions = ("task.add", "task.assign", "task.cancel")
     find = staticmethod(tasks.find)
     in_state = staticmethod(tasks.in_state)
     done_since = staticmethod(tasks.done_since)
@@ -23,9 +24,13 @@ class Board(TaskBoard):
                 in_progress.pop(str(task), None)
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int:
+        from solvent.team.board import changes
+
         return changes.add(venture, title, agent, by=SOLVENT, details=details).id
 
     def cancel(self, venture: Venture, task_id: int, why: str, *, by: str) -> None:
+        from solvent.team.board import changes
+
         if tasks.get(venture, task_id).state in OPEN:
             changes.cancel(venture, task_id, why, by=by)
 

@@ -34,6 +34,8 @@ class TaskBoard(Part):
     """This one is always empty. It stands in where no feature provides a board."""
 
     FILE = "views"
+    decisions: Sequence[str] = ()
+    """The names of the actions that hand work out or take it back."""
 
     def find(self, venture: Venture, task_id: int) -> TaskSummary | None:
         return None

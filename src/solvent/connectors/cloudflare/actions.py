@@ -77,6 +77,7 @@ class _Update:
 
 class Deploy(_SiteAction[DeployArgs]):
     name = sites.DEPLOY
+    publishes = True
     title = "Publish a site"
     summary = "Publish a folder as a static site."
     args = DeployArgs

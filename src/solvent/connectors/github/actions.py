@@ -74,6 +74,7 @@ class _Pushed:
 
 class PushFiles(Action[PushArgs]):
     name = "repo.push"
+    publishes = True
     title = "Push a repository"
     summary = "Push a folder to a GitHub repository."
     standing = StandingGrant("pushes that do not turn it public", per_day=10)

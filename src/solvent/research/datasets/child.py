@@ -1,4 +1,4 @@
-"""Has the engine do one job, so that DuckDB costs no memory at rest and no query can hurt this process."""
+"""Runs one job in a child process, so that DuckDB costs no memory at rest and no query can hurt this process."""
 
 import json
 import subprocess
@@ -22,10 +22,10 @@ def ask(
     seconds, output = PATIENCE_S[kind], None
     command = [sys.executable, "-P", "-m", "solvent.research.datasets.engine", kind, str(seconds)]
     deadline = time.monotonic() + seconds
-    with TemporaryFile() as order:
-        order.write(json.dumps(job).encode())
-        order.seek(0)
-        with subprocess.Popen(command, stdin=order, stdout=subprocess.PIPE, cwd=folder, env=_ENVIRONMENT) as engine:
+    with TemporaryFile() as job_file:
+        job_file.write(json.dumps(job).encode())
+        job_file.seek(0)
+        with subprocess.Popen(command, stdin=job_file, stdout=subprocess.PIPE, cwd=folder, env=_ENVIRONMENT) as engine:
             try:
                 while output is None:
                     if stopped():

@@ -1,15 +1,18 @@
-"""Datasets as agents meet them. Until there is a snapshot, it offers and says nothing."""
+"""What datasets add to a venture. Until there is a snapshot, it offers and says nothing."""
 
 from datetime import timedelta
 
 from solvent.core.clock import span
+from solvent.core.settings.root import Settings
 from solvent.core.text import count, line
 from solvent.evidence.claims.findings import Verifier
 from solvent.gate import features
 from solvent.gate.features import Chore, Faults, Feature, Section
-from solvent.research.datasets import actions, catalog, observations, verifier
+from solvent.research.datasets import actions, catalog, verifier
 from solvent.research.datasets.events import SnapshotAdded
+from solvent.research.datasets.settings import DatasetSettings
 from solvent.store.venture import Venture
+from solvent.venture.events import Launched
 
 
 def section(venture: Venture, agent: str) -> str:
@@ -27,8 +30,19 @@ def section(venture: Venture, agent: str) -> str:
     return "\n".join(lines)
 
 
+class ChoreIfConfigured(Chore):
+    def is_wanted(self, settings: Settings) -> bool:
+        return bool(settings.named(DatasetSettings))
+
+
+def observe(venture: Venture) -> None:
+    from solvent.research.datasets import observations
+
+    observations.tend(venture)
+
+
 FEATURE = Feature(
-    Chore("observations", timedelta(minutes=1), observations.tend, (SnapshotAdded, "venture.launched")),
+    ChoreIfConfigured("observations", timedelta(minutes=1), observe, (SnapshotAdded, Launched)),
     actions.Query(),
     actions.Summary(),
     actions.History(),

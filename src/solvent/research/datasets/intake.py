@@ -1,8 +1,8 @@
 """Adds a snapshot, from a file or a URL: all of it, or nothing."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,10 +13,11 @@ from solvent.gate import news, web_pages
 from solvent.memory.snapshots import Files
 from solvent.research.datasets import catalog, child
 from solvent.research.datasets.catalog import Snapshot
+from solvent.research.datasets.events import SnapshotAdded
 from solvent.research.datasets.rows import column_name
 from solvent.research.datasets.settings import DatasetName, DatasetSettings
-from solvent.research.missions.settings import MissionSettings
 from solvent.store.venture import Venture
+from solvent.venture import deadline
 
 LARGEST = 300_000_000
 LARGEST_FETCHED = 50_000_000
@@ -51,7 +52,11 @@ def add(
         except SolventError as error:
             raise SolventError(f"{name}: {error.cause}", f"{error.fix} Nothing was added.".strip()) from None
         file = Files(folder).put(Path(scratch, "snapshot").read_bytes())
-    return _record(venture, {"dataset": dataset, "source": name, "file": file, **loaded}, taken_at or venture.now(), by)
+    with venture.store.write():
+        differs = [it.file for it in catalog.snapshots(venture, dataset, 1)] != [file]
+        number, taken_at = catalog.last_id(venture) + 1, taken_at or venture.now()
+        _record(venture, Snapshot(number, 0, dataset, taken_at, name, file, differs=differs, **loaded), by)
+        return catalog.get(venture, number)
 
 
 def _local(path: Path) -> Path:
@@ -74,26 +79,12 @@ def _download(venture: Venture, url: str, scratch: Path, by: str) -> Path:
     return path
 
 
-def _record(venture: Venture, columns: dict[str, Any], taken_at: datetime, by: str) -> Snapshot:
-    store, dataset = venture.store, columns["dataset"]
-    with store.write():
-        number = store.next_id("snapshots")
-        differs = [it.file for it in catalog.snapshots(venture, dataset, 1)] != [columns["file"]]
-        data = {"snapshot": number, "dataset": dataset, "rows": columns["size"], "file": columns["file"]}
-        seq = venture.log.append(
-            "dataset.added",
-            data | {"taken_at": taken_at, "intervention": by == OWNER},
-            actor=by,
-            standing="confirmed" if by == OWNER else "observed",
-            body=columns["source"],
-        )
-        store.insert("snapshots", id=number, seq=seq, taken_at=taken_at, differs=differs, **columns)
-        if differs and venture.launched_at:
-            text = f"Snapshot {number} of {dataset} has {count(columns['size'], 'row')} of new data."
-            news.post(
-                venture,
-                venture.settings.lead,
-                text,
-                wake="new data" if venture.settings.find(MissionSettings) else None,
-            )
-        return catalog.get(venture, number)
+def _record(venture: Venture, it: Snapshot, by: str) -> None:
+    added = SnapshotAdded(
+        snapshot=it.id, dataset=it.dataset, rows=it.size, file=it.file, taken_at=it.taken_at, intervention=by == OWNER
+    )
+    seq = venture.log.append(added, actor=by, standing="confirmed" if by == OWNER else "observed", body=it.source)
+    catalog.insert(venture, replace(it, seq=seq))
+    if it.differs and venture.launched_at:
+        text = f"Snapshot {it.id} of {it.dataset} has {count(it.size, 'row')} of new data."
+        news.post(venture, venture.settings.lead, text, wake="new data" if deadline.is_research(venture) else None)

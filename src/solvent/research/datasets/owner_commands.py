@@ -1,9 +1,8 @@
-"""The owner's datasets: what there is, how old it is, and adding to it."""
+"""What the owner can do with datasets: list them, add a snapshot and run a query."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -43,7 +42,7 @@ def _dataset(venture: Venture, name: str) -> Dataset:
     return Dataset(name, age, taken, catalog.observations(venture, name, SHOWN), observations.next_due(venture, name))
 
 
-def add(venture: Venture, name: str, source: str, taken: str | None, options: Mapping[str, Any]) -> Snapshot:
+def add(venture: Venture, name: str, source: str, taken: str | None, options: Mapping[str, object]) -> Snapshot:
     """`options` are laid over the dataset's settings."""
     given = {option: value for option, value in options.items() if value}
     try:

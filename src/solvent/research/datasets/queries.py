@@ -1,4 +1,4 @@
-"""Queries, and the record by which one can be cited and rerun."""
+"""Running a query, and the table of queries, which lets one be cited and rerun."""
 
 from dataclasses import asdict, dataclass
 from datetime import datetime

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from solvent.core import schedule as schedules
+from solvent.core import schedule
 from solvent.core.settings.base import Count, Table, Url
 
 
@@ -16,9 +16,9 @@ def _dataset_name(name: str) -> str:
 
 
 def _with_slots(text: str) -> str:
-    if (schedule := schedules.checked(text)) in (schedules.SELF, schedules.EVENTS):
+    if (checked := schedule.checked(text)) in (schedule.SELF, schedule.EVENTS):
         raise ValueError('must be a cron line or an interval such as "every 6h"')
-    return schedule
+    return checked
 
 
 DatasetName = Annotated[str, AfterValidator(_dataset_name)]

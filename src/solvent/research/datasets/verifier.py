@@ -45,7 +45,7 @@ def verify(venture: Venture, citation: Citation) -> Finding:
 
 
 def _words(venture: Venture, query: Query) -> str:
-    """For what the query does: its datasets, the columns that it uses, and how it sums them up."""
+    """Words that a claim may use for the query: its datasets, its columns and how it sums them up."""
     sql, datasets = query.statement.lower(), query.result.datasets
     used = [name for it in datasets for name in catalog.latest(venture, it).fields if re.search(rf"\b{name}\b", sql)]
     meanings = [words for function, words in _MEANINGS.items() if re.search(rf"\b{function}\s*\(", sql)]

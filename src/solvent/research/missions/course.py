@@ -1,4 +1,4 @@
-"""The mission's course, which needs no model: it starts, hands out its questions, calls for a report and closes."""
+"""Moves the mission on with no model call: starts it, hands out its questions, asks for a report and closes it."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -44,7 +44,7 @@ def tend(venture: Venture) -> None:
                 _call_for_report(venture, mission, "The deadline is near.")
         else:
             _report_untaken(venture)
-            _keep_busy(venture, mission)
+            _assign_or_close(venture, mission)
 
 
 def _start(venture: Venture) -> Mission:
@@ -75,16 +75,16 @@ def researcher(venture: Venture) -> str:
     return named or next((name for name in settings.agents if name != settings.lead), settings.lead)
 
 
-def _keep_busy(venture: Venture, mission: Mission) -> None:
+def _assign_or_close(venture: Venture, mission: Mission) -> None:
     """Open questions become tasks. With none, and nothing else to wait for, the mission ends early."""
-    if (rested_at := _rests_since(venture, mission)) is None:
+    if (idle_at := _idle_since(venture, mission)) is None:
         return
     for question in record.unanswered(venture):
         if question.task is None:
             about = f"This is question {question.id} of the mission. UNKNOWN is a valid answer."
             task = task_board.of(venture).add(venture, question.text, researcher(venture), about)
             record.set_task(venture, question, task)
-    if venture.now() - rested_at < _patience(venture) or _awaits_something(venture, mission):
+    if venture.now() - idle_at < _patience(venture) or _awaits_something(venture, mission):
         return
     last = record.last_report(venture)
     called = mission.called_at and not (last and last.at > mission.called_at and reports.has_news(venture, last))
@@ -99,7 +99,7 @@ def _patience(venture: Venture) -> timedelta:
 
 
 def _report_untaken(venture: Venture) -> None:
-    """A researcher that never comes would leave the mission waiting, unseen, until its deadline."""
+    """Tells the owner when no outside worker has taken a task. The mission would otherwise wait until its deadline."""
     board, staff, long_ago = task_board.of(venture), venture.settings.staff, venture.now() - _patience(venture)
     waiting = [it for it in board.in_state(venture, "backlog") if it.agent not in staff and it.changed_at <= long_ago]
     if waiting and not board.in_state(venture, "in_progress"):
@@ -110,8 +110,8 @@ def _report_untaken(venture: Venture) -> None:
         alerts.clear(venture, UNTAKEN)
 
 
-def _rests_since(venture: Venture, mission: Mission) -> datetime | None:
-    """When the manager ended its last shift, if it has had its say on all that has happened."""
+def _idle_since(venture: Venture, mission: Mission) -> datetime | None:
+    """When the manager's last shift ended. None if it is working, has been woken, or that shift was cut short."""
     manager = venture.settings.lead
     timing, last = wakes.timing(venture, manager), next(iter(shifts.ended(venture, manager, 1)), None)
     if last is None or last.ended_at is None or timing.woken or shifts.open_of(venture, manager):
@@ -171,7 +171,7 @@ def before_shift(venture: Venture, _: Shift) -> None:
 def after_shift(venture: Venture, shift: Shift) -> None:
     """Only a change wakes the manager: not its slots, and not a sleep of its own choosing."""
     mission, settings = record.current(venture), venture.settings
-    if mission and not mission.closed_at and shift.agent == settings.lead and _rests_since(venture, mission):
+    if mission and not mission.closed_at and shift.agent == settings.lead and _idle_since(venture, mission):
         has_slots = settings.agents[shift.agent].schedule != schedule.EVENTS
         wakes.change(venture, shift.agent, sleeps_until_at=mission.deadline_at + LAST_STRETCH if has_slots else None)
     tend(venture)

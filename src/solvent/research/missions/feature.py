@@ -1,4 +1,4 @@
-"""The mission as agents meet it, and the chore that keeps its course."""
+"""What a mission adds to a venture: its actions, its part of the brief, and the chore that moves it on."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -10,6 +10,7 @@ from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Missi
 from solvent.research.missions import actions, course, record, reports
 from solvent.store.venture import Venture
 from solvent.venture import task_board
+from solvent.venture.events import Ended, Launched
 
 
 def section(venture: Venture, agent: str) -> str:
@@ -53,7 +54,7 @@ FEATURE = Feature(
     actions.Read(),
     actions.End(),
     Section("Deadline", section, 9000),
-    Chore("mission", timedelta(minutes=1), course.tend, ("venture.launched", "venture.ended")),
+    Chore("mission", timedelta(minutes=1), course.tend, (Launched, Ended)),
     BeforeShift(course.before_shift),
     AfterShift(course.after_shift),
     Missing(missing),

@@ -1,4 +1,4 @@
-"""The mission as the owner sees it, and ending it early."""
+"""What the owner can do with the mission: see how it stands, read its report and end it early."""
 
 import re
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from typing import Literal
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.evidence.claims import register
+from solvent.gate.events import ActionDone, ActionEvent, ActionFailed, ActionRefused
 from solvent.research.datasets import queries
 from solvent.research.missions import course, record
 from solvent.research.missions.record import Mission, Question, Report
 from solvent.store.venture import Venture
-
-_DECISION = re.compile(r"mission\.(?!read).*|task\.(add|cancel|assign)")
+from solvent.venture import task_board
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ def overview(venture: Venture) -> Overview:
 
 
 def decisions(venture: Venture) -> list[Decision]:
-    """The manager's, among the latest 2,000 actions. The gate's own record is the only one."""
-    events = venture.log.events(kinds=("action.done", "action.refused", "action.failed"), last=2000)
-    return [
-        Decision(it.seq, it.at, name, "applied" if it.kind == "action.done" else "refused", venture.log.body(it.body))
-        for it in events
-        if it.actor == venture.settings.lead and _DECISION.fullmatch(name := it.data["action"])
-    ]
+    """The manager's, among the latest 2,000 actions. They are read from the gate's events."""
+    on_tasks, found = task_board.of(venture).decisions, []
+    for it in venture.log.events(kinds=[ActionDone, ActionRefused, ActionFailed], last=2000):
+        name, applied = ActionEvent.of(it).action, it.kind == ActionDone.KIND
+        if it.actor == venture.settings.lead and (name in on_tasks or re.fullmatch(r"mission\.(?!read).*", name)):
+            found.append(Decision(it.seq, it.at, name, "applied" if applied else "refused", venture.log.body(it.body)))
+    return found
 
 
 def report(venture: Venture, version: int | None = None) -> Report:

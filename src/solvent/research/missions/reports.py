@@ -17,6 +17,7 @@ from solvent.research.missions import record
 from solvent.research.missions.record import Report
 from solvent.store.venture import Venture
 from solvent.venture import task_board
+from solvent.venture.events import OwnerTold
 
 MOST_SOURCES = 60
 _CITATIONS = re.compile(r"\[(?:query|queries|claim)[^\]\n]{1,200}\]", re.I)
@@ -54,7 +55,7 @@ def _source(venture: Venture, kind: str, number: str) -> Query | Claim:
 
 
 def _digest(source: Query | Claim) -> str:
-    """The same answer is no news, whatever SQL or number it comes under."""
+    """Of the answer alone, so that the same answer from other SQL does not count as new evidence."""
     said = sorted(map(str, source.result.rows)) if isinstance(source, Query) else source.statement.lower().split()
     return sha256(str(said).encode()).hexdigest()[:16]
 
@@ -92,7 +93,7 @@ def has_news(venture: Venture, last: Report) -> bool:
     return bool(
         catalog.has_new_data(venture, last.seq)
         or any(task.agent != last.agent for task in task_board.of(venture).done_since(venture, last.seq))
-        or venture.log.events(after=last.seq, kinds=("owner.told",), first=1)
+        or venture.log.events(after=last.seq, kinds=[OwnerTold], first=1)
     )
 
 

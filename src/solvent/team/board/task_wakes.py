@@ -20,6 +20,10 @@ def _workable(venture: Venture, agent: str) -> list[Task]:
     return [task for task in own if tasks.is_workable(venture, task)]
 
 
+def _has_no_schedule(venture: Venture, agent: str) -> bool:
+    return venture.settings.agents[agent].schedule == "events"
+
+
 def start_tasks(venture: Venture, shift: Shift) -> None:
     with venture.store.write():
         for task in () if shift.closing else _workable(venture, shift.agent):
@@ -28,7 +32,7 @@ def start_tasks(venture: Venture, shift: Shift) -> None:
 
 
 def follow_up(venture: Venture, shift: Shift) -> None:
-    """An agent with no schedule would otherwise never come back to a task that it left unfinished."""
+    """Wakes an agent with no schedule again for a task that it left unfinished, and moves reviews on."""
     if shift.outcome in ("finished", "limit", "no_work", "looping") and not shift.closing:
         with venture.store.write():
             _count_attempt(venture, shift)
@@ -40,18 +44,15 @@ def follow_up(venture: Venture, shift: Shift) -> None:
 
 
 def _left(venture: Venture, agent: str) -> list[Task]:
-    """What it could get on with, and has attempts for."""
-    most, woken_only = (
-        venture.settings.table(ReviewSettings).max_attempts,
-        venture.settings.agents[agent].schedule == "events",
-    )
+    """The tasks that the agent could work on now, and has attempts left for."""
+    most, woken_only = venture.settings.table(ReviewSettings).max_attempts, _has_no_schedule(venture, agent)
     left = [task for task in _workable(venture, agent) if task.attempts < most or not woken_only]
     return [] if left and _waits_for_others(venture, agent) else left
 
 
 def _stranded(venture: Venture, agent: str) -> list[Task]:
     """Tasks for which nothing will wake it: the wake was refused, or its shift was stopped or failed."""
-    if venture.settings.agents[agent].schedule != "events" or shifts.open_of(venture, agent):
+    if not _has_no_schedule(venture, agent) or shifts.open_of(venture, agent):
         return []
     timing = wakes.timing(venture, agent)
     probing = [it.outcome for it in shifts.ended(venture, agent, 1)] == ["model_down"]
@@ -60,10 +61,7 @@ def _stranded(venture: Venture, agent: str) -> list[Task]:
 
 def _count_attempt(venture: Venture, shift: Shift) -> None:
     agent = shift.agent
-    most, woken_only = (
-        venture.settings.table(ReviewSettings).max_attempts,
-        venture.settings.agents[agent].schedule == "events",
-    )
+    most, woken_only = venture.settings.table(ReviewSettings).max_attempts, _has_no_schedule(venture, agent)
     if not (left := _left(venture, agent)):
         return
     task, timing = left[0], wakes.timing(venture, agent)
@@ -85,13 +83,13 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
 
 
 def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
-    """In the same chain, or agents that take two shifts over each task could wake one another for ever."""
+    """Keeps the shift's chain. Otherwise agents that take two shifts over each task could wake each other for ever."""
     if not wakes.timing(venture, shift.agent).woken:
         wakes.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
 
 
 def _waits_for_others(venture: Venture, agent: str) -> bool:
-    """Their answer will wake it. Work that it has handed in holds up none of its other tasks."""
+    """Whether it waits for a task that it handed out, or for a request other than a review. The answer wakes it."""
     handed_out = any(task.agent != agent for task in tasks.concerning(venture, agent))
     asked = (request for request in requests.pending(venture) if request.action != rounds.Deliver.name)
     return handed_out or any(request.agent == agent for request in asked)

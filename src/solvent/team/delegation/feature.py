@@ -1,8 +1,8 @@
 """Handing a subtask to another model. Its call passes the gate as the caller's own, under the caller's limits."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,11 +10,11 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import clip, nearest
 from solvent.core.validation import Args
+from solvent.gate import action_records
 from solvent.gate.action import Action, Call, Failed, Receipt
 from solvent.gate.features import Feature, MoreActions, Section
-from solvent.memory import snapshots
-from solvent.memory.own_files import DEPENDENCIES
 from solvent.memory.snapshots import Files, Limits
+from solvent.models.events import ModelDone
 from solvent.models.turns import Halt, Said
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
@@ -52,15 +52,12 @@ class Delegate(Action[DelegateArgs]):
     def help(self) -> str:
         return "\n".join([super().help(), *(f"- {name} is {model.name}" for name, model in self._models.items())])
 
-    def freeze(self, call: Call[DelegateArgs]) -> Mapping[str, Any]:
-        folder, args = call.venture.folder, call.args
+    def freeze(self, call: Call[DelegateArgs]) -> object:
+        args = call.args
         if args.model not in self._models:
             raise SolventError(f"There is no model {args.model[:80]!r}.", nearest(args.model, self._models))
-        folders.require_visible(call.venture, call.caller.agent, args.files)
         limits = Limits(files=200, bytes=self._models[args.model].context_tokens * 3)
-        left: list[str] = []
-        files = snapshots.freeze(Files(folder.files), folder.workspace, args.files, DEPENDENCIES, limits, left)
-        return {"files": files, **snapshots.left_out(left, files)}
+        return folders.freeze(call.venture, call.caller.agent, args.files, limits)
 
     def run(self, call: Call[DelegateArgs]) -> Receipt:
         from solvent.models.session import ModelSession
@@ -68,7 +65,7 @@ class Delegate(Action[DelegateArgs]):
         venture, stored = call.venture, Files(call.venture.folder.files)
         texts = [
             f"<file path={json.dumps(path)}>\n{stored.get(frozen['hash']).decode(errors='replace')}\n</file>"
-            for path, frozen in call.frozen["files"].items()
+            for path, frozen in call.frozen_as(folders.FrozenFiles).files.items()
         ]
         prompt = venture.store.clean("\n\n".join([*texts, call.args.task]))
         with ModelSession(venture, call.caller, call.args.model, _purpose(call)) as mind:
@@ -82,9 +79,10 @@ class Delegate(Action[DelegateArgs]):
     def look_up(self, call: Call[DelegateArgs]) -> Receipt | None:
         """An answer that was paid for is in the log, even if Solvent died before passing it on."""
         log = call.venture.log
-        for event in log.events(kinds=("model.done",), shift=call.caller.shift, last=MOST_UNSEEN):
-            if event.data["purpose"] == _purpose(call) and (reply := json.loads(log.body(event.body)))["text"].strip():
-                return _receipt(call, event.data["model"], reply["text"], cut_off=reply["cut_off"])
+        for event in log.events(kinds=[ModelDone], shift=call.caller.shift, last=MOST_UNSEEN):
+            done = ModelDone.of(event)
+            if done.purpose == _purpose(call) and (reply := json.loads(log.body(event.body)))["text"].strip():
+                return _receipt(call, done.model, reply["text"], cut_off=reply["cut_off"])
         return None
 
 
@@ -106,24 +104,20 @@ def _receipt(call: Call[DelegateArgs], model: str, answer: str, *, cut_off: bool
 
 
 def unseen(venture: Venture, agent: str) -> str:
-    """Answers that no reply of the agent's has followed: its shift or its conversation ended first."""
-    sql = "SELECT id, ended_seq FROM actions WHERE name = 'delegate' AND agent = ? AND state = 'done' "
+    """Answers that the agent has not yet read, because its shift or its conversation ended first."""
     answers: list[str] = []
-    for row in venture.store.all(f"{sql} ORDER BY started_at DESC, id DESC LIMIT ?", agent, MOST_UNSEEN):
-        if _has_thought_since(venture, agent, row["id"]):
+    for it in reversed(action_records.find(venture, Delegate.name, states=["done"], agent=agent, last=MOST_UNSEEN)):
+        later = action_records.find(
+            venture, "model", states=["done"], agent=agent, after_id=it.id, first=MOST_UNSEEN + 1
+        )
+        if any((other.receipt or {}).get("purpose") == "shift" for other in later):
             break
-        answers += [venture.log.body(event.body) for event in filter(None, [venture.log.event(row["ended_seq"])])]
-    return _shared_out(answers[::-1])
+        if ended := venture.log.event(it.ended_seq or 0):
+            answers.append(venture.log.body(ended.body))
+    return _listed(answers[::-1])
 
 
-def _has_thought_since(venture: Venture, agent: str, action_id: int) -> bool:
-    # `name || ''` keeps the search on the ids that follow, and off every model call ever made.
-    sql = "SELECT receipt FROM actions WHERE id > ? AND name || '' = 'model' AND agent = ? AND state = 'done' "
-    later = venture.store.all(f"{sql} ORDER BY id LIMIT ?", action_id, agent, MOST_UNSEEN + 1)
-    return any(row["receipt"].get("purpose") == "shift" for row in later)
-
-
-def _shared_out(answers: Sequence[str]) -> str:
+def _listed(answers: Sequence[str]) -> str:
     indented = (f"- {answer}".replace("\n", "\n  ") for answer in answers)
     return "\n".join(clip(answer, ANSWER_SIZE // len(answers) - 1) for answer in indented)
 

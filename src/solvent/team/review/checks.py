@@ -1,4 +1,4 @@
-"""What code can tell about a submission, before anyone is asked to read it."""
+"""The automatic checks on a submission: its files, its claims and its task's command."""
 
 from collections.abc import Sequence
 
@@ -16,12 +16,12 @@ from solvent.team.board.tasks import Task
 OUTPUT_SIZE = 2000
 
 
-class Unfit(SolventError):
-    """The work failed a check, as against a check that could not be made."""
+class CheckFailed(SolventError):
+    """The work is at fault. Any other error means that the check could not be made."""
 
 
 def run(venture: Venture, task: Task, files: Manifest, claims: Sequence[int]) -> str:
-    """Says what passed, or raises Unfit."""
+    """Says what passed, or raises CheckFailed."""
     require_files(task, files)
     passed = [f"{count(len(files), 'file')} frozen.", *_verdicts(venture, task, claims)]
     if task.check_command:
@@ -31,7 +31,7 @@ def run(venture: Venture, task: Task, files: Manifest, claims: Sequence[int]) ->
         if ran.exit_code != 0:
             how = f"exit code {ran.exit_code}" if ran.ended_by is None else f"cut short: {ran.ended_by}"
             cause = f"The check failed ({how}). It sees only the files that were handed in, and has no network."
-            raise Unfit(cause, untrusted(ran.output[-OUTPUT_SIZE:].strip()) if ran.output.strip() else "")
+            raise CheckFailed(cause, untrusted(ran.output[-OUTPUT_SIZE:].strip()) if ran.output.strip() else "")
         passed.append(f"The check passed: {task.check_command}")
     return "\n".join(passed)
 
@@ -39,9 +39,9 @@ def run(venture: Venture, task: Task, files: Manifest, claims: Sequence[int]) ->
 def require_files(task: Task, files: Manifest) -> None:
     filled = [path for path, frozen in files.items() if frozen["size"]]
     if lacking := [wanted for wanted in task.files if not any(_is_within(path, wanted) for path in filled)]:
-        raise Unfit(f"Task {task.id} asks for files that are missing or empty: {', '.join(lacking)}.")
+        raise CheckFailed(f"Task {task.id} asks for files that are missing or empty: {', '.join(lacking)}.")
     if files and not filled:
-        raise Unfit("Every file that was handed in is empty.")
+        raise CheckFailed("Every file that was handed in is empty.")
 
 
 def _verdicts(venture: Venture, task: Task, claims: Sequence[int]) -> list[str]:
@@ -49,7 +49,7 @@ def _verdicts(venture: Venture, task: Task, claims: Sequence[int]) -> list[str]:
     relied_on = [register.get(venture, number) for number in claims]
     for claim in relied_on:
         if claim.verdict == "contradicted":
-            raise Unfit(f"Claim {claim.id} is contradicted: {claim.reason}", "Correct the work, and claim again.")
+            raise CheckFailed(f"Claim {claim.id} is contradicted: {claim.reason}", "Correct the work, and claim again.")
     every = {claim.id: claim for claim in (*relied_on, *register.of_task(venture, task.id))}
     doubtful = [claim for claim in every.values() if claim.verdict != "verified"]
     listed = [f"Claim {claim.id} is {claim.verdict}: {line(claim.statement, 160)}" for claim in doubtful[:10]]

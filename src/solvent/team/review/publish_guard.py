@@ -6,40 +6,41 @@ from solvent.core.errors import SolventError
 from solvent.gate.action import Action, Call
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import safe_files
+from solvent.store.venture import Venture
 from solvent.team import folders
+from solvent.team.folders import FrozenFiles
 from solvent.team.review import rounds, submissions
-
-PUBLISHING = ("site.deploy", "repo.push")
 
 
 def guard(action: Action[Any], call: Call[Any]) -> None:
-    venture, files = call.venture, call.frozen.get("files")
-    if action.name in PUBLISHING and rounds.is_on(venture):
-        if not any(_holds(it.files, call) for it in submissions.approved(venture)):
+    """Also keeps every other action off the files in another agent's private folder."""
+    venture, frozen = call.venture, call.frozen_as(FrozenFiles)
+    if getattr(action, "publishes", False) and rounds.is_on(venture):
+        if not any(_is_approved(venture, frozen, it.files) for it in submissions.approved(venture)):
             raise SolventError(
                 "This team publishes only a snapshot that the owner approved, and these files are not one.",
                 "Hand the whole folder in with task.submit (task.add makes a task), and leave it unchanged.",
             )
-    elif isinstance(files, dict) and action.name != rounds.Deliver.name:
-        folders.require_visible(venture, call.caller.agent, files)
+    elif isinstance(frozen.files, dict) and action.name != rounds.Deliver.name:
+        folders.require_visible(venture, call.caller.agent, frozen.files)
 
 
-def _holds(approved: Manifest, call: Call[Any]) -> bool:
+def _is_approved(venture: Venture, frozen: FrozenFiles, approved: Manifest) -> bool:
     """Whether what would leave is all of one folder of the snapshot, wherever that has been copied to."""
-    leaving = _under(call.frozen["files"], call.frozen["folder"])
+    leaving = _under(frozen.files, frozen.folder)
     first = next(iter(leaving))
     for path in approved:
         if f"/{path}".endswith(f"/{first}"):
             folder = _under(approved, path.removesuffix(first))
-            if leaving.items() <= folder.items() and all(_stays_behind(call, name) for name in folder.keys() - leaving):
+            passed_over = (_stays_behind(venture, frozen.folder, name) for name in folder.keys() - leaving)
+            if leaving.items() <= folder.items() and all(passed_over):
                 return True
     return False
 
 
-def _stays_behind(call: Call[Any], name: str) -> bool:
+def _stays_behind(venture: Venture, folder: str, name: str) -> bool:
     """Publishing passes over hidden and ignored files. To delete any other would change what the owner saw."""
-    path = call.frozen["folder"] + name
-    return "/." in f"/{name}" or safe_files.head(call.venture.folder.workspace, path, 0) is not None
+    return "/." in f"/{name}" or safe_files.head(venture.folder.workspace, folder + name, 0) is not None
 
 
 def _under(files: Manifest, prefix: str) -> dict[str, str]:

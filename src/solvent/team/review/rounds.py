@@ -1,10 +1,12 @@
-"""Review: the checks, then the lead, then the owner. Whatever it waits for, a submission has a way on."""
+"""Takes a submission through its checks, the lead and the owner. If no lead answers in time, the owner gets it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 from solvent.core import locks
+from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.settings.base import Policy
@@ -28,10 +30,27 @@ from solvent.team.settings import ReviewSettings
 FILES_ON_A_CARD = 20
 
 
+@dataclass(frozen=True)
+class Deliverable:
+    """What the owner is asked to approve."""
+
+    task: int
+    submission: int
+    title: str
+    author: str
+    round: int
+    summary: str
+    checks: str
+    notes: str
+    files: Manifest
+    previous: Manifest
+    """The files that the owner last saw for this task, or else those of the round before."""
+
+
 def is_on(venture: Venture) -> bool:
     settings = venture.settings
-    if settings.table(ReviewSettings).enabled is not None:
-        return settings.table(ReviewSettings).enabled
+    if (enabled := settings.table(ReviewSettings).enabled) is not None:
+        return enabled
     return len(settings.staff) > 1 and settings.agents[settings.lead].lead
 
 
@@ -44,7 +63,7 @@ def reviewer(venture: Venture, author: str) -> str | None:
 
 
 def hand_in(venture: Venture, task: Task, summary: str, files: Manifest, claims: Sequence[int] = ()) -> Submission:
-    """Inside `store.write()`, as are `admit`, `send_back` and `pass_on`."""
+    """Puts the task in review. Call it inside `store.write()`, as also `admit`, `send_back` and `pass_on`."""
     task = changes.move(
         venture, task, "review", TaskSubmitted, by=task.agent, body=summary, round=task.round + 1, result=summary
     )
@@ -52,7 +71,7 @@ def hand_in(venture: Venture, task: Task, summary: str, files: Manifest, claims:
 
 
 def admit(venture: Venture, submission: Submission, found: str) -> None:
-    """It has passed its checks."""
+    """Sends on a submission that has passed its checks. Where there is no review, the task is done."""
     task, author = tasks.get(venture, submission.task), submission.author
     if not is_on(venture):
         submissions.move(venture, submission, "accepted", checks=found)
@@ -75,29 +94,20 @@ def send_back(venture: Venture, submission: Submission, comment: str, *, by: str
     if task.round >= venture.settings.table(ReviewSettings).max_rounds:
         reason = f"It was still not accepted after {count(task.round, 'round')}. {feedback}"
         return changes.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
-    if by != OWNER:  # whose rejection the gate has delivered
+    if by != OWNER:  # the gate has already told the author of the owner's rejection
         text, chain = f"{task.label} came back. task.show says why.", changes.chain_after(venture, task, by)
         changes.tell(venture, task.agent, text, by=by, wake="feedback", chain=chain)
     return task
 
 
 def pass_on(venture: Venture, submission: Submission, notes: str, *, by: str) -> int:
-    """Gives the request. It is made in the author's name, so that the owner's answer goes straight to the author."""
+    """Opens a request to the owner and gives its number. It is in the author's name, so the author gets the answer."""
     task = tasks.get(venture, submission.task)
     earlier = [other for other in submissions.of_task(venture, task.id) if other.id < submission.id]
     seen = [other for other in earlier if other.request] or earlier
-    frozen = {
-        "task": task.id,
-        "submission": submission.id,
-        "title": task.title,
-        "author": submission.author,
-        "round": submission.round,
-        "summary": clip(submission.summary, 4000),
-        "checks": submission.checks,
-        "notes": notes,
-        "files": submission.files,
-        "previous": seen[-1].files if seen else {},
-    }
+    work = vars(submission) | {"submission": submission.id, "title": task.title, "notes": notes}
+    work |= {"summary": clip(submission.summary, 4000), "previous": seen[-1].files if seen else {}}
+    frozen = vars(decode(Deliverable, work))
     outcome = gate.perform(Deliver(), Call(venture, Caller(submission.author), Args(), frozen))
     if outcome.error or outcome.id is None:
         raise SolventError(f"{task.label} cannot go to the owner yet. {outcome.error}")
@@ -120,30 +130,29 @@ def advance(venture: Venture) -> None:
     with locks.waiting_for(venture.folder.lock("review")):
         for submission in waiting:
             with alerts.watching(venture, f"review:{submission.task}", f"The review of task {submission.task}"):
-                (_check if submission.state == "checks" else _chase)(venture, submission)
+                (_check if submission.state == "checks" else _pass_if_overdue)(venture, submission)
 
 
 def _check(venture: Venture, submission: Submission) -> None:
     try:
-        found, fit = checks.run(venture, tasks.get(venture, submission.task), submission.files, ()), True
-    except checks.Unfit as error:
-        found, fit = str(error), False
+        found, passed = checks.run(venture, tasks.get(venture, submission.task), submission.files, ()), True
+    except checks.CheckFailed as error:
+        found, passed = str(error), False
     except Stopped:
         return
     with venture.store.write():
         if submissions.get(venture, submission.id).state != "checks":
             return
-        if fit:
+        if passed:
             admit(venture, submission, found)
         else:
             send_back(venture, submission, found, by=SOLVENT)
 
 
-def _chase(venture: Venture, submission: Submission) -> None:
+def _pass_if_overdue(venture: Venture, submission: Submission) -> None:
     patience = timedelta(hours=venture.settings.table(ReviewSettings).lead_hours)
-    if gaps.deadline(venture, submission.changed_at + patience) <= venture.now() or not reviewer(
-        venture, submission.author
-    ):
+    overdue = gaps.deadline(venture, submission.changed_at + patience) <= venture.now()
+    if overdue or not reviewer(venture, submission.author):
         with venture.store.write():
             if submissions.get(venture, submission.id).state == "lead":
                 _pass_unreviewed(venture, submission)
@@ -151,6 +160,7 @@ def _chase(venture: Venture, submission: Submission) -> None:
 
 class Deliver(LocalAction[Args]):
     name = "task.deliver"
+    title = "A deliverable"
     summary = "Reviewed work, for the owner to approve. task.pass opens it."
     args = Args
     policy: Policy = "ask"
@@ -160,29 +170,31 @@ class Deliver(LocalAction[Args]):
         return False
 
     def card(self, call: Call[Args]) -> str:
-        shown = call.frozen
-        changes = snapshots.changes(shown["previous"], shown["files"])
+        shown = call.frozen_as(Deliverable)
+        changes = snapshots.changes(shown.previous, shown.files)
         listed = [f"{change.kind}: {line(change.path)}" for change in changes[:FILES_ON_A_CARD]]
         more = [f"and {len(changes) - FILES_ON_A_CARD} more"] if len(changes) > FILES_ON_A_CARD else []
         parts = {
-            "Checks": shown["checks"],
-            "Review": shown["notes"],
-            f"{shown['author']} says": shown["summary"],
-            "Changes" if shown["previous"] else "Files": "\n".join(listed + more) or "none",
+            "Checks": shown.checks,
+            "Review": shown.notes,
+            f"{shown.author} says": shown.summary,
+            "Changes" if shown.previous else "Files": "\n".join(listed + more) or "none",
         }
         # Indented, so that no line of an author's text can pass for the checks or the review.
         lines = [f"{title}: {text}".replace("\n", "\n  ") for title, text in parts.items()]
-        return "\n".join([f"Task {shown['task']}, round {shown['round']}: {shown['title']}", *lines])
+        return "\n".join([f"Task {shown.task}, round {shown.round}: {shown.title}", *lines])
 
     def run(self, call: Call[Args]) -> Receipt:
         venture = call.venture
-        submission = submissions.move(venture, submissions.get(venture, call.frozen["submission"]), "approved")
+        submission = submissions.move(
+            venture, submissions.get(venture, call.frozen_as(Deliverable).submission), "approved"
+        )
         changes.close(venture, tasks.get(venture, submission.task), "done", submission.summary, by=OWNER)
         publish = " Its files can be published exactly as they were handed in." if submission.files else ""
         return Receipt(f"Task {submission.task} is done.{publish}", {"task": submission.task})
 
     def declined(self, venture: Venture, request: Request) -> None:
-        submission = submissions.get(venture, request.frozen["submission"])
+        submission = submissions.get(venture, decode(Deliverable, request.frozen).submission)
         if submission.state != "owner":
             return
         if request.state == "rejected":

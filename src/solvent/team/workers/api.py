@@ -71,20 +71,20 @@ def make_router(ventures: Sequence[Venture]) -> APIRouter:
 
     @router.post("/{id}/events", **_taking(Progress))
     def report_progress(
-        inbox: Opened, id: str, said: Annotated[Progress, Depends(_body(Progress))], key: Key = ""
+        inbox: Opened, id: str, body: Annotated[Progress, Depends(_body(Progress))], key: Key = ""
     ) -> Response:
         """Records progress, and renews the lease."""
-        return _once(inbox, key, ["events", id, dict(said)], partial(inbox.note, id, said), keyless_repeats=False)
+        return _once(inbox, key, ["events", id, dict(body)], partial(inbox.note, id, body), keyless_repeats=False)
 
     @router.post("/{id}/result", **_taking(Result))
-    def finish_task(inbox: Opened, id: str, said: Annotated[Result, Depends(_body(Result))], key: Key = "") -> Response:
+    def finish_task(inbox: Opened, id: str, body: Annotated[Result, Depends(_body(Result))], key: Key = "") -> Response:
         """Hands the work in, and ends the lease."""
-        return _once(inbox, key, ["result", id, dict(said)], partial(inbox.finish, id, said))
+        return _once(inbox, key, ["result", id, dict(body)], partial(inbox.finish, id, body))
 
     @router.post("/{id}/fail", **_taking(Failure))
-    def fail_task(inbox: Opened, id: str, said: Annotated[Failure, Depends(_body(Failure))], key: Key = "") -> Response:
+    def fail_task(inbox: Opened, id: str, body: Annotated[Failure, Depends(_body(Failure))], key: Key = "") -> Response:
         """Gives the task back, and ends the lease."""
-        return _once(inbox, key, ["fail", id, dict(said)], partial(inbox.fail, id, said))
+        return _once(inbox, key, ["fail", id, dict(body)], partial(inbox.fail, id, body))
 
     return router
 

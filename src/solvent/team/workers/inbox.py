@@ -57,8 +57,8 @@ class Result(Progress):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_workers_write(cls, body: Any) -> Any:
-        """The rules ask for UNKNOWN, and a list under `files` only names some."""
+    def _tolerant(cls, body: Any) -> Any:
+        """Accepts a cost of "UNKNOWN". A list under `files` has no contents, so it is kept as part of the report."""
         if not isinstance(body, dict):
             return body
         if isinstance(body.get("cost"), str) and body["cost"].upper() == "UNKNOWN":
@@ -121,7 +121,7 @@ def parse(model: type[M], body: bytes | str) -> M:
 
 @dataclass(frozen=True)
 class Inbox:
-    """One outside agent's."""
+    """One outside worker's tasks."""
 
     venture: Venture
     agent: str
@@ -143,25 +143,25 @@ class Inbox:
         held = {"lease": lease, "lease_expires_at": task.lease_until_at, "earlier_results": earlier}
         return Claimed.model_validate(dict(self._listed(task)) | held)
 
-    def note(self, task_id: str, said: Progress) -> Standing:
-        return _standing(leases.note(self.venture, self.agent, _number(task_id), said.lease, said.model_extra or {}))
+    def note(self, task_id: str, body: Progress) -> Standing:
+        return _standing(leases.note(self.venture, self.agent, _number(task_id), body.lease, body.model_extra or {}))
 
-    def finish(self, task_id: str, said: Result) -> Standing:
-        text = said.result if isinstance(said.result, str | None) else self.venture.store.encode(said.result)
+    def finish(self, task_id: str, body: Result) -> Standing:
+        text = body.result if isinstance(body.result, str | None) else self.venture.store.encode(body.result)
         task = leases.finish(
-            *(self.venture, self.agent, _number(task_id), said.lease),
+            *(self.venture, self.agent, _number(task_id), body.lease),
             result=text or "",
-            report=said.model_extra or {},
-            files=said.files or {},
-            cost=None if said.cost is None else money.micros(said.cost),
+            report=body.model_extra or {},
+            files=body.files or {},
+            cost=None if body.cost is None else money.micros(body.cost),
         )
         return _standing(task)
 
-    def fail(self, task_id: str, said: Failure) -> Standing:
+    def fail(self, task_id: str, body: Failure) -> Standing:
         task = leases.fail(
-            *(self.venture, self.agent, _number(task_id), said.lease, said.reason),
-            report=said.model_extra or {},
-            retry=said.retry,
+            *(self.venture, self.agent, _number(task_id), body.lease, body.reason),
+            report=body.model_extra or {},
+            retry=body.retry,
         )
         return _standing(task)
 

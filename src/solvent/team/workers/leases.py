@@ -43,7 +43,7 @@ def claim(venture: Venture, agent: str) -> tuple[Task, str] | None:
     with venture.store.write():
         for task in ready(venture, agent, 1):
             lease = secrets.token_hex(16)
-            held = {"lease": _hash(lease), "lease_until_at": _term(venture), "attempts": task.attempts + 1}
+            held = {"lease": _hash(lease), "lease_until_at": _lease_end(venture), "attempts": task.attempts + 1}
             return changes.move(venture, task, "in_progress", TaskClaimed, by=agent, body="", **held), lease
     return None
 
@@ -53,7 +53,7 @@ def note(venture: Venture, agent: str, task_id: int, lease: str, report: Mapping
     with venture.store.write():
         task = _held(venture, agent, task_id, lease)
         _record_progress(venture, task, report)
-        return tasks.update(venture, task, lease_until_at=_term(venture))
+        return tasks.update(venture, task, lease_until_at=_lease_end(venture))
 
 
 def finish(
@@ -76,7 +76,7 @@ def finish(
         tasks.update(venture, task, report=dict(report), cost=cost)
         _record_progress(venture, task, report)
         submission = rounds.hand_in(venture, task, result, manifest)
-        if not task.check_command:  # which is left to a chore, since it may take minutes
+        if not task.check_command:  # a command may take minutes, so a chore runs it
             rounds.admit(venture, submission, checks.run(venture, task, manifest, ()))
         return tasks.get(venture, task.id)
 
@@ -134,7 +134,7 @@ def _held(venture: Venture, agent: str, task_id: int, lease: str) -> Task:
 
 
 def _freeze(venture: Venture, task: Task, files: Mapping[str, str]) -> Manifest:
-    """Nothing is stored unless all of it can be."""
+    """Stores the files and gives their manifest. If any is refused, none is stored."""
     contents = {safe_files.normal(path): venture.store.clean(text).encode() for path, text in files.items()}
     parents = {"/".join(parts[:n]) for parts in (path.split("/") for path in contents) for n in range(len(parts))}
     for path in contents:
@@ -152,7 +152,7 @@ def _freeze(venture: Venture, task: Task, files: Mapping[str, str]) -> Manifest:
     return manifest
 
 
-def _term(venture: Venture) -> datetime:
+def _lease_end(venture: Venture) -> datetime:
     return venture.now() + timedelta(minutes=venture.settings.table(ReviewSettings).lease_minutes)
 
 
