@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.gate import requests
+from solvent.gate import approvals, requests
 from solvent.owner import commands
 from tests.lab import act, finish, shell
 from tests.room.room import Room
@@ -91,7 +91,7 @@ def test_a_request_is_reminded_of_once_and_then_expires(lab):
     for _ in range(7):
         lab.clock.advance(timedelta(days=1))
         assert lab.json("requests") or "expired" in lab.refused("approve", request, "5")
-        requests.remind_and_expire(lab.venture)
+        approvals.remind_and_expire(lab.venture)
     assert sum("Still waiting" in text for text in lab.alerts()) == 1
     assert lab.json("requests") == [] and capital(lab) == "10"
     lab.wake(finish())

@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from solvent.gate import waker
 from solvent.runtime import scheduler
 from solvent.venture import shifts, wakes
 from tests.lab import START, act, finish, shell
@@ -77,7 +78,7 @@ def test_ordinary_lines_in_env_disturb_nothing(make_lab):
 def test_the_owners_message_wakes_a_sleeping_agent_and_its_own_does_not(make_lab):
     lab = make_lab('[agents.operator]\nschedule = "self"')
     lab.wake(finish(sleep_minutes=600))
-    wakes.wake(lab.venture, "operator", "my own comment", by="operator")
+    waker.wake(lab.venture, "operator", "my own comment", by="operator")
     lab.pass_time(minutes=10)
     assert lab.model.count == 1
     lab.cli("tell", "Wake up.")
@@ -90,13 +91,13 @@ def test_agents_cannot_keep_each_other_awake(make_lab):
 
     def wake_the_other(seen):
         me, other = ("a", "b") if "You are a," in seen.system else ("b", "a")
-        wakes.wake(lab.venture, other, "a comment", by=me)
+        waker.wake(lab.venture, other, "a comment", by=me)
         return finish()
 
     lab.model.script = wake_the_other
     lab.cli("tell", "Go.")
     lab.pass_time(days=1)
-    assert lab.model.count == wakes.LONGEST_CHAIN + 1
+    assert lab.model.count == waker.LONGEST_CHAIN + 1
 
 
 def test_work_for_one_local_server_goes_one_model_at_a_time(lab):

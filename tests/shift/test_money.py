@@ -9,13 +9,13 @@ import pytest
 from solvent.books import accounts, funds, ledger
 from solvent.books.ledger import Entry
 from solvent.core import money
-from solvent.gate import settlement
+from solvent.gate import lifecycle, settlement
 from solvent.models.usage import Usage
-from solvent.owner import verify
+from solvent.owner import timetable, verify
 from solvent.rehearsal.services.model import cut_off, error, text
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.shift import work
-from solvent.venture import life, shifts, timetable, wakes
+from solvent.venture import life, shifts, wakes
 from tests.lab import act, finish, shell
 
 
@@ -114,10 +114,10 @@ def test_a_month_at_break_even_ends_it_where_the_owner_wants_that(make_lab, earn
     ledger.post(
         lab.venture, "test", Entry("Sale", ledger.transfer(money.micros(earned), accounts.SALES, "assets:bank"))
     )
-    life.review(lab.venture)
+    lifecycle.review(lab.venture)
     assert life.current(lab.venture).phase == "live"
     lab.clock.advance(timedelta(days=1))
-    life.review(lab.venture)
+    lifecycle.review(lab.venture)
     assert life.current(lab.venture).phase == phase
 
 

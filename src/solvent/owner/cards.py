@@ -7,7 +7,7 @@ from posixpath import dirname
 from solvent.books import funds
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
-from solvent.gate import action_records, requests, twins
+from solvent.gate import action_records, approvals, features, requests, twins
 from solvent.gate.requests import Request
 from solvent.memory.snapshots import Files, Manifest
 from solvent.screening.frozen_folder import FrozenFolder, of_action
@@ -72,9 +72,9 @@ class Viewed:
 
 
 def terms(venture: Venture, request: Request) -> Terms:
-    card, files = requests.card(venture, request), len(decode(_FrozenFiles, request.frozen).files)
+    card, files = approvals.card(venture, request), len(decode(_FrozenFiles, request.frozen).files)
     try:
-        action, call = requests.call_of(venture, request)
+        action, call = features.call_of(venture, request)
         cost = action.hold(call, funds.position(venture).available)
         return Terms(
             cost,

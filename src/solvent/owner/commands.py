@@ -8,11 +8,12 @@ from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import asking, features, grants, news, outdated, recovery, requests
+from solvent.gate import approvals, asking, features, grants, news, outdated, recovery, requests, waker
 from solvent.gate.action import Outcome
 from solvent.gate.stop import is_stopped
+from solvent.owner import timetable
 from solvent.store.venture import Venture
-from solvent.venture import life, timetable, wakes
+from solvent.venture import life
 from solvent.venture.events import OwnerTold
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -45,11 +46,11 @@ def accept(
 ) -> None:
     """Records an approval. It uses no network, so it may be part of a larger transaction."""
     request = requests.require_pending(venture, request_id, fingerprint)
-    action, call = requests.call_of(venture, request)
+    action, call = features.call_of(venture, request)
     if request.amount is not None and (missing := action.missing(call)):
         raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
     with venture.store.write():
-        requests.approve(venture, requests.require_pending(venture, request_id), amount, _within_limit(comment), via)
+        approvals.approve(venture, requests.require_pending(venture, request_id), amount, _within_limit(comment), via)
 
 
 def carry_out(venture: Venture, request_id: int) -> Outcome:
@@ -70,7 +71,7 @@ def reject(venture: Venture, request_id: int, why: str, *, fingerprint: str | No
         request = requests.get(venture, request_id)
         if request.state != "approved" or fingerprint:
             request = requests.require_pending(venture, request_id, fingerprint)
-        requests.reject(venture, request, _within_limit(why), via)
+        approvals.reject(venture, request, _within_limit(why), via)
 
 
 def fund(venture: Venture, amount: int) -> None:
@@ -95,7 +96,7 @@ def tell(venture: Venture, text: str, agent: str | None = None, *, via: str = "c
     with venture.store.write():
         told = OwnerTold(to=told_agents, via=via, wants_answer=via != "cli", intervention=True)
         news.address(venture, venture.log.append(told, body=_within_limit(text)), told_agents)
-        wakes.wake(venture, agent or settings.lead, "the owner's message", by=OWNER)
+        waker.wake(venture, agent or settings.lead, "the owner's message", by=OWNER)
         news.hear_owner(venture)
     delay = unheard(venture, agent or settings.lead)
     return f"It will be in the next brief. {delay}".strip()

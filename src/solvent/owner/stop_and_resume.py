@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import solvent.gate.stop
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
-from solvent.gate import public, unfinished
+from solvent.gate import lifecycle, public, unfinished
 from solvent.gate.stop import is_stopped, lift, stopped_by
 from solvent.gate.workers import LAST_STOP, STOPPED
 from solvent.store.facts import Fact
@@ -100,6 +100,6 @@ def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "")
     lift(venture.folder)
     record(venture, why)
     if (now := life.current(venture)).phase == "paused" and now.cause != life.OUT_OF_MONEY:
-        life.revive(venture, "the owner resumed", by=OWNER)
+        lifecycle.revive(venture, "the owner resumed", by=OWNER)
     clock.watch(venture)
     recovery.carry_on(venture)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from solvent.core.space import ENOUGH, FIX, LOW, MB, free, nearly_full, show
-from solvent.gate import alerts
+from solvent.gate import alerts, lifecycle
 from solvent.gate.action import Action, Call, NotYet
 from solvent.gate.features import Check, Checks, Feature, Guard
 from solvent.store.venture import Venture
@@ -18,10 +18,10 @@ def watch(venture: Venture) -> None:
     """A pause for any other cause is left as it is."""
     room, now = free(venture.folder.state), life.current(venture)
     if room < LOW and now.phase == "live":
-        life.pause(venture, life.DISK, nearly_full(room))
+        lifecycle.pause(venture, life.DISK, nearly_full(room))
     elif room >= ENOUGH and now.paused_for(life.DISK):
         with venture.store.write():
-            life.revive(venture, "the disk has room again")
+            lifecycle.revive(venture, "the disk has room again")
             alerts.send(venture, life.DISK, "The disk has room again, and work goes on.")
 
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from solvent.core.errors import SolventError
 from solvent.core.layout import DEFAULT_CONSTITUTION
 from solvent.core.text import nearest
-from solvent.gate import alerts, catalogs, features
+from solvent.gate import alerts, catalogs, features, owner_edits
 from solvent.gate.action import NotYet
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Missing
 from solvent.models import health
@@ -35,7 +35,7 @@ def prepare(venture: Venture, *, start_at_once: bool = False) -> None:
 
 
 def take_in_edits(venture: Venture) -> None:
-    if "settings" in charter.record_edits(venture):
+    if "settings" in owner_edits.record(venture):
         health.probe_now(venture)
     _clear_orphaned_notices(venture)
     if lacking := missing(venture):

@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 
 from solvent.core import schedule
 from solvent.core.events import OWNER
-from solvent.gate import recovery
+from solvent.gate import recovery, waker
 from solvent.gate.stop import is_stopped
 from solvent.models import health
-from solvent.owner import clock, stop_and_resume
+from solvent.owner import clock, stop_and_resume, timetable
 from solvent.runtime.events import SlotsSkipped
 from solvent.store.venture import Venture
-from solvent.venture import deadline, life, shifts, timetable, wakes
+from solvent.venture import deadline, life, shifts, wakes
 from solvent.venture.shifts import Shift
 
 LONGEST_PASSED_OVER = timedelta(minutes=30)
@@ -25,7 +25,7 @@ def start_at_once(venture: Venture) -> None:
     """Makes the first shifts due, when `run` launches the venture."""
     for agent in venture.settings.staff:
         if agent == venture.settings.lead or venture.settings.agents[agent].schedule != "events":
-            wakes.wake(venture, agent, "the launch", by=OWNER)
+            waker.wake(venture, agent, "the launch", by=OWNER)
 
 
 def tick(venture: Venture) -> datetime | None:
@@ -101,8 +101,8 @@ def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timet
 def _queue_woken(venture: Venture, agent: str, why: str) -> None:
     """An agent with no schedule can wake itself with a short wait, so that counts towards its limit on wakes."""
     by_itself = why == timetable.SLEEP_ENDED and venture.settings.agents[agent].schedule == schedule.EVENTS
-    place = wakes.next_in_chain(venture, agent) if by_itself else 0
-    if wakes.cuts(venture, agent, place, by=agent):
+    place = waker.next_in_chain(venture, agent) if by_itself else 0
+    if waker.cuts(venture, agent, place, by=agent):
         wakes.change(venture, agent, sleeps_until_at=None, limited_until_at=None)
     else:
         shifts.queue(venture, agent, why, chain=place)

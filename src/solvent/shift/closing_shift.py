@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from solvent.books import rent
 from solvent.core.text import line
-from solvent.gate import alerts, owed
+from solvent.gate import alerts, lifecycle, owed
 from solvent.shift.loop import Ending
 from solvent.store import gaps
 from solvent.store.facts import Fact
@@ -26,7 +26,7 @@ def settle(venture: Venture, shift: Shift, ending: Ending) -> None:
     """In the transaction that ends the shift."""
     now, cause = life.current(venture), ending.halt.cause if ending.halt else None
     if ending.finish and shift.handover:
-        life.end(venture, shift.handover.summary)
+        lifecycle.end(venture, shift.handover.summary)
         return
     # All the tries share one allowance, and rent must not eat it between them.
     _ALLOWANCE.put(venture, max(_ALLOWANCE.get(venture) - shift.cost, 0))
@@ -38,7 +38,7 @@ def settle(venture: Venture, shift: Shift, ending: Ending) -> None:
     _TRIES.put(venture, {now.since: tries})
     why = line(ending.reason, 300)
     if cause in _UNPAID or tries >= MOST_TRIES or gaps.deadline(venture, since + PATIENCE) <= venture.now():
-        life.end(venture, f"There are no last words. {why}")
+        lifecycle.end(venture, f"There are no last words. {why}")
         return
     again = venture.midnight(1) if cause == "daily_limit" else venture.now() + PAUSE
     wakes.change(venture, shift.agent, limited_until_at=again)

@@ -8,6 +8,7 @@ from solvent.core.errors import SolventError
 from solvent.evidence.loops import LoopWatch
 from solvent.evidence.record import arguments, steps_of
 from solvent.evidence.steps import Step
+from solvent.gate import owner_edits
 from solvent.gate.action import Caller
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
@@ -21,7 +22,6 @@ from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.venture import charter
 from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 
 MOST_CUT_OFFS = 3
@@ -104,7 +104,7 @@ class Loop:
         try:
             if not self._venture.refresh():
                 return None
-            charter.record_edits(self._venture)
+            owner_edits.record(self._venture)
         except StoreError:
             raise
         except SolventError as error:

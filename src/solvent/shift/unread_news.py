@@ -2,7 +2,7 @@
 
 from solvent.core.events import SOLVENT, Event
 from solvent.core.text import line
-from solvent.gate import action_records, alerts, news
+from solvent.gate import action_records, alerts, news, waker
 from solvent.shift.loop import Ending
 from solvent.store.venture import Venture
 from solvent.venture import wakes
@@ -22,7 +22,7 @@ def settle(venture: Venture, shift: Shift, ending: Ending, seen_seq: int) -> Non
     if ending.finish or held_up or (cause in ("daily_limit", "too_tight") and not had_chance):
         timing = wakes.timing(venture, agent)
         if not timing.woken and news.any_from_owner(venture, agent, timing.read_seq):
-            wakes.wake(venture, agent, "the owner's unread words", by=SOLVENT)
+            waker.wake(venture, agent, "the owner's unread words", by=SOLVENT)
 
 
 def _mark_read(venture: Venture, shift: Shift, read_seq: int) -> None:

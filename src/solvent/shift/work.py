@@ -10,7 +10,7 @@ from solvent.books import funds, rent
 from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line
-from solvent.gate import alerts, recovery
+from solvent.gate import alerts, lifecycle, owner_edits, recovery
 from solvent.gate.action import Caller
 from solvent.gate.features import AfterShift, BeforeShift, Mounts, SandboxProxy
 from solvent.gate.stop import Stopped, is_stopped
@@ -24,7 +24,7 @@ from solvent.shift.loop import Ending, Loop
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
 from solvent.store.venture import Venture
-from solvent.venture import charter, life, shifts, wakes
+from solvent.venture import life, shifts, wakes
 from solvent.venture.events import ShiftResumed
 from solvent.venture.shifts import Handover, Shift, ShiftOutcome, TakenOver
 
@@ -87,7 +87,7 @@ def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
             shifts.end(venture, shift, "ended", now.reason, 0, None)
         return Worked("ended", f"The venture has ended. {now.after_ending}")
     rent.charge(venture)
-    charter.record_edits(venture)
+    owner_edits.record(venture)
     shift = shift or shifts.queue(venture, agent, "the ending" if is_last else "the owner's wake", closing=is_last)
     if shift.state == "queued" and shift.closing != is_last:
         shifts.set_closing(venture, shift, closing=is_last)
@@ -178,7 +178,7 @@ def _sleep(venture: Venture, shift: Shift, minutes: float) -> None:
 def _follow_halt(venture: Venture, shift: Shift, ending: Ending) -> None:
     cause, key = ending.halt.cause if ending.halt and not shift.closing else None, f"shift:{shift.agent}"
     if cause == "out_of_money":
-        life.run_out(venture)
+        lifecycle.run_out(venture)
     elif cause in ("daily_limit", "too_tight", "cap"):
         wakes.change(venture, shift.agent, limited_until_at=venture.midnight(1))
     if ending.outcome == "failed" or cause == "too_tight":

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from solvent.books import orders
-from solvent.gate import requests
+from solvent.gate import approvals, requests
 from solvent.owner import commands, verify
 from tests.connectors.mail.office import ANN, PITCH, Office
 from tests.ops.backup.keeping import backed_up, restored
@@ -23,7 +23,7 @@ def resumed(office, file):
 
 def card(office, outcome):
     assert outcome.state == "waiting", outcome.text
-    return requests.describe(office.venture, requests.get(office.venture, outcome.id))
+    return approvals.describe(office.venture, requests.get(office.venture, outcome.id))
 
 
 def lose(lab):

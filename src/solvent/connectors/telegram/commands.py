@@ -9,7 +9,7 @@ from solvent.connectors.telegram import api, cards
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import grants, outdated, requests, stop
+from solvent.gate import approvals, grants, outdated, requests, stop
 from solvent.gate.asking import RequestHelp
 from solvent.owner import commands, status, stop_and_resume
 from solvent.owner.answers import Begun
@@ -129,7 +129,7 @@ def status_text(venture: Venture) -> str:
 def _requests(typed: Typed) -> str:
     waiting = requests.pending(typed.venture)
     for request in waiting:
-        cards.send(typed.venture, typed.user, requests.describe(typed.venture, request), request)
+        cards.send(typed.venture, typed.user, approvals.describe(typed.venture, request), request)
     return "" if waiting else "Nothing is waiting for you."
 
 

@@ -11,7 +11,7 @@ from solvent.core.clock import Clock
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.core.text import count
-from solvent.gate import action_records, grants, news, recovery, requests, stop, workers
+from solvent.gate import action_records, approvals, grants, news, recovery, requests, stop, workers
 from solvent.memory.snapshots import locked
 from solvent.ops.backup import encryption, original, record, unpacker
 from solvent.ops.erase import erasure
@@ -106,7 +106,7 @@ def _make_safe(venture: Venture, made_at: datetime) -> Restoration:
         for shift in shifts.all_open(venture):
             shifts.end(venture, shift, "stopped", "The backup was made during this shift.", shift.steps, None)
         for request in (asked := requests.in_state(venture, "pending", "approved")):
-            requests.withdraw(venture, request, "void", f"{_WHY} It may have been carried out since.")
+            approvals.withdraw(venture, request, "void", f"{_WHY} It may have been carried out since.")
         for grant in (granted := grants.in_force(venture)):
             grants.revoke(venture, grant.id)
         for token in (issued := tokens.in_force(venture)):
