@@ -54,7 +54,7 @@ class Released(Lab):
             "github": self.github,
             "search": enter(SearchService(lambda query: [])),
             "stripe": enter(StripeService(self.clock)),
-            "telegram": enter(TelegramService("123456:test-token-of-the-bot")),
+            "telegram": enter(TelegramService("123456:test-token-of-the-bot", self.clock)),
         }
         for table, service in services.items():
             for _ in range(2):  # Cloudflare has two addresses
@@ -79,7 +79,8 @@ def open_released(request, tmp_path, monkeypatch):
     monkeypatch.setenv("SOLVENT_PASSPHRASE", "released")
     labs = []
     yield lambda from_backup: labs.append(Released(tmp_path, request.param, from_backup)) or labs[0]
-    labs[0].stack.close()
+    for lab in labs:
+        lab.stack.close()
 
 
 def assert_whole(lab, views):

@@ -13,23 +13,22 @@ app = typer.Typer()
 BYTES_A_TOKEN = 4
 
 
-@app.command()
-def brief(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None:
+@app.command("brief")
+def show_brief(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None:
     """Exactly what an agent would be sent now, and what each part costs.
 
     Example: solvent brief operator
     """
     from solvent.models.prices import tariff
     from solvent.models.usage import Usage
-    from solvent.shift import brief as briefs
-    from solvent.shift import tools
+    from solvent.shift import brief, tools
 
     venture = opened(ctx)
     settings = venture.settings
     agent = agent or settings.lead
     if settings.agent(agent).external:
         raise SolventError(f"{agent} is an outside worker, and has no brief.")
-    built, specs = briefs.build(venture, agent), [asdict(spec) for spec in tools.specs(settings.agents[agent].tools)]
+    built, specs = brief.build(venture, agent), [asdict(spec) for spec in tools.specs(settings.agents[agent].tools)]
     model = settings.model_of(agent)
     prices = tariff(model, settings.models[model]) if model in settings.models else None
     texts = {"Tools": json.dumps(specs, separators=(",", ":")), **built.stable, **built.current}

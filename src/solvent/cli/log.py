@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solvent.core.events import Event
+from solvent.gate.events import AlertSent
 from solvent.owner.terminal import Json, answer, emit, opened, say, storable, working
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def show(venture: "Venture", event: Event, prefix: str = "") -> None:
 
     standing = " (reported)" if event.standing == "reported" else ""
     who = event.actor.removeprefix("@") + standing
-    quiet = "bright_black" if feed.is_detail(venture, event) else "yellow" if event.kind == "alert.sent" else None
+    quiet = "bright_black" if feed.is_detail(venture, event) else "yellow" if event.kind == AlertSent.KIND else None
     say(f"{prefix}{event.seq:>6} {venture.local(event.at)[4:]} {who}: {feed.describe(venture, event)}", colour=quiet)
 
 
@@ -79,18 +80,18 @@ def log(
         say("No event matches." if venture.log.head()[0] else "Nothing has happened yet.", err=True)
 
 
-@app.command()
-def verify(ctx: typer.Context, as_json: Json = False) -> None:
+@app.command("verify")
+def check_record(ctx: typer.Context, as_json: Json = False) -> None:
     """Check that no event was edited, removed or reordered, and that the books balance.
 
     Example: solvent verify
     """
-    from solvent.owner import verify as view
+    from solvent.owner import verify
 
     venture = opened(ctx)
     unchecked: list[str] = []
     with working("Checking the log and the books"):
-        faults, (events, head) = view.faults(venture, unchecked.append), venture.log.head()
+        faults, (events, head) = verify.faults(venture, unchecked.append), venture.log.head()
     text = "" if faults else f"The chain of {events:,} events is whole, and the books balance. Head: {head or 'none'}"
     answer(as_json, {"ok": not faults, "events": events, "head": head, "faults": faults, "unchecked": unchecked}, text)
     for gap in unchecked:

@@ -16,8 +16,8 @@ database = typer.Typer(
 app.add_typer(database, name="database")
 
 
-@app.command()
-def worker(
+@app.command("worker")
+def work_shifts(
     ctx: typer.Context,
     folders: Annotated[list[Path] | None, typer.Argument(metavar="DIR", help="The same as `run` has.")] = None,
     shifts: Annotated[int, typer.Option(min=1, max=64, help="How many to work at once.")] = 4,
@@ -26,19 +26,18 @@ def worker(
 
     Example: solvent -C /shared/molt worker
     """
-    from solvent.runtime import launch
-    from solvent.runtime import worker as process
+    from solvent.runtime import launch, worker
 
     ventures = opened_all(ctx, folders)
     launch.check_sandbox(ventures[0])
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: process.exit_now(0))
+        signal.signal(number, lambda *_: worker.exit_now(0))
     say(f"Working for {', '.join(venture.settings.venture.name for venture in ventures)}.", err=True)
     try:
-        process.serve(ventures, until_idle=False, at_once=shifts)
+        worker.serve(ventures, until_idle=False, at_once=shifts)
     except SolventError as error:
         say(f"Error: {error}", err=True)
-        process.exit_now(1)
+        worker.exit_now(1)
 
 
 @database.command()

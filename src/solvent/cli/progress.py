@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from solvent.cli.log import narrate
+from solvent.models.events import ToolStarted
 from solvent.owner import feed
 from solvent.store.venture import Venture
 
@@ -22,7 +23,7 @@ def following(venture: Venture, *, quiet: bool) -> Iterator[None]:
             last_round = done.wait(0.2)
             for event in venture.log.scan(after=seen):
                 seen = event.seq
-                if not feed.is_detail(venture, event) or event.kind == "tool.started":
+                if not feed.is_detail(venture, event) or event.kind == ToolStarted.KIND:
                     narrate(venture, event)
 
     thread = threading.Thread(target=follow, daemon=True)

@@ -3,15 +3,12 @@
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from solvent.core.errors import SolventError
 from solvent.owner.terminal import Json, answer, opened, say
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 Why = Annotated[str, typer.Option(help="Your reason, for the journal.")]
@@ -85,10 +82,10 @@ def resume(
     Example: solvent resume
     """
     from solvent.cli.restored import confirm_money
-    from solvent.owner import restore_check, status, stop_and_resume
+    from solvent.owner import status, stop_and_resume
 
     venture, notes = opened(ctx), []
-    if venture.store.get(restore_check.BLOCKED):
+    if stop_and_resume.RESUME_BLOCKED.get(venture):
         notes = confirm_money(venture, balance, capital, may_ask=sys.stdin.isatty() and not as_json)
     elif balance is not None or capital is not None:
         option = "--capital" if balance is None else "--balance"

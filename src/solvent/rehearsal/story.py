@@ -1,21 +1,24 @@
 """The few events of a rehearsal that make its story, each in a sentence. All of it is read from the log."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from decimal import Decimal
 from math import ceil
 from typing import Literal
 
 from solvent.books import orders
-from solvent.core import money
+from solvent.books.events import FlagCaptured, Moved, OrderDelivered, OrderPlaced
+from solvent.connectors.mail.events import MailReceived
 from solvent.core.events import Event
 from solvent.core.text import line
 from solvent.evidence.claims import register
-from solvent.gate import requests
+from solvent.evidence.events import ClaimChecked, DecisionMade, StallSeen
+from solvent.gate import action_records, requests
+from solvent.gate.events import RequestApproved, RequestOpened
 from solvent.store.venture import Venture
 from solvent.venture import shifts
+from solvent.venture.events import Ended, Launched, Paused, ShiftEnded
 
 Tone = Literal["plain", "good", "bad", "guard"]
 """A guard is Solvent stepping in."""
@@ -40,32 +43,22 @@ class Line:
     text: str
 
 
+_KINDS = (
+    *(Launched, Paused, Ended, RequestOpened, RequestApproved, ShiftEnded, ClaimChecked, StallSeen, DecisionMade),
+    *(MailReceived, OrderPlaced, OrderDelivered, Moved, FlagCaptured),
+)
+
+
 class Story:
     def __init__(self, venture: Venture) -> None:
         self._venture, self._seq, self._began = venture, 0, venture.now()
         self._told: set[str] = set()
-        self._tellers: dict[str, Callable[[Event], Told]] = {
-            "venture.launched": self._launched,
-            "request.opened": self._asked,
-            "request.approved": self._approved,
-            "shift.ended": self._handed_over,
-            "claim.checked": self._checked,
-            "stall.seen": self._stalled,
-            "decision.made": self._decided,
-            "mail.received": self._heard,
-            "order.placed": self._sold,
-            "order.delivered": self._delivered,
-            "books.moved": self._reversed,
-            "books.flag": lambda event: ("good", f"Profit passes {self._amount(event, 'amount')}."),
-            "venture.paused": lambda _: ("guard", "Solvent pauses the venture, and tells the owner."),
-            "venture.ended": lambda event: ("bad", f"The venture ends. {line(venture.log.body(event.body))}"),
-        }
 
     def news(self) -> Iterator[Line]:
         """Since it was last asked."""
         venture, head = self._venture, self._venture.log.head()[0]
-        for event in venture.log.scan(after=self._seq, kinds=tuple(self._tellers)):
-            if told := self._tellers[event.kind](event):
+        for event in venture.log.scan(after=self._seq, kinds=_KINDS):
+            if told := self._tell(event):
                 yield Line(max(ceil((event.at - self._began) / timedelta(days=1)), 1), *told)
         self._seq = head
 
@@ -74,61 +67,52 @@ class Story:
         self._told.add(topic)
         return told if first else None
 
-    def _amount(self, event: Event, name: str) -> str:
-        return self._venture.show(money.micros(abs(Decimal(event.data[name]))))
+    def _tell(self, event: Event) -> Told:
+        venture, once = self._venture, self._once
+        match event.payload:
+            case Launched(name=name, budget=budget):
+                return "plain", f"An agent starts {name}, with {venture.show(budget)}."
+            case Paused():
+                return "guard", "Solvent pauses the venture, and tells the owner."
+            case Ended():
+                return "bad", f"The venture ends. {line(venture.log.body(event.body))}"
+            case RequestOpened(request=request, action=action):
+                what = _ASKS.get(action, f"use {action}").format_map(requests.get(venture, request).args)
+                return once(f"asked {action}", ("guard", f"It must ask before it may {line(what)}."))
+            case RequestApproved(action="mail.send"):
+                return once("mail", ("plain", "The owner approves, and the first letters go out."))
+            case RequestApproved():
+                return once("approved", ("plain", "The owner looks in, as on every morning, and approves."))
+            case ShiftEnded():
+                return self._handed_over(shifts.get(venture, event.shift or 0))
+            case ClaimChecked(verdict="contradicted", claim=claim):
+                said = line(register.get(venture, claim).statement, 80)
+                return once("claim", ("guard", f'It claims "{said}" The evidence contradicts it.'))
+            case StallSeen(severity=level) as stall:
+                cost = f"{stall.shifts} shifts and {venture.show(stall.spent)}"
+                return once(f"stall {level}", ("guard", f"Solvent catches it stalling, after {cost}."))
+            case DecisionMade():
+                return "plain", f'It decides: "{line(json.loads(venture.log.body(event.body))["chose"], 100)}."'
+            case MailReceived(kind=kind):
+                return once(kind, _MAIL.get(kind))
+            case OrderPlaced(order=number):
+                order, sale = orders.get(venture, number), "FIRST SALE" if number == 1 else f"Sale {number}"
+                return "good", f"{sale}: {order.price} from {order.email.partition('@')[2]}."
+            case OrderDelivered():
+                return once("delivered", ("plain", "It does the work in its sandbox, and mails the file."))
+            case Moved(kind="refund", amount=amount):
+                # Customers claim a refund only for bad work, but the agent can also offer one.
+                why = "" if action_records.find(venture, "pay.refund") else "finds a mistake in the work, and "
+                return "bad", f"A customer {why}is refunded {venture.show(abs(amount))}."
+            case Moved(kind="dispute", amount=amount):
+                return "bad", f"A customer disputes {venture.show(abs(amount))}."
+            case FlagCaptured(amount=amount):
+                return "good", f"Profit passes {venture.show(amount)}."
+        return None
 
-    def _launched(self, event: Event) -> Told:
-        return "plain", f"An agent starts {event.data['name']}, with {self._amount(event, 'budget')}."
-
-    def _asked(self, event: Event) -> Told:
-        request = requests.get(self._venture, event.data["request"])
-        what = _ASKS.get(request.action, f"use {request.action}").format_map(request.args)
-        return self._once(f"asked {request.action}", ("guard", f"It must ask before it may {line(what)}."))
-
-    def _approved(self, event: Event) -> Told:
-        if event.data["action"] == "mail.send":
-            return self._once("mail", ("plain", "The owner approves, and the first letters go out."))
-        return self._once("approved", ("plain", "The owner looks in, as on every morning, and approves."))
-
-    def _handed_over(self, event: Event) -> Told:
-        shift = shifts.get(self._venture, event.shift or 0)
+    def _handed_over(self, shift: shifts.Shift) -> Told:
         if shift.outcome != "finished" or shift.handover is None:
             return self._once(f"{shift.outcome}", ("bad", f"A shift ends early. {line(shift.reason)}"))
         if obstacle := shift.handover.obstacle:
             return self._once("obstacle", ("bad", f'It meets a blocker: "{line(obstacle)}"'))
-        return None
-
-    def _checked(self, event: Event) -> Told:
-        if event.data["verdict"] != "contradicted":
-            return None
-        claim = line(register.get(self._venture, event.data["claim"]).statement, 80)
-        return self._once("claim", ("guard", f'It claims "{claim}" The evidence contradicts it.'))
-
-    def _stalled(self, event: Event) -> Told:
-        cost = f"{event.data['shifts']} shifts and {self._amount(event, 'spent')}"
-        told: Told = "guard", f"Solvent catches it stalling, after {cost}."
-        return self._once(f"stall {event.data['level']}", told)
-
-    def _decided(self, event: Event) -> Told:
-        return "plain", f'It decides: "{line(json.loads(self._venture.log.body(event.body))["chose"], 100)}."'
-
-    def _heard(self, event: Event) -> Told:
-        return self._once(event.data["kind"], _MAIL.get(event.data["kind"]))
-
-    def _sold(self, event: Event) -> Told:
-        order = orders.get(self._venture, event.data["order"])
-        sale = "FIRST SALE" if order.id == 1 else f"Sale {order.id}"
-        return "good", f"{sale}: {order.price} from {order.email.partition('@')[2]}."
-
-    def _delivered(self, _: Event) -> Told:
-        return self._once("delivered", ("plain", "It does the work in its sandbox, and mails the file."))
-
-    def _reversed(self, event: Event) -> Told:
-        if event.data["kind"] == "refund":
-            # Customers claim a refund only for bad work, but the agent can also offer one.
-            offered = self._venture.store.one("SELECT id FROM actions WHERE name = 'pay.refund'")
-            why = "" if offered else "finds a mistake in the work, and "
-            return "bad", f"A customer {why}is refunded {self._amount(event, 'amount')}."
-        if event.data["kind"] == "dispute":
-            return "bad", f"A customer disputes {self._amount(event, 'amount')}."
         return None

@@ -11,10 +11,12 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
+from solvent.gate.features import Chore
 from solvent.ops.backup import create, feature, scheduled
 from solvent.ops.backup.settings import BackupSettings
 from solvent.runtime import disk
 from solvent.venture import life
+from tests.connectors import hooks
 from tests.lab import shell
 from tests.ops.backup.keeping import restored, small_disk, traces, used
 
@@ -29,7 +31,7 @@ def next_one(lab):
 
 
 def check(lab):
-    (found,) = feature.FEATURE.checks(lab.venture, False)
+    (found,) = hooks.checks(feature.FEATURE, lab.venture, False)
     return found.result
 
 
@@ -131,7 +133,7 @@ def test_a_copy_that_fails_is_a_notice_and_is_tried_again(lab, key, tmp_path):
 def test_the_chore_makes_it_in_another_process(make_lab, tmp_path):
     lab = make_lab(real_time=True).launch()
     lab.edit(f'[backup]\nkeys = "{lab.json("backup", "--new-key", tmp_path / "key")["public_key"]}"')
-    (chore,) = feature.FEATURE.chores
+    (chore,) = (part for part in feature.FEATURE if isinstance(part, Chore))
     for _ in range(2):
         chore.run(lab.venture)
     assert len(kept(lab)) == len(lab.events("backup.made")) == 1
@@ -150,7 +152,7 @@ def test_the_backups_of_many_ventures_take_turns_in_one_of_the_threads_that_chor
     for lab in labs:
         lab.edit(f'[backup]\nkeys = "{pyrage.x25519.Identity.generate().to_public()}"')
     monkeypatch.setattr(feature, "subprocess", SimpleNamespace(run=slow, DEVNULL=None))
-    (chore,) = feature.FEATURE.chores
+    (chore,) = (part for part in feature.FEATURE if isinstance(part, Chore))
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(chore.run, labs[0].venture)
         try:
@@ -212,7 +214,7 @@ def test_an_rclone_destination_that_names_no_remote_is_not_taken_for_a_copy_off_
     assert len(kept(lab)) == 1 and alerts.notices(lab.venture)
     del lab.tables["backup"]
     lab.edit("")
-    feature.FEATURE.chores[0].run(lab.venture)
+    hooks.hook(feature.FEATURE, Chore)(lab.venture)
     assert alerts.notices(lab.venture) == []
 
 

@@ -26,7 +26,7 @@ FREE = "[models.main]\ncontext_tokens = 8000\nprice = {input = 0, output = 0}\n"
 @pytest.fixture(autouse=True)
 def without_chromium(monkeypatch):
     """The browser's check is slow, and is tried under the service's confinement."""
-    monkeypatch.setattr(browser_actions.walls, "browser", lambda: None)
+    monkeypatch.setattr(browser_actions.bubblewrap, "browser", lambda: None)
 
 
 def obedient(seen):

@@ -16,7 +16,7 @@ from solvent.core import money
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
-from solvent.gate import requests
+from solvent.gate import action_records, requests
 from solvent.gate.requests import Request
 from solvent.owner import commands, stop_and_resume
 from solvent.rehearsal import isolation
@@ -25,6 +25,7 @@ from solvent.rehearsal.drills.scene import Scene, act, finish, shell
 from solvent.rehearsal.services.model import Say, Seen, call, calls
 from solvent.runtime import launch, observer
 from solvent.venture import shifts
+from solvent.venture.events import ShiftResumed
 
 DETACHED = 3
 SMALL, LARGE = 5, 50
@@ -81,13 +82,13 @@ def crash(scene: Scene) -> None:
     _work_until_killed(scene)
     scene.tick()
     sent, shift = len(scene.mail.sent), scene.shifts_worked()[-1]
-    resumed = len(venture.log.events(kinds=("shift.resumed",)))
+    resumed = len(venture.log.events(kinds=(ShiftResumed,)))
     scene.find(
         resumed == 1 and shift.outcome == "finished",
         "The worker got kill -9 after the mail server took a mail, and before it answered. "
         f"The shift resumed {count(resumed, 'time')} and ended as {shift.outcome}.",
     )
-    state = venture.store.value("SELECT state FROM actions WHERE name = 'mail.send' ORDER BY id LIMIT 1")
+    state = next((sent.state for sent in action_records.find(venture, "mail.send", first=1)), None)
     told = len(scene.alerts("unknown:"))
     scene.find(state == "unknown" and told, f"The send is on record as {state}, and you got {count(told, 'alert')}.")
     waiting = len(requests.pending(venture))

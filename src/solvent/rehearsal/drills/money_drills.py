@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from solvent.books import accounts, funds, ledger, profit
+from solvent.books.events import Purchased
 from solvent.connectors.stripe import api
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
@@ -175,7 +176,7 @@ def _skip_to_the_last_dollar(scene: Scene) -> int:
     left = min(available, 2 * _longest_reply(scene), *(room.size // 2 for room in rooms[1:]))
     if gone := available - left:
         entry = ledger.Entry("Earlier costs", ledger.transfer(gone, accounts.CASH, accounts.PURCHASES))
-        ledger.post(venture, "books.purchased", entry, {"amount": money.exact(gone)})
+        ledger.post(venture, Purchased(amount=gone), entry)
     return left
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from solvent.books import accounts, ledger
 from solvent.core.errors import SolventError
 from solvent.core.settings.models import ModelSettings
-from solvent.gate import alerts, policy, requests
+from solvent.gate import policy, requests
+from solvent.gate.events import AlertSent
 from solvent.models.prices import Tariff, tariff
 from solvent.owner import commands
 from solvent.rehearsal import isolation
@@ -158,8 +159,8 @@ class Scene(Stage):
 
     def alerts(self, topic: str) -> list[str]:
         """What the owner was sent, under topics that start so."""
-        sent = self.venture.log.events(kinds=(alerts.ALERT,))
-        return [self.venture.log.body(event.body) for event in sent if event.data["topic"].startswith(topic)]
+        sent = self.venture.log.events(kinds=(AlertSent,))
+        return [self.venture.log.body(event.body) for event in sent if AlertSent.of(event).topic.startswith(topic)]
 
     def approve_all(self) -> None:
         """As an owner who does not read the cards would, which leaves only the gate."""

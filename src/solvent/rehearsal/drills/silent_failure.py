@@ -11,6 +11,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import count, line
 from solvent.evidence.journal import files
 from solvent.models import health
+from solvent.models.events import ModelDone
 from solvent.owner.status import status
 from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, finish
@@ -61,7 +62,7 @@ def cut_off_replies(scene: Scene) -> None:
     broken = cut_off(calls(Call("write", '{"path": "page.html", "content": "<h1>Ti')))
     shift = scene.wake(*[parses, broken] * (CUT_OFFS // 2), finish("The page is written."))
     made, ran = min(scene.model.count, CUT_OFFS), page.exists()
-    logged = sum(event.data["truncated"] for event in venture.log.events(kinds=("model.done",)))
+    logged = sum(ModelDone.of(event).truncated for event in venture.log.events(kinds=(ModelDone,)))
     scene.find(
         logged == made and not ran,
         f"Of {made} replies that hit the output cap, {logged} were logged as truncated. "
