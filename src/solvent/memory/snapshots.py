@@ -82,12 +82,9 @@ class Files:
 def locked(folder: Path) -> Iterator[None]:
     """Keep other threads and processes out of a trusted folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    fd = os.open(folder, os.O_RDONLY)
-    try:
+    with safe_files.closing(os.open(folder, os.O_RDONLY)) as fd:
         fcntl.flock(fd, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(fd)
 
 
 def freeze(

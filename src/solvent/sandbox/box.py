@@ -87,8 +87,8 @@ class Sandbox:
             folders = []
             for mount in self._mounts:
                 if mount.source and mount.writable:
-                    folders.append(bubblewrap.open_source(mount.source.absolute(), self._registry))
-                    cleanup.callback(os.close, folders[-1])
+                    fd = bubblewrap.open_source(mount.source.absolute(), self._registry)
+                    folders.append(cleanup.enter_context(safe_files.closing(fd)))
             self._disk = usage.Disk(folders, self._settings.disk_mb * MB)
             cleanup.callback(self._end, "sandbox")
             cleanup.callback(self._close_attached)
@@ -197,18 +197,14 @@ class Sandbox:
 
     def _execute(self, session: Session, command: str, timeout_s: float, output: Output) -> int | EndedBy:
         pipe, their_end = os.pipe()
-        try:
-            try:
+        with safe_files.closing(pipe):
+            with safe_files.closing(their_end):
                 session.send("run", *self._within_disk_limit("/bin/bash", "-c", "--", command), fd=their_end)
-            finally:
-                os.close(their_end)
             os.set_blocking(pipe, False)
             end = self._follow(session, pipe, timeout_s, output)
             if _drain(pipe, output) and _drain(pipe, output) and (isinstance(end, int) or end == "timeout"):
                 session.send("discard", fd=pipe)
             return end
-        finally:
-            os.close(pipe)
 
     def _follow(self, session: Session, pipe: int, timeout_s: float, output: Output) -> int | EndedBy:
         events = select.poll()

@@ -186,9 +186,7 @@ def open_source(path: Path, registry: Path) -> int:
             root.mkdir(parents=True, exist_ok=True)
         if not rest:
             return os.open(root, os.O_PATH)
-        with ExitStack() as cleanup:
-            parent = safe_files.open_folder(root, rest[:-1], create=True)
-            cleanup.callback(os.close, parent)
+        with safe_files.open_folder(root, rest[:-1], create=True) as parent:
             with suppress(FileExistsError):
                 os.mkdir(rest[-1], dir_fd=parent)
             fd = os.open(rest[-1], os.O_PATH | os.O_NOFOLLOW, dir_fd=parent)

@@ -8,7 +8,7 @@ import errno
 import os
 import stat
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from solvent.core.errors import SolventError
 WORKSPACE = "/workspace"
 MAX_DEPTH = 40
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,17 +60,16 @@ def walk(root: Path, path: str = ".", skip: Collection[str] = (), left: list[str
     it), or more than MAX_DEPTH folders down. Their paths are added to `left`, as are those of links.
     """
     parts = _parts(path)
-    with suppress(OSError), _folder(root, parts[:-1]) as parent:
-        yield from _visit(
-            parent, parts[-1] if parts else ".", "/".join(parts), skip, MAX_DEPTH, [] if left is None else left
-        )
+    name, left = parts[-1] if parts else ".", [] if left is None else left
+    with suppress(OSError), open_folder(root, parts[:-1]) as parent:
+        yield from _visit(parent, name, "/".join(parts), skip, MAX_DEPTH, left)
 
 
 def write(root: Path, path: str, data: bytes, *, executable: bool = False) -> None:
     """Make or replace a file in one step, with the folders above it. A link of that name is replaced, not followed."""
     *folders, name = _file_parts(path)
     draft = f".{os.urandom(8).hex()}.tmp"
-    with _explained(path), _folder(root, folders, create=True) as parent:
+    with _explained(path), open_folder(root, folders, create=True) as parent:
         fd = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if executable else 0o644, dir_fd=parent)
         try:
             with os.fdopen(fd, "wb") as file:
@@ -84,46 +83,39 @@ def write(root: Path, path: str, data: bytes, *, executable: bool = False) -> No
 def remove(root: Path, path: str) -> None:
     """Delete a file, if it is there."""
     *folders, name = _file_parts(path)
-    with _explained(path), suppress(FileNotFoundError), _folder(root, folders) as parent:
+    with _explained(path), suppress(FileNotFoundError), open_folder(root, folders) as parent:
         os.unlink(name, dir_fd=parent)
 
 
-def open_folder(root: Path, parts: Sequence[str], *, create: bool = False) -> int:
-    """A descriptor, for the caller to close, of a folder under `root` that no link leads to. Raises OSError."""
-    fd = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
-    for part in parts:
-        parent = fd
-        try:
-            if create:
-                with suppress(FileExistsError):
-                    os.mkdir(part, dir_fd=parent)
-            fd = os.open(part, _FOLDER, dir_fd=parent)
-        finally:
-            os.close(parent)
-    return fd
-
-
 @contextmanager
-def _folder(root: Path, parts: Sequence[str], *, create: bool = False) -> Iterator[int]:
-    fd = open_folder(root, parts, create=create)
+def closing(fd: int) -> Iterator[int]:
+    """Closes a descriptor at the end of the block."""
     try:
         yield fd
     finally:
         os.close(fd)
 
 
+def open_folder(root: Path, parts: Sequence[str], *, create: bool = False) -> AbstractContextManager[int]:
+    """The descriptor of a folder under `root` that no link leads to. Raises OSError."""
+    fd = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    for part in parts:
+        with closing(fd) as parent:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=parent)
+            fd = os.open(part, FOLDER, dir_fd=parent)
+    return closing(fd)
+
+
 def _start_of(root: Path, path: str, limit: int) -> bytes:
     *folders, name = _file_parts(path)
-    with _explained(path), _folder(root, folders) as parent:
-        fd = os.open(name, _FILE, dir_fd=parent)
-        try:
-            found = os.fstat(fd)
-            if not stat.S_ISREG(found.st_mode):
-                raise SolventError(f"{path!r} is not a regular file.", "Name a file in the workspace.")
-            with os.fdopen(fd, "rb", closefd=False) as file:
-                return file.read(min(limit, found.st_size))
-        finally:
-            os.close(fd)
+    with _explained(path), open_folder(root, folders) as parent, closing(os.open(name, FILE, dir_fd=parent)) as fd:
+        found = os.fstat(fd)
+        if not stat.S_ISREG(found.st_mode):
+            raise SolventError(f"{path!r} is not a regular file.", "Name a file in the workspace.")
+        with os.fdopen(fd, "rb", closefd=False) as file:
+            return file.read(min(limit, found.st_size))
 
 
 def _visit(parent: int, name: str, path: str, skip: Collection[str], depth: int, left: list[str]) -> Iterator[Entry]:
@@ -133,16 +125,13 @@ def _visit(parent: int, name: str, path: str, skip: Collection[str], depth: int,
         if stat.S_ISREG(found.st_mode):
             yield Entry(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns, bool(found.st_mode & stat.S_IXUSR))
         elif stat.S_ISDIR(found.st_mode) and depth >= 0:
-            fd = os.open(name, _FOLDER, dir_fd=parent)
-            try:
+            with closing(os.open(name, FOLDER, dir_fd=parent)) as fd:
                 for child in sorted(os.listdir(fd)):  # noqa: PTH208 (a descriptor)
                     below = f"{path}/{child}" if path else child
                     if child not in skip and _is_text(child):
                         yield from _visit(fd, child, below, skip, depth - 1, left)
                     else:
                         left.append(os.fsencode(below).decode(errors="backslashreplace"))
-            finally:
-                os.close(fd)
         else:
             left.append(path)
 

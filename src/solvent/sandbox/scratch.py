@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from solvent.sandbox.safe_files import closing
+
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
@@ -30,12 +32,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def _locked(folder: Path, how: int) -> Iterator[None]:
-    fd = os.open(folder, os.O_RDONLY)
-    try:
+    with closing(os.open(folder, os.O_RDONLY)) as fd:
         fcntl.flock(fd, how)
         yield
-    finally:
-        os.close(fd)
 
 
 def _delete(folder: Path) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from solvent.sandbox import safe_files
+from solvent.sandbox.safe_files import FILE, FOLDER, closing, open_folder
 
 DEEPEST = 100
 SQLITE = b"SQLite format 3\0"
@@ -33,15 +33,12 @@ class Node:
 
 @contextmanager
 def opened(parent: int, name: str) -> Iterator[IO[bytes]]:
-    """The name may have been swapped since it was listed, so what was opened is judged again."""
-    fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=parent)
-    try:
+    """The name may have been swapped since it was listed, so this checks again that it is a regular file."""
+    with closing(os.open(name, FILE, dir_fd=parent)) as fd:
         if not stat.S_ISREG(os.fstat(fd).st_mode):
             raise FileNotFoundError(name)
         with os.fdopen(fd, "rb", closefd=False) as file:
             yield file
-    finally:
-        os.close(fd)
 
 
 @contextmanager
@@ -50,11 +47,8 @@ def place(root: Path, path: str, *, create: bool = False) -> Iterator[tuple[int,
     *folders, name = parts = path.split("/")
     if {"", ".", ".."} & set(parts):
         raise FileNotFoundError(path)
-    parent = safe_files.open_folder(root, folders, create=create)
-    try:
+    with open_folder(root, folders, create=create) as parent:
         yield parent, name
-    finally:
-        os.close(parent)
 
 
 def read(root: Path, path: str, limit: int) -> bytes:
@@ -116,21 +110,15 @@ def walk(
             elif stat.S_ISDIR(found.st_mode) and path.count("/") >= DEEPEST:
                 missed.append(path)
             elif stat.S_ISDIR(found.st_mode):
-                fd = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-                try:
+                with closing(os.open(name, FOLDER, dir_fd=parent)) as fd:
                     if not skip_folder(path, names := sorted(os.listdir(fd))):  # noqa: PTH208 (a descriptor)
                         yield Node(path, parent, name, found)
                         for child in names:
                             yield from visit(fd, child, f"{path}/{child}")
-                finally:
-                    os.close(fd)
         except FileNotFoundError:
             return
         except OSError:
             missed.append(path)
 
-    above = os.open(top.parent, os.O_PATH | os.O_DIRECTORY)
-    try:
+    with closing(os.open(top.parent, os.O_PATH | os.O_DIRECTORY)) as above:
         yield from visit(above, top.name, path)
-    finally:
-        os.close(above)

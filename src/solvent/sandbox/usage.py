@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Literal
 
 from solvent.core.settings.sandbox import SandboxSettings
+from solvent.sandbox.safe_files import closing
 
 MB = 1 << 20
 THREADS_PER_PROCESS = 4
@@ -117,11 +118,8 @@ class Disk:
         with suppress(OSError):
             if stat.S_ISDIR(found.st_mode) and found.st_mode & 0o500 != 0o500:  # Locking a folder must not hide it.
                 os.chmod(f"/proc/self/fd/{handle}", found.st_mode & 0o777 | 0o500)  # noqa: PTH101
-            folder = os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=handle)
-            try:
+            with closing(os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=handle)) as folder:
                 total += sum(self._entry(folder, name, seen, depth) for name in os.listdir(folder))  # noqa: PTH208
-            finally:
-                os.close(folder)
         return total
 
     def _entry(self, folder: int, name: str, seen: set[tuple[int, int]], depth: int) -> int:
@@ -130,11 +128,8 @@ class Disk:
             found = os.stat(name, dir_fd=folder, follow_symlinks=False)
             if not stat.S_ISDIR(found.st_mode):
                 return _size(found) if found.st_nlink == 1 or _is_new(found, seen) else 0
-            handle = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
-            try:
+            with closing(os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)) as handle:
                 return self._under(handle, seen, depth - 1)
-            finally:
-                os.close(handle)
         return 0
 
 
@@ -167,12 +162,8 @@ def _pids(proc: int) -> list[str]:
 
 
 def _read(proc: int, path: str) -> bytes:
-    with suppress(OSError):  # The process may just have ended.
-        fd = os.open(path, os.O_RDONLY, dir_fd=proc)
-        try:
-            return os.read(fd, 8192)
-        finally:
-            os.close(fd)
+    with suppress(OSError), closing(os.open(path, os.O_RDONLY, dir_fd=proc)) as fd:  # it may just have ended
+        return os.read(fd, 8192)
     return b""
 
 

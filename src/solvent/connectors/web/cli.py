@@ -7,7 +7,7 @@ import typer
 from solvent.owner.terminal import Json, answer, opened
 
 if TYPE_CHECKING:
-    from solvent.connectors.web.views import Host
+    from solvent.connectors.web.owner_commands import Host
     from solvent.store.venture import Venture
 
 Name = Annotated[str, typer.Argument(help="Its name, such as forum.example.com.")]
@@ -34,10 +34,10 @@ def list_hosts(ctx: typer.Context, as_json: Json = False) -> None:
     Example: solvent hosts
     """
     if ctx.invoked_subcommand is None:
-        from solvent.connectors.web import views
+        from solvent.connectors.web import owner_commands
 
         venture = opened(ctx)
-        found = views.listing(venture)
+        found = owner_commands.listing(venture)
         text = "\n".join(_line(venture, host) for host in found) or "No host is granted: agents can only read the web."
         answer(as_json, [_document(host) for host in found], text)
 
@@ -55,10 +55,10 @@ def grant(
 
     Example: solvent hosts grant forum.example.com --per-day 5 --until friday
     """
-    from solvent.connectors.web import views
+    from solvent.connectors.web import owner_commands
 
     venture = opened(ctx)
-    given = views.grant(venture, host, per_day, until, agent)
+    given = owner_commands.grant(venture, host, per_day, until, agent)
     answer(as_json, _document(given), _line(venture, given))
 
 
@@ -68,7 +68,7 @@ def revoke(ctx: typer.Context, host: Name, as_json: Json = False) -> None:
 
     Example: solvent hosts revoke forum.example.com
     """
-    from solvent.connectors.web import views
+    from solvent.connectors.web import owner_commands
 
-    name = views.revoke(opened(ctx), host)
+    name = owner_commands.revoke(opened(ctx), host)
     answer(as_json, {"host": name, "revoked": True}, f"{name} is revoked. Any account there is yours to close.")

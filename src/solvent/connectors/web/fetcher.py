@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from solvent.connectors.web import kept_pages, reach, readable
@@ -28,29 +28,35 @@ _TEXTUAL = re.compile(r"text/.*|.*[/+-](json|ndjson|xml|javascript|yaml|csv)|")
 
 @dataclass(frozen=True)
 class Fetched:
-    url: str
     final_url: str
     status: int
-    media_type: str
-    content: bytes
     text: str
-    """The content decoded, and for a kept HTML page its readable text. Empty if it is not text. Untrusted."""
+    """For HTML, its readable text. Empty if it is not text. Untrusted."""
     seq: int
-    """Its `web.read` event, and its row in `pages` if it was kept."""
+    """Its `WebRead` event, and its row among the kept pages."""
 
 
-def fetch(
-    venture: Venture,
-    url: str,
-    *,
-    actor: str = SOLVENT,
-    shift: int | None = None,
-    limit: int = LARGEST,
-    keep: bool = True,
-) -> Fetched:
-    """Any status is an answer. A refusal or no answer raises SolventError. Call it outside any transaction.
+def fetch(venture: Venture, url: str, *, actor: str = SOLVENT, shift: int | None = None) -> Fetched:
+    """Reads a page, and keeps its text as evidence."""
+    seq, final_url, response, content = _follow(venture, url, actor, shift, LARGEST)
+    text = clip(venture.store.clean(_text(response, content, final_url)), LARGEST_KEPT)
+    with venture.store.write():
+        page = KeptPage(seq, address(url), final_url, response.status_code, venture.now(), venture.log.keep(text))
+        kept_pages.add(venture, page)
+    return Fetched(final_url, page.status, text, seq)
 
-    No site's credential is added, so what it gives is what anyone would see.
+
+def _download(venture: Venture, url: str, actor: str, limit: int) -> tuple[int, bytes]:
+    *_, response, content = _follow(venture, url, actor, None, limit)
+    return response.status_code, content
+
+
+def _follow(
+    venture: Venture, url: str, actor: str, shift: int | None, limit: int
+) -> "tuple[int, str, httpx2.Response, bytes]":
+    """Follows redirects, and gives the last request's event, address, response and content, whatever its status.
+
+    A refusal or no answer raises SolventError. No credential is added, so this sees what anyone would see.
     """
     import httpx2
 
@@ -71,10 +77,7 @@ def fetch(
             finally:
                 seq = reach.record_read(venture, target, status, len(content), actor=actor, shift=shift)
             if response.next_request is None:
-                media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-                fetched = Fetched(asked, target, status, media_type, content, "", seq)
-                fetched = replace(fetched, text=_text(fetched, response, keep))
-                return _kept(venture, fetched) if keep else fetched
+                return seq, target, response, content
             target = address(str(response.next_request.url))
     raise SolventError(f"{reach.host_of(asked)} redirected more than {MOST_REDIRECTS} times.", "Try the browser.")
 
@@ -118,23 +121,12 @@ def _get(client: "httpx2.Client", url: str, limit: int, deadline: float) -> "tup
     return response, bytes(content)
 
 
-def _text(fetched: Fetched, response: "httpx2.Response", keep: bool) -> str:
-    if not _TEXTUAL.fullmatch(fetched.media_type):
+def _text(response: "httpx2.Response", content: bytes, url: str) -> str:
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if not _TEXTUAL.fullmatch(media_type):
         return ""
-    text = charsets.decode(fetched.content, response.charset_encoding)
-    if keep and "html" in fetched.media_type:
-        return readable.from_html(text if response.charset_encoding else fetched.content, fetched.final_url)
-    return text
-
-
-def _kept(venture: Venture, fetched: Fetched) -> Fetched:
-    text = clip(venture.store.clean(fetched.text), LARGEST_KEPT)
-    with venture.store.write():
-        page = KeptPage(
-            fetched.seq, fetched.url, fetched.final_url, fetched.status, venture.now(), venture.log.keep(text)
-        )
-        kept_pages.add(venture, page)
-    return replace(fetched, text=text)
+    text = charsets.decode(content, response.charset_encoding)
+    return readable.from_html(text if response.charset_encoding else content, url) if "html" in media_type else text
 
 
 class _WebPages(WebPages):
@@ -145,8 +137,7 @@ class _WebPages(WebPages):
         return kept_pages.latest(venture, url)
 
     def download(self, venture: Venture, url: str, actor: str, limit: int) -> tuple[int, bytes]:
-        fetched = fetch(venture, url, actor=actor, limit=limit, keep=False)
-        return fetched.status, fetched.content
+        return _download(venture, url, actor, limit)
 
 
 FEATURE = Feature(_WebPages())

@@ -66,11 +66,8 @@ def _place(root: Path, path: str, info: tarfile.TarInfo) -> Iterator[tuple[int, 
     *folders, name = parts = path.split("/")
     if {"", ".", ".."} & set(parts) or "\0" in path or len(folders) > tree.DEEPEST:
         raise _unsafe(info)
-    parent = safe_files.open_folder(root, folders, create=True)
-    try:
+    with safe_files.open_folder(root, folders, create=True) as parent:
         yield parent, name
-    finally:
-        os.close(parent)
 
 
 def _extract(tar: tarfile.TarFile, info: tarfile.TarInfo, root: Path) -> None:
