@@ -14,7 +14,7 @@ from solvent.cli.main import app
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.ops.openclaw.installation import find
-from solvent.ops.openclaw.secret_filter import Redactor
+from solvent.ops.openclaw.secret_filter import redactor_for
 from solvent.runtime.wiring import parse_settings
 
 MODEL_SECRET, GATEWAY_SECRET = "plain-model-secret", "plain-gateway-secret"
@@ -186,13 +186,13 @@ def test_no_secret_is_carried_over(state, workspace, put, imported, tmp_path):
     ],
 )
 def test_ordinary_text_is_not_taken_for_a_secret(state, text):
-    assert Redactor(find(state, None), []).text(text) == text
+    assert redactor_for(find(state, None), []).text(text) == text
 
 
 def test_all_of_a_key_goes_and_nothing_else(state):
     pem = "-----BEGIN {0}-----\n{1}\n{1}\n-----END {0}-----".format("RSA PRIVATE KEY", "Ab1+" * 16)
     data = f"Café sk-ant-api03-{'Ab1_' * 20}. {pem} ".encode() + b"\xff"
-    assert Redactor(find(state, None), []).file(data) == "Café [secret]. [secret] ".encode() + b"\xff"
+    assert redactor_for(find(state, None), []).file(data) == "Café [secret]. [secret] ".encode() + b"\xff"
 
 
 def test_a_job_with_half_an_emoji_is_kept_and_brings_no_review_gate(state, put, imported):

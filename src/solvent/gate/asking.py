@@ -1,36 +1,32 @@
-"""The actions by which an agent reaches its owner, and the chores that keep requests moving."""
+"""The actions by which an agent reaches its owner."""
 
-from datetime import timedelta
 from typing import Annotated
 
 from pydantic import Field
 
-from solvent.books import capital, funds, rent
-from solvent.books.events import BooksEvent, Funded
+from solvent.books import capital, funds
+from solvent.books.events import Funded
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER, OwnerEvent
+from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import action_records, alerts, approvals, lifecycle, outdated, recovery, requests
+from solvent.gate import action_records, alerts, approvals, lifecycle, requests
 from solvent.gate.action import Call, LocalAction, NotYet, Receipt
-from solvent.gate.events import ActionHalted, RequestApproved, RequestRejected
-from solvent.gate.features import Chore, Feature
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
-from solvent.venture.events import OwnerEdited
 
 MOST_SAID_A_DAY = 20
 
 
 def add_capital(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
-    """New money also lifts whatever the lack of it had imposed."""
+    """Also voids requests for funds that it covers, revives the venture and lifts the agents' limits."""
     with venture.store.write():
         capital.release(venture, amount, memo, key)
         for request in requests.undone(venture):
-            if request.action == RequestFunds.name and (added := _added_since(venture, request)) >= (
-                request.amount or 0
-            ):
+            if request.action != RequestFunds.name:
+                continue
+            if (added := _added_since(venture, request)) >= (request.amount or 0):
                 approvals.withdraw(venture, request, "void", f"the owner has added {venture.show(added)} since.")
         now = life.current(venture)
         if now.phase in ("closing", "ended") or now.cause == life.OUT_OF_MONEY:
@@ -40,11 +36,6 @@ def add_capital(venture: Venture, amount: int, memo: str, key: str | None = None
 
 def _added_since(venture: Venture, request: requests.Request) -> int:
     return sum(Funded.of(event).amount for event in venture.log.events(after=request.seq, kinds=[Funded]))
-
-
-def _tend_requests(venture: Venture) -> None:
-    outdated.review(venture)
-    approvals.remind_and_expire(venture)
 
 
 class FundsArgs(Args):
@@ -160,22 +151,3 @@ class End(LocalAction[EndArgs]):
     def run(self, call: Call[EndArgs]) -> Receipt:
         life.close(call.venture, "asked", f"{call.caller.agent} asked to end it: {call.args.reason}")
         return Receipt("The venture is ending. A closing shift follows.", standing="observed")
-
-
-FEATURE = Feature(
-    RequestFunds(),
-    RequestHelp(),
-    Say(),
-    End(),
-    Chore(
-        "approved requests",
-        timedelta(minutes=10),
-        recovery.carry_out_approved,
-        on=(RequestApproved, RequestRejected, ActionHalted, OwnerEvent),
-        with_wake=True,
-    ),
-    Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
-    Chore("reminders", timedelta(hours=1), _tend_requests, on=(OwnerEdited,), with_wake=True),
-    Chore("rent", timedelta(hours=1), rent.charge),
-    Chore("life", timedelta(hours=1), lifecycle.review, (BooksEvent,)),
-)

@@ -107,7 +107,7 @@ def covering(venture: Venture, action: str, scope: str, agent: str, *, follow_up
 
 
 def reach(venture: Venture, grant: Grant) -> str:
-    """For one that an approval left, what it is limited to."""
+    """What a grant that an approval left is limited to, in words. Empty for any other grant."""
     action = features.actions(venture).get(grant.action)
     if not grant.request or not action or not action.standing:
         return ""

@@ -48,7 +48,7 @@ def any_from_owner(venture: Venture, agent: str, seq: int) -> bool:
 
 
 def seen(venture: Venture, agent: str) -> int:
-    """The last item that the model has had in an earlier shift, whether or not that shift finished."""
+    """The last item that the agent was shown in an earlier shift, whether or not that shift finished."""
     return _SEEN.of(agent).get(venture)
 
 

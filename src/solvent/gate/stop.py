@@ -15,7 +15,7 @@ class Stopped(SolventError):
 
 
 def _unsaved(folder: Folder) -> Mark:
-    """A stop for which the disk could take no file."""
+    """Holds a stop in memory, for when the disk cannot take its file."""
     return Mark(folder.state, "stop")
 
 

@@ -41,7 +41,7 @@ def halt(venture: Venture, key: str) -> None:
 
 
 def end(venture: Venture, key: str, *, done: bool) -> None:
-    """A failure does not end one that a stop cut short: what it left is still to be cleared."""
+    """Forgets it, unless it was cut short by a stop and is not `done`: what it left must then still be cleared."""
     venture.store.run(f"DELETE FROM unfinished WHERE key = ?{'' if done else ' AND halted = 0'}", key)
 
 

@@ -21,7 +21,7 @@ class Halted(Failed):
 
 @dataclass
 class Run:
-    """One attempt at an action."""
+    """One attempt at an action: whether it has written anything yet, and whether a stop has halted it."""
 
     call: Call[Any]
     last_stop: int
@@ -66,7 +66,7 @@ def starting(run: Run | None = None) -> None:
 
 
 def leaves(left_behind: str, **ids: str) -> None:
-    """After a step: what would be left if it were the last, and the ids that finishing or clearing that needs."""
+    """Call it after a step. Records what a stop would now leave behind, and the ids needed to finish or clear that."""
     if run := current():
         unfinished.note(run.call.venture, run.call.key, left_behind, ids)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from heapq import nsmallest
 from itertools import pairwise
 from unicodedata import normalize
@@ -29,8 +30,14 @@ class Signature:
     """The smallest hashes of its pairs, which survive rewording, and of its longer runs, which few other texts have."""
 
 
+@dataclass(frozen=True)
+class _Sent:
+    at: datetime
+    sample: list[int]
+
+
 def is_post(text: str) -> bool:
-    """A few words are a login, a vote or a call to an API: they are expected to repeat, and nobody reads them."""
+    """False for a few words, which are a login, a vote or a call to an API: those are expected to repeat."""
     return len(text.split()) >= _SHORTEST_POST
 
 
@@ -47,14 +54,14 @@ def signature(text: str) -> Signature:
 
 
 def alike(one: list[int], other: list[int]) -> bool:
-    """Of two samples."""
+    """Whether two signatures' samples are of nearly the same text."""
     shared = set(one).intersection(other)
     either = sorted({*one, *other})[:_SAMPLE]
     return bool(either) and len(shared.intersection(either)) >= ALIKE * len(either)
 
 
 def remember(venture: Venture, channel: str, text: str, action_id: int) -> None:
-    """Once it has left. A channel is whatever should not get the same text twice, such as "mail" or a host."""
+    """Call it once the text is sent. A channel is whatever should not get the same text twice, such as a host."""
     mark, store = signature(text), venture.store
     with store.write():
         text_id = store.next_id("sent_texts")
@@ -69,9 +76,9 @@ def require_fresh(venture: Venture, channel: str, text: str) -> None:
         f"WHERE channel = ? AND key = ? ORDER BY text_id DESC LIMIT {_NEWEST_FOR_A_KEY}"
     )
     for key in mark.keys:
-        for row in venture.store.all(sql, channel, key):
-            if alike(mark.sample, row["sample"]):
+        for sent in venture.store.rows(_Sent, sql, channel, key):
+            if alike(mark.sample, sent.sample):
                 raise SolventError(
-                    f"This is a near-duplicate of what was already sent on {venture.local(row['at'])} ({channel}).",
+                    f"This is a near-duplicate of what was already sent on {venture.local(sent.at)} ({channel}).",
                     "Say something new that is written for this reader, or do something else.",
                 )

@@ -11,8 +11,9 @@ from solvent.core.secrets import REDACTED
 from solvent.memory import skills
 from solvent.memory.own_files import DEPENDENCIES
 from solvent.ops.openclaw.installation import LARGEST_FILE, Installation, dig
-from solvent.ops.openclaw.secret_filter import Redactor, holds_secrets
+from solvent.ops.openclaw.secret_filter import holds_secrets
 from solvent.sandbox import safe_files
+from solvent.screening.keys import Redactor
 
 _MISSION = {"IDENTITY.md": "Who you are", "SOUL.md": "Your character", "USER.md": "The owner", "AGENTS.md": "Rules"}
 _OPENING = "Carry on the work that you did under OpenClaw. Where the text below names its tools, use your own instead."

@@ -20,8 +20,9 @@ from solvent.ops.openclaw import installation
 from solvent.ops.openclaw.contents import Contents, skill_folders
 from solvent.ops.openclaw.installation import Installation, dig, items
 from solvent.ops.openclaw.jobs import Timetable, timetable
-from solvent.ops.openclaw.secret_filter import Redactor
+from solvent.ops.openclaw.secret_filter import redactor_for
 from solvent.sandbox import safe_files
+from solvent.screening.keys import Redactor
 
 _APIS = {
     "openai-completions": "openai-chat",
@@ -59,7 +60,7 @@ class Imported:
 def make_venture(source_folder: Path, root: Path, agent: str | None, local_zone: str) -> Imported:
     source = installation.find(source_folder, agent)
     _require_room(source, root.resolve())
-    contents = Contents(source, Redactor(source, skill_folders(source)))
+    contents = Contents(source, redactor_for(source, skill_folders(source)))
     times = timetable(source, local_zone)
     mission = contents.mission(times.checklist)
     contents.copy_memory()

@@ -1,4 +1,4 @@
-"""Keeps an installation's secrets out of what is imported: those that it stores, and anything shaped like one."""
+"""Finds the secrets that an installation stores, so that they can be kept out of what is imported."""
 
 import io
 import json
@@ -12,55 +12,23 @@ from typing import Any
 from dotenv import dotenv_values
 
 from solvent.core.errors import SolventError
-from solvent.core.secrets import REDACTED, Secrets
+from solvent.core.secrets import Secrets
 from solvent.ops.openclaw.installation import LARGEST_FILE, Installation, read_json, read_tables
 from solvent.sandbox import safe_files
-from solvent.screening.screen import keys_in
+from solvent.screening.keys import SHORTEST, Redactor
 
 _SECRET_FILES = (".env*", "*.env", "*.pem", "*.key", "*.p12", "id_rsa*", "id_ed25519*", "id_ecdsa*", ".netrc", ".npmrc")
 _SECRET_STORES = ("*credential*.json", "*secret*.json", "token.json", "tokens.json", "auth.json", "auth-*", "cookies.*")
 _SECRET_NAME = re.compile(r"(key|token|secret|pass(word|wd|phrase)?|authorization|cookie|^access|^refresh)$", re.I)
-_SHORTEST = 8
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,\\-]*?-----END [A-Z ]*-----")
-_WEB_TOKEN = re.compile(r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+")
-_REST_OF_KEY = re.compile(rb"(?:[\w+/=-]|\.(?=\w))*")
-_VALUE = r"[^\s\"'`<>$(){}\[\],;]"
-_LABELLED = re.compile(
-    # A label, then a value with a digit in it. Without the digit it is usually prose or a placeholder.
-    r"((?:(?:api[ _-]?key|access[ _-]?key|secret(?:[ _-]?key)?|token|password|passwd|passphrase)"
-    r"[\"'*`]{0,3}(?:[ \t]?[:=]|[ \t]is)|\bBearer)[ \t\"'*`]{0,5})"
-    rf"(?!https?:|[/~]|\w+\.\w+\()(?={_VALUE}{{0,200}}\d){_VALUE}{{{_SHORTEST},}}"
-    r"|(://[^\s/:@]{1,100}:)[^\s/@$<]+(?=@)",
-    re.IGNORECASE,
-)
 
 
-class Redactor:
-    def __init__(self, source: Installation, extra_folders: list[Path]) -> None:
-        self._known = Secrets(source.workspace / ".env", {})
-        for value in _stored_secrets(source, extra_folders):
-            # A reference to a variable, or its name, is not its value.
-            if len(value) >= _SHORTEST and not re.fullmatch(r"\$\{?\w+\}?|[A-Z]+(_[A-Z]+)+", value):
-                self._known.learn(value.removeprefix("Bearer "))
-
-    def text(self, text: str) -> str:
-        text = _WEB_TOKEN.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, self._known.scrub(text)))
-        text = _without_keys(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
-        return _LABELLED.sub(lambda found: (found[1] or found[2]) + REDACTED, text)
-
-    def file(self, data: bytes) -> bytes:
-        """Bytes that are not UTF-8 pass through as they are."""
-        return self.text(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-
-
-def _without_keys(data: bytes) -> bytes:
-    kept, end = [], 0
-    for found in sorted((found for found, _ in keys_in(data)), key=re.Match.start):
-        if found.start() >= end:
-            kept.append(data[end : found.start()])
-        rest = _REST_OF_KEY.match(data, found.end())
-        end = max(end, (rest or found).end())
-    return REDACTED.encode().join([*kept, data[end:]])
+def redactor_for(source: Installation, extra_folders: list[Path]) -> Redactor:
+    known = Secrets(source.workspace / ".env", {})
+    for value in _stored_secrets(source, extra_folders):
+        # A reference to a variable, or its name, is not its value.
+        if len(value) >= SHORTEST and not re.fullmatch(r"\$\{?\w+\}?|[A-Z]+(_[A-Z]+)+", value):
+            known.learn(value.removeprefix("Bearer "))
+    return Redactor(known)
 
 
 def holds_secrets(path: str) -> bool:
