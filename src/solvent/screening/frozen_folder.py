@@ -16,7 +16,7 @@ from solvent.memory import snapshots
 from solvent.memory.own_files import DEPENDENCIES
 from solvent.memory.snapshots import Files, Limits, Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import repeats, screen
+from solvent.screening import honesty, leaks, placeholders, repeats
 from solvent.store.venture import Venture
 
 LIMITS = Limits()
@@ -53,8 +53,8 @@ def freeze(venture: Venture, path: str, choose: Callable[[str, list[str]], Itera
     for name in names:
         if not name.isprintable() or "\\" in name:
             raise SolventError(f"The name {name!r} has a character that cannot be published.", "Rename the file.")
-        screen.require_no_secrets(venture, "A file's name", (prefix + name).encode())
-        screen.require_clean_file(venture, name, data := safe_files.read(workspace, prefix + name, LARGEST_FILE))
+        leaks.require_no_secrets(venture, "A file's name", (prefix + name).encode())
+        leaks.require_clean_file(venture, name, data := safe_files.read(workspace, prefix + name, LARGEST_FILE))
         screened[prefix + name] = sha256(data).hexdigest()
     manifest = snapshots.freeze(Files(venture.folder.files), workspace, screened, (), LIMITS)
     if {path: file["hash"] for path, file in manifest.items()} != screened:
@@ -81,10 +81,12 @@ def check(call: Call[Any], published: Manifest, is_read: Callable[[str], bool]) 
     venture, manifest = call.venture, of_call(call)
     for name in manifest:
         if call.request is not None:
-            screen.require_clean_file(venture, name, content(venture, manifest, name))
+            leaks.require_clean_file(venture, name, content(venture, manifest, name))
         elif is_read(name) and manifest[name] != published.get(name):
-            screen.require_no_placeholders(name, text := content(venture, manifest, name).decode(errors="replace"))
-            screen.require_honest(name, _words(text))
+            placeholders.require_no_placeholders(
+                name, text := content(venture, manifest, name).decode(errors="replace")
+            )
+            honesty.require_honest(name, _words(text))
 
 
 def require_distinct(call: Call[Any], front: str, others: Mapping[str, int]) -> None:

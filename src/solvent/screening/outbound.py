@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from uuid import uuid4
 
-from solvent.screening import screen
+from solvent.screening import honesty, placeholders
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -35,8 +35,8 @@ def media_type(name: str) -> str:
 def screened_prose(what: str, fields: Iterable[str]) -> str:
     """The fields that are sentences, as one text that has passed the checks for prose."""
     prose = "\n\n".join(text for text in fields if " " in text.strip() and not re.match(_GRAPHQL, text))
-    screen.require_no_placeholders(what, prose)
-    screen.require_honest(what, prose)
+    placeholders.require_no_placeholders(what, prose)
+    honesty.require_honest(what, prose)
     return prose
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from solvent.gate import waker
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Guard, Mounts, Section
 from solvent.store.venture import Venture
 from solvent.team import actions, brief_sections, folders
@@ -9,14 +10,13 @@ from solvent.team.board import task_wakes
 from solvent.team.events import TaskSubmitted
 from solvent.team.review import publish_guard, rounds
 from solvent.team.workers import leases
-from solvent.venture import wakes
 from solvent.venture.events import OwnerResumed
 
 
 def _tend(venture: Venture) -> None:
     rounds.advance(venture)
     task_wakes.report_stuck(venture)
-    wakes.forget_old_cut(venture)
+    waker.forget_old_cut(venture)
     if len(venture.settings.agents) > 1:
         folders.copy_submitted(venture)
 

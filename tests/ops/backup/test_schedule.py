@@ -10,7 +10,7 @@ import pyrage
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.gate import alerts
+from solvent.gate import alerts, lifecycle
 from solvent.gate.features import Chore
 from solvent.ops.backup import create, feature, scheduled
 from solvent.ops.backup.settings import BackupSettings
@@ -181,7 +181,7 @@ def test_a_nearly_full_disk_pauses_work_which_goes_on_when_there_is_room(lab, mo
 
 
 def test_room_on_the_disk_does_not_lift_another_pause(lab, monkeypatch):
-    life.pause(lab.launch().venture, "stalled", "It is going nowhere.")
+    lifecycle.pause(lab.launch().venture, "stalled", "It is going nowhere.")
     for room in (0, disk.ENOUGH):
         monkeypatch.setattr(disk, "free", lambda _, room=room: room)
         disk.watch(lab.venture)

@@ -24,7 +24,7 @@ from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import frozen_folder, outbound, screen
+from solvent.screening import frozen_folder, leaks, outbound
 from solvent.store.venture import Venture
 
 FRONT = "README.md"
@@ -90,7 +90,7 @@ class PushFiles(Action[PushArgs]):
             raise SolventError("A repository's name cannot end in .git.")
         if workflow := next((name for name in files if name.lower().startswith(".github/workflows/")), None):
             raise SolventError(f"{workflow} would run outside the sandbox, on the owner's account.", "Leave it out.")
-        screen.require_no_secrets(venture, "The message", call.args.message.encode())
+        leaks.require_no_secrets(venture, "The message", call.args.message.encode())
         frozen_folder.check(call, _before(call), lambda name: name.lower() == FRONT.lower())
         if last is None:
             others = {name: push.action for name, push in pushes.latest(venture).items()}

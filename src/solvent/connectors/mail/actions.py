@@ -25,7 +25,7 @@ from solvent.core.text import printable
 from solvent.core.validation import Args
 from solvent.gate import action_records, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
-from solvent.screening import repeats, screen
+from solvent.screening import honesty, leaks, placeholders, repeats
 from solvent.store.venture import Venture
 
 CHANNEL = "mail"
@@ -88,10 +88,10 @@ class Send(Action[SendArgs]):
     def check(self, call: _Call) -> None:
         venture, args, envelope = call.venture, call.args, _envelope(call)
         text = "\n\n".join([args.subject, args.body, *envelope.files])
-        screen.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
+        leaks.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
         theirs = threads.received(venture, envelope.answers).subject if envelope.answers else ""
-        screen.require_no_placeholders("The mail", text.replace(theirs, "", 1))  # such as "[Contact] A question"
-        screen.require_honest("The mail", text)
+        placeholders.require_no_placeholders("The mail", text.replace(theirs, "", 1))  # such as "[Contact] A question"
+        honesty.require_honest("The mail", text)
         self._require_wanted(call)
 
     def _require_wanted(self, call: _Call) -> None:
@@ -102,7 +102,7 @@ class Send(Action[SendArgs]):
         contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
         if order is not None:
             return
-        screen.require_fresh(venture, channel := _channel(venture, to), call.args.body)
+        repeats.require_fresh(venture, channel := _channel(venture, to), call.args.body)
         waiting = requests.pending(venture) + requests.in_state(venture, "approved") if call.request is None else []
         for request in waiting:
             other = request.action == self.name and request.fingerprint != self.fingerprint(call)
@@ -201,7 +201,7 @@ class Send(Action[SendArgs]):
         messages.add_sent(venture, mail)
         threads.ANSWERED.of(call.id).forget(venture)
         if call.args.order is None:
-            screen.remember(venture, _channel(venture, to), call.args.body, call.id)
+            repeats.remember(venture, _channel(venture, to), call.args.body, call.id)
         else:
             orders.mark_delivered(venture, call.args.order, call.id)
 
@@ -280,7 +280,7 @@ def _message(call: _Call, sender: str) -> bytes:
     venture, files = call.venture, attachments.thaw(call.venture, _envelope(call).files)
     if call.request is not None:  # the owner may have added a secret since they were frozen
         for path, data in files.items():
-            screen.require_clean_file(venture, f"The attachment {path}", data)
+            leaks.require_clean_file(venture, f"The attachment {path}", data)
     message_id = threads.message_id(venture, call.key)
     headers = {"To": _envelope(call).to, "Subject": call.args.subject, "Message-ID": message_id}
     if call.args.order is not None:

@@ -9,7 +9,7 @@ from solvent.connectors.mail.events import MailRecovered
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
 from solvent.gate import action_records
-from solvent.screening import screen
+from solvent.screening import repeats
 from solvent.store.facts import Fact
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -65,7 +65,7 @@ def _add_sent(venture: Venture, mail: LostMail) -> bool:
         if mail.payment:
             _note_delivered(venture, mail.payment, number)
         else:
-            screen.remember(venture, "mail", mail.body, number)
+            repeats.remember(venture, "mail", mail.body, number)
     return True
 
 

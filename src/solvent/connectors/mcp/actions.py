@@ -12,7 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, untrusted
 from solvent.core.validation import Args
 from solvent.gate.action import Action, Call, Failed, Receipt
-from solvent.screening import outbound, screen
+from solvent.screening import leaks, outbound
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 16_000
@@ -56,7 +56,7 @@ class UseTool(Action[ToolArgs]):
 
     def check(self, call: Call[ToolArgs]) -> None:
         arguments = call.args.model_dump()
-        screen.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
+        leaks.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
         outbound.screened_prose("An argument", outbound.strings(arguments))
         if problems := _problems(self._schema, arguments):
             raise SolventError(" ".join(problems), f"Usage: {self.signature()}")

@@ -13,7 +13,7 @@ from solvent.core.validation import Args
 from solvent.gate import catalogs
 from solvent.gate.action import Action, Call
 from solvent.gate.features import Check, Checks, Feature, Guard, Missing, MoreActions, declared_actions
-from solvent.screening import screen
+from solvent.screening import leaks
 from solvent.store.venture import Venture
 
 GROUP = "solvent.actions"
@@ -74,7 +74,7 @@ def _actions(venture: Venture) -> list[Action[Any]]:
 
 def _guard(action: Action[Any], call: Call[Any]) -> None:
     if any(action is plugin.action for plugin in installed()):
-        screen.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
+        leaks.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
 
 
 def _missing(venture: Venture) -> list[str]:

@@ -10,7 +10,7 @@ from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
 from solvent.gate.action import NotYet
 from solvent.gate.stop import Stopped, is_stopped
-from solvent.screening import screen
+from solvent.screening import leaks
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -61,7 +61,7 @@ def require_no_secrets(venture: Venture, what: str, text: str) -> None:
     """For an address or headers."""
     data = unquote(text).encode()
     known = venture.secrets.found_in(data)
-    screen.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))
+    leaks.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))
 
 
 def count_request(venture: Venture) -> None:

@@ -13,14 +13,14 @@ from solvent.core.settings.models import ModelSettings
 from solvent.gate import policy, requests
 from solvent.gate.events import AlertSent
 from solvent.models.prices import Tariff, tariff
-from solvent.owner import commands
+from solvent.owner import commands, timetable
 from solvent.rehearsal import isolation
 from solvent.rehearsal.isolation import Tables
 from solvent.rehearsal.services.model import Say, Seen, call
 from solvent.rehearsal.stage import Script, Stage
 from solvent.runtime import launch
 from solvent.shift import work
-from solvent.venture import shifts, timetable
+from solvent.venture import shifts
 from solvent.venture.shifts import Shift
 
 MISSION = "Sell a service that tidies suppliers' price lists."

@@ -19,7 +19,7 @@ from solvent.core.validation import Args
 from solvent.gate import gate, policy
 from solvent.gate.action import Action, Call, Caller, Receipt
 from solvent.gate.features import Check, Feature, Missing
-from solvent.screening import screen
+from solvent.screening import leaks
 from solvent.store.venture import Venture
 
 _TRIAL = "weather"
@@ -44,7 +44,7 @@ class Search(Action[SearchArgs]):
     has_effect = False
 
     def check(self, call: Call[SearchArgs]) -> None:
-        screen.require_no_secrets(call.venture, "The query", call.args.query.encode())
+        leaks.require_no_secrets(call.venture, "The query", call.args.query.encode())
 
     def hold(self, call: Call[SearchArgs], room: int) -> int:
         return call.venture.settings.convert(call.venture.settings.table(SearchSettings).usd, "USD")
