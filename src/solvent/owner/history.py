@@ -3,23 +3,41 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from solvent.books import funds, profit, sales_source
-from solvent.core import money
+from solvent.books.events import CeilingChanged
+from solvent.core.decoder import Money, decode
 from solvent.core.events import Event
 from solvent.gate import requests
+from solvent.gate.events import ActionSettled, ActionStarted, RequestEvent, RequestOpened
 from solvent.gate.features import Chore, Feature
+from solvent.models.events import ModelDown, ModelSettled, ModelStarted, ModelUp, ToolStarted
 from solvent.owner import word_filters
+from solvent.store.events import BodiesPruned, PersonErased
 from solvent.store.venture import Venture
-from solvent.venture import shifts, task_board
-
-if TYPE_CHECKING:
-    from solvent.owner.status import State
+from solvent.venture import life, shifts, task_board
+from solvent.venture.events import (
+    Closing,
+    Ended,
+    Launched,
+    OwnerResumed,
+    OwnerStopped,
+    Paused,
+    Revived,
+    ShiftEnded,
+    ShiftStarted,
+    VentureEvent,
+)
 
 TALLY_EVERY = 500
-_PHASES = {"launched": "live", "revived": "live", "paused": "paused", "closing": "closing", "ended": "ended"}
+_PHASES: dict[type, life.Phase] = {
+    Launched: "live",
+    Revived: "live",
+    Paused: "paused",
+    Closing: "closing",
+    Ended: "ended",
+}
 
 
 @dataclass(frozen=True)
@@ -48,9 +66,14 @@ class Work:
 @dataclass(frozen=True)
 class Scene:
     seq: int
-    state: "State"
+    state: life.State
     figures: Figures
     work: tuple[Work, ...]
+
+
+@dataclass(frozen=True)
+class _Posted:
+    postings: dict[str, Money] = field(default_factory=dict)
 
 
 @dataclass
@@ -63,50 +86,45 @@ class _Tally:
     shifts: dict[str, int] = field(default_factory=dict)
     tasks: dict[str, str] = field(default_factory=dict)
     models_down: list[str] = field(default_factory=list)
-    phase: str = "new"
+    phase: life.Phase | Literal["new"] = "new"
     stopped: bool = False
     ceiling: int | None = None
     """None until it is first edited."""
 
     def add(self, event: Event) -> None:
-        data = event.data
-        for account, amount in data.get("postings", {}).items():
-            self.balances[account] = self.balances.get(account, 0) + money.micros(Decimal(amount))
-        match event.kind.split(".", 1):
-            case ["model" | "action", "started"]:
-                self.holds[str(data["id"])] = money.micros(Decimal(data["held"]))
-            case ["model" | "action", "done" | "failed" | "unknown"]:
-                self.holds.pop(str(data["id"]), None)
-            case ["model", "down" | "up" as how]:
-                others = [model for model in self.models_down if model != data["model"]]
-                self.models_down = [*others, data["model"]] if how == "down" else others
-            case ["request", "opened"]:
-                self.requests.append(data["request"])
-            case ["request", "approved" | "rejected" | "closed"] if data["request"] in self.requests:
-                self.requests.remove(data["request"])
-            case ["shift", "started"] if event.shift:
-                self.shifts[data["agent"]] = event.shift
-            case ["shift", "ended"]:
-                self.shifts.pop(data["agent"], None)
-            case ["venture", how] if how in _PHASES:
-                self.phase = _PHASES[how]
-            case ["books", "ceiling"]:
-                self.ceiling = money.micros(Decimal(data["amount"]))
-            case ["owner", "stopped" | "resumed" as how]:
-                self.stopped = how == "stopped"
+        for account, amount in decode(_Posted, event.data).postings.items():
+            self.balances[account] = self.balances.get(account, 0) + amount
+        match event.payload:
+            case ModelStarted(id=number, held=held) | ActionStarted(id=number, held=held):
+                self.holds[str(number)] = held
+            case ModelSettled(id=number) | ActionSettled(id=number):
+                self.holds.pop(str(number), None)
+            case ModelDown(model=model) if model not in self.models_down:
+                self.models_down.append(model)
+            case ModelUp(model=model) if model in self.models_down:
+                self.models_down.remove(model)
+            case RequestOpened(request=number):
+                self.requests.append(number)
+            case RequestEvent(request=number) if number in self.requests:
+                self.requests.remove(number)
+            case ShiftStarted(agent=agent) if event.shift:
+                self.shifts[agent] = event.shift
+            case ShiftEnded(agent=agent):
+                self.shifts.pop(agent, None)
+            case VentureEvent() as change:
+                self.phase = _PHASES.get(type(change), self.phase)
+            case CeilingChanged(amount=amount):
+                self.ceiling = amount
+            case OwnerStopped() | OwnerResumed() as command:
+                self.stopped = isinstance(command, OwnerStopped)
 
     @property
-    def state(self) -> "State":
-        if self.stopped:
-            return "stopped"
-        if self.phase == "live":
-            return "working" if self.shifts else "model_down" if self.models_down else "idle"
-        if self.phase == "closing" and self.shifts:
-            return "working"
-        return "new" if self.phase == "new" else "paused" if self.phase == "paused" else "ended"
+    def state(self) -> life.State:
+        down = bool(self.models_down) and not self.shifts  # a shift that is under way has another model
+        return life.state_of(self.phase, stopped=self.stopped, working=bool(self.shifts), model_down=down)
 
 
-def now(venture: Venture, state: "State") -> Scene:
+def now(venture: Venture, state: life.State) -> Scene:
     with venture.store.read():
         position, earned, seq = funds.position(venture), profit.so_far(venture), venture.log.head()[0]
         pending = len(requests.pending(venture))
@@ -136,13 +154,11 @@ def _sales_are_known(venture: Venture, seq: int) -> bool:
 
 
 def _work(venture: Venture, seq: int, worked: dict[str, int], tasks: dict[int, str]) -> tuple[Work, ...]:
-    found = []
+    board, found = task_board.of(venture), []
     for agent in sorted({*worked, *tasks.values()}):
         shift = shifts.get(venture, worked[agent]) if agent in worked else None
-        calls = venture.log.events(before=seq + 1, shift=shift.id, kinds=["tool.started"], last=1) if shift else []
-        own = tuple(
-            filter(None, (task_board.of(venture).find(venture, it) for it in sorted(tasks) if tasks[it] == agent))
-        )
+        calls = venture.log.events(before=seq + 1, shift=shift.id, kinds=[ToolStarted], last=1) if shift else []
+        own = tuple(filter(None, (board.find(venture, task) for task in sorted(tasks) if tasks[task] == agent)))
         found.append(Work(agent, shift, next(iter(calls), None), own))
     return tuple(found)
 
@@ -150,8 +166,8 @@ def _work(venture: Venture, seq: int, worked: dict[str, int], tasks: dict[int, s
 def _tally_at(venture: Venture, seq: int) -> _Tally:
     """From the nearest tally that is kept. Those that it passes on the way are kept for next time."""
     store, board = venture.store, task_board.of(venture)
-    kept = store.one("SELECT * FROM tallies WHERE seq <= ? ORDER BY seq DESC LIMIT 1", seq)
-    done, tally = (kept["seq"], _Tally(**kept["tally"])) if kept else (0, _Tally())
+    kept = store.pairs(int, _Tally, "SELECT seq, tally FROM tallies WHERE seq <= ? ORDER BY seq DESC LIMIT 1", seq)
+    done, tally = next(iter(kept.items()), (0, _Tally()))
     while page := venture.log.events(after=done, before=seq + 1, first=TALLY_EVERY):
         for event in page:
             tally.add(event)
@@ -172,5 +188,5 @@ def last_by(venture: Venture, moment: datetime) -> int:
 
 FEATURE = Feature(
     Chore("tallies", timedelta(hours=12), catch_up),
-    Chore("sieves", timedelta(hours=12), word_filters.catch_up, ("owner.erased", "owner.pruned")),
+    Chore("sieves", timedelta(hours=12), word_filters.catch_up, (PersonErased, BodiesPruned)),
 )

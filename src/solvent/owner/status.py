@@ -17,14 +17,14 @@ from solvent.gate.alerts import Notice
 from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
 from solvent.models import health
-from solvent.owner import clock
+from solvent.owner import clock, timetable
 from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.venture import life, shifts, timetable, wakes
+from solvent.venture import life, shifts, wakes
+from solvent.venture.life import State
 from solvent.venture.shifts import Shift
 
-State = Literal["new", "idle", "working", "stopped", "paused", "model_down", "ended", "unknown"]
 AgentState = Literal["idle", "queued", "working", "interrupted", "external"]
 
 
@@ -176,22 +176,25 @@ def _agent_state(venture: Venture, shift: Shift | None) -> AgentState:
 def _state(venture: Venture, agents: tuple[AgentStatus, ...], *, stopped: bool, running: bool) -> tuple[State, str]:
     settings, now = venture.settings, life.current(venture)
     working = [agent.name for agent in agents if agent.state == "working"]
+    staff = settings.staff if settings.models and not stopped else ()
+    down = next(filter(None, (health.all_down(venture, health.next_model(venture, name)) for name in staff)), None)
+    phase: life.Phase | Literal["new"] = now.phase if venture.launched_at else "new"
+    state = life.state_of(phase, stopped=stopped, working=bool(working), model_down=bool(down))
     if stopped:
-        return "stopped", RESUME_BLOCKED.get(venture) or "You stopped it. `solvent resume` lifts the stop."
-    if venture.launched_at is None:
-        return "new", "Not launched. `solvent run` launches it; `solvent wake` works one shift."
-    if now.phase == "closing" and working:
-        return "working", f"The closing shift is under way. {now.reason}"
-    if now.phase == "closing":
-        return "ended", f"{now.after_ending} Its closing shift is still to come."
-    if now.phase != "live":
-        return ("paused", now.reason) if now.phase == "paused" else ("ended", now.after_ending)
-    for agent in settings.staff if settings.models else ():
-        if down := health.all_down(venture, health.next_model(venture, agent)):
-            return "model_down", down.reason
-    if working:
-        return "working", f"At work: {', '.join(working)}."
-    return "idle", _why_idle(venture, agents, running=running)
+        reason = RESUME_BLOCKED.get(venture) or "You stopped it. `solvent resume` lifts the stop."
+    elif phase == "new":
+        reason = "Not launched. `solvent run` launches it; `solvent wake` works one shift."
+    elif phase == "closing" and working:
+        reason = f"The closing shift is under way. {now.reason}"
+    elif phase == "closing":
+        reason = f"{now.after_ending} Its closing shift is still to come."
+    elif phase != "live":
+        reason = now.reason if phase == "paused" else now.after_ending
+    elif down:
+        reason = down.reason
+    else:
+        reason = f"At work: {', '.join(working)}." if working else _why_idle(venture, agents, running=running)
+    return state, reason
 
 
 def _why_idle(venture: Venture, agents: tuple[AgentStatus, ...], *, running: bool) -> str:

@@ -9,10 +9,9 @@ from fastapi.responses import JSONResponse
 
 from solvent.core import money
 from solvent.core.clock import stamp
-from solvent.owner import status
 from solvent.room import api, responses
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import life, shifts
 from solvent.venture.heartbeat import LAST_BEAT
 
 router = APIRouter(prefix="/api", tags=["monitoring"])
@@ -48,7 +47,7 @@ def _exposition(venture: Venture) -> bytes:
     units = {
         name: None if a is None else float(money.units(a)) for name, a in {**amounts, "profit": now.profit}.items()
     }
-    gauge("state", "1 for the state that it is in.", "state", {s: s == now.state for s in get_args(status.State)})
+    gauge("state", "1 for the state that it is in.", "state", {s: s == now.state for s in get_args(life.State)})
     gauge("money", "In the venture's currency.", "kind", units)
     gauge("waiting", "For the owner.", "kind", {"requests": now.pending_requests, "notices": len(now.notices)})
     gauge("stagnation", "From 0 to 3.", "agent", {agent.name: agent.stagnation for agent in now.agents})

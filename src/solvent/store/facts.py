@@ -1,12 +1,17 @@
 """Small values that need no table of their own, such as a cursor or a time."""
 
+import re
+from collections.abc import Collection
 from copy import copy
+from datetime import datetime
 from typing import Generic, Protocol, Self, TypeVar, get_args
 
+from solvent.core.clock import stamp
 from solvent.core.decoder import decode
 from solvent.store.database import Store
 
 T = TypeVar("T")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+\+00:00")
 
 
 class HasStore(Protocol):
@@ -39,3 +44,16 @@ class Fact(Generic[T]):
 
     def forget(self, venture: HasStore) -> None:
         venture.store.forget(self.key)
+
+
+def cap_times(venture: HasStore, latest: datetime, *, other_than: Collection[str]) -> None:
+    """Replaces every later time by `latest`, in all facts but those with these keys."""
+    for key in set(venture.store.column(str, "SELECT key FROM state")).difference(other_than):
+        if (capped := _capped(value := venture.store.get(key), stamp(latest))) != value:
+            venture.store.put(key, capped)
+
+
+def _capped(value: object, latest: str) -> object:
+    if isinstance(value, dict):
+        return {key: _capped(item, latest) for key, item in value.items()}
+    return min(value, latest) if isinstance(value, str) and _STAMP.fullmatch(value) else value

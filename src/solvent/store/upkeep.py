@@ -1,4 +1,4 @@
-"""What a package does when the owner erases a person, prunes, restores a backup or rolls the workspace back.
+"""What a package does when the owner erases a person, prunes, restores a backup, rolls back or resets the clock.
 
 It lists these parts as `FEATURE` in its `upkeep.py`. They are asked for even while it is switched off.
 """
@@ -6,6 +6,8 @@ It lists these parts as `FEATURE` in its `upkeep.py`. They are asked for even wh
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import NamedTuple, Protocol
 
 from solvent.core.events import Event
@@ -128,3 +130,15 @@ class OnRestore(Upkeep):
 
 class KeptOnRollback(Upkeep, Hook[Callable[[Venture], AbstractContextManager[Callable[[str], bool]]]]):
     """Entered while the workspace is rolled back. Yields a test for the paths that came from outside, and so stay."""
+
+
+@dataclass(frozen=True)
+class OnClockSetBack(Upkeep):
+    """Brings records back to the present, once the machine's clock has been put right."""
+
+    move: Callable[[Venture, timedelta], None] = lambda venture, step: None
+    """Given how far the clock went back. It runs first, so it can still see what began while the clock was ahead."""
+    past: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By table, the columns that say when something happened. A later time than now becomes now."""
+    keeps: Sequence[str] = ()
+    """The keys of its facts that only `move` may change. In any other fact, a later time than now becomes now."""

@@ -1,6 +1,6 @@
 """Submitted files outlast an erasure, and no worker's lease outlasts a restore."""
 
-from solvent.store.upkeep import OnErase, OnRestore
+from solvent.store.upkeep import OnClockSetBack, OnErase, OnRestore
 from solvent.store.venture import Venture
 from solvent.team.board import tasks
 from solvent.team.review import submissions
@@ -18,4 +18,4 @@ class Restore(OnRestore):
         leases.expire(venture)
 
 
-FEATURE = [Erase(), Restore()]
+FEATURE = [Erase(), Restore(), OnClockSetBack(tasks.set_back, past={"submissions": ["changed_at"]})]

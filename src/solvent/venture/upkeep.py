@@ -1,5 +1,5 @@
-"""What `erase` must know of the agents' table."""
+"""What `erase` and a reset of the clock must know of agents and shifts."""
 
-from solvent.store.upkeep import OnErase
+from solvent.store.upkeep import OnClockSetBack, OnErase
 
-FEATURE = [OnErase(impersonal=["agents"])]
+FEATURE = [OnErase(impersonal=["agents"]), OnClockSetBack(past={"shifts": ["queued_at", "started_at", "ended_at"]})]

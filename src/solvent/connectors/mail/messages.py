@@ -152,9 +152,3 @@ def blank(venture: Venture, mail: Sent | Received) -> None:
         venture.store.update("mail_sent", mail.id, subject=ERASED)
     else:
         venture.store.update("mail_received", mail.id, subject=ERASED, message_id=ERASED, path=None)
-
-
-def move_back(venture: Venture) -> None:
-    """After the clock was set back, no mail lies in the future."""
-    for table in ("mail_sent", "mail_received"):
-        venture.store.run(f"UPDATE {table} SET at = ? WHERE at > ?", venture.now(), venture.now())

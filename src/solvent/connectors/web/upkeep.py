@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from solvent.connectors.web import kept_pages
-from solvent.store.upkeep import OnPrune
+from solvent.store.upkeep import OnClockSetBack, OnPrune
 from solvent.store.venture import Venture
 
 
@@ -13,4 +13,4 @@ class Prune(OnPrune):
         return [(body, fetched_at >= stale) for body, fetched_at in kept_pages.bodies(venture).items()]
 
 
-FEATURE = [Prune()]
+FEATURE = [Prune(), OnClockSetBack(past={"pages": ["fetched_at"]})]

@@ -1,7 +1,7 @@
 """A mission's reports are never pruned."""
 
 from solvent.research.missions import record
-from solvent.store.upkeep import OnPrune
+from solvent.store.upkeep import OnClockSetBack, OnPrune
 from solvent.store.venture import Venture
 
 
@@ -10,4 +10,4 @@ class Prune(OnPrune):
         return [(body, True) for body in record.report_bodies(venture)]
 
 
-FEATURE = [Prune()]
+FEATURE = [Prune(), OnClockSetBack(record.set_back, keeps=[record.MISSION.key])]

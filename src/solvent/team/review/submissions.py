@@ -106,11 +106,6 @@ def withdraw(venture: Venture, task_id: int) -> list[int]:
     return [request for request in venture.store.column(int, sql, task_id) if request]
 
 
-def set_back(venture: Venture) -> None:
-    """After the clock was set back."""
-    venture.store.run("UPDATE submissions SET changed_at = ? WHERE changed_at > ?", venture.now(), venture.now())
-
-
 def read(venture: Venture, task_id: int, path: str) -> bytes:
     """One file, as it was last handed in."""
     for submission in of_task(venture, tasks.get(venture, task_id).id)[-1:]:
