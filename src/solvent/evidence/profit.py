@@ -17,7 +17,7 @@ from solvent.books import (
     reversals,
     sales_source,
 )
-from solvent.books.events import OrderDelivered, OrderPlaced
+from solvent.books.events import BooksEvent, OrderDelivered, OrderEvent, OrderPlaced
 from solvent.core.clock import span
 from solvent.core.text import count, line, untrusted
 from solvent.gate import alerts, news
@@ -123,6 +123,6 @@ def _faults(venture: Venture) -> Iterator[str]:
 FEATURE = Feature(
     Section("Orders", _orders, 2000),
     Section("Earnings", _earnings, 700),
-    Chore("earnings", timedelta(hours=1), review, ("books.", "order.", "stripe.")),
+    Chore("earnings", timedelta(hours=1), review, (BooksEvent, OrderEvent)),
     Faults(_faults),
 )

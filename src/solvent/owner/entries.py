@@ -1,19 +1,23 @@
-"""What follows from any entry of the owner's: an overdraft is confirmed first, and a correction undoes its harm."""
+"""The owner's entries in the books. One that overdraws needs confirming, and a correction can revive the venture."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from solvent.books import accounts, capital, flags, funds, ledger, reversals, statement_import
 from solvent.books.events import BalanceConfirmed
-from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
+from solvent.core.features import Hook
 from solvent.evidence.profit import review
 from solvent.gate import alerts, news, stop
 from solvent.owner import restore_check, stop_and_resume
 from solvent.store.venture import Venture
 from solvent.venture import life
+
+
+class AfterRevival(Hook[Callable[[Venture], None]]):
+    """Runs, outside any transaction, when an entry has brought a paused or ended venture back to life."""
 
 
 class Overdraws(SolventError):
@@ -68,12 +72,8 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
 
 
 def put_back_links(venture: Venture) -> None:
-    """After an entry that revived the venture, outside any transaction. `run` does it too, until it works."""
-    if venture.settings.find(StripeSettings) and not venture.is_record:
-        from solvent.connectors.stripe import reopened_links
-
-        with alerts.watching(venture, f"chore:{reopened_links.CHORE}", "Putting the payment links back"):
-            reopened_links.put_back(venture)
+    for hook in () if venture.is_record else venture.parts(AfterRevival):
+        hook.run(venture)
 
 
 def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:

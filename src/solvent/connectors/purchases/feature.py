@@ -31,6 +31,7 @@ class PurchaseArgs(Args):
 
 class RequestPurchase(LocalAction[PurchaseArgs]):
     name = "request.purchase"
+    title = "A purchase"
     summary = "Ask the owner to buy something, such as a domain."
     args = PurchaseArgs
     policy: Policy = "ask"

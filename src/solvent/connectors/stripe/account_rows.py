@@ -55,7 +55,8 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     if dedicated:
         sold = {row.origin for row in found.rows if row.kind == "sale"}
         found.rows = [
-            replace(row, kind="outside") if _is_older(venture, stripe, row, sold) else row for row in found.rows
+            replace(row, kind="outside") if _undoes_earlier_sale(venture, stripe, row, sold) else row
+            for row in found.rows
         ]
     else:
         paying = {api.id_of(checkout.get("payment_intent")) for checkout in found.checkouts}
@@ -100,7 +101,7 @@ def _checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool,
 
 
 def _trace(venture: Venture, stripe: Stripe, found: Found) -> None:
-    """Gives each sale, refund and dispute its payment, at one read apiece and only once."""
+    """Finds the payment of each sale, refund and dispute. That takes one request each, the first time only."""
     payments: dict[str, str] = {}
 
     def known(origin: str) -> str | None:
@@ -132,7 +133,7 @@ def _cause(stripe: Stripe, kind: Kind, origin: str) -> Json | None:
         return None
 
 
-def _is_older(venture: Venture, stripe: Stripe, row: Movement, sold: set[str | None]) -> bool:
+def _undoes_earlier_sale(venture: Venture, stripe: Stripe, row: Movement, sold: set[str | None]) -> bool:
     """Whether it takes back a sale from before launch, which was never the venture's. If unsure, it does not."""
     if row.kind not in ("refund", "dispute") or not (row.origin and venture.launched_at):
         return False

@@ -1,13 +1,14 @@
 """Making and removing payment links, and refunds. Payouts, transfers and subscriptions are not actions."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.stripe import api, links
+from solvent.connectors.stripe import api, links, takedowns
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
@@ -35,13 +36,18 @@ def missing_for_links(venture: Venture) -> list[str]:
     return key_missing(venture) + ([] if api.in_test_mode(venture) else seller)
 
 
+def _seller(venture: Venture) -> str:
+    seller = venture.settings.seller
+    return ", ".join(filter(None, (seller.name, seller.address, seller.email)))
+
+
 def _account(venture: Venture) -> dict[str, str]:
     mode = "test: no real money moves" if api.in_test_mode(venture) else "live"
     return {"Stripe mode": mode, **outbound.key_term(venture, "Stripe key", venture.settings.table(StripeSettings).key)}
 
 
 def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Json:
-    """Goes on from what a stop left, which may be older than Stripe's memory of the key."""
+    """Reuses the product or price of a stopped attempt, whose idempotency key Stripe may have forgotten."""
     made, left = writes.made(), "a product at Stripe with no link, which nobody can buy"
     product_id = made.get("product") or stripe.post("products", f"{key}-product", **product)["id"]
     writes.leaves(left, product=product_id)
@@ -52,7 +58,7 @@ def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **produ
 
 
 def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Json | None:
-    """By metadata, since Stripe forgets an idempotency key after a day."""
+    """Finds what this call made by its metadata, since Stripe forgets an idempotency key after a day."""
     ours = (made for made in stripe.each(path, **query) if (made.get("metadata") or {}).get("solvent_key") == call.key)
     return next(ours, None)
 
@@ -70,6 +76,7 @@ class LinkArgs(Args):
 
 class MakeLink(Action[LinkArgs]):
     name = "pay.link"
+    title = "Make a payment link"
     summary = "Make a payment link. A payment wakes you, as an order."
     args = LinkArgs
     resumable = True
@@ -85,7 +92,7 @@ class MakeLink(Action[LinkArgs]):
         screen.require_honest("The link", shown)
         offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
         for link in links.active(venture):
-            if (link.name.casefold(), link.amount, link.live) == offer:
+            if (*link.offer, link.live) == offer:
                 raise SolventError(f"That is link {link.id} already: {link.url}", "Use it, or deactivate it first.")
 
     def missing(self, call: Call[LinkArgs]) -> list[str]:
@@ -101,9 +108,7 @@ class MakeLink(Action[LinkArgs]):
         return {f"link named {call.args.name.casefold()}", f"link for {money.micros(call.args.amount)}"}
 
     def terms(self, call: Call[LinkArgs]) -> Mapping[str, str]:
-        seller = call.venture.settings.seller
-        sold_by = ", ".join(filter(None, (seller.name, seller.address, seller.email)))
-        return {"Sold by": sold_by or "(nobody is named)", **_account(call.venture)}
+        return {"Sold by": _seller(call.venture) or "(nobody is named)", **_account(call.venture)}
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
@@ -115,14 +120,13 @@ class MakeLink(Action[LinkArgs]):
         return "\n".join([offer, *warnings, args.description])
 
     def run(self, call: Call[LinkArgs]) -> Receipt:
-        args, settings = call.args, call.venture.settings
-        seller = ", ".join(filter(None, (settings.seller.name, settings.seller.address, settings.seller.email)))
+        args, seller = call.args, _seller(call.venture)
         terms = f"Made by an AI agent, and delivered by email within {args.delivery_hours} hours."
         description = " ".join(filter(None, (args.description, terms, seller and f"Sold by {seller}.")))
         with Stripe(call.venture) as stripe:
             try:
                 live = stripe.is_live()
-                currency = settings.venture.currency
+                currency = call.venture.settings.venture.currency
                 price = make_price(stripe, call.key, currency, args.amount, name=args.name, description=description)
             except Failed:
                 raise
@@ -192,7 +196,7 @@ class Deactivate(Action[DeactivateArgs]):
 
     def run(self, call: Call[DeactivateArgs]) -> Receipt:
         with Stripe(call.venture) as stripe:
-            links.switch_off(stripe, links.get(call.venture, call.args.link))
+            takedowns.switch_off(stripe, links.get(call.venture, call.args.link))
         return Receipt(f"Link {call.args.link} is down.")
 
     def record(self, call: Call[DeactivateArgs], receipt: Receipt) -> None:
@@ -207,29 +211,36 @@ class RefundArgs(Args):
     """In the order's currency. Default: all that has not been refunded."""
 
 
+@dataclass(frozen=True)
+class RefundTerms:
+    amount: int
+    """Micros of the order's currency."""
+
+
 class Refund(Action[RefundArgs]):
     name = "pay.refund"
+    title = "Refund an order"
     summary = "Ask the owner to refund an order."
     args = RefundArgs
     always_asks = True
     common = False
 
-    def freeze(self, call: Call[RefundArgs]) -> Mapping[str, Any]:
+    def freeze(self, call: Call[RefundArgs]) -> RefundTerms:
         order = orders.get(call.venture, call.args.order)
-        return {"amount": money.micros(call.args.amount) if call.args.amount else order.amount - order.refunded}
+        return RefundTerms(money.micros(call.args.amount) if call.args.amount else order.amount - order.refunded)
 
     def about(self, call: Call[RefundArgs]) -> set[str]:
         return {f"refund of order {call.args.order}"}
 
     def amount(self, call: Call[RefundArgs]) -> int:
         currency = orders.get(call.venture, call.args.order).currency
-        return call.venture.settings.convert(money.units(call.frozen["amount"]), currency)
+        return call.venture.settings.convert(money.units(call.frozen_as(RefundTerms).amount), currency)
 
     def check(self, call: Call[RefundArgs]) -> None:
         order = orders.get(call.venture, call.args.order)
-        api.minor(money.units(call.frozen["amount"]), order.currency)
+        api.minor(money.units(call.frozen_as(RefundTerms).amount), order.currency)
         left = order.amount - order.refunded
-        if not 0 < call.frozen["amount"] <= left:
+        if not 0 < call.frozen_as(RefundTerms).amount <= left:
             raise SolventError(f"Order {order.id} has {money.show(max(left, 0), order.currency)} left to refund.")
 
     def missing(self, call: Call[RefundArgs]) -> list[str]:
@@ -240,12 +251,15 @@ class Refund(Action[RefundArgs]):
 
     def card(self, call: Call[RefundArgs]) -> str:
         order = orders.get(call.venture, call.args.order)
-        amount, state = money.show(call.frozen["amount"], order.currency), "" if order.delivered_at else "not "
+        amount, state = (
+            money.show(call.frozen_as(RefundTerms).amount, order.currency),
+            "" if order.delivered_at else "not ",
+        )
         return f"Refund {amount} of order {order.id} ({order.price}, {state}delivered).\n{call.args.reason}"
 
     def run(self, call: Call[RefundArgs]) -> Receipt:
         order = orders.get(call.venture, call.args.order)
-        amount = api.minor(money.units(call.frozen["amount"]), order.currency)
+        amount = api.minor(money.units(call.frozen_as(RefundTerms).amount), order.currency)
         with Stripe(call.venture) as stripe:
             metadata = {"solvent_key": call.key}
             made = stripe.post("refunds", call.key, payment_intent=order.payment, amount=amount, metadata=metadata)
@@ -260,7 +274,7 @@ class Refund(Action[RefundArgs]):
 
     def record(self, call: Call[RefundArgs], receipt: Receipt) -> None:
         if refund := receipt.data.get("refund"):
-            orders.note_refund(call.venture, call.args.order, refund, call.frozen["amount"])
+            orders.note_refund(call.venture, call.args.order, refund, call.frozen_as(RefundTerms).amount)
 
     def _receipt(self, made: Json) -> Receipt | Literal["absent"]:
         if made.get("status") in ("failed", "canceled"):

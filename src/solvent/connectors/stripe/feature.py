@@ -5,12 +5,14 @@ from datetime import timedelta
 from decimal import Decimal
 from uuid import uuid4
 
-from solvent.connectors.stripe import actions, api, dashboard, links, reopened_links, sync
+from solvent.connectors.stripe import actions, api, links, sync, takedowns
 from solvent.connectors.stripe.api import Stripe
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate.features import AfterShift, Check, Checks, Chore, Feature, Missing, Reconcile, Section
+from solvent.owner.entries import AfterRevival
 from solvent.store.venture import Venture
+from solvent.venture.events import OwnerResumed, VentureEvent
 
 MOST_LINKS_SHOWN = 5
 
@@ -60,8 +62,8 @@ def _reconcile(venture: Venture) -> list[str]:
         lost = links.adopt_lost(venture, stripe)
     found = sync.sync(venture, from_launch=True)
     news = f"{count(lost, 'link')}, {count(found.orders, 'order')} and {count(found.booked, 'row')}"
-    doubt = " Those orders may have been delivered already: see `solvent orders`." if found.orders else ""
-    return [f"Stripe had {news} that the books did not.{doubt}"]
+    warning = " Those orders may have been delivered already: see `solvent orders`." if found.orders else ""
+    return [f"Stripe had {news} that the books did not.{warning}"]
 
 
 FEATURE = Feature(
@@ -71,12 +73,14 @@ FEATURE = Feature(
     actions.Refund(),
     Section("Payment links", _links, 1000),
     Chore("stripe", timedelta(minutes=15), sync.poll),
-    Chore("stripe links", dashboard.EVERY, dashboard.notice_deactivated),
-    Chore("payment links", timedelta(hours=1), links.take_down_if_idle, ("venture.",)),
+    # Rarely, since reading the payments takes most of Stripe's allowance.
+    Chore("stripe links", timedelta(hours=6), takedowns.notice_deactivated),
+    Chore("payment links", timedelta(hours=1), takedowns.take_down_if_idle, (VentureEvent,)),
     Chore(
-        reopened_links.CHORE, timedelta(hours=1), reopened_links.put_back, ("venture.", "owner.resumed"), with_wake=True
+        takedowns.PUT_BACK_CHORE, timedelta(hours=1), takedowns.put_back, (VentureEvent, OwnerResumed), with_wake=True
     ),
-    AfterShift(lambda venture, _: links.take_down_if_idle(venture)),  # `wake` may have ended the venture
+    AfterRevival(takedowns.put_back_now),
+    AfterShift(lambda venture, _: takedowns.take_down_if_idle(venture)),  # `wake` may have ended the venture
     Missing(actions.missing_for_links),
     Checks(_checks),
     Reconcile(_reconcile),

@@ -1,22 +1,18 @@
-"""The venture's payment links, and taking them down."""
+"""The venture's payment links, as Solvent records them."""
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from difflib import SequenceMatcher
-from uuid import uuid4
 
-from solvent.connectors.stripe.api import Json, Stripe, mode_of
+from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.events import LinkDeactivated, LinkReactivated
-from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER, SOLVENT
-from solvent.core.text import count, line
-from solvent.gate import alerts, news, public
-from solvent.store import gaps
+from solvent.core.events import OWNER
+from solvent.core.text import line
+from solvent.gate import news, public
 from solvent.store.venture import Venture
-from solvent.venture import life
 
 DELIVERY_HOURS = 24
 LIKE_NAMES = 0.75
@@ -133,14 +129,6 @@ def adopt_lost(venture: Venture, stripe: Stripe) -> int:
     return len(every(venture)) - before
 
 
-def switch_off(stripe: Stripe, link: Link) -> None:
-    if mode_of(stripe.key) is False and link.live:
-        raise SolventError(f"Link {link.id} is live, and the key is a test key.", "Put the live key back.")
-    # A live key cannot reach a test link, which can take no money.
-    if link.live or not mode_of(stripe.key):
-        stripe.post(f"payment_links/{link.key}", uuid4().hex, active=False)
-
-
 def note_off(venture: Venture, link: Link, by: str) -> None:
     with venture.store.write():
         was_up = venture.store.value("UPDATE links SET active = 0 WHERE id = ? AND active = 1 RETURNING id", link.id)
@@ -155,36 +143,3 @@ def note_back_on(venture: Venture, link: Link) -> None:
             _note_public(venture, link.id)
             venture.log.append(LinkReactivated(link=link.id))
             news.post(venture, venture.settings.lead, f"Payment link {link.id} ({link.url}) is up again.")
-
-
-def take_down(venture: Venture, these: list[Link], by: str) -> None:
-    """Tries every one, so that a link which cannot come down does not keep the others up."""
-    troubles = []
-    with Stripe(venture) as stripe:
-        for link in these:
-            try:
-                switch_off(stripe, link)
-            except SolventError as error:
-                troubles.append(f"Link {link.id} is still up. {error}")
-                continue
-            note_off(venture, link, by)
-            news.post(venture, venture.settings.lead, f"Payment link {link.id} ({link.url}) was deactivated.", by=by)
-    if troubles:
-        raise SolventError(" ".join(troubles))
-
-
-def take_down_if_idle(venture: Venture) -> None:
-    """Nobody should pay for what no agent will deliver."""
-    now = life.current(venture)
-    stop = venture.store.get("stopped")
-    if (now.phase == "live" and not stop) or not (up := active(venture)):
-        return
-    long_ago = gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
-    if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
-        take_down(venture, up, SOLVENT)
-        alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")
-    elif stop and (stopped := venture.log.event(stop)) and stopped.at <= long_ago:
-        venture.store.put(life.CALLED_OFF, venture.store.get(life.CALLED_OFF, stop))
-        take_down(venture, up, SOLVENT)
-        text = f"{count(len(up), 'payment link')} came down: the venture is stopped. Resuming undoes that."
-        alerts.send(venture, "links", text)

@@ -15,6 +15,7 @@ from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
 from solvent.core.text import line, untrusted
+from solvent.evidence.profit import review
 from solvent.gate import alerts, news
 from solvent.gate.workers import stop_in_force
 from solvent.store.database import StoreError
@@ -37,7 +38,7 @@ def poll(venture: Venture) -> None:
 
 def attempt(venture: Venture) -> None:
     """A failure shows at once as UNKNOWN, but the owner is alerted only to one that lasts."""
-    last = LAST_READING.get(venture)
+    last, was_unknown = LAST_READING.get(venture), sales_source.why_sales_unknown(venture)
     try:
         sync(venture)
     except StoreError:
@@ -45,6 +46,9 @@ def attempt(venture: Venture) -> None:
     except SolventError as error:
         if last.read_at is None or venture.now() - last.read_at >= ALERT_AFTER:
             alerts.notice(venture, "stripe", f"Stripe cannot be read, so sales and profit are UNKNOWN. {error}")
+    else:
+        if was_unknown:  # a flag may be due, though nothing new was booked
+            review(venture)
 
 
 def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
@@ -72,13 +76,13 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
     if venture.launched_at is None:
         found = account_rows.Found()
     with venture.store.write():
-        placed = [order for checkout in found.checkouts if (order := _place(venture, checkout, found, live=live))]
+        placed = [order for checkout in found.checkouts if (order := _place_order(venture, checkout, found, live=live))]
         booked = [row for row in found.rows if live and movements.book(venture, row)]
         if settings.dedicated and not found.orders_error:
             bare = [checkout for row in booked if (checkout := _as_checkout(row, found))]
-            placed += [order for checkout in bare if (order := _place(venture, checkout, found, live=live))]
+            placed += [order for checkout in bare if (order := _place_order(venture, checkout, found, live=live))]
         for row in found.rows:
-            _note_reversal(venture, row, found)
+            _note_refund(venture, row, found)
         _tell(venture, placed, booked)
         if any(row.kind == "payout" for row in booked):
             statement_import.match(venture)
@@ -135,7 +139,7 @@ def _as_checkout(row: Movement, found: account_rows.Found) -> Json | None:
     }
 
 
-def _place(venture: Venture, checkout: Json, found: account_rows.Found, *, live: bool) -> orders.Order | None:
+def _place_order(venture: Venture, checkout: Json, found: account_rows.Found, *, live: bool) -> orders.Order | None:
     payment = api.id_of(checkout.get("payment_intent")) or checkout["id"]
     if checkout.get("payment_status") != "paid" or orders.of_payment(venture, payment):
         return None
@@ -158,7 +162,7 @@ def _place(venture: Venture, checkout: Json, found: account_rows.Found, *, live:
     )
 
 
-def _note_reversal(venture: Venture, row: Movement, found: account_rows.Found) -> None:
+def _note_refund(venture: Venture, row: Movement, found: account_rows.Found) -> None:
     failed = row.kind == "sale" and row.amount < 0
     if not (failed or row.kind in ("refund", "dispute")):
         return

@@ -1,0 +1,104 @@
+"""Taking payment links down and putting them back, and noticing those that were taken down at Stripe itself."""
+
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from solvent.connectors.stripe import links
+from solvent.connectors.stripe.api import Stripe, mode_of
+from solvent.connectors.stripe.events import LinkDeactivated
+from solvent.connectors.stripe.settings import StripeSettings
+from solvent.core.errors import SolventError
+from solvent.core.events import OWNER, SOLVENT
+from solvent.core.text import count
+from solvent.gate import alerts, news, workers
+from solvent.store import gaps
+from solvent.store.venture import Venture
+from solvent.venture import life
+
+PUT_BACK_CHORE = "reopening links"
+
+
+def switch_off(stripe: Stripe, link: links.Link) -> None:
+    if mode_of(stripe.key) is False and link.live:
+        raise SolventError(f"Link {link.id} is live, and the key is a test key.", "Put the live key back.")
+    # A live key cannot reach a test link, which can take no money.
+    if link.live or not mode_of(stripe.key):
+        stripe.post(f"payment_links/{link.key}", uuid4().hex, active=False)
+
+
+def take_down(venture: Venture, these: list[links.Link], by: str) -> None:
+    """Tries every one, so that a link which cannot come down does not keep the others up."""
+    troubles = []
+    with Stripe(venture) as stripe:
+        for link in these:
+            try:
+                switch_off(stripe, link)
+            except SolventError as error:
+                troubles.append(f"Link {link.id} is still up. {error}")
+                continue
+            links.note_off(venture, link, by)
+            news.post(venture, venture.settings.lead, f"Payment link {link.id} ({link.url}) was deactivated.", by=by)
+    if troubles:
+        raise SolventError(" ".join(troubles))
+
+
+def take_down_if_idle(venture: Venture) -> None:
+    """After an ending, or a long pause or stop, since nobody should pay for what no agent will deliver."""
+    now = life.current(venture)
+    stop = workers.STOPPED.get(venture)
+    if (now.phase == "live" and not stop) or not (up := links.active(venture)):
+        return
+    long_ago = gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
+    if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
+        take_down(venture, up, SOLVENT)
+        alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")
+    elif stop and (stopped := venture.log.event(stop)) and stopped.at <= long_ago:
+        life.CALLED_OFF_SINCE.put(venture, life.CALLED_OFF_SINCE.get(venture) or stop)
+        take_down(venture, up, SOLVENT)
+        text = f"{count(len(up), 'payment link')} came down: the venture is stopped. Resuming undoes that."
+        alerts.send(venture, "links", text)
+
+
+def put_back(venture: Venture) -> None:
+    """Those that `take_down_if_idle` took down, once the venture is live and not stopped. It is safe to repeat."""
+    since = life.CALLED_OFF_SINCE.get(venture)
+    if since is None or workers.stop_in_force(venture) or life.current(venture).phase != "live":
+        return
+    taken_down = venture.log.scan(after=since, kinds=[LinkDeactivated])
+    taken_by = {LinkDeactivated.of(event).link: event.actor for event in taken_down}
+    offered = {link.offer for link in links.active(venture)}
+    for link in (links.get(venture, number) for number, by in taken_by.items() if by == SOLVENT):
+        if link.offer in offered:
+            continue
+        with Stripe(venture) as stripe:
+            if link.live != stripe.is_live():
+                continue
+            if workers.stop_in_force(venture):
+                return
+            stripe.post(f"payment_links/{link.key}", uuid4().hex, active=True)
+        links.note_back_on(venture, link)
+    life.CALLED_OFF_SINCE.forget(venture)
+
+
+def put_back_now(venture: Venture) -> None:
+    """For a command that revived the venture. If it fails, the chore tries again."""
+    with alerts.watching(venture, f"chore:{PUT_BACK_CHORE}", "Putting the payment links back"):
+        put_back(venture)
+
+
+def notice_deactivated(venture: Venture) -> None:
+    """So that no agent goes on sending buyers to a link that was deactivated in Stripe's Dashboard."""
+    if not (up := links.active(venture)):
+        return
+    try:
+        with Stripe(venture) as stripe:
+            off = {made["id"] for made in stripe.each("payment_links", active="false") if made.get("active") is False}
+    except SolventError:  # the reading of payments tells the owner of a Stripe that cannot be read
+        return
+    for link in up:
+        with venture.store.write():
+            if link.key in off and links.get(venture, link.id).active:
+                links.note_off(venture, link, OWNER)
+                text = f"Payment link {link.id} ({link.url}) was deactivated at Stripe, so nobody can pay through it."
+                news.post(venture, venture.settings.lead, text)
+                alerts.send(venture, "links", text)
