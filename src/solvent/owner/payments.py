@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from solvent.books import orders
 from solvent.books.orders import Order
-from solvent.connectors.stripe import links
+from solvent.connectors.stripe import links, takedowns
 from solvent.connectors.stripe.links import Link
 from solvent.core import money
 from solvent.core.events import OWNER
@@ -55,4 +55,4 @@ def link_json(link: Link) -> dict[str, Any]:
 def deactivate(venture: Venture, number: int | None) -> None:
     """One link, or with no number every one. It works while the venture is stopped."""
     if these := links.active(venture) if number is None else [links.get(venture, number)]:
-        links.take_down(venture, these, OWNER)
+        takedowns.take_down(venture, these, OWNER)

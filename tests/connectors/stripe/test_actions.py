@@ -5,14 +5,13 @@ import pytest
 
 from solvent.books import orders
 from solvent.connectors.stripe import actions, api
-from solvent.connectors.stripe.feature import FEATURE
 from solvent.gate import features, public, recovery, settlement
 from solvent.owner import commands, restore_check
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import error
 from solvent.venture import life
-from tests.books.conftest import SELLER
 from tests.connectors.cloudflare.conftest import approved
+from tests.connectors.stripe.conftest import SELLER
 
 LOST_ANSWERS = ["hang up", error(500, "Oops.", "api_error"), Response(200), Response.json({})]
 
@@ -270,11 +269,11 @@ def test_doctor_warns_of_an_unrestricted_key_and_its_round_trip_leaves_nothing_u
     shop.use_key(shop.stripe.key)
     shop.venture.refresh()
     head = shop.venture.log.head()
-    assert [check.result for check in FEATURE.checks(shop.venture, True)] == ["warn", "pass", "pass"]
+    assert [check.result for check in shop.checks(round_trip=True)] == ["warn", "pass", "pass"]
     assert [thing["active"] for thing in shop.stripe.things.values()] == [False] * 3
     assert shop.venture.log.head() == head
     shop.stripe.denied = {"disputes"}
-    assert list(FEATURE.checks(shop.venture, False))[-1].result == "fail"
+    assert list(shop.checks(round_trip=False))[-1].result == "fail"
 
 
 def test_the_key_is_stored_nowhere_even_when_stripe_repeats_it(shop):

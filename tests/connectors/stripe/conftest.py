@@ -1,0 +1,83 @@
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+
+from solvent.books import funds
+from solvent.connectors.stripe.feature import FEATURE
+from solvent.core.money import units
+from solvent.gate import grants
+from solvent.gate.features import Checks
+from solvent.owner import verify
+from solvent.rehearsal.services.stripe import StripeService
+from solvent.store import gaps
+
+SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
+
+
+class Shop:
+    """A launched venture with a Stripe account. Its agent wakes only for events."""
+
+    def __init__(self, lab, settings, *, live, dedicated, seller, currency):
+        self.lab, self.venture = lab, lab.venture
+        self.stripe = lab.stack.enter_context(StripeService(lab.clock, live=live, currency=currency))
+        self.use_key(self.stripe.key)
+        stripe = f'[stripe]\nbase_url = "{self.stripe.url}"\ndedicated = {str(dedicated).lower()}\n'
+        lab.edit(f'{stripe}{SELLER if seller else ""}[agents.operator]\nschedule = "events"\n')
+        lab.edit(settings)
+        lab.launch()
+
+    def use_key(self, key):
+        with self.venture.folder.env.open("a") as env:
+            env.write(f"\nSTRIPE_KEY={key}\n")
+
+    def link(self, amount=20, name="A report", **more):
+        grants.give(self.venture, "pay.link", 1, self.venture.now() + timedelta(seconds=30), None, None)
+        outcome = self.lab.act("pay.link", name=name, amount=amount, **more)
+        assert outcome.state == "done", outcome.text
+        return outcome.receipt.data["url"]
+
+    def later(self, **length):
+        """Time that Solvent sees pass, though it does nothing in it."""
+        left = timedelta(**length)
+        while left > (step := gaps.SHORTEST / 2):
+            gaps.note_time(self.venture)
+            self.lab.clock.advance(step)
+            left -= step
+        gaps.note_time(self.venture)
+        self.lab.clock.advance(left)
+
+    def sync(self):
+        return self.lab.json("books", "sync")
+
+    def figures(self):
+        """Sales, refunds, fees and profit, after a sync."""
+        books = self.sync()
+        assert verify.faults(self.venture) == []
+        return tuple(books[name] for name in ("gross_sales", "refunds", "fees", "profit"))
+
+    def checks(self, *, round_trip):
+        """What `doctor` says of Stripe."""
+        (hook,) = (part for part in FEATURE if isinstance(part, Checks))
+        return list(hook.run(self.venture, round_trip))
+
+    def available(self) -> Decimal:
+        return units(funds.position(self.venture).available)
+
+
+@pytest.fixture
+def make_shop(make_lab):
+    def make(settings="", *, live=True, dedicated=False, seller=True, currency="usd"):
+        return Shop(make_lab(), settings, live=live, dedicated=dedicated, seller=seller, currency=currency)
+
+    return make
+
+
+@pytest.fixture
+def shop(make_shop):
+    return make_shop()
+
+
+@pytest.fixture(params=["shared", "dedicated"])
+def either_shop(request, make_shop):
+    return make_shop(dedicated=request.param == "dedicated")
