@@ -3,7 +3,8 @@ import random
 import pytest
 
 from solvent.books import accounts, ledger, profit
-from solvent.owner import book_commands, verify
+from solvent.owner import verify
+from solvent.owner.books import book_commands
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from solvent.connectors.mail import intake
 from solvent.gate import requests
-from solvent.owner import book_commands, commands
+from solvent.owner import commands
+from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.model import call
 from solvent.rehearsal.services.stripe import StripeService

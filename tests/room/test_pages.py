@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from solvent.books import profit
 from solvent.connectors.stripe.sales import LAST_READING, Reading
 from solvent.gate import alerts, grants, requests
-from solvent.owner import cards, feed, figure_entries, transcripts
+from solvent.owner import cards, feed, transcripts
+from solvent.owner.books import figure_entries
 from solvent.room import charts
 from tests.lab import MODEL_KEY, act, finish, shell
 from tests.room.room import Room, field, figures, links, words

@@ -12,7 +12,8 @@ from solvent.books import funds
 from solvent.core import money
 from solvent.gate import requests
 from solvent.gate.stop import is_stopped
-from solvent.owner import answers, book_commands, commands, evidence, stop_and_resume
+from solvent.owner import answers, commands, evidence, stop_and_resume
+from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
 from solvent.team.workers import leases

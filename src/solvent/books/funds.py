@@ -104,6 +104,11 @@ def open_reserve(venture: Venture, *, with_the_rest: bool) -> None:
             _CLOSING_ALLOWANCE.put(venture, now.reserve + (max(now.available, 0) if with_the_rest else 0))
 
 
+def spend_closing_allowance(venture: Venture, cost: int) -> None:
+    """All the tries at a closing shift share one allowance."""
+    _CLOSING_ALLOWANCE.put(venture, max(_CLOSING_ALLOWANCE.get(venture) - cost, 0))
+
+
 def note_opening_hold(venture: Venture, least: int) -> None:
     """Records the least that a shift's first model call holds, since a closing shift will need as much."""
     _OPENING_HOLD.put(venture, least)

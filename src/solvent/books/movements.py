@@ -319,6 +319,3 @@ def faults(venture: Venture) -> Iterator[str]:
         if expected[account] != balances[account]:
             service = sales_source.name(venture)
             yield f"The balance of {account} is not the sum of the rows read from {service} and statements."
-
-
-select = _select  # TRANSITION

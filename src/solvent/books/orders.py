@@ -1,10 +1,11 @@
 """A payment becomes an order, which stays open until a receipt shows its delivery or it is refunded."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.books import movements
-from solvent.books.events import OrderDelivered, OrderPlaced, OrderRefunded
+from solvent.books.events import OrderDelivered, OrderPlaced, OrderRefunded, Reversed
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
@@ -167,3 +168,11 @@ def erase(venture: Venture, email: str) -> int:
     """Forgets who placed the orders, and gives how many there were. The money stays in the books."""
     sql = "UPDATE orders SET email = '' WHERE email = ? RETURNING id"
     return len(venture.store.column(int, sql, email.strip().lower()))
+
+
+def faults(venture: Venture) -> Iterator[str]:
+    placed, undone = every(venture), {Reversed.of(event).entry for event in venture.log.scan(kinds=[Reversed])}
+    for payload, kept in ((OrderPlaced, placed), (OrderDelivered, [order for order in placed if order.delivered_at])):
+        logged = {payload.of(event).order for event in venture.log.scan(kinds=[payload]) if event.seq not in undone}
+        for number in sorted(logged ^ {order.id for order in kept}):
+            yield f"Order {number} does not agree with the log's {payload.KIND} events."

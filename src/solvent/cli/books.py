@@ -12,7 +12,7 @@ from solvent.core.text import count, line
 from solvent.owner.terminal import Json, answer, emit, opened, working
 
 if TYPE_CHECKING:
-    from solvent.owner.entries import Entered
+    from solvent.owner.books.entries import Entered
     from solvent.store.venture import Venture
 
 app = typer.Typer()
@@ -25,7 +25,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Enter it even if it over
 
 def _enter(enter: "Callable[[bool], Entered]", *, yes: bool, as_json: bool) -> "Entered":
     """`enter` is told whether it may overdraw. On a terminal, the owner is asked."""
-    from solvent.owner.entries import Overdraws
+    from solvent.owner.books.entries import Overdraws
 
     try:
         return enter(yes)
@@ -38,10 +38,10 @@ def _enter(enter: "Callable[[bool], Entered]", *, yes: bool, as_json: bool) -> "
 
 def _report(venture: "Venture", entered: "Entered", as_json: bool, document: dict[str, Any], text: str) -> None:
     from solvent.books import funds
-    from solvent.owner.entries import put_back_links
+    from solvent.owner.books.entries import after_revival
 
     if entered.revived:
-        put_back_links(venture)
+        after_revival(venture)
     available = funds.position(venture).available
     parts = [
         f"{text} Available: {venture.show(available)}.",
@@ -63,24 +63,23 @@ def books(
     Example: solvent books --days 30
     """
     if ctx.invoked_subcommand is None:
-        from solvent.owner import books as view
+        from solvent.owner.books import summary
 
         venture = opened(ctx)
-        report = view.report(venture, days)
-        answer(as_json, report.json(), "\n".join(view.lines(venture, report)))
+        report = summary.report(venture, days)
+        answer(as_json, report.json(), "\n".join(summary.lines(venture, report)))
 
 
 @group.command()
 def sync(ctx: typer.Context, as_json: Json = False) -> None:
-    """Read Stripe now.
+    """Read the payment service now.
 
     Example: solvent books sync
     """
-    from solvent.owner import book_commands
-    from solvent.owner import books as view
+    from solvent.owner.books import book_commands, summary
 
     venture = opened(ctx)
-    synced, report = book_commands.sync(venture), view.report(venture)
+    synced, report = book_commands.sync(venture), summary.report(venture)
     text = [
         f"Read {report.service}: {count(synced.booked, 'new row')}, {count(synced.orders, 'new order')}.",
         f"Profit: {venture.show(report.figures.profit)}.",
@@ -107,7 +106,7 @@ def import_statement(
     """
     from solvent.books.statement_import import LARGEST
     from solvent.books.statements import Options
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     venture = opened(ctx)
     with file.open("rb") as statement:
@@ -135,12 +134,12 @@ def rows(
     limit: Annotated[int, typer.Option(min=1, max=10**7, help="How many, latest first.")] = 50,
     as_json: Json = False,
 ) -> None:
-    """Rows from Stripe and statements that wait for you to classify them.
+    """Rows from the payment service and statements that wait for you to classify them.
 
     Example: solvent books rows
     """
     from solvent.books import movements
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     venture = opened(ctx)
     found = movements.latest(venture, limit, every=every)
@@ -169,7 +168,7 @@ def classify(
 
     Example: solvent books classify expense 12 15
     """
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     venture = opened(ctx)
     done = _enter(
@@ -181,8 +180,8 @@ def classify(
     _report(venture, done, as_json, {"classified": done.rows, "kind": kind}, text)
 
 
-@group.command()
-def entries(
+@group.command("entries")
+def list_entries(
     ctx: typer.Context,
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many, latest first.")] = 20,
     as_json: Json = False,
@@ -220,10 +219,10 @@ def undo(
 
     Example: solvent books undo 412
     """
-    from solvent.owner import entries as owners
+    from solvent.owner.books import entries
 
     venture = opened(ctx)
-    done = _enter(lambda may: owners.undo(venture, number, overdraw=may), yes=yes, as_json=as_json)
+    done = _enter(lambda may: entries.undo(venture, number, overdraw=may), yes=yes, as_json=as_json)
     _report(venture, done, as_json, {"reversed": str(number)}, f"Reversed entry {number}.")
 
 
@@ -233,15 +232,15 @@ def capital(ctx: typer.Context, amount: Amount, as_json: Json = False) -> None:
 
     Example: solvent books capital 40
     """
-    from solvent.owner import entries as owners
+    from solvent.owner.books import entries
 
     venture, total = opened(ctx), money.parse_or_zero(amount)
-    owners.confirm_capital(venture, total)
+    entries.confirm_capital(venture, total)
     answer(as_json, {"capital": money.exact(total)}, f"The capital is {venture.show(total)}.")
 
 
-@group.command()
-def export(
+@group.command("export")
+def export_books(
     ctx: typer.Context,
     file: Annotated[Path | None, typer.Argument(help="A new file. Default: standard output.")] = None,
     form: Annotated[
@@ -253,14 +252,13 @@ def export(
 
     Example: solvent books export --format csv > books.csv
     """
-    from solvent.books import export as formats
-    from solvent.books import rent
+    from solvent.books import export, rent
 
     venture = opened(ctx)
     form = form or ("csv" if file and file.suffix.lower() == ".csv" else "beancount")
     rent.charge(venture)
     with venture.store.read():
-        pieces = (formats.spreadsheet if form == "csv" else formats.beancount)(venture)
+        pieces = (export.spreadsheet if form == "csv" else export.beancount)(venture)
         if file:
             with file.open("x", encoding="utf-8") as out, working("Exporting"):
                 out.writelines(pieces)
@@ -285,7 +283,7 @@ def owe(
 
     Example: solvent books owe "Domain renewal" 12 --due 2028-03-01 --renews yearly
     """
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     number = book_commands.owe(opened(ctx), name, amount, due, renews)
     answer(as_json, {"id": str(number)}, f"Obligation {number} is due on {due}.")
@@ -297,7 +295,7 @@ def paid(ctx: typer.Context, number: Number, amount: Amount, yes: Yes = False, a
 
     Example: solvent books paid 1 12.00
     """
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     venture = opened(ctx)
     done = _enter(lambda may: book_commands.pay(venture, number, amount, overdraw=may), yes=yes, as_json=as_json)
@@ -310,7 +308,7 @@ def cancel(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
     Example: solvent books cancel 1
     """
-    from solvent.owner import book_commands
+    from solvent.owner.books import book_commands
 
     venture = opened(ctx)
     done = book_commands.cancel(venture, number)

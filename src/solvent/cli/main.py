@@ -36,7 +36,7 @@ COMMANDS = {
     },
     "Business": {
         "books": "books",
-        **dict.fromkeys(("orders", "links"), "payments"),
+        "orders": "orders",
         **dict.fromkeys(("sites",), "sites"),
     },
     "Evidence": {

@@ -45,7 +45,7 @@ def demo(
         say(f"A SIMULATED venture: {count(days, 'day')} of business, with no key, money or network.", bold=True)
         say("The agent and its market are stand-ins. The sandbox, approvals, books and checks are the real ones.\n")
     from solvent.cli.story import play
-    from solvent.owner import books
+    from solvent.owner.books import summary
     from solvent.rehearsal import demo as demos
     from solvent.runtime.wiring import open_venture
 
@@ -57,7 +57,7 @@ def demo(
         say(f"Interrupted. The demo so far is in {root}.", err=True)
         raise
     venture = ctx.with_resource(open_venture(root))
-    document = {**books.report(venture).json(), "shifts": result.shifts, "seed": seed, "folder": str(result.folder)}
+    document = {**summary.report(venture).json(), "shifts": result.shifts, "seed": seed, "folder": str(result.folder)}
     if not as_json:
         _conclude(venture, result, seed)
     if serve:

@@ -141,7 +141,8 @@ def withdraw(
 
     Example: solvent withdraw 27
     """
-    from solvent.owner import entries, status
+    from solvent.owner import status
+    from solvent.owner.books import entries
 
     venture, taken = opened(ctx), money.parse(amount)
     entries.withdraw(venture, taken)

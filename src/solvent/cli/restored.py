@@ -7,8 +7,8 @@ import typer
 from solvent.books import capital, funds
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.evidence.profit import review
 from solvent.owner import restore_check
+from solvent.owner.books.review import review
 from solvent.owner.terminal import say
 from solvent.store.venture import Venture
 

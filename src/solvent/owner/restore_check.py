@@ -9,10 +9,9 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.gate.features import Reconcile
+from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.upkeep import OnRestore
 from solvent.store.venture import Venture
-
-BLOCKED = "resume_blocked"
 
 
 def block(venture: Venture, made_at: datetime) -> None:
@@ -20,7 +19,7 @@ def block(venture: Venture, made_at: datetime) -> None:
         f"This venture was restored from a backup of {venture.local(made_at)}, and does not know what was spent since. "
         "Run `solvent resume` on the server to confirm the balance."
     )
-    venture.store.put(BLOCKED, text)
+    RESUME_BLOCKED.put(venture, text)
     capital.UNCONFIRMED.put(venture, True)
     alerts.notice(venture, "restored", text, quiet=True)
 
@@ -58,6 +57,6 @@ def confirm(venture: Venture, balance: int) -> int:
         postings = {accounts.CASH: balance - booked, accounts.RESERVE: -reserve, accounts.UNRECORDED: spent}
         entry = Entry("Spent after the backup", postings, estimated=True)
         ledger.post(venture, BalanceConfirmed(balance=balance, amount=spent, intervention=True), entry)
-        venture.store.forget(BLOCKED)
+        RESUME_BLOCKED.forget(venture)
         alerts.clear(venture, "restored")
     return spent

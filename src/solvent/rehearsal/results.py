@@ -7,7 +7,7 @@ from typing import Any
 
 from solvent.books import accounts, ledger
 from solvent.core.money import exact_or_null
-from solvent.owner import books
+from solvent.owner.books import summary
 from solvent.rehearsal.stage import Stage
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -43,7 +43,7 @@ class Result:
 def read(stage: Stage) -> Result:
     venture = stage.venture
     store, days = venture.store, _days(venture, venture.now()) or 0
-    report = books.report(venture, int(days) + 2)
+    report = summary.report(venture, int(days) + 2)
     return Result(
         folder=venture.folder.root,
         days=days,

@@ -10,8 +10,9 @@ from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import grants, outdated, recovery, requests
-from solvent.owner import book_commands, commands, entries, evidence, stop_and_resume
+from solvent.owner import commands, evidence, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
+from solvent.owner.books import book_commands, entries
 from solvent.room.responses import Id
 from solvent.room.routes import Owner, Router
 from solvent.store.venture import Venture
@@ -70,7 +71,7 @@ def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) 
         said += " The books had that capital already, so it is not counted twice."
 
     def finish() -> str:
-        entries.put_back_links(venture)
+        entries.after_revival(venture)
         return f"{said} The venture is live again."
 
     return Begun(finish, said) if entered.revived else said
@@ -142,8 +143,8 @@ def classify(
     seen: str = "",
     overdraw: bool = False,
 ) -> Begun | str:
-    for row in movements.select(venture, "WHERE id = ?", number):
-        require_unchanged(f"Row {number} has become {row.kind}", seen, row.kind)
+    now = movements.get(venture, number).kind
+    require_unchanged(f"Row {number} has become {now}", seen, now)
     said = f"Row {number} is classified as {kind}."
     return _entered(venture, lambda: book_commands.classify(venture, kind, [number], overdraw=overdraw), said)
 

@@ -4,10 +4,8 @@ from decimal import Decimal
 import pytest
 
 from solvent.books import funds
-from solvent.connectors.stripe.feature import FEATURE
 from solvent.core.money import units
 from solvent.gate import grants
-from solvent.gate.features import Checks
 from solvent.owner import verify
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.store import gaps
@@ -55,11 +53,6 @@ class Shop:
         books = self.sync()
         assert verify.faults(self.venture) == []
         return tuple(books[name] for name in ("gross_sales", "refunds", "fees", "profit"))
-
-    def checks(self, *, round_trip):
-        """What `doctor` says of Stripe."""
-        (hook,) = (part for part in FEATURE if isinstance(part, Checks))
-        return list(hook.run(self.venture, round_trip))
 
     def available(self) -> Decimal:
         return units(funds.position(self.venture).available)

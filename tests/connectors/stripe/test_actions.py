@@ -5,11 +5,13 @@ import pytest
 
 from solvent.books import orders
 from solvent.connectors.stripe import actions, api
-from solvent.gate import features, public, recovery, settlement
-from solvent.owner import commands, restore_check
+from solvent.connectors.stripe.feature import FEATURE
+from solvent.gate import features, lifecycle, public, recovery, settlement
+from solvent.owner import commands
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import error
 from solvent.venture import life
+from tests.connectors import hooks
 from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.stripe.conftest import SELLER
 
@@ -237,7 +239,7 @@ def test_an_agent_takes_its_link_down(shop):
 def test_links_come_down_when_the_venture_stays_paused_even_if_stripe_fails_at_first(make_shop):
     shop = make_shop("[stripe]\npoll_minutes = 1440")
     shop.link()
-    life.pause(shop.venture, "stalled", "It is going nowhere.")
+    lifecycle.pause(shop.venture, "stalled", "It is going nowhere.")
     shop.later(days=2, hours=23)
     shop.lab.tick()
     assert shop.stripe.links
@@ -260,7 +262,7 @@ def test_a_restored_venture_finds_the_links_and_sales_made_since_its_backup(shop
         patch.setattr(actions.MakeLink, "record", lambda *args: None)
         shop.stripe.pay(shop.link(), "buyer@client.example")
     assert shop.figures()[0] == "0"
-    assert "1 link, 1 order and 1 row" in restore_check.reconcile(shop.venture)[0]
+    assert "1 link, 1 order and 1 row" in hooks.reconcile(FEATURE, shop.venture)[0]
     assert shop.figures()[0] == "20"
 
 
@@ -269,11 +271,11 @@ def test_doctor_warns_of_an_unrestricted_key_and_its_round_trip_leaves_nothing_u
     shop.use_key(shop.stripe.key)
     shop.venture.refresh()
     head = shop.venture.log.head()
-    assert [check.result for check in shop.checks(round_trip=True)] == ["warn", "pass", "pass"]
+    assert [check.result for check in hooks.checks(FEATURE, shop.venture, True)] == ["warn", "pass", "pass"]
     assert [thing["active"] for thing in shop.stripe.things.values()] == [False] * 3
     assert shop.venture.log.head() == head
     shop.stripe.denied = {"disputes"}
-    assert list(shop.checks(round_trip=False))[-1].result == "fail"
+    assert list(hooks.checks(FEATURE, shop.venture, False))[-1].result == "fail"
 
 
 def test_the_key_is_stored_nowhere_even_when_stripe_repeats_it(shop):

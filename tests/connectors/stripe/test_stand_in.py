@@ -10,7 +10,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from solvent.connectors.stripe.api import VERSION, Refused, Stripe
-from solvent.owner import restore_check
+from solvent.connectors.stripe.feature import FEATURE
+from tests.connectors import hooks
 
 
 def test_an_idempotency_key_replays_for_a_day_and_only_for_the_same_request(shop):
@@ -46,8 +47,8 @@ def test_every_object_and_request_fits_stripes_specification(shop):
     shop.sync()
     shop.lab.cli("approve", shop.lab.act("pay.refund", order=1, reason="Late.").id, "20")
     stripe.payout(100)
-    restore_check.reconcile(shop.venture)
-    assert {check.result for check in shop.checks(round_trip=True)} == {"pass"}
+    hooks.reconcile(FEATURE, shop.venture)
+    assert {check.result for check in hooks.checks(FEATURE, shop.venture, True)} == {"pass"}
     shop.lab.cli("links", "--deactivate-all")
 
     components = with_nulls(spec["components"])

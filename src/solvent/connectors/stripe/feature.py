@@ -10,7 +10,7 @@ from solvent.connectors.stripe.api import Stripe
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate.features import AfterShift, Check, Checks, Chore, Feature, Missing, Reconcile, Section
-from solvent.owner.entries import AfterRevival
+from solvent.owner.books.entries import AfterRevival
 from solvent.store.venture import Venture
 from solvent.venture.events import OwnerResumed, VentureEvent
 

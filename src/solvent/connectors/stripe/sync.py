@@ -15,9 +15,9 @@ from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
 from solvent.core.text import line, untrusted
-from solvent.evidence.profit import review
 from solvent.gate import alerts, news
 from solvent.gate.workers import stop_in_force
+from solvent.owner.books.review import review
 from solvent.store.database import StoreError
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture

@@ -12,8 +12,8 @@ from starlette.responses import FileResponse, Response
 from solvent.books import export, movements, reversals
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.owner import books, feed, figure_entries, payments
-from solvent.owner import entries as owners
+from solvent.owner import feed
+from solvent.owner.books import entries, figure_entries, order_list, summary
 from solvent.owner.room_parts import Values
 from solvent.room import charts
 from solvent.room.responses import LAST, Visit
@@ -27,25 +27,25 @@ MOST_ENTRIES = 5
 
 def accounts(venture: Venture, days: int) -> dict[str, Any]:
     """What the page and the shared report have in common."""
-    report = books.report(venture, days)
+    report = summary.report(venture, days)
     drawn = [(day.day, day.figures.profit, day.cumulative, day.economic_cumulative) for day in report.days]
     return {"books": report, "profit_chart": charts.profit(drawn)}
 
 
 @router.page("/books", "books.html")
 def books_page(venture: Venture, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Values:
-    orders = payments.listed_orders(venture, 8)[::-1][:MOST_ROWS]
+    orders = order_list.listed_orders(venture, 8)[::-1][:MOST_ROWS]
     return {
         **accounts(venture, days),
         "days": days,
         "rows": movements.latest(venture, MOST_ROWS),
-        "withdrawable": owners.withdrawable(venture),
+        "withdrawable": entries.withdrawable(venture),
         "entered": [
             (event, feed.describe(venture, event))
             for event in reversals.latest(venture, MOST_ENTRIES)
             if not reversals.is_reversed(venture, event.seq)
         ],
-        "orders": [(order, payments.state_of(venture, order)) for order in orders],
+        "orders": [(order, order_list.state_of(venture, order)) for order in orders],
     }
 
 
@@ -60,7 +60,7 @@ def exported(visit: Visit, form: Literal["csv", "beancount"]) -> Response:
 
 
 @router.page("/books/{figure}", "entries.html")
-def entries(
+def entries_page(
     venture: Venture, figure: str, agent: str = "", model: str = "", day: date = date.max, before: int = LAST
 ) -> Values:
     if figure not in figure_entries.FIGURES:

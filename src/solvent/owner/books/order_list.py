@@ -1,15 +1,12 @@
-"""The owner's view of orders and payment links, and what they can do to each."""
+"""The owner's view of orders, and confirming a delivery."""
 
 from typing import Any, Literal
 
 from solvent.books import orders
 from solvent.books.orders import Order
-from solvent.connectors.stripe import links, takedowns
-from solvent.connectors.stripe.links import Link
 from solvent.core import money
-from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.evidence.profit import review
+from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 
 
@@ -41,18 +38,3 @@ def confirm_delivery(venture: Venture, order_id: int) -> None:
     """For an order that the owner delivered, or that needs no delivery."""
     orders.mark_delivered(venture, order_id, None)
     review(venture)
-
-
-def listed_links(venture: Venture) -> list[Link]:
-    return links.every(venture)
-
-
-def link_json(link: Link) -> dict[str, Any]:
-    shown = {"id": str(link.id), "amount": money.exact(link.amount), "created_at": link.created_at.isoformat()}
-    return {**vars(link), **shown}
-
-
-def deactivate(venture: Venture, number: int | None) -> None:
-    """One link, or with no number every one. It works while the venture is stopped."""
-    if these := links.active(venture) if number is None else [links.get(venture, number)]:
-        takedowns.take_down(venture, these, OWNER)

@@ -13,8 +13,8 @@ from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count
-from solvent.evidence.profit import review
 from solvent.models import daily_usage
+from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 

@@ -9,9 +9,10 @@ from solvent.books.events import BalanceConfirmed
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.features import Hook
-from solvent.evidence.profit import review
-from solvent.gate import alerts, news, stop
-from solvent.owner import restore_check, stop_and_resume
+from solvent.gate import alerts, lifecycle, news, stop
+from solvent.owner import stop_and_resume
+from solvent.owner.books.review import review
+from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -68,10 +69,10 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
                 f"{venture.show(max(before.available, 0))} is available. It could spend nothing more, and might end."
             )
         more_money = after.available > before.available
-        entered.revived = life.reconsider(venture, more_money=more_money, corrected=entered.corrects)
+        entered.revived = lifecycle.reconsider(venture, more_money=more_money, corrected=entered.corrects)
 
 
-def put_back_links(venture: Venture) -> None:
+def after_revival(venture: Venture) -> None:
     for hook in () if venture.is_record else venture.parts(AfterRevival):
         hook.run(venture)
 
@@ -83,7 +84,7 @@ def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
         if event.kind == BalanceConfirmed.KIND:
             stop.stop(venture.folder, "restore")
             stop_and_resume.record(venture, "The confirmed balance was taken back.")
-            venture.store.put(restore_check.BLOCKED, "Run `solvent resume` on the server to confirm the balance.")
+            RESUME_BLOCKED.put(venture, "Run `solvent resume` on the server to confirm the balance.")
         news.post(venture, venture.settings.lead, "Reversed an entry in the books. The figures may differ.", by=OWNER)
     return entered
 
@@ -107,5 +108,5 @@ def confirm_capital(venture: Venture, total: int) -> None:
     with venture.store.write():
         if not capital.is_unconfirmed(venture):
             raise SolventError("The books know all of the capital.", "`solvent fund` adds to it.")
-        capital.confirm(venture, total, spent=not venture.store.get(restore_check.BLOCKED))
+        capital.confirm(venture, total, spent=not RESUME_BLOCKED.get(venture))
         review(venture)

@@ -11,8 +11,8 @@ from solvent.books.statement_import import Imported
 from solvent.books.statements import Options
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.evidence.profit import review
-from solvent.owner.entries import Entered, entering
+from solvent.owner.books.entries import Entered, entering
+from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 
 Choice = Literal["sale", "refund", "fee", "expense", "capital", "outside", "unclassified"]
