@@ -1,11 +1,19 @@
 """`claims`, `funnel` and `observe`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from solvent.core.errors import SolventError
+from solvent.core.money import exact_or_null
+from solvent.core.text import line
 from solvent.owner.terminal import Json, answer, opened, say
+
+if TYPE_CHECKING:
+    from solvent.evidence.claims.register import Claim
+    from solvent.evidence.funnel import Funnel
+    from solvent.evidence.marks import Mark
+    from solvent.store.venture import Venture
 
 app = typer.Typer()
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="Show at most this many, the newest first.")]
@@ -26,11 +34,11 @@ def claims(
 
     Example: solvent claims --verdict contradicted
     """
-    from solvent.owner import evidence
+    from solvent.evidence.claims import register
 
     venture = opened(ctx)
-    found = evidence.claims(venture, limit, verdict=verdict, agent=agent, task=task)
-    texts = ["\n".join(evidence.claim_lines(venture, claim)) for claim in found] or ["No claims."]
+    found = register.latest(venture, limit, verdict=verdict, agent=agent, task=task)
+    texts = ["\n".join(_claim_lines(venture, claim)) for claim in found] or ["No claims."]
     documents = [{**vars(claim), "simulated": venture.simulated} for claim in found]
     answer(as_json, documents, "\n\n".join(["SIMULATED"] * venture.simulated + texts))
 
@@ -49,18 +57,26 @@ def funnel(
 
     Example: solvent funnel --reject 4 --why "A salesman, not a buyer"
     """
-    from solvent.owner import evidence
+    from solvent.evidence import marks
+    from solvent.evidence.funnel import current
 
     venture = opened(ctx)
     if confirm is not None and reject is not None:
         raise SolventError("Give --confirm or --reject, and not both.")
     if confirm is not None:
-        evidence.confirm(venture, confirm, why)
+        marks.rule(venture, confirm, "confirmed", why)
     if reject is not None:
-        evidence.reject(venture, reject, why)
-    now = evidence.funnel(venture)
-    shown = evidence.marks(venture, limit, state=None if every else "reported")
-    answer(as_json, evidence.funnel_json(venture, now, shown), "\n".join(evidence.funnel_lines(venture, now, shown)))
+        marks.rule(venture, reject, "rejected", why)
+    now = current(venture)
+    shown = marks.latest(venture, limit, state=None if every else "reported")
+    document = {
+        "stages": [vars(stage) for stage in now.stages],
+        "next_empty": now.next_empty.name if now.next_empty else None,
+        "profit": exact_or_null(now.profit),
+        "marks": [vars(mark) for mark in shown],
+        "simulated": venture.simulated,
+    }
+    answer(as_json, document, "\n".join(_funnel_lines(venture, now, shown)))
 
 
 @app.command()
@@ -84,3 +100,30 @@ def observe(ctx: typer.Context, as_json: Json = False) -> None:
         say(problem, colour="red", err=True)
     if seen.problems:
         raise typer.Exit(1)
+
+
+def _funnel_lines(venture: "Venture", now: "Funnel", shown: "list[Mark]") -> list[str]:
+    lines = ["SIMULATED"] if venture.simulated else []
+    lines += [f"{stage.title.capitalize():<15}{stage.shown:<19}{stage.needs}" for stage in now.stages]
+    if now.next_empty:
+        lines += ["", f"Next empty stage: {now.next_empty.title}."]
+    if shown:
+        lines += ["", *(f"{mark.id:>4}  {mark.stage:<12}{mark.state:<10}{line(mark.what, 120)}" for mark in shown)]
+    if any(mark.state == "reported" for mark in shown):
+        lines += ["", "Judge what is reported: `solvent funnel --confirm ID`, or `--reject ID --why TEXT`."]
+    return lines
+
+
+def _claim_lines(venture: "Venture", claim: "Claim") -> list[str]:
+    details = {
+        "Said": claim.statement,
+        "Evidence": claim.evidence,
+        "Quote": claim.quote,
+        "Checked": claim.reason,
+        "Attribution": claim.attribution.replace("_", " "),
+        "Judge": claim.opinion,
+    }
+    return [
+        f"Claim {claim.id}, {claim.verdict}: {claim.kind} from {claim.agent}, {venture.local(claim.at)}",
+        *(f"  {title:<12}{line(text, 600)}" for title, text in details.items() if text),
+    ]

@@ -64,6 +64,8 @@ class Payload:
     PROBLEM: ClassVar[bool] = False
     ECHO: ClassVar[str] = ""
     """The action that logs it, if that action's receipt only repeats it. Feeds then leave the receipt out."""
+    INTERVENES: ClassVar[bool] = True
+    """False keeps it out of the journal's interventions, even though the owner did it."""
     ACTOR: ClassVar[str] = SOLVENT
     STANDING: ClassVar[Standing] = "observed"
     """`ACTOR` and `STANDING` hold unless `Log.append` is given others."""

@@ -6,11 +6,10 @@ from datetime import datetime
 
 from solvent.core.events import Event
 from solvent.core.validation import Args, Text
+from solvent.evidence.events import DecisionMade
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
-
-MADE = "decision.made"
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Decide(LocalAction[DecisionArgs]):
         args, venture, caller = call.args, call.venture, call.caller
         rejected = "; ".join(args.rejected) if isinstance(args.rejected, list) else args.rejected or ""
         body = venture.store.encode({"chose": args.chose, "because": args.because, "rejected": rejected})
-        venture.log.append(MADE, actor=caller.agent, standing="reported", shift=caller.shift, body=body)
+        venture.log.append(DecisionMade(), actor=caller.agent, shift=caller.shift, body=body)
         return Receipt("Recorded.", standing="observed")
 
 
@@ -50,4 +49,4 @@ def of_event(venture: Venture, event: Event) -> Decision:
 
 def latest(venture: Venture, limit: int) -> list[Decision]:
     """The newest first."""
-    return [of_event(venture, event) for event in reversed(venture.log.events(kinds=[MADE], last=limit))]
+    return [of_event(venture, event) for event in reversed(venture.log.events(kinds=[DecisionMade], last=limit))]

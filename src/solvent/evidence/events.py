@@ -20,6 +20,7 @@ class _AgentsWord(Payload, topic="evidence", standing="reported"):
 
 
 class ClaimMade(_AgentsWord, kind="claim.made", says="Claim {claim} ({kind}): {statement}", level="routine"):
+    ECHO = "claim"
     claim: int
     kind: str
 
@@ -41,7 +42,7 @@ class ClaimJudged(Payload, kind="claim.judged", topic="evidence", standing="repo
     model: str
 
 
-class DecisionMade(_AgentsWord, kind="decision.made", says="Decided: {chose} Because: {because}"): ...
+class DecisionMade(_AgentsWord, kind="decision.made", says="Decided: {chose} Because: {because}", echo="decision"): ...
 
 
 class MarkConfirmed(ByOwner, kind="funnel.confirmed", says="Confirmed a reported {stage}", topic="evidence"):

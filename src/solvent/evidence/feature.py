@@ -1,26 +1,48 @@
-"""Claims, decisions and the funnel, as agents meet them."""
+"""The actions, brief sections and chores of claims, the funnel, stalls and the journal."""
 
-from solvent.evidence import funnel, marks, profit
-from solvent.evidence.claims import receipts
+from collections.abc import Iterable
+from datetime import timedelta
+
+from solvent.evidence import funnel, marks, profit, strategies
 from solvent.evidence.claims.claim_action import MakeClaim
-from solvent.evidence.claims.findings import Verifier
 from solvent.evidence.decisions import Decide
-from solvent.evidence.journal import files
-from solvent.evidence.stalls import escalation
-from solvent.gate.features import AfterShift, BeforeShift, Faults, Feature, Section
+from solvent.evidence.events import ClaimChecked
+from solvent.evidence.journal import files, remote
+from solvent.evidence.stalls import escalation, review
+from solvent.gate.features import AfterShift, BeforeShift, Checks, Chore, Faults, Feature, Missing, Section
+from solvent.store.venture import Venture
+from solvent.venture.events import AgentWoken
+
+
+def _judge_claims(venture: Venture) -> None:
+    if model := venture.settings.claims.judge:
+        from solvent.evidence import opinions
+
+        opinions.judge(venture, model)
+
+
+def _missing(venture: Venture) -> Iterable[str]:
+    names = filter(None, (venture.settings.journal.token, venture.settings.journal.ping))
+    return [f"The secret {name} is not set in .env." for name in names if not venture.secrets.get(name)]
+
 
 FEATURE = Feature(
     *profit.FEATURE,
     MakeClaim(),
     Decide(),
-    Verifier("file", receipts.file),
-    Verifier("mail", receipts.mail),
-    Verifier("reply", receipts.reply),
-    Verifier("commit", receipts.commit),
-    Verifier("payment", receipts.payment),
+    escalation.Wait(),
+    strategies.Register(),
     Section("Funnel", funnel.for_brief, 600),
+    Section("You are stalled", review.section, 1400),
     BeforeShift(lambda venture, _: marks.catch_up(venture)),
+    BeforeShift(lambda venture, _: strategies.review_due(venture)),
     AfterShift(lambda venture, _: marks.catch_up(venture)),
+    AfterShift(escalation.judge),
+    Chore("stall pause", timedelta(hours=6), escalation.resume_if_woken, (AgentWoken,)),
+    Chore("strategies", timedelta(hours=1), strategies.review_due),
+    Chore("judge", timedelta(hours=1), _judge_claims, (ClaimChecked,)),
+    Missing(_missing),
+    Checks(remote.checks),
     Faults(files.faults),
-    *escalation.FEATURE,
+    Faults(remote.faults),
 )

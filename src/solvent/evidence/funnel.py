@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
-from solvent.books import profit
+from solvent.books import orders, profit
+from solvent.books.flags import captured
 from solvent.core import money
-from solvent.research.missions.settings import MissionSettings
+from solvent.evidence import marks
+from solvent.evidence.marks import Count, StageName
 from solvent.store.venture import Venture
+from solvent.venture import deadline
 
-StageName = Literal["preparation", "exposure", "contact", "signal", "proposal", "order", "profit"]
 STAGES: dict[StageName, tuple[str, str]] = {
     "preparation": ("preparation", "a deployed site, a pushed repository or a live payment link"),
     "exposure": ("exposure", "a live site, a public repository or a post on another site"),
@@ -60,49 +61,36 @@ class Funnel:
         return next(iter(self.stages[max(reached, default=0) :]), None)
 
 
+def current(venture: Venture) -> Funnel:
+    """Outside `store.read()`, since it first takes in any new receipts."""
+    marks.catch_up(venture)
+    with venture.store.read():
+        return read(venture)
+
+
 def read(venture: Venture) -> Funnel:
     """As of the last `marks.catch_up`."""
-    books = profit.so_far(venture)
-    return as_of(venture, venture.now() + timedelta(days=1), books.profit)
+    return as_of(venture, venture.now() + timedelta(days=1), profit.so_far(venture).profit)
 
 
 def as_of(venture: Venture, moment: datetime, earned: int | None) -> Funnel:
     """`earned` is the profit at that moment. While it is UNKNOWN, so are the orders."""
-    store = venture.store
-    rows = store.all(
-        "SELECT stage, state, COUNT(*) AS marks, COUNT(CASE WHEN decided_at >= ? THEN 1 END) AS undecided "
-        "FROM marks WHERE at < ? GROUP BY stage, state",
-        moment,
-        moment,
-    )
-    counts: dict[str, int | None] = {
-        "order": None if earned is None else _orders(venture, moment),
+    marked = marks.counts(venture, moment)
+    booked: dict[str, int | None] = {
+        "order": None if earned is None else orders.count_sales(venture, moment),
         "profit": None if earned is None else int(earned > 0),
     }
     stages = []
     for name, (title, needs) in STAGES.items():
-        own = [row for row in rows if row["stage"] == name]
-        sure = sum(row["marks"] - row["undecided"] for row in own if row["state"] in ("observed", "confirmed"))
-        reported = sum(row["marks"] if row["state"] == "reported" else row["undecided"] for row in own)
-        stages.append(Stage(name, title, needs, counts.get(name, sure), reported))
+        count = marked.get(name, Count(name, 0, 0))
+        stages.append(Stage(name, title, needs, booked.get(name, count.sure), count.reported))
     return Funnel(tuple(stages), earned)
 
 
-def _orders(venture: Venture, moment: datetime) -> int:
-    """With the sales that have no order, such as those from a bank statement."""
-    paid = "SELECT COUNT(*) FROM orders WHERE live = 1 AND refunded < amount AND paid_at < ?"
-    others = (
-        "SELECT COUNT(*) FROM (SELECT 1 FROM movements WHERE kind IN ('sale', 'refund', 'dispute') AND at < ? "
-        "AND NOT EXISTS (SELECT 1 FROM orders WHERE orders.payment = movements.payment) "
-        "GROUP BY COALESCE(payment, origin, key) HAVING SUM(amount) > 0) AS kept"
-    )
-    return int(venture.store.value(paid, moment) + venture.store.value(others, moment))
-
-
 def for_brief(venture: Venture, _agent: str) -> str:
-    if venture.settings.find(MissionSettings):  # research is judged by its questions, not by sales
+    if deadline.is_research(venture):
         return ""
-    now, reached = read(venture), profit.flags(venture)
+    now, reached = read(venture), captured(venture)
     lines = [f"{now.summary}."]
     if empty := now.next_empty:
         lines.append(f"Next empty stage: {empty.title} ({empty.needs}).")

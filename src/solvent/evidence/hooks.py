@@ -5,7 +5,19 @@ from dataclasses import dataclass
 
 from solvent.core.events import Event, Payload
 from solvent.core.features import Hook, Part
+from solvent.gate.events import ActionDone
 from solvent.store.venture import Venture
+
+Trigger = type[Payload] | str
+"""A kind of event, or the name of an action, which stands for its receipts."""
+
+
+def kind_of(on: Trigger) -> type[Payload]:
+    return ActionDone if isinstance(on, str) else on
+
+
+def is_of(event: Event, on: Trigger) -> bool:
+    return event.kind == kind_of(on).KIND and (not isinstance(on, str) or ActionDone.of(event).action == on)
 
 
 class EvidencePart(Part):
@@ -19,8 +31,7 @@ class EvidencePart(Part):
 class FunnelSource(EvidencePart):
     """Makes marks in the funnel, by calling `marks.reach`."""
 
-    on: type[Payload] | str
-    """A kind of event, or the name of an action whose receipts it wants."""
+    on: Trigger
     run: Callable[[Venture, Event], None]
     """Sees each such event once, inside `store.write()`. An action's marks are credited to its agent."""
 
@@ -29,8 +40,7 @@ class FunnelSource(EvidencePart):
 class JournalLine(EvidencePart):
     """Something that the journal counts each day."""
 
-    on: type[Payload] | str
-    """A kind of event, or the name of an action whose receipts are counted."""
+    on: Trigger
     title: str
     """Of its count on the published page."""
     place: int
@@ -39,6 +49,8 @@ class JournalLine(EvidencePart):
     """The owner's page has a line for each event."""
     group: Callable[[Event], str] | None = None
     """The owner's page counts the events under the titles that this gives."""
+    only: Callable[[Event], bool] = lambda _: True
+    """Which events the published count takes in."""
 
 
 @dataclass(frozen=True)
@@ -47,17 +59,14 @@ class OwnAddress:
     is_repository: bool = False
     takes_money: bool = False
 
+    @property
+    def place(self) -> str:
+        """Without the scheme or a final slash."""
+        return self.url.partition("://")[2].rstrip("/")
+
 
 class OwnAddresses(EvidencePart, Hook[Callable[[Venture], Iterable[OwnAddress]]]):
     """Where the venture publishes. A page there is its own word, and so no witness for a claim."""
-
-
-class ClaimTask(Hook[Callable[[Venture, str, int | None], int | None]]):
-    """Given an agent and a task's number, gives it back if the task is theirs. Given none, the task in progress."""
-
-
-class NotSelling(Part):
-    """The venture is not judged by sales. Its brief has no funnel, and "revenue is 5" may be about anyone."""
 
 
 def own_addresses(venture: Venture) -> list[OwnAddress]:

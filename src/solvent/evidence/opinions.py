@@ -7,6 +7,7 @@ from solvent.core.events import SOLVENT
 from solvent.core.text import clip, line, untrusted
 from solvent.evidence.claims import register
 from solvent.evidence.claims.register import Claim
+from solvent.evidence.events import ClaimJudged, JournalReviewed
 from solvent.evidence.journal import files
 from solvent.gate.action import Caller
 from solvent.gate.stop import is_stopped
@@ -33,23 +34,23 @@ def _may_spend(venture: Venture) -> bool:
 
 
 def _ask(venture: Venture, model: str, purpose: str, system: str, text: str) -> str:
-    with ModelSession(venture, Caller(SOLVENT), model, purpose) as mind:
-        reply = mind.think(system, [], [Said(text)])
+    with ModelSession(venture, Caller(SOLVENT), model, purpose) as session:
+        reply = session.think(system, [], [Said(text)])
     if isinstance(reply, Halt):
         raise SolventError(reply.reason)
     return reply.text.strip() or "It gave no answer."
 
 
 def judge(venture: Venture, model: str) -> None:
-    """The last day's claims whose evidence holds. Where it does not, there is nothing to weigh."""
+    """Asks for an opinion of each claim of the last day whose evidence holds."""
     recent = register.between(venture, venture.now() - timedelta(days=1), venture.now() + timedelta(seconds=1))
     for claim in [claim for claim in recent if claim.evidence_holds and not claim.opinion][:MOST_JUDGED_AT_ONCE]:
         if not _may_spend(venture):
             return
         opinion = _opinion(venture, model, claim)
         with venture.store.write():
-            venture.store.update("claims", claim.id, opinion=opinion)
-            venture.log.append("claim.judged", {"claim": claim.id, "model": model}, standing="reported", body=opinion)
+            register.set_opinion(venture, claim, opinion)
+            venture.log.append(ClaimJudged(claim=claim.id, model=model), body=opinion)
 
 
 def _opinion(venture: Venture, model: str, claim: Claim) -> str:
@@ -74,5 +75,5 @@ def review(venture: Venture, model: str, day: date) -> str:
         said = clip(_ask(venture, model, "review", REVIEWER, untrusted(clip(files.read(venture, day), 24_000))), 1500)
     except SolventError as error:
         return f"There is no review. {error}"
-    venture.log.append("journal.reviewed", {"day": day, "model": model}, standing="reported", body=said)
+    venture.log.append(JournalReviewed(day=day, model=model), body=said)
     return f"Review by the model {model}: {said}"

@@ -3,6 +3,7 @@
 import json
 
 from solvent.evidence.steps import Step
+from solvent.models.events import ToolFinished, ToolStarted
 from solvent.store.venture import Venture
 
 
@@ -17,11 +18,11 @@ def arguments(written: str) -> object:
 def steps_of(venture: Venture, shift: int) -> list[Step]:
     """Every tool call but `finish`, with what came back."""
     steps, written = [], ""
-    for event in venture.log.scan(shift=shift, kinds=("tool.started", "tool.finished")):
+    for event in venture.log.scan(shift=shift, kinds=(ToolStarted, ToolFinished)):
         body = venture.log.body(event.body)
-        if event.kind == "tool.started":
+        if event.kind == ToolStarted.KIND:
             written = body
         else:
-            data = event.data
-            steps.append(Step(data["tool"], arguments(written), body, event.at, shift, data["seconds"], data["ok"]))
+            call = ToolFinished.of(event)
+            steps.append(Step(call.tool, arguments(written), body, event.at, shift, call.seconds, call.ok))
     return steps

@@ -1,19 +1,33 @@
 """The strategy register: an agent predicts, and on the date that it named is shown what happened."""
 
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 
 from solvent.books import profit
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, count
 from solvent.core.validation import Args, Text
-from solvent.gate import news
+from solvent.evidence.events import StrategyRegistered, StrategyReviewed
+from solvent.gate import action_records, news
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store import gaps
-from solvent.store.database import Row
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 MOST_OPEN = 5
 FURTHEST = timedelta(days=90)
+
+
+@dataclass(frozen=True)
+class Strategy:
+    seq: int
+    """The event whose body has its words."""
+    agent: str
+    registered_at: datetime
+    review_on: date
+    sales: int | None
+    expenses: int
+    """With `sales`, the books as they stood then."""
 
 
 class StrategyArgs(Args):
@@ -41,58 +55,41 @@ class Register(LocalAction[StrategyArgs]):
 
     def run(self, call: Call[StrategyArgs]) -> Receipt:
         venture, args, agent = call.venture, call.args, call.caller.agent
-        seq = venture.log.append(
-            "strategy.registered",
-            {"review_on": args.review_on},
-            actor=agent,
-            standing="reported",
-            shift=call.caller.shift,
-            body=f"Strategy: {args.strategy}\nPredicted: {args.test}",
-        )
+        body = f"Strategy: {args.strategy}\nPredicted: {args.test}"
+        registered = StrategyRegistered(review_on=args.review_on)
+        seq = venture.log.append(registered, actor=agent, shift=call.caller.shift, body=body)
         books = profit.so_far(venture)
-        venture.store.insert(
-            "strategies",
-            seq=seq,
-            agent=agent,
-            registered_at=venture.now(),
-            review_on=args.review_on,
-            sales=books.gross_sales,
-            expenses=books.expenses,
-        )
+        strategy = Strategy(seq, agent, venture.now(), args.review_on, books.gross_sales, books.expenses)
+        venture.store.insert("strategies", **vars(strategy))
         return Receipt(f"Registered, for review on {args.review_on}.", standing="observed")
 
 
 def review_due(venture: Venture) -> None:
     due = "SELECT * FROM strategies WHERE reviewed = 0 AND review_on <= ? ORDER BY seq"
-    if not venture.store.one(due, venture.today()) or gaps.unanswered(venture):
+    if not venture.store.row(Strategy, due, venture.today()) or gaps.unanswered(venture):
         return
     with venture.store.write():
-        for row in venture.store.all(due, venture.today()):
-            registered = venture.log.event(row["seq"])
+        for strategy in venture.store.rows(Strategy, due, venture.today()):
+            registered = venture.log.event(strategy.seq)
             said = clip(venture.log.body(registered.body if registered else None), 4000)
-            review = f"{said}\nHappened since {venture.day_of(row['registered_at'])}: {_happened(venture, row)}"
-            venture.store.run("UPDATE strategies SET reviewed = 1 WHERE seq = ?", row["seq"])
-            venture.log.append("strategy.reviewed", {"agent": row["agent"], "registered": row["seq"]}, body=review)
+            review = f"{said}\nHappened since {venture.day_of(strategy.registered_at)}: {_happened(venture, strategy)}"
+            venture.store.run("UPDATE strategies SET reviewed = 1 WHERE seq = ?", strategy.seq)
+            venture.log.append(StrategyReviewed(agent=strategy.agent, registered=strategy.seq), body=review)
             text = f"Your strategy is due for review.\n{review}\nDecide: keep it, change it or drop it."
-            news.post(venture, row["agent"], text, wake="a strategy's review")
+            news.post(venture, strategy.agent, text, wake="a strategy's review")
 
 
-def _happened(venture: Venture, strategy: Row) -> str:
+def _happened(venture: Venture, strategy: Strategy) -> str:
     """From the books and receipts alone."""
-    books, store = profit.so_far(venture), venture.store
-    known = books.gross_sales is not None and strategy["sales"] is not None
-    sales = books.gross_sales - strategy["sales"] if known else None
-    worked = "SELECT COUNT(*) FROM shifts WHERE agent = ? AND started_at >= ?"
-    done = store.all(
-        "SELECT name, COUNT(*) AS times FROM actions WHERE agent = ? AND state = 'done' AND ended_seq > ? "
-        "AND name LIKE '%.%' AND name NOT LIKE 'model.%' AND name <> ? GROUP BY name ORDER BY name",
-        strategy["agent"],
-        strategy["seq"],
-        Register.name,
-    )
-    actions = ", ".join(f"{row['name']} {row['times']}" for row in done) or "none"
+    books = profit.so_far(venture)
+    sales = None if books.gross_sales is None or strategy.sales is None else books.gross_sales - strategy.sales
+    done = [
+        f"{name} {times}"
+        for name, times in action_records.times_done(venture, strategy.agent, strategy.seq).items()
+        if "." in name and not name.startswith("model.") and name != Register.name
+    ]
     return (
-        f"sales {venture.show(sales)}, spent {venture.show(books.expenses - strategy['expenses'])}, "
-        f"{count(store.value(worked, strategy['agent'], strategy['registered_at']), 'shift')}. "
-        f"Your actions with a receipt: {actions}."
+        f"sales {venture.show(sales)}, spent {venture.show(books.expenses - strategy.expenses)}, "
+        f"{count(shifts.count_since(venture, strategy.agent, strategy.registered_at), 'shift')}. "
+        f"Your actions with a receipt: {', '.join(done) or 'none'}."
     )

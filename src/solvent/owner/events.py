@@ -15,5 +15,5 @@ class TokenIssued(ByOwner, kind="token.issued", says="A token was made for the r
     agent: str | None
 
 
-class TokenRevoked(ByOwner, kind="token.revoked", says="Token {token} revoked"):
+class TokenRevoked(ByOwner, kind="token.revoked", says="Token {token} revoked", intervenes=False):
     token: int

@@ -1,33 +1,36 @@
-"""The only way by which anybody's words reach the report or the published journal: the owner reads them, and chooses.
+"""The passages that the owner has chosen to share. No other text reaches the report or the published journal.
 
 A choice is kept as a code that holds a hash of the text, so a text that is edited, erased or pruned is shared no more.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event
-from solvent.evidence import decisions
+from solvent.core.features import Hook
+from solvent.evidence.claims import register
+from solvent.evidence.events import ClaimMade, DecisionMade
+from solvent.evidence.journal import closed_days
 from solvent.owner import event_search, feed
-from solvent.research.missions import owner_commands as missions
-from solvent.research.missions import record
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import charter
+from solvent.venture.events import HandoverLeft
 
-_CHOSEN = "shared_passages"
-_CODE = re.compile(r"(mission|report(?=\d)|(?=\d))(\d{0,15})-[0-9a-f]{6}")
+_CHOSEN = Fact[list[str]]("shared_passages", [])
+_CODE = re.compile(r"([a-z]+|(?=\d))(\d{0,15})-[0-9a-f]{6}")
 _LONGEST = 2000
-_TITLES = {decisions.MADE: "Decision", "claim.made": "Claim", "handover.left": "Handover"}
+_TITLES = {DecisionMade.KIND: "Decision", ClaimMade.KIND: "Claim", HandoverLeft.KIND: "Handover"}
 
 
 @dataclass(frozen=True)
 class Passage:
     source: str
-    """ "mission", "report" and its version, or the number of an event."""
+    """The number of an event, or a word with perhaps a version after it."""
     title: str
     text: str
     at: datetime | None = None
@@ -43,29 +46,40 @@ class Passage:
         return int(self.source) if self.source.isdecimal() else None
 
 
+class Passages(Hook[Callable[[Venture, int | None], Iterable[Passage]]]):
+    """More that the owner may share. Given a version, it gives that one, and given None, the current one."""
+
+    FILE = "passages"
+    EVEN_IF_OFF = True
+
+
 def offered(venture: Venture, most: int) -> list[Passage]:
     """The mission, its report, and the latest events of each sort, with whatever is chosen already."""
     events = [event for kind in _TITLES for event in venture.log.events(kinds=[kind], last=most)]
     events += event_search.find(venture, event_search.Filter("interventions"), most=most).events
-    found = [_mission(venture), *_reports(venture), *(_of_event(venture, event) for event in events), *chosen(venture)]
+    found = [*_documents(venture, None), *(_of_event(venture, event) for event in events), *chosen(venture)]
     return _in_order(found)
 
 
 def chosen(venture: Venture) -> list[Passage]:
-    return _in_order([passage for code in venture.store.get(_CHOSEN, []) if (passage := _find(venture, code))])
+    return _in_order([passage for code in _CHOSEN.get(venture) if (passage := _find(venture, code))])
+
+
+def for_journal(venture: Venture) -> dict[int, str]:
+    """The chosen texts of events, by the event's number."""
+    return {it.seq: it.text + " (reported)" * it.reported for it in chosen(venture) if it.seq}
 
 
 def choose(venture: Venture, codes: Sequence[str], *, shared: bool) -> None:
-    """All of them or none."""
-    store = venture.store
-    with store.write():
-        kept = set(store.get(_CHOSEN, []))
+    """Shares these passages, or stops sharing them. If one code is wrong, nothing changes."""
+    with venture.store.write():
+        kept = set(_CHOSEN.get(venture))
         for code in codes:
             if (passage := _find(venture, code)) is None and (shared or code not in kept):
                 raise SolventError(f"No passage has the code {code[:40]!r} now.", "`solvent share` shows them.")
             if passage and passage.seq and passage.at and (code in kept) != shared:
-                store.run("UPDATE journal_days SET revised = 1 WHERE day = ?", venture.day_of(passage.at))
-        store.put(_CHOSEN, sorted(kept | set(codes) if shared else kept - set(codes)))
+                closed_days.set_revised(venture, [venture.day_of(passage.at)], to=True)
+        _CHOSEN.put(venture, sorted(kept | set(codes) if shared else kept - set(codes)))
 
 
 def _in_order(passages: Sequence[Passage]) -> list[Passage]:
@@ -76,32 +90,20 @@ def _find(venture: Venture, code: str) -> Passage | None:
     if not (parts := _CODE.fullmatch(code)):
         return None
     if parts[1]:
-        found = [_mission(venture), *_reports(venture, int(parts[2] or 0))]
+        found = _documents(venture, int(parts[2] or 0))
     else:
         found = [_of_event(venture, event) for event in filter(None, [venture.log.event(int(parts[2]))])]
     return next((passage for passage in found if passage.code == code), None)
 
 
-def _mission(venture: Venture) -> Passage:
-    return Passage("mission", "Mission", charter.mission(venture).strip())
-
-
-def _reports(venture: Venture, version: int | None = None) -> Iterator[Passage]:
-    """By default the final one, or else the latest."""
-    if not (0 < (version if version is not None else 1) <= getattr(record.last_report(venture), "id", 0)):
-        return
-    report = missions.report(venture, version)
-    parts = [report.text, *(f"**No source bears this out:** {fault}" for fault in report.faults)]
-    for source in missions.sources(venture, report):
-        lines = f"{source.statement}\n{source.detail[:1500]}".splitlines()
-        parts += [f"Source [{source.name}]:", "\n".join(f"    {row}" for row in lines)]
-    yield Passage(f"report{report.id}", f"Report, version {report.id}", "\n\n".join(parts), report.at, reported=True)
+def _documents(venture: Venture, version: int | None) -> list[Passage]:
+    more = (passage for hook in venture.parts(Passages) for passage in hook.run(venture, version))
+    return [Passage("mission", "Mission", charter.mission(venture).strip()), *more]
 
 
 def _of_event(venture: Venture, event: Event) -> Passage:
     text = feed.describe(venture, event, _LONGEST)
-    if event.kind == "claim.made":
-        verdict = venture.store.value("SELECT verdict FROM claims WHERE id = ?", event.data["claim"])
-        text += f" Solvent's verdict: {verdict}."
+    if event.kind == ClaimMade.KIND:
+        text += f" Solvent's verdict: {register.get(venture, ClaimMade.of(event).claim).verdict}."
     title = _TITLES.get(event.kind, "Intervention" if event.actor == OWNER else "Event")
     return Passage(str(event.seq), title, text, event.at, event.standing == "reported")

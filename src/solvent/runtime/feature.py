@@ -3,4 +3,4 @@
 from solvent.gate.features import Feature
 from solvent.runtime import disk, observer
 
-FEATURE = Feature(*observer.FEATURE, *disk.FEATURE)
+FEATURE = Feature(observer.CHORE, *disk.FEATURE)

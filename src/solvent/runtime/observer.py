@@ -1,31 +1,31 @@
 """The observer: it writes and publishes the journal, briefs the owner and watches the scheduler. It asks no agent."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from solvent.books import rent, sales_source
-from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
-from solvent.evidence.claims import pages
-from solvent.evidence.claims.findings import Citation, Finding, Verifier
+from solvent.evidence.events import ObserverQuiet
 from solvent.evidence.journal import corrections, files, remote
 from solvent.gate import alerts
-from solvent.gate.features import Checks, Chore, Faults, Feature, Missing
+from solvent.gate.features import Chore
 from solvent.gate.stop import is_stopped
 from solvent.owner import feed
 from solvent.runtime import alarm, chores
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life
+from solvent.venture.heartbeat import LAST_BEAT
 
 EVERY = timedelta(hours=1)
 SCHEDULER_QUIET = timedelta(minutes=10)
 OBSERVER_QUIET = timedelta(hours=26)
-"""Longer than a day, so that a laptop's night or a daily timer is no alarm. The dead-man's URL is the quick one."""
+"""Longer than a day, so that a sleeping laptop or a daily timer raises no alarm. `journal.ping` warns sooner."""
 PING_PATIENCE_S = 15
+_BEAT_AT = Fact[datetime | None]("observer_beat_at", None)
 NOTICES = ("scheduler", "journal", "journal:remote", "journal:ping")
 
 
@@ -56,10 +56,10 @@ def observe(venture: Venture) -> Observation:
 
 
 def _scheduler_quiet(venture: Venture, *, running: bool) -> str | None:
-    beat = venture.store.get("scheduler_beat_at")
-    if beat is None or is_stopped(venture.folder) or life.current(venture).phase == "ended":
+    last = LAST_BEAT.get(venture)
+    if last is None or is_stopped(venture.folder) or life.current(venture).phase == "ended":
         return None
-    if venture.now() - (last := datetime.fromisoformat(beat)) < SCHEDULER_QUIET:
+    if venture.now() - last < SCHEDULER_QUIET:
         return None
     cause = "`solvent run` is up but stuck: restart it" if running else "`solvent run` is down: start it"
     return f"The scheduler has been quiet since {venture.local(last)}, so no shift starts. {cause}."
@@ -70,6 +70,9 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
     published: list[date] = []
     if venture.launched_at is None:
         return Observation(written, published, [])
+    from solvent.evidence.journal import morning_brief
+    from solvent.owner import shared_text
+
     with locks.waiting_for(venture.folder.lock("observer")):
         if alive:
             alerts.clear(venture, "scheduler")
@@ -81,8 +84,8 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
             written = corrections.make(venture)
             written += files.catch_up(venture, feed.describe, with_today=with_today)
         with alerts.watching(venture, "journal:remote", "Publishing the journal"):
-            published = remote.publish(venture, with_today=with_today)
-        _brief_owner(venture)
+            published = remote.publish(venture, shared_text.for_journal, with_today=with_today)
+        morning_brief.send_if_due(venture)
         if alive:
             with alerts.watching(venture, "journal:ping", "The dead-man's ping"):
                 _ping(venture)
@@ -91,47 +94,24 @@ def _look(venture: Venture, *, alive: bool = True, with_today: bool = False) -> 
 
 def _read_payments(venture: Venture) -> None:
     """Before a day is closed or corrected."""
-    read_at = sales_source.last(venture).read_at
-    behind = sales_source.doubt(venture) or (
-        venture.settings.find(StripeSettings) and read_at and read_at < venture.midnight()
-    )
+    if (service := sales_source.service(venture)) is None:
+        return
+    read_at = service.read_at(venture)
+    behind = service.why_unknown(venture) or (read_at and read_at < venture.midnight())
     if behind and (files.first_open(venture) < venture.today() or corrections.due(venture)):
-        from solvent.connectors.stripe import sync
-
-        sync.attempt(venture)
+        service.try_to_read(venture)
 
 
 def _beat(venture: Venture) -> None:
-    """Reports it if the observer has not run for long."""
-    store, now = venture.store, venture.now()
-    with store.write():
-        last = datetime.fromisoformat(store.get("observer_beat_at", now.isoformat()))
+    """Notes that the observer ran, and tells the owner if it had not for a long time."""
+    now = venture.now()
+    with venture.store.write():
+        last = _BEAT_AT.get(venture) or now
         if now - last > OBSERVER_QUIET:
             text = f"The observer did not run for {span(now - last)}, from {venture.local(last)}. It is catching up."
-            venture.log.append("observer.quiet", {"since": last}, body=text)
+            venture.log.append(ObserverQuiet(since=last), body=text)
             alerts.send(venture, "observer", text)
-        store.put("observer_beat_at", now)
-
-
-def _brief_owner(venture: Venture) -> None:
-    settings, yesterday = venture.settings.journal, venture.today() - timedelta(days=1)
-    early = venture.now().astimezone(venture.zone).hour < settings.brief_hour
-    if early or venture.store.get("briefed_on", "") >= str(yesterday) or files.last_closed(venture) != yesterday:
-        return
-    from solvent.evidence.journal import morning_brief
-
-    head = venture.log.head()[0]
-    text = morning_brief.brief(venture, yesterday, venture.store.get("briefed_through", 0))
-    if text and settings.review_model and venture.store.get("reviewed_on") != str(yesterday):
-        from solvent.evidence import opinions
-
-        venture.store.put("reviewed_on", yesterday)  # first, so that a crash cannot pay for it twice
-        text += f"\n\n{opinions.review(venture, settings.review_model, yesterday)}"
-    with venture.store.write():
-        venture.store.put("briefed_on", yesterday)
-        venture.store.put("briefed_through", head)
-        if text:
-            alerts.send(venture, "morning", text)
+        _BEAT_AT.put(venture, now)
 
 
 def _ping(venture: Venture) -> None:
@@ -148,29 +128,4 @@ def _ping(venture: Venture) -> None:
         raise SolventError(f"The answer was {response.status_code}.", fix)
 
 
-def _judge(venture: Venture) -> None:
-    if model := venture.settings.claims.judge:
-        from solvent.evidence import opinions
-
-        opinions.judge(venture, model)
-
-
-def _page(venture: Venture, cited: Citation) -> Finding:
-    from solvent.connectors.web.fetcher import address
-
-    return pages.verify(address, venture, cited)
-
-
-def _missing(venture: Venture) -> Iterable[str]:
-    names = filter(None, (venture.settings.journal.token, venture.settings.journal.ping))
-    return [f"The secret {name} is not set in .env." for name in names if not venture.secrets.get(name)]
-
-
-FEATURE = Feature(
-    Verifier("page", _page),
-    Chore("observer", EVERY, _look),
-    Chore("judge", EVERY, _judge, ("claim.checked",)),
-    Missing(_missing),
-    Checks(remote.checks),
-    Faults(remote.faults),
-)
+CHORE = Chore("observer", EVERY, _look)

@@ -9,11 +9,14 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args
 from solvent.evidence import marks
-from solvent.evidence.claims import pages, register, verdicts
+from solvent.evidence.claims import register, verdicts
 from solvent.evidence.claims.findings import Finding
 from solvent.evidence.claims.register import Claim, Kind
+from solvent.evidence.events import ClaimChecked, ClaimMade
+from solvent.evidence.hooks import own_addresses
 from solvent.gate.action import Action, Call, Caller, Receipt
 from solvent.store.venture import Venture
+from solvent.venture import task_board
 
 _Short = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
@@ -46,9 +49,10 @@ class MakeClaim(Action[ClaimArgs]):
         return "claim(statement, evidence?, quote?)"
 
     def check(self, call: Call[ClaimArgs]) -> None:
-        task, sql = call.args.task, "SELECT id FROM tasks WHERE id = ? AND agent = ?"
-        if task and not call.venture.store.one(sql, task, call.caller.agent):
-            raise SolventError(f"You have no task {task}.")
+        if number := call.args.task:
+            task = task_board.of(call.venture).find(call.venture, number)
+            if task is None or task.agent != call.caller.agent:
+                raise SolventError(f"You have no task {number}.")
 
     def run(self, call: Call[ClaimArgs]) -> Receipt:
         claim = make(call.venture, call.caller, call.args)
@@ -62,21 +66,18 @@ def make(venture: Venture, caller: Caller, args: ClaimArgs) -> Claim:
     found = verdicts.examine(venture, caller, args.statement, evidence, quote)
     verdict, reason = verdicts.decide(venture, args.kind, args.statement, found)
     with store.write():
-        claim_id = store.next_id("claims")
+        claim_id = register.next_id(venture)
         words = store.encode({"statement": args.statement, "evidence": evidence, "quote": quote})
-        data = {"claim": claim_id, "kind": args.kind}
-        seq = venture.log.append(
-            "claim.made", data, actor=caller.agent, standing="reported", shift=caller.shift, body=words
-        )
-        venture.log.append("claim.checked", {"claim": claim_id, "verdict": verdict}, shift=caller.shift, body=reason)
-        store.insert(
-            "claims",
+        made = ClaimMade(claim=claim_id, kind=args.kind)
+        seq = venture.log.append(made, actor=caller.agent, shift=caller.shift, body=words)
+        venture.log.append(ClaimChecked(claim=claim_id, verdict=verdict), shift=caller.shift, body=reason)
+        claim = Claim(
             id=claim_id,
             seq=seq,
             at=venture.now(),
             agent=caller.agent,
             shift=caller.shift,
-            task=args.task or _task_in_hand(venture, caller.agent),
+            task=args.task or _task_in_progress(venture, caller.agent),
             kind=args.kind,
             statement=args.statement,
             evidence=evidence,
@@ -86,23 +87,23 @@ def make(venture: Venture, caller: Caller, args: ClaimArgs) -> Claim:
             evidence_holds=bool(found.holds),
             attribution=verdicts.attribution(args.kind, found, args.party or ""),
         )
+        register.add(venture, claim)
         if args.stage and found.holds and verdict != "contradicted":
             _report(venture, args.stage, found)
         return register.get(venture, claim_id)
 
 
-def _task_in_hand(venture: Venture, agent: str) -> int | None:
-    sql = "SELECT id FROM tasks WHERE state = 'in_progress' AND agent = ? ORDER BY changed_seq DESC LIMIT 1"
-    task: int | None = venture.store.value(sql, agent)
-    return task
+def _task_in_progress(venture: Venture, agent: str) -> int | None:
+    tasks = task_board.of(venture).in_state(venture, "in_progress", agent=agent)
+    return max(tasks, key=lambda task: task.changed_seq).id if tasks else None
 
 
 def _report(venture: Venture, stage: Literal["exposure", "signal", "proposal"], found: Finding) -> None:
-    """Only the receipt that belongs to the stage counts for it."""
+    """Marks the stage, if the evidence is of the kind that the stage needs."""
     person, outside = "@" in found.party, found.source == "outside"
     if stage == "exposure" and outside and found.party and not person:
         asked = unquote(found.checked)  # it has the URL, and a search page repeats whatever is in that
-        names_us = any(place in found.passage and place not in asked for place in pages.owned(venture))
+        names_us = any(own.place in found.passage and own.place not in asked for own in own_addresses(venture))
         marks.reach(venture, stage, found.party, found.checked, venture.now(), sure=names_us)
     elif person and stage == ("signal" if outside else "proposal"):
         marks.reach(venture, stage, found.party, found.checked, venture.now(), sure=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from solvent.core.features import Part
+from solvent.evidence.hooks import EvidencePart
 from solvent.gate.action import Caller
 from solvent.store.venture import Venture
 
@@ -46,7 +46,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Verifier(Part):
+class Verifier(EvidencePart):
     kind: str
     """Of the evidence that a claim cites, as in file:report.md."""
     run: Callable[[Venture, Citation], Finding]

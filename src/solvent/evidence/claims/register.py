@@ -1,11 +1,10 @@
-"""The claims that have been made, each with its verdict."""
+"""The `claims` table: the claims that have been made, each with its verdict."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from solvent.core.errors import SolventError
-from solvent.store.database import Row
 from solvent.store.venture import Venture
 
 Kind = Literal["fact", "estimate", "inference"]
@@ -32,17 +31,25 @@ class Claim:
     evidence_holds: bool
     """The evidence is what the agent said it is. The statement may still go beyond it."""
     attribution: Attribution
-    opinion: str | None
+    opinion: str | None = None
     """The model judge's, which changes nothing."""
 
 
-def _claim(row: Row) -> Claim:
-    return Claim(**{**row, "evidence_holds": bool(row["evidence_holds"])})
+def next_id(venture: Venture) -> int:
+    return venture.store.next_id("claims")
+
+
+def add(venture: Venture, claim: Claim) -> None:
+    venture.store.insert("claims", **vars(claim))
+
+
+def set_opinion(venture: Venture, claim: Claim, opinion: str) -> None:
+    venture.store.update("claims", claim.id, opinion=opinion)
 
 
 def get(venture: Venture, claim_id: int) -> Claim:
-    if 0 < claim_id < 2**63 and (row := venture.store.one("SELECT * FROM claims WHERE id = ?", claim_id)):
-        return _claim(row)
+    if 0 < claim_id < 2**63 and (claim := venture.store.row(Claim, "SELECT * FROM claims WHERE id = ?", claim_id)):
+        return claim
     raise SolventError(f"There is no claim {claim_id}.", "`solvent claims` lists them.")
 
 
@@ -59,15 +66,15 @@ def latest(
     filters = {"verdict = ?": verdict, "agent = ?": agent, "task = ?": task, "id < ?": before}
     tests = {"id > ?": 0} | {test: value for test, value in filters.items() if value is not None}
     sql = f"SELECT * FROM claims WHERE {' AND '.join(tests)} ORDER BY id DESC LIMIT ?"
-    return [_claim(row) for row in venture.store.all(sql, *tests.values(), limit)]
+    return venture.store.rows(Claim, sql, *tests.values(), limit)
 
 
 def of_task(venture: Venture, task: int) -> list[Claim]:
     """In order. A statement that was made again, perhaps with better evidence, counts once, as it was last made."""
-    rows = venture.store.all("SELECT * FROM claims WHERE task = ? ORDER BY id", task)
-    return [_claim(row) for row in {row["statement"]: row for row in rows}.values()]
+    claims = venture.store.rows(Claim, "SELECT * FROM claims WHERE task = ? ORDER BY id", task)
+    return list({claim.statement: claim for claim in claims}.values())
 
 
 def between(venture: Venture, start: datetime, end: datetime) -> list[Claim]:
     sql = "SELECT * FROM claims WHERE at >= ? AND at < ? ORDER BY at, id"
-    return [_claim(row) for row in venture.store.all(sql, start, end)]
+    return venture.store.rows(Claim, sql, start, end)

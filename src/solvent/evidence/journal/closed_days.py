@@ -24,7 +24,9 @@ class ClosedDay:
     """The page has changed since it was published."""
 
 
-def add(venture: Venture, closed: ClosedDay) -> None:
+def save(venture: Venture, closed: ClosedDay) -> None:
+    """To replace a day, call it inside `store.write()`."""
+    venture.store.run("DELETE FROM journal_days WHERE day = ?", closed.day)
     venture.store.insert("journal_days", **vars(closed))
 
 
@@ -56,12 +58,8 @@ def set_revised(venture: Venture, days: Iterable[date], *, to: bool) -> None:
     venture.store.run_many("UPDATE journal_days SET revised = ? WHERE day = ?", ([to, day] for day in days))
 
 
-def set_figures(venture: Venture, day: date, money: Figures, corrections: list[list[str]]) -> None:
-    venture.store.run("UPDATE journal_days SET money = ?, corrections = ? WHERE day = ?", money, corrections, day)
-
-
-def set_checked(venture: Venture, day: date, *, to: bool) -> None:
-    venture.store.run("UPDATE journal_days SET checked = ? WHERE day = ?", to, day)
+def set_checked(venture: Venture, day: date) -> None:
+    venture.store.run("UPDATE journal_days SET checked = 1 WHERE day = ?", day)
 
 
 def remove_since(venture: Venture, first: date) -> None:

@@ -1,4 +1,4 @@
-"""The journal on disk, and the heads of the log that it has put on record."""
+"""The journal's files. Each ends with the log's head on that day, against which `verify` checks the log."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -54,13 +54,8 @@ def read(venture: Venture, day: date) -> str:
     return path.read_text(errors="replace")
 
 
-def last_closed(venture: Venture) -> date | None:
-    day = venture.store.value("SELECT day FROM journal_days ORDER BY day DESC LIMIT 1")
-    return date.fromisoformat(day) if day else None
-
-
 def first_open(venture: Venture) -> date:
-    closed = last_closed(venture)
+    closed = closed_days.last(venture)
     return closed + timedelta(days=1) if closed else venture.day_of(venture.launched_at or venture.now())
 
 
@@ -87,9 +82,8 @@ def _write(venture: Venture, day: date, describe: "Describe") -> None:
     folder(venture).mkdir(mode=0o700, exist_ok=True)
     save(path_of(venture, day), text.encode())
     if found.over:
-        venture.store.insert(
-            "journal_days", day=day, seq=found.last_seq, hash=found.head, money=found.money, checked=not found.doubt
-        )
+        checked = not found.why_sales_unknown
+        closed_days.save(venture, closed_days.ClosedDay(day, found.last_seq, found.head, found.money, checked=checked))
 
 
 def reopen_days(venture: Venture) -> None:
@@ -116,15 +110,14 @@ def head_line(head: Head) -> str:
 
 
 def faults(venture: Venture) -> Iterator[str]:
-    rows = venture.store.all("SELECT * FROM journal_days WHERE seq > 0")
-    heads = [Head(row["seq"], row["hash"], f"recorded for {row['day']}") for row in rows]
+    heads = [Head(it.seq, it.hash, f"recorded for {it.day}") for it in closed_days.since(venture) if it.seq]
     for day in days(venture):
         heads += heads_in(read(venture, day), f"in journal/{day}.md")
     return differences(venture, heads)
 
 
 def differences(venture: Venture, heads: Iterable[Head]) -> Iterator[str]:
-    """A chain that was rewritten from some event on is whole in itself, but no longer passes through these."""
+    """A sentence for each head that the log no longer has. This catches a chain that was rewritten whole."""
     for head in sorted({(head.seq, head.hash): head for head in heads}.values(), key=lambda head: head.seq):
         found = venture.store.value("SELECT hash FROM events WHERE seq = ?", head.seq)
         if found != head.hash:

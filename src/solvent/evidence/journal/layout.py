@@ -1,10 +1,14 @@
-"""What the owner's page and the published page have in common. Nothing here reads anybody's words."""
+"""What the owner's page and the published page have in common. It shows no text that an agent or a customer wrote."""
 
 from collections.abc import Mapping, Sequence
 
+from solvent.books import sales_source
 from solvent.core.text import line, printable
+from solvent.evidence.events import (
+    JournalCorrected,
+)
 from solvent.evidence.journal import scorecard
-from solvent.evidence.journal.day import CORRECTED, Day
+from solvent.evidence.journal.day import Day
 from solvent.store.venture import Venture
 
 Sections = Mapping[str, Sequence[str]]
@@ -13,18 +17,23 @@ Sections = Mapping[str, Sequence[str]]
 def figures(venture: Venture, day: Day) -> dict[str, list[str]]:
     """The sections that depend on the books."""
     return {
-        "Money": _money(day),
+        "Money": _money(venture, day),
         "Funnel": _table(("Stage", "To date"), [(stage.title, stage.shown) for stage in day.funnel.stages]),
         "Scorecard": _table(("Measure", "On record", "Does not count"), scorecard.rows(venture, day)),
     }
 
 
-def _money(day: Day) -> list[str]:
+def _money(venture: Venture, day: Day) -> list[str]:
+    unknown = (
+        f"Sales are UNKNOWN: {sales_source.name(venture)} could not be read. This page is corrected once it can be."
+    )
     notes = [
-        *["Sales are UNKNOWN: Stripe could not be read. This page is corrected once it can be."]
-        * ("UNKNOWN" in day.money["Sales"]),
+        *([unknown] if "UNKNOWN" in day.money["Sales"] else []),
         *(f"**Corrected on {on}:** {changes}." for on, changes in day.corrections),
-        *(f"**Correction to {it.data['day']}:** {it.data['changes']}." for it in day.tally.of(CORRECTED)),
+        *(
+            f"**Correction to {it.day}:** {it.changes}."
+            for it in map(JournalCorrected.of, day.events(JournalCorrected))
+        ),
     ]
     table = _table(("", "This day", "To date"), [(title, *shown) for title, shown in day.money.items()])
     return [*table, *[""] * bool(notes), *(f"- {note}" for note in notes)]

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 from solvent.core.errors import SolventError
 from solvent.core.text import line
-from solvent.evidence.journal import files
+from solvent.evidence.events import JournalPublished
+from solvent.evidence.journal import closed_days, files
 from solvent.evidence.journal.files import Head
 from solvent.gate.features import Check
 from solvent.sandbox.git import Git
@@ -19,7 +20,6 @@ from solvent.store.venture import Venture
 PATIENCE_S = 90
 TRIES = 3
 _AUTHOR = "observer@solvent.invalid"
-_PUBLISHED = "journal_published"
 _OF_A_CHECKOUT = ("GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
@@ -98,32 +98,33 @@ class Remote:
         self.push(tip or self._git("commit-tree", "--no-gpg-sign", self._git("mktree"), given="A test"), "--dry-run")
 
 
-def publish(venture: Venture, *, with_today: bool) -> list[date]:
-    """Under the observer's lock. A day that is over goes out once, and again only if it is revised."""
-    store, settings, closed = venture.store, venture.settings.journal, files.last_closed(venture)
+def publish(venture: Venture, passages: Callable[[Venture], Mapping[int, str]], *, with_today: bool) -> list[date]:
+    """Under the observer's lock. A day that is over goes out once, and again only if it is revised.
+
+    `passages` gives the texts that the owner has chosen to share, by the number of their event.
+    """
+    store, settings, closed = venture.store, venture.settings.journal, closed_days.last(venture) or date.min
     if settings.remote is None:
         return []
     place = f"{settings.remote} {settings.branch}"
-    through = store.get(_PUBLISHED, {}).get(store.clean(place), "")
-    revised = store.all("SELECT day FROM journal_days WHERE revised = 1")
-    if not (with_today or revised or str(closed or "") > through):
+    through = files.PUBLISHED.get(venture).get(store.clean(place), date.min)
+    revised = closed_days.revised(venture)
+    if not (with_today or revised or closed > through):
         return []
     from solvent.evidence.journal import public
-    from solvent.owner import shared_text
 
-    again = [date.fromisoformat(row["day"]) for row in revised if row["day"] <= through]
-    new = [day for day in files.days(venture) if str(day) > through and (with_today or (closed and day <= closed))]
-    passages = shared_text.chosen(venture)
-    chosen = {it.seq: it.text + " (reported)" * it.reported for it in passages if it.seq}
+    again = [day for day in revised if day <= through]
+    new = [day for day in files.days(venture) if day > through and (with_today or day <= closed)]
+    chosen = passages(venture)
     pages = {day: public.markdown(venture, day, chosen) for day in sorted([*again, *new])}
     remote = Remote(venture, settings.remote, venture.folder.state / "journal.git")
     commit = _send(venture, remote, pages, again) if pages else None
     with store.write():
-        if shared_text.chosen(venture) == passages:  # or else the owner chose meanwhile, and they go out once more
-            store.run_many("UPDATE journal_days SET revised = 0 WHERE day = ?", ([row["day"]] for row in revised))
-        if closed and str(closed) > through:
-            store.put(_PUBLISHED, {place: closed})
-            venture.log.append("journal.published", {"through": closed, "commit": commit}, standing="confirmed")
+        if passages(venture) == chosen:  # or else the owner chose meanwhile, and the days go out once more
+            closed_days.set_revised(venture, revised, to=False)
+        if closed > through:
+            files.PUBLISHED.put(venture, {place: closed})
+            venture.log.append(JournalPublished(through=closed, commit=commit))
     return list(pages) if commit else []
 
 

@@ -1,4 +1,4 @@
-"""Stops paying for repetition: each shift is judged, and a run of stalled ones meets a review, back-off and a pause."""
+"""Judges each shift. A run of stalled ones leads to a review of the goal, then to back-off, and then to a pause."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -6,15 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from solvent.core import money
 from solvent.core.text import count, line
 from solvent.core.validation import Args, Text
-from solvent.evidence import strategies
+from solvent.evidence.events import AgentWaiting, StallEnded, StallSeen
 from solvent.evidence.stalls import levels, review, runs
 from solvent.evidence.stalls.runs import Run
 from solvent.gate import alerts
 from solvent.gate.action import Call, LocalAction, Receipt
-from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Section
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, wakes
 from solvent.venture.shifts import Shift
@@ -39,14 +37,8 @@ class Wait(LocalAction[WaitArgs]):
         venture, agent = call.venture, call.caller.agent
         usual = levels.wait(runs.current(venture, agent).shifts + 1) / timedelta(hours=1)
         until = wakes.sleep(venture, agent, 60 * (call.args.hours or usual))
-        venture.log.append(
-            "agent.waiting",
-            {"agent": agent, "until": until},
-            actor=agent,
-            standing="reported",
-            shift=call.caller.shift,
-            body=call.args.what,
-        )
+        waiting = AgentWaiting(agent=agent, until=until)
+        venture.log.append(waiting, actor=agent, shift=call.caller.shift, body=call.args.what)
         return Receipt(f"You will sleep until {venture.local(until)}, or until woken. Now finish.", standing="observed")
 
 
@@ -62,7 +54,7 @@ def judge(venture: Venture, shift: Shift) -> None:
         elif before:
             _recover(venture, shift)
         runs.save(venture, run)
-    # Last, and apart: a workspace that refuses the move must not undo the count.
+    # In a transaction of its own, so that a failure to move the file does not undo the count.
     if run.archived == "" and before < 2:
         archived = review.archive_goal(venture, shift.agent, shift.id)
         with venture.store.write():
@@ -75,8 +67,8 @@ def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:
     if not level:
         return run
     spent = runs.spent(venture, run)
-    data = {"agent": agent, "level": level, "shifts": run.shifts, "spent": money.exact(spent), "observed": not acting}
-    venture.log.append("stall.seen", data, shift=shift.id, body=run.why)
+    seen = StallSeen(agent=agent, severity=level, shifts=run.shifts, spent=spent, observed=not acting)
+    venture.log.append(seen, shift=shift.id, body=run.why)
     facts = f"{agent} has made no progress in {count(run.shifts, 'shift')}, which cost {venture.show(spent)}. {run.why}"
     if shift.handover and shift.handover.obstacle:
         facts += f" Its obstacle, in its own words: {line(shift.handover.obstacle)}"
@@ -95,7 +87,7 @@ def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:
 
 
 def _pause(venture: Venture, agent: str, facts: str) -> None:
-    """The whole venture, unless another agent is still getting somewhere."""
+    """Pauses the agent, and the whole venture unless another agent is still making progress."""
     settings = venture.settings
     wakes.change(venture, agent, backs_off_until_at=venture.now() + wakes.LONGEST_SLEEP)
     scheduled = [name for name in settings.staff if settings.agents[name].schedule != "events"]
@@ -109,33 +101,17 @@ def _pause(venture: Venture, agent: str, facts: str) -> None:
 
 def _recover(venture: Venture, shift: Shift) -> None:
     wakes.change(venture, shift.agent, stagnation=0, backs_off_until_at=None)
-    venture.log.append("stall.ended", {"agent": shift.agent}, shift=shift.id)
+    venture.log.append(StallEnded(agent=shift.agent), shift=shift.id)
     alerts.clear(venture, f"stall:{shift.agent}", f"{shift.agent} is making progress again.")
     if _is_paused(venture):
         life.revive(venture, "progress")
 
 
 def _is_paused(venture: Venture) -> bool:
-    now = life.current(venture)
-    return now.paused_for(STALLED)
+    return life.current(venture).paused_for(STALLED)
 
 
 def resume_if_woken(venture: Venture) -> None:
-    """What the venture was waiting for has come: a reply, a payment, a decision or the owner's word."""
-    if _is_paused(venture) and (why := venture.store.value("SELECT woken FROM agents WHERE woken IS NOT NULL")):
+    """Ends a pause for stalling once a reply, a payment, a decision or the owner has woken an agent."""
+    if _is_paused(venture) and (why := wakes.why_any_woken(venture)):
         life.revive(venture, why)
-
-
-def review_strategies(venture: Venture, _: Shift) -> None:
-    strategies.review_due(venture)
-
-
-FEATURE = Feature(
-    Wait(),
-    strategies.Register(),
-    Section("You are stalled", review.section, 1400),
-    Chore("stall pause", timedelta(hours=6), resume_if_woken, ("agent.woken",)),
-    Chore("strategies", timedelta(hours=1), strategies.review_due),
-    BeforeShift(review_strategies),
-    AfterShift(judge),
-)

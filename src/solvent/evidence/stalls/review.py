@@ -1,9 +1,10 @@
 """The review of its goal that a stalled agent is made to face, and the archiving of that goal."""
 
 from solvent.core.text import count
+from solvent.evidence.events import GoalArchived
 from solvent.evidence.stalls import runs
 from solvent.evidence.stalls.words import words
-from solvent.gate import features, policy
+from solvent.gate import action_records, features, policy
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 from solvent.venture import wakes
@@ -36,7 +37,7 @@ def archive_goal(venture: Venture, agent: str, shift: int) -> str:
     path = f"{own}memory/archived-goal-{venture.today()}-{shift}.md"
     safe_files.write(workspace, path, goal)
     safe_files.remove(workspace, f"{own}GOALS.md")
-    venture.log.append("goal.archived", {"agent": agent, "path": path}, shift=shift)
+    venture.log.append(GoalArchived(agent=agent, path=path), shift=shift)
     return path
 
 
@@ -58,9 +59,8 @@ def _words_in(venture: Venture, path: str) -> set[bytes]:
 
 
 def _possible(venture: Venture, run: runs.Run) -> str:
-    """From what is configured, less what the stall has already tried."""
-    sql = "SELECT DISTINCT name FROM actions WHERE agent = ? AND shift >= ?"
-    tried = {row["name"] for row in venture.store.all(sql, run.agent, run.first_shift)}
+    """What the agent could do that it has not tried during the stall."""
+    tried = action_records.names_tried(venture, run.agent, run.first_shift)
     untried = {
         name: policy.usual(venture, action)
         for name, action in features.offered(venture, run.agent).items()

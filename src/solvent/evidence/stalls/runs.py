@@ -1,15 +1,17 @@
-"""Each agent's run of stalled shifts in a venture, counted from the log."""
+"""The `stalls` table: each agent's run of stalled shifts, counted from the log."""
 
 from dataclasses import asdict, dataclass, replace
 
-from solvent.books import accounts, ledger
+from solvent.books import accounts, ledger, orders
 from solvent.evidence import marks
 from solvent.evidence.record import steps_of
 from solvent.evidence.stalls import levels
 from solvent.evidence.stalls.detector import StallWatch
 from solvent.evidence.stalls.verdicts import explain
 from solvent.evidence.steps import Step
+from solvent.gate import action_records
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 from solvent.venture.shifts import Shift
 
 REMEMBERED = 12
@@ -33,7 +35,7 @@ class Run:
 
 
 def current(venture: Venture, agent: str) -> Run:
-    return Run(**(venture.store.one("SELECT * FROM stalls WHERE agent = ?", agent) or {"agent": agent}))
+    return venture.store.row(Run, "SELECT * FROM stalls WHERE agent = ?", agent) or Run(agent)
 
 
 def save(venture: Venture, run: Run) -> None:
@@ -43,17 +45,15 @@ def save(venture: Venture, run: Run) -> None:
 
 def spent(venture: Venture, run: Run) -> int:
     """Since the agent's last real progress."""
-    sql = "SELECT COALESCE(SUM(cost), 0) FROM shifts WHERE agent = ? AND id >= ?"
-    return int(venture.store.value(sql, run.agent, run.first_shift))
+    return shifts.cost_since(venture, run.agent, run.first_shift)
 
 
 def after(venture: Venture, shift: Shift) -> Run | None:
     """The run as this shift leaves it, or None if the shift says nothing either way."""
     run, sales = current(venture, shift.agent), -ledger.balances(venture)[accounts.SALES]
-    sql = "SELECT id FROM shifts WHERE agent = ? AND id < ? AND steps > 0 ORDER BY id DESC LIMIT ?"
-    recent = [*reversed([row["id"] for row in venture.store.all(sql, shift.agent, shift.id, REMEMBERED)]), shift.id]
+    recent = [*shifts.worked_before(venture, shift, REMEMBERED), shift.id]
     watch = StallWatch()
-    verdicts = [watch.see([_unnudged(step) for step in steps_of(venture, it)]) for it in recent]
+    verdicts = [watch.see([_without_nudge(step) for step in steps_of(venture, it)]) for it in recent]
     receipts = _receipts(venture, shift.agent)
     # What a provider confirmed is progress, whatever the shift looked like.
     if not verdicts[-1].stalled or sales > run.sales or receipts > run.receipts:
@@ -69,17 +69,17 @@ def after(venture: Venture, shift: Shift) -> Run | None:
 
 def _receipts(venture: Venture, agent: str) -> int:
     marks.catch_up(venture)
-    delivered = "SELECT COUNT(*) FROM orders JOIN actions ON actions.id = delivered_by WHERE live = 1 AND agent = ?"
-    return marks.earned_by(venture, agent) + int(venture.store.value(delivered, agent))
+    deliveries = (action_records.get(venture, action) for action in orders.delivering_actions(venture))
+    return marks.earned_by(venture, agent) + sum(action.agent == agent for action in deliveries if action)
 
 
-def _unnudged(step: Step) -> Step:
-    """A nudge is Solvent's own text, and no news from the world."""
+def _without_nudge(step: Step) -> Step:
+    """Solvent's warning about a loop must not count as new information."""
     return replace(step, output=step.output.partition("\n[Solvent: ")[0])
 
 
 def _had_its_chance(shift: Shift) -> bool:
-    """A dead model, a stop or an early limit is not the agent's doing, and nor is answering its owner."""
+    """False if the shift only answered the owner, or was cut short by an outage, a stop or an early limit."""
     if shift.closing or shift.why == OWNER_SPOKE:
         return False
     return shift.outcome in ("finished", "no_work", "looping") or (shift.outcome == "limit" and shift.steps >= 5)
