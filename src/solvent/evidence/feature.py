@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from solvent.evidence import funnel, marks, profit, strategies
+from solvent.evidence import funnel, marks, strategies
 from solvent.evidence.claims.claim_action import MakeClaim
 from solvent.evidence.decisions import Decide
 from solvent.evidence.events import ClaimChecked
@@ -27,7 +27,6 @@ def _missing(venture: Venture) -> Iterable[str]:
 
 
 FEATURE = Feature(
-    *profit.FEATURE,
     MakeClaim(),
     Decide(),
     escalation.Wait(),

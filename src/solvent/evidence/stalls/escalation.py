@@ -11,7 +11,7 @@ from solvent.core.validation import Args, Text
 from solvent.evidence.events import AgentWaiting, StallEnded, StallSeen
 from solvent.evidence.stalls import levels, review, runs
 from solvent.evidence.stalls.runs import Run
-from solvent.gate import alerts
+from solvent.gate import alerts, lifecycle
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, wakes
@@ -93,7 +93,7 @@ def _pause(venture: Venture, agent: str, facts: str) -> None:
     scheduled = [name for name in settings.staff if settings.agents[name].schedule != "events"]
     if life.current(venture).phase == "live" and all(wakes.timing(venture, it).stagnation == 3 for it in scheduled):
         ask = "What should it do? Answer with `solvent tell`, or let it try again with `solvent resume`."
-        life.pause(venture, STALLED, f"{facts}\n{ask}")
+        lifecycle.pause(venture, STALLED, f"{facts}\n{ask}")
     else:
         ask = f"It is paused for a week. What should it do? `solvent tell --to {agent}` wakes it."
         alerts.send(venture, f"stall:{agent}", f"{facts}\n{ask}")
@@ -104,7 +104,7 @@ def _recover(venture: Venture, shift: Shift) -> None:
     venture.log.append(StallEnded(agent=shift.agent), shift=shift.id)
     alerts.clear(venture, f"stall:{shift.agent}", f"{shift.agent} is making progress again.")
     if _is_paused(venture):
-        life.revive(venture, "progress")
+        lifecycle.revive(venture, "progress")
 
 
 def _is_paused(venture: Venture) -> bool:
@@ -114,4 +114,4 @@ def _is_paused(venture: Venture) -> bool:
 def resume_if_woken(venture: Venture) -> None:
     """Ends a pause for stalling once a reply, a payment, a decision or the owner has woken an agent."""
     if _is_paused(venture) and (why := wakes.why_any_woken(venture)):
-        life.revive(venture, why)
+        lifecycle.revive(venture, why)

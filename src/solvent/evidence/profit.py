@@ -1,3 +1,0 @@
-"""TRANSITION: delete this file and its line in feature.py."""
-
-FEATURE = ()
