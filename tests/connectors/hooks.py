@@ -1,11 +1,16 @@
 """Asks one feature's hooks, without those of the others."""
 
-from solvent.gate.features import Checks, Missing, Reconcile
+from solvent.gate.features import Checks, Chore, Missing, Reconcile
 
 
 def hook(feature, kind):
     (found,) = (part for part in feature if isinstance(part, kind))
     return found.run
+
+
+def chore(feature):
+    (found,) = (part for part in feature if isinstance(part, Chore))
+    return found
 
 
 def checks(feature, venture, live):

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from solvent.connectors.mail import composer, feature, intake, recovery, servers
 from solvent.connectors.mail import views as mail
+from tests.connectors import hooks
 from tests.connectors.mail.office import ANN, PITCH, SELLER, Office
 from tests.dovecot import PASSWORD, mail_servers
 
@@ -24,7 +25,7 @@ def real_office(make_lab, password=PASSWORD, **options):
 
 
 def results(office, live=False):
-    return [check.result for check in feature.FEATURE.checks(office.venture, live)]
+    return [check.result for check in hooks.checks(feature.FEATURE, office.venture, live)]
 
 
 def test_a_conversation_from_first_mail_to_delivery(make_lab):
@@ -73,7 +74,7 @@ def test_an_smtp_server_on_loopback_is_all_that_sending_needs(make_lab):
 
 def test_a_wrong_password_is_named_and_never_quoted(make_lab):
     office = real_office(make_lab, "not-the-password")
-    checks = list(feature.FEATURE.checks(office.venture, False))
+    checks = hooks.checks(feature.FEATURE, office.venture, False)
     assert [(check.result, "mail.password" in check.fix) for check in checks] == [("fail", True)] * 2
     assert "not-the-password" not in repr(checks)
 
@@ -94,7 +95,7 @@ def certificate(tmp_path):
 @pytest.mark.parametrize("tls", ["s", "+starttls"])
 def test_a_server_is_used_only_if_its_certificate_is_trusted(make_lab, certificate, monkeypatch, tls):
     office = real_office(make_lab, tls=tls, certificate=certificate)
-    assert ["CERTIFICATE_VERIFY_FAILED" in c.detail for c in feature.FEATURE.checks(office.venture, False)] == [
+    assert ["CERTIFICATE_VERIFY_FAILED" in c.detail for c in hooks.checks(feature.FEATURE, office.venture, False)] == [
         True
     ] * 2
     monkeypatch.setattr(servers, "tls", lambda: ssl.create_default_context(cafile=certificate))

@@ -10,6 +10,7 @@ from solvent.connectors.web import hosts
 from solvent.gate import alerts, grants
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
+from tests.connectors import hooks
 from tests.connectors.mail.office import ANN
 from tests.lab import MODEL_KEY
 
@@ -289,12 +290,12 @@ def test_an_inbox_that_stays_down_alerts_once_and_holds_mail_back(free_office):
     office = free_office
     office.post.faults += [Fault("LOGIN", "NO Down")] * 99
     for alerted in (0, 0, 1, 1):
-        chores.run(office.venture, feature.FEATURE.chores[0])
+        chores.run(office.venture, hooks.chore(feature.FEATURE))
         assert len(office.lab.alerts()) == alerted
         office.lab.clock.advance(timedelta(minutes=20))
     assert office.send().state == "failed"
     office.post.faults.clear()
-    chores.run(office.venture, feature.FEATURE.chores[0])
+    chores.run(office.venture, hooks.chore(feature.FEATURE))
     assert not alerts.notices(office.venture)
 
 
@@ -303,7 +304,7 @@ def test_after_a_restore_opt_outs_are_read_again_from_the_mailbox(office):
     with suppress(KeyboardInterrupt), venture.store.write():
         office.receive(office.post.reply(sent, "unsubscribe"))
         raise KeyboardInterrupt  # which leaves the database as a backup from before the opt-out has it
-    assert "1 new opt-out" in " ".join(feature.FEATURE.reconcile(venture))
+    assert "1 new opt-out" in " ".join(hooks.reconcile(feature.FEATURE, venture))
     assert office.send().state == "refused"
 
 

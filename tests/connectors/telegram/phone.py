@@ -3,6 +3,7 @@
 from solvent.connectors.telegram import feature
 from solvent.connectors.telegram.bot import Bot
 from solvent.rehearsal.services.telegram import TelegramService
+from tests.connectors import hooks
 
 TOKEN = "123456:test-token-of-the-bot"
 OWNER = 4242
@@ -25,7 +26,7 @@ class Phone:
 
     def alerts(self):
         """The messages that the bot's chore now sends."""
-        return self._new(lambda: feature.FEATURE.chores[0].run(self.venture))
+        return self._new(lambda: hooks.chore(feature.FEATURE).run(self.venture))
 
     def say(self, text, user=OWNER, **fields):
         self.telegram.say(user, text, **fields)

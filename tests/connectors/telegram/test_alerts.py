@@ -4,19 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.connectors.notify import feature as notify
 from solvent.connectors.telegram import feature
-from solvent.gate import alerts, requests
+from solvent.gate import alerts, approvals
 from solvent.owner import outbox
-from solvent.rehearsal.services.server import Fault, Response, Service
+from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.telegram import refusal
-from solvent.runtime import chores
+from tests.connectors import hooks
 from tests.connectors.telegram.phone import TOKEN
 
 
 def wait(phone, **length):
     phone.lab.clock.advance(timedelta(**length))
-    requests.remind_and_expire(phone.venture)
+    approvals.remind_and_expire(phone.venture)
     return [message["text"] for message in phone.alerts()]
 
 
@@ -132,37 +131,8 @@ def test_a_crash_before_the_send_is_recorded_repeats_the_alert_and_never_loses_i
 
 
 def test_doctor_tries_the_token(phone):
-    assert [check.result for check in feature.FEATURE.checks(phone.venture, True)] == ["pass"]
+    assert [check.result for check in hooks.checks(feature.FEATURE, phone.venture, True)] == ["pass"]
     assert len(phone.telegram.messages) == 1
     phone.telegram.token = "another"
-    (check,) = feature.FEATURE.checks(phone.venture, False)
+    (check,) = hooks.checks(feature.FEATURE, phone.venture, False)
     assert (check.result, check.fix) == ("fail", "Check the bot's token in .env.")
-
-
-class Hook(Service):
-    def handle(self, request):
-        return Response()
-
-
-def test_apprise_channels_each_keep_their_own_place_and_hear_of_the_others_failure(make_lab):
-    with Hook() as good, Hook() as bad:
-        urls = {"GOOD": good.url.replace("http", "json") + "/a", "BAD": bad.url.replace("http", "json") + "/b"}
-        lab = make_lab('[alerts]\nurls = ["BAD", "GOOD"]', secrets=urls).launch()
-        bad.faults += [Fault(Response(status)) for status in (429, 500, 404)]
-        lab.act("request.help", question="Ping @everyone <@1>?")
-        for _ in range(5):
-            chores.run(lab.venture, notify.FEATURE.chores[0])
-            lab.clock.advance(timedelta(minutes=10))
-        card, trouble = (request.json()["message"] for request in good.requests)
-        assert "Ping @\u200beveryone <\u200b@1>?" in card
-        assert card.endswith("solvent approve 1")
-        assert "not reaching BAD" in trouble
-        assert [request.json()["message"] for request in bad.requests] == [card] * 4
-        assert not alerts.notices(lab.venture)
-
-
-def test_an_apprise_url_that_is_wrong_or_unset_is_named_and_not_quoted(make_lab):
-    lab = make_lab('[alerts]\nurls = ["WRONG", "UNSET"]', secrets={"WRONG": "nonsense://hush-hush"})
-    details = [check.detail for check in notify.FEATURE.checks(lab.venture, False)]
-    assert details == ["WRONG is not an Apprise URL.", "The secret UNSET is not set."]
-    assert notify.FEATURE.missing(lab.venture) == ["The secret UNSET is not set in .env."]

@@ -6,12 +6,14 @@ import pytest
 
 from solvent.connectors.telegram import bot, feature
 from solvent.gate import grants, requests
+from solvent.gate.features import Listener
 from solvent.gate.stop import is_stopped
 from solvent.rehearsal.services.doppler import DopplerService
 from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.telegram import refusal
 from solvent.store.database import StoreError
+from tests.connectors import hooks
 from tests.connectors.telegram.phone import OWNER, TOKEN, Phone
 from tests.lab import act, eventually, finish
 
@@ -134,7 +136,7 @@ def test_the_listener_outlasts_failures_and_stops_while_another_command_hangs(ph
     telegram, finished = phone.telegram, threading.Event()
     telegram.longest_wait_s = 0.05
     telegram.faults.append(Fault(Response(502), on="getUpdates"))
-    listener = threading.Thread(target=feature.FEATURE.listen, args=(phone.venture, finished))
+    listener = threading.Thread(target=hooks.hook(feature.FEATURE, Listener), args=(phone.venture, finished))
     with phone.venture.store.write():
         listener.start()
         telegram.say(OWNER, "/status")

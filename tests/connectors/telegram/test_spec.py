@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from solvent.connectors.telegram import feature
+from solvent.gate.features import Listener
+from tests.connectors import hooks
 from tests.connectors.telegram.phone import OWNER
 from tests.lab import eventually
 
@@ -45,11 +47,11 @@ def test_every_call_and_answer_is_in_the_bot_api(phone):
         return response
 
     telegram.handle = recorded
-    list(feature.FEATURE.checks(phone.venture, True))
+    hooks.checks(feature.FEATURE, phone.venture, True)
     phone.lab.act("venture.end", reason="Done.")
     telegram.press(OWNER, phone.alerts()[0], "Reject")
     telegram.say(OWNER, "/status")
-    listener = threading.Thread(target=feature.FEATURE.listen, args=(phone.venture, finished))
+    listener = threading.Thread(target=hooks.hook(feature.FEATURE, Listener), args=(phone.venture, finished))
     listener.start()
     eventually(lambda: len(telegram.messages) == 4)
     finished.set()

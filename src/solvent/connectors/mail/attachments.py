@@ -9,14 +9,14 @@ from solvent.screening import outbound, screen
 from solvent.store.venture import Venture
 
 LARGEST = 18_000_000
-"""Of all together. Encoded, that is the 25 MB that most providers take."""
+"""Bytes of all attachments together. Encoded, that is the 25 MB that most providers take."""
 
 
 def freeze(venture: Venture, paths: Sequence[str]) -> Manifest:
-    contents, room = {}, LARGEST
+    contents, left = {}, LARGEST
     for path in dict.fromkeys(map(safe_files.normal, paths)):
         contents[path] = data = safe_files.read(venture.folder.workspace, path, LARGEST)
-        if (room := room - len(data)) < 0:
+        if (left := left - len(data)) < 0:
             raise SolventError(f"The attachments are over {LARGEST:,} bytes together.", "Send fewer or smaller files.")
         _screen(venture, path, data)
     files = Files(venture.folder.files)

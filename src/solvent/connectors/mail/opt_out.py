@@ -68,12 +68,12 @@ def _plain(text: str) -> list[str]:
 
 
 def is_only_the_word(subject: str) -> bool:
-    """As a mail program's unsubscribe button writes it."""
+    """Whether a subject is only "unsubscribe" or the like, as a mail program's button writes it."""
     return re.fullmatch(_ONLY_A_WORD, subject.lower()) is not None
 
 
 def asks(words: str) -> bool:
-    """Of what the sender wrote themselves."""
+    """Whether the sender's own words ask for no more mail."""
     lines = _plain(words)
     by_line = "".join(line + (" " if len(line) >= _WRAPPED else "\n") for line in lines).strip()
     forms = (re.sub(_SMALL_PRINT, "", form) for form in (by_line, " ".join(lines)))

@@ -80,11 +80,13 @@ class Erase(OnErase):
         return _ATTACHMENT.match(path) is not None
 
     def frozen_files(self, venture: Venture, person: Subject) -> Iterator[str]:
-        theirs: list[outgoing.Stored] = [*_sent(venture, person), *_asked(venture, person)]
-        files = {file["hash"] for mail in theirs for file in outgoing.envelope(mail).files.values()}
-        every: list[outgoing.Stored] = [*action_records.find(venture), *requests.after(venture, 0)] if files else []
-        others = "".join(str(it.frozen) for it in every if it not in theirs)
-        return (digest for digest in files if digest not in others)
+        sent, asked = _sent(venture, person), _asked(venture, person)
+        envelopes = [*map(outgoing.envelope, sent), *map(outgoing.envelope, asked)]
+        for digest in {file["hash"] for envelope in envelopes for file in envelope.files.values()}:
+            other_actions = set(action_records.frozen_mentions(venture, digest)) - {it.id for it in sent}
+            other_requests = set(requests.frozen_mentions(venture, digest)) - {it.id for it in asked}
+            if not other_actions and not other_requests:
+                yield digest
 
     def personal_fields(self, arguments: Mapping[str, object], person: Subject) -> Collection[str]:
         to = arguments.get("to")

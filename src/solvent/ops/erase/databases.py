@@ -63,10 +63,10 @@ class Databases:
 
     @contextmanager
     def cleaned(self, parts: Mapping[str, IO[bytes]]) -> Iterator[tuple[IO[bytes] | None, bool]]:
-        """Of a database and its journals, by their endings: one file in their place if needed, and whether in doubt."""
+        """Given a database and its journals, yields any file to replace them, and whether the person may remain."""
         person, work = self._person, self._folder / "work"
-        room = min(self._venture.settings.sandbox.disk_mb * MB, disk.free(self._folder))
-        if _COPIES * sum(file.seek(0, os.SEEK_END) for file in parts.values()) > room:
+        space = min(self._venture.settings.sandbox.disk_mb * MB, disk.free(self._folder))
+        if _COPIES * sum(file.seek(0, os.SEEK_END) for file in parts.values()) > space:
             raise Unchangeable
         work.mkdir(exist_ok=True)
         with tree.place(work, "db") as (parent, name), ExitStack() as stack:

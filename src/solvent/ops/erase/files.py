@@ -26,7 +26,7 @@ from solvent.store.venture import Venture
 _WORKSPACE, _FROZEN = "workspace", ".solvent/files"
 _TOPS = (".solvent/homes", "journal", _WORKSPACE)
 _BLOCKS_SEARCHED = 5
-"""Of a file that is left whole anyway, and may be a hole of any size."""
+"""How much is searched of a file that is left whole anyway, since a sparse file can be of any size."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class _Eraser:
         return self._person.without_in_text(name.removesuffix(end)) + end
 
     def in_frozen(self, files: Files, theirs: Collection[str], deleted: Collection[str]) -> None:
-        """They are named by their hashes, so none can be edited."""
+        """Frozen files are named by their hashes, so each is deleted or reported, and never edited."""
         for digest in list(files):
             if (path := f"{_FROZEN}/{digest}") in deleted or digest in theirs:
                 files.discard(digest)

@@ -29,13 +29,13 @@ class NotText(Exception):
 
 
 def clean(person: Person, name: str, source: IO[bytes], write: Callable[[bytes], object]) -> tuple[bool, bool]:
-    """Writes the text without them. Gives whether it differs, and whether they may still be in it."""
+    """Writes the text without them. Returns whether it differs, and whether they may still be in it."""
     start = source.read(4096)
     source.seek(0)
     if _COUNTED.match(start):
         raise NotText
     wide = next((encoding for mark, encoding in _WIDE.items() if start.startswith(mark)), None)
-    suffix, changed, doubt = PurePosixPath(name).suffix.lower(), False, False
+    suffix, changed, unsure = PurePosixPath(name).suffix.lower(), False, False
     without = _cleaner(person, suffix, start)
     for data in _pieces(source, whole=bool(wide), table=suffix in _TABLES):
         # With no character of UTF-8 but ASCII, any other byte is likeliest to be a Western letter.
@@ -46,13 +46,13 @@ def clean(person: Person, name: str, source: IO[bytes], write: Callable[[bytes],
                 raise NotText
             if person.may_be_in([text]):
                 new = (text := without(text)).encode(encoding, errors)
-                doubt |= person.is_in(text)
+                unsure |= person.is_in(text)
         except UnicodeError:
             raise NotText from None
-        doubt |= bool(_ENCODED.search(text))
+        unsure |= bool(_ENCODED.search(text))
         changed |= new != data
         write(new)
-    return changed, doubt
+    return changed, unsure
 
 
 def _pieces(source: IO[bytes], *, whole: bool, table: bool) -> Iterator[bytes]:

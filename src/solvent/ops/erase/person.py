@@ -21,7 +21,7 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*+:)?|[^\s",:\[\]{}]+')
 _BLOCK = 4_000_000
 
 
-def _gist(text: str) -> str:
+def _folded(text: str) -> str:
     return text.replace("\\", "").lower()
 
 
@@ -54,12 +54,12 @@ class Person:
             *self._addresses,
             *(sign for name in sorted(cased, key=len, reverse=True) for sign in signs.of_words(name, others)),
         ]
-        self.clues = {_gist(sign.clue) for sign in self._signs}
+        self.clues = {_folded(sign.clue) for sign in self._signs}
 
     def may_be_in(self, texts: Iterable[str]) -> bool:
         """Quick for many texts at once, and never wrong when it says no, however often they were quoted as JSON."""
-        gist = _gist("\n".join(texts))
-        return any(clue in gist for clue in self.clues)
+        folded = _folded("\n".join(texts))
+        return any(clue in folded for clue in self.clues)
 
     def is_in(self, text: str) -> bool:
         return bool(self.without(text) != text)
@@ -79,7 +79,7 @@ class Person:
         return traces
 
     def without(self, value: Any) -> Any:
-        """Of a text, or of the texts in a JSON value. A text that is JSON stays so."""
+        """Removes them from a text, or from the texts in a JSON value. A text that is JSON stays valid."""
         if isinstance(value, dict):
             return {self._key(key, value) if "@" in key else key: self.without(item) for key, item in value.items()}
         if isinstance(value, list):

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from solvent.core.errors import SolventError
-from solvent.gate import action_records, requests
+from solvent.gate import action_records, approvals, requests
 from solvent.models.events import ToolFinished
 from solvent.ops.erase.person import Person, parsed
 from solvent.store.database import Row
@@ -25,7 +25,7 @@ _STRUCTURE = frozenset(
 
 
 def _suspects(venture: Venture, person: Person, sql: str) -> Iterator[tuple[Any, str]]:
-    """Of the keys and texts that `sql` selects, those that may name them. Inside a transaction."""
+    """The keys and texts, selected by `sql`, that may name the person. Call it inside a transaction."""
     for page in venture.store.connection.pages(sql, 200):
         if person.may_be_in(text for _, text in page):
             yield from ((key, text) for key, text in page if person.may_be_in([text]))
@@ -44,11 +44,11 @@ def require_settled(venture: Venture, person: Person) -> None:
 def withdraw_requests(venture: Venture, person: Person) -> None:
     for request in requests.in_state(venture, "pending", "approved"):
         if person.is_in(request.card) or person.without(request.args) != request.args:
-            requests.withdraw(venture, request, "void", "it names a person whose data the owner erased.")
+            approvals.withdraw(venture, request, "void", "it names a person whose data the owner erased.")
 
 
 def bodies_of(venture: Venture, person: Person) -> tuple[set[str], set[str]]:
-    """Of those that name them: their own, with the screenshots that came with any, and then other people's."""
+    """The bodies that name them, in two sets: their own with any screenshots, and other people's."""
     with venture.store.read():
         suspects = _suspects(venture, person, "SELECT hash, content FROM bodies WHERE content IS NOT NULL")
         found = {digest for digest, content in suspects if person.is_in(content)}

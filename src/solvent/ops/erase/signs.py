@@ -22,11 +22,13 @@ _EXTENSION = re.compile(
 
 @dataclass(frozen=True)
 class Sign:
+    """One thing that identifies the person: an address, a name or a sentence of theirs."""
+
     clue: str
     """In lower case. Looking for it is far quicker than the pattern."""
     pattern: re.Pattern[str]
     is_whole: Callable[[str, str, str], bool]
-    """Of what stands before a match, the match, and what follows."""
+    """Given the text before a match, the match and the text after it: whether it is not part of something longer."""
 
     def removed_from(self, text: str, mark: str) -> str:
         def judged(found: re.Match[str]) -> str:
@@ -66,7 +68,7 @@ def forms(text: str) -> set[str]:
 
 
 def _plain(text: str) -> str:
-    """An escape ends in a letter or a digit, which is no part of the word beside it."""
+    """Decodes escapes, since their last letter or digit would be taken for part of the next word."""
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", unquote(text))
 
 

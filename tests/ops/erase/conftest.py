@@ -1,0 +1,3 @@
+from tests.ops.backup.conftest import office, quick_passphrase
+
+__all__ = ["office", "quick_passphrase"]
