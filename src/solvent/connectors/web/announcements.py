@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from solvent.connectors.web import hosts, reach
+from solvent.connectors.web import reach
 from solvent.connectors.web.write_action import WriteArgs
 from solvent.core.text import count, line
-from solvent.gate import action_records, alerts, policy
+from solvent.gate import action_records, alerts, host_grants, policy
 from solvent.gate.action import Call
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
@@ -30,7 +30,11 @@ class Announcer:
         first = host not in self._hosts
         self._hosts.add(host)
         self._texts[host] += has_text
-        if first or (has_text and self._texts[host] <= MOST_TEXTS) or policy.chosen(venture, hosts.WRITE) == "announce":
+        if (
+            first
+            or (has_text and self._texts[host] <= MOST_TEXTS)
+            or policy.chosen(venture, host_grants.WRITE) == "announce"
+        ):
             return True
         _HELD.put(venture, [*_HELD.get(venture), call.id])
         return False

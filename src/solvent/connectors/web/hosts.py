@@ -15,12 +15,10 @@ from solvent.core.text import count
 from solvent.core.validation import Args, Text
 from solvent.gate import grants, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
-from solvent.gate.grants import Grant
+from solvent.gate.host_grants import WRITE, granted
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 
-WRITE = "web.write"
-"""The action that a host's grant is for. The host is its scope."""
 _STEERING = r"^(host|connection|upgrade|range)$|encoding|length|method"
 """Headers that would change where a request goes or what it does, after it has been judged."""
 
@@ -28,12 +26,6 @@ _STEERING = r"^(host|connection|upgrade|range)$|encoding|length|method"
 def named(written: str) -> str:
     """A host, from its name or from any address on it."""
     return reach.host_of(address(written))
-
-
-def granted(venture: Venture, agent: str | None = None) -> list[Grant]:
-    """Whether or not today's writes are used up."""
-    found = (grant for grant in grants.in_force(venture) if grant.action == WRITE)
-    return [grant for grant in found if agent is None or grant.agent in (None, agent)]
 
 
 def is_granted(venture: Venture, host: str, agent: str) -> bool:

@@ -13,7 +13,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import clip, line
 from solvent.core.validation import Args
-from solvent.gate import action_records, grants
+from solvent.gate import action_records, grants, host_grants
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
 from solvent.sandbox.proxy import prose
@@ -111,7 +111,7 @@ def _is_post(args: WriteArgs) -> bool:
 
 
 class Write(Action[WriteArgs]):
-    name = hosts.WRITE
+    name = host_grants.WRITE
     summary = "A request from the sandbox that is not a read. It needs the host's grant, whatever the policy."
     args = WriteArgs
     policy: Policy = "announce"
