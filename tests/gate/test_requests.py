@@ -5,7 +5,9 @@ from datetime import timedelta
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.gate import approvals, requests
+from solvent.core.validation import Args
+from solvent.gate import approvals, gate, requests
+from solvent.gate.action import Action, Call, Caller, Receipt
 from solvent.owner import commands
 from tests.lab import act, finish, shell
 from tests.room.room import Room
@@ -181,3 +183,26 @@ def test_a_message_that_nobody_will_read_yet_says_so(lab):
     assert "`solvent fund` revives it" in commands.tell(venture, "Hello?")
     lab.cli("stop")
     assert "stopped" in commands.tell(venture, "Hello?")
+
+
+def test_a_request_keeps_its_title_topic_and_recipient_when_its_action_is_gone(lab):
+    class PostcardArgs(Args):
+        friend: str
+        greeting: str
+
+    class Plain(Action):
+        name, summary, args = "postcard.send", "Send a postcard.", PostcardArgs
+
+        def run(self, call):
+            return Receipt("Sent.")
+
+    class Titled(Plain):
+        title, topic, recipient = "Send a postcard", "greeting", "friend"
+
+    def ask(action, greeting):
+        call = Call(lab.venture, Caller("operator"), PostcardArgs(friend="Ann", greeting=greeting))
+        request = requests.get(lab.venture, gate.perform(action, call).id)
+        return request.title, request.topic, request.recipient
+
+    assert ask(Titled(), "Hello") == ("Send a postcard", "Hello", "Ann")
+    assert ask(Plain(), "Hi") == ("postcard.send", "friend: Ann\ngreeting: Hi", "")
