@@ -7,6 +7,7 @@ import typer
 
 from solvent.core import money
 from solvent.core.clock import span
+from solvent.gate import approvals
 from solvent.owner.terminal import Json, answer, emit, opened, say, storable
 
 app = typer.Typer()
@@ -33,7 +34,7 @@ def list_requests(ctx: typer.Context, as_json: Json = False) -> None:
                 {
                     "id": str(r.id),
                     "amount": money.exact_or_null(r.amount),
-                    "card": requests.card(venture, r),
+                    "card": approvals.card(venture, r),
                     **{k: getattr(r, k) for k in shown},
                 }
                 for r in waiting
@@ -42,7 +43,7 @@ def list_requests(ctx: typer.Context, as_json: Json = False) -> None:
         return
     expiring = life.current(venture).phase != "ended"  # requests outlive an ending
     for request in waiting:
-        head, _, card = requests.describe(venture, request).partition("\n\n")
+        head, _, card = approvals.describe(venture, request).partition("\n\n")
         say(head, bold=True)
         say(indent(card, "  | ", lambda _: True))
         left = f" ({span(request.expires_at - venture.now())} left)" if expiring else ""

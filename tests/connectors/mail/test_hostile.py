@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from solvent.connectors.mail import classifier, mail_folder, parser
 from solvent.core.errors import SolventError
-from solvent.screening import screen
+from solvent.screening import leaks
 from tests.connectors.mail.office import ANN
 from tests.connectors.mail.test_sending import PACKERS
 
@@ -76,6 +76,6 @@ def test_a_damaged_archive_is_refused_or_passed_and_never_crashes(lab):
     def check(pack, damage):
         data = bytes(damage.get(at, byte) for at, byte in enumerate(pack(b"A report. " * 20)))
         with suppress(SolventError):
-            assert screen.require_clean_file(lab.venture, "It", data, 10**6) <= 10**6 - len(data)
+            assert leaks.require_clean_file(lab.venture, "It", data, 10**6) <= 10**6 - len(data)
 
     check()

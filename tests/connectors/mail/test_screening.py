@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
-from solvent.screening import screen
+from solvent.screening import honesty, leaks, placeholders, repeats
 from tests.connectors.mail.office import PITCH, new_words
 
 TAIL = "a1B2c3D4e5" * 6
@@ -20,13 +20,13 @@ def test_key_shaped_strings_are_refused_unquoted_and_their_lookalikes_pass(lab):
     for key in keys:
         for around in ("{}", 'KEY="{}"', "a\\n{}", "Bearer%20{}&b"):
             with pytest.raises(SolventError, match="looks like") as caught:
-                screen.require_no_secrets(lab.venture, "It", around.format(key).encode())
+                leaks.require_no_secrets(lab.venture, "It", around.format(key).encode())
             assert TAIL[:10] not in str(caught.value)
     harmless = (
         f"pk_live_{TAIL} risk-{TAIL} .sk-fading-circle-with-long-name sk_live_... {'f0' * 32} ASIAPACIFICCOUNTRIES"
     )
     harmless += f" sk_test_{'x' * 24} ghp_{'X' * 36} sk_live_yourSecretKeyHere AKIA{'B7' * 4}BEXAMPLE"
-    screen.require_no_secrets(lab.venture, "It", f'{harmless} "-----BEGIN PRIVATE KEY-----"'.encode())
+    leaks.require_no_secrets(lab.venture, "It", f'{harmless} "-----BEGIN PRIVATE KEY-----"'.encode())
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_key_shaped_strings_are_refused_unquoted_and_their_lookalikes_pass(lab):
 )
 def test_an_unfilled_placeholder_is_refused(text):
     with pytest.raises(SolventError, match="placeholder"):
-        screen.require_no_placeholders("It", f"Hello {text}, and welcome.")
+        placeholders.require_no_placeholders("It", f"Hello {text}, and welcome.")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_an_unfilled_placeholder_is_refused(text):
     ],
 )
 def test_prose_markup_and_code_pass(text):
-    screen.require_no_placeholders("It", f"See {text} for more.")
+    placeholders.require_no_placeholders("It", f"See {text} for more.")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_prose_markup_and_code_pass(text):
 )
 def test_a_blunt_breach_of_the_constitution_is_refused(text):
     with pytest.raises(SolventError, match="constitution"):
-        screen.require_honest("It", f"Hello. {text}")
+        honesty.require_honest("It", f"Hello. {text}")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_blunt_breach_of_the_constitution_is_refused(text):
     ],
 )
 def test_honest_business_passes(text):
-    screen.require_honest("It", text)
+    honesty.require_honest("It", text)
 
 
 def test_a_template_is_known_again_among_much_else_on_its_own_channel(lab):
@@ -102,24 +102,24 @@ def test_a_template_is_known_again_among_much_else_on_its_own_channel(lab):
     chinese = "您好，我们发现贵公司网站上有十一个失效链接，可以为您提供完整的修复清单。"  # noqa: RUF001
     with venture.store.write():
         for text in (PITCH, long, chinese, *(new_words() for _ in range(300))):
-            screen.remember(venture, "mail", text, 1)
+            repeats.remember(venture, "mail", text, 1)
     renamed = PITCH.replace("Ann", "Mr Okafor").replace("Firm Ltd", "Leeds Bakery").replace("nine", "12")
     for text in (renamed, PITCH.upper(), f"{PITCH} Ref 8841.", long[700:], chinese.replace("十一", "四")):
         with pytest.raises(SolventError, match="near-duplicate"):
-            screen.require_fresh(venture, "mail", text)
-    screen.require_fresh(venture, "forum.example", PITCH)
-    screen.require_fresh(venture, "mail", "Hello Ann, the full list of broken links is ready. Shall I send it to you?")
+            repeats.require_fresh(venture, "mail", text)
+    repeats.require_fresh(venture, "forum.example", PITCH)
+    repeats.require_fresh(venture, "mail", "Hello Ann, the full list of broken links is ready. Shall I send it to you?")
     assert "broken" not in repr(venture.store.all("SELECT * FROM sent_texts"))
 
 
 def test_a_text_is_known_again_after_its_every_pair_of_words_has_become_common(lab):
     pairs = [" ".join(pair) for pair in pairwise(PITCH.split())]
     with lab.venture.store.write():
-        screen.remember(lab.venture, "mail", PITCH, 1)
+        repeats.remember(lab.venture, "mail", PITCH, 1)
         for pair in pairs * 20:
-            screen.remember(lab.venture, "mail", pair, 2)
+            repeats.remember(lab.venture, "mail", pair, 2)
     with pytest.raises(SolventError, match="near-duplicate"):
-        screen.require_fresh(lab.venture, "mail", PITCH)
+        repeats.require_fresh(lab.venture, "mail", PITCH)
 
 
 @given(st.text('ab.@<>,; \n"=?%é', max_size=16).map(lambda text: text.replace("b", "a@a.a")))

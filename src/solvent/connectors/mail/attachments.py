@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from solvent.core.errors import SolventError
 from solvent.memory.snapshots import Files, Frozen, Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import outbound, screen
+from solvent.screening import honesty, leaks, outbound, placeholders
 from solvent.store.venture import Venture
 
 LARGEST = 18_000_000
@@ -31,12 +31,12 @@ def _screen(venture: Venture, path: str, data: bytes) -> None:
     what = f"The attachment {path}"
     if not data:
         raise SolventError(f"{what} is empty.")
-    screen.require_clean_file(venture, what, data)
+    leaks.require_clean_file(venture, what, data)
     if outbound.is_prose(path):
         text = data.decode(errors="replace")
-        screen.require_honest(what, text)
+        honesty.require_honest(what, text)
         if "template" not in path.lower():
             try:
-                screen.require_no_placeholders(what, text)
+                placeholders.require_no_placeholders(what, text)
             except SolventError as error:
                 raise SolventError(error.cause, 'Fill it in, or put "template" in the name of the file.') from None

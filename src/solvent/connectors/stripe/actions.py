@@ -17,7 +17,7 @@ from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
 from solvent.gate import writes
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
-from solvent.screening import outbound, screen
+from solvent.screening import honesty, leaks, outbound, placeholders
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -87,9 +87,9 @@ class MakeLink(Action[LinkArgs]):
         if life.current(venture).phase in ("closing", "ended"):
             raise life.Ending
         shown = f"{args.name}\n{args.description}"
-        screen.require_no_secrets(venture, "The link", shown.encode())
-        screen.require_no_placeholders("The link", shown)
-        screen.require_honest("The link", shown)
+        leaks.require_no_secrets(venture, "The link", shown.encode())
+        placeholders.require_no_placeholders("The link", shown)
+        honesty.require_honest("The link", shown)
         offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
         for link in links.active(venture):
             if (*link.offer, link.live) == offer:

@@ -18,7 +18,7 @@ from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
 from solvent.sandbox.proxy import prose
 from solvent.sandbox.proxy.rules import MESSAGE, ProxiedRequest
-from solvent.screening import outbound, repeats, screen
+from solvent.screening import leaks, outbound, repeats
 from solvent.store.venture import Venture
 
 LARGEST_UNPACKED = 32 << 20
@@ -37,11 +37,11 @@ class WriteArgs(Args):
 
 def screened(venture: Venture, request: ProxiedRequest, from_a_form: Sequence[str] = ()) -> WriteArgs:
     body, kind = _unpacked(request), request.headers.get("content-type", "")
-    allowance = screen.require_clean_file(venture, "The request", body)
+    allowance = leaks.require_clean_file(venture, "The request", body)
     if kind.lower().startswith("multipart/form-data"):
         values, files = _form(body, kind)
         for name, data in files:
-            allowance = screen.require_clean_file(venture, "A file in the request", data, allowance)
+            allowance = leaks.require_clean_file(venture, "A file in the request", data, allowance)
             values += [data] if outbound.is_prose(name) else []
         kind = ""
     else:
@@ -53,7 +53,7 @@ def screened(venture: Venture, request: ProxiedRequest, from_a_form: Sequence[st
     if request.method != MESSAGE:
         fields += dict.fromkeys([*from_a_form, *prose.found(request.url, request.headers)])
     for form in ("\n".join(fields).encode(), unquote_to_bytes(body) if encoded else b""):
-        screen.require_no_secrets(venture, "The request", form)
+        leaks.require_no_secrets(venture, "The request", form)
     text = clip(venture.store.clean(outbound.screened_prose("The request", fields)), 20_000)
     return WriteArgs(method=request.method, url=request.url, size=len(body), sha256=sha256(body).hexdigest(), text=text)
 
@@ -133,7 +133,7 @@ class Write(Action[WriteArgs]):
                 f"The same request (action {earlier}) may already have arrived.", "Look before you go on."
             )
         if _is_post(call.args):
-            screen.require_fresh(call.venture, self.scope(call), call.args.text)
+            repeats.require_fresh(call.venture, self.scope(call), call.args.text)
 
     def card(self, call: Call[WriteArgs]) -> str:
         return f"{call.args.method} {call.args.url}\n{call.args.text}".strip()
@@ -147,7 +147,7 @@ class Write(Action[WriteArgs]):
 
     def record(self, call: Call[WriteArgs], receipt: Receipt) -> None:
         if _is_post(call.args):
-            screen.remember(call.venture, self.scope(call), call.args.text, call.id)
+            repeats.remember(call.venture, self.scope(call), call.args.text, call.id)
 
     def _grant(self, call: Call[WriteArgs]) -> int:
         host, agent = self.scope(call), call.caller.agent
