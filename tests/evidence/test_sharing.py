@@ -6,7 +6,7 @@ from tests.evidence.test_corrections import as_released, from_statement
 from tests.evidence.test_observer import MONDAY, Published, git, journal
 from tests.lab import act, finish
 from tests.research.conftest import saved
-from tests.research.test_missions import REPORT, TOTAL, mission
+from tests.research.missions.test_missions import REPORT, TOTAL, mission
 
 __all__ = ["mission", "saved"]
 

@@ -32,14 +32,15 @@ def _has_board(venture: Venture) -> bool:
     return len(venture.settings.agents) > 1 or rounds.is_on(venture)
 
 
-def _has_work(venture: Venture, agent: str) -> bool:
-    """Whether to offer the actions on one's own tasks. A lone agent gets them only while it has a task."""
-    return _has_board(venture) or bool(tasks.in_state(venture, *tasks.UNFINISHED, agent=agent, last=1))
-
-
 class _OnBoard(LocalAction[A]):
     def available(self, venture: Venture, agent: str) -> bool:
         return _has_board(venture)
+
+
+class _OnOwnTask(Action[A]):
+    def available(self, venture: Venture, agent: str) -> bool:
+        """A lone agent is offered these only while it has a task."""
+        return _has_board(venture) or bool(tasks.in_state(venture, *tasks.UNFINISHED, agent=agent, last=1))
 
 
 class OneTask(Args):
@@ -102,13 +103,10 @@ class ShowArgs(OneTask):
     """Where to go on from, in a long result or file."""
 
 
-class Show(_OnBoard[ShowArgs]):
+class Show(_OnOwnTask[ShowArgs], LocalAction[ShowArgs]):
     name = "task.show"
     summary = "One task in full, with its result."
     args = ShowArgs
-
-    def available(self, venture: Venture, agent: str) -> bool:
-        return _has_work(venture, agent)
 
     def run(self, call: Call[ShowArgs]) -> Receipt:
         venture, args = call.venture, call.args
@@ -151,13 +149,10 @@ class Cancel(_OnBoard[WhyArgs]):
         return _receipt(f"Cancelled task {task.id}.", task.id)
 
 
-class Fail(_OnBoard[WhyArgs]):
+class Fail(_OnOwnTask[WhyArgs], LocalAction[WhyArgs]):
     name = "task.fail"
     summary = "Give up a task of yours that cannot be done."
     args = WhyArgs
-
-    def available(self, venture: Venture, agent: str) -> bool:
-        return _has_work(venture, agent)
 
     def run(self, call: Call[WhyArgs]) -> Receipt:
         task = changes.close(call.venture, _own(call), "failed", call.args.why, by=call.caller.agent)
@@ -173,15 +168,12 @@ class SubmitArgs(OneTask):
     """The numbers of the claims that the work rests on."""
 
 
-class Submit(Action[SubmitArgs]):
+class Submit(_OnOwnTask[SubmitArgs]):
     name = "task.submit"
     summary = "Hand in your work on a task. Its files are frozen as they are now, and checked."
     args = SubmitArgs
     policy: Policy = "allow"
     has_effect = False
-
-    def available(self, venture: Venture, agent: str) -> bool:
-        return _has_work(venture, agent)
 
     def freeze(self, call: Call[SubmitArgs]) -> object:
         return folders.freeze(call.venture, call.caller.agent, [*_own(call).files, *call.args.files], Limits())

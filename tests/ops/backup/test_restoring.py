@@ -10,6 +10,8 @@ from solvent.owner import commands, stop_and_resume, tokens, verify
 from solvent.runtime import scheduler
 from solvent.team.board import tasks
 from solvent.team.workers import leases
+from solvent.team.workers.inbox import Inbox
+from solvent.team.workers.messages import Progress
 from solvent.venture import shifts
 from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.mail.office import ANN, PITCH
@@ -77,7 +79,7 @@ def test_approvals_grants_tokens_and_leases_are_void(office):
     assert office.post.sent == [] and back.report["grants_void"] == 2 and grants.in_force(back.venture) == []
     assert tokens.identify(back.venture, token) is None and tasks.get(back.venture, task).state == "backlog"
     with pytest.raises(leases.LeaseLost):
-        leases.note(back.venture, "outsider", task, lease, {})
+        Inbox(back.venture, "outsider").note(str(task), Progress(lease=lease))
 
 
 def test_what_was_under_way_is_unknown_and_is_never_repeated(office):

@@ -7,7 +7,7 @@ from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, nearest
-from solvent.gate import alerts, news, requests
+from solvent.gate import alerts, lifecycle, news, requests, waker
 from solvent.research.datasets import observations
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.research.missions import record, reports
@@ -54,7 +54,7 @@ def _start(venture: Venture) -> Mission:
     for text in dict.fromkeys(record.terms(venture).questions):
         ask(venture, text, by=OWNER)
     if not shifts.open_of(venture, venture.settings.lead):
-        wakes.wake(venture, venture.settings.lead, "the mission's start", by=SOLVENT)
+        waker.wake(venture, venture.settings.lead, "the mission's start", by=SOLVENT)
     return mission
 
 
@@ -160,12 +160,7 @@ def close(venture: Venture, mission: Mission, cause: str, reason: str, *, by: st
         wakes.change(venture, agent, woken=None, woken_at=None, sleeps_until_at=None)
     alerts.clear(venture, UNTAKEN)
     life.close(venture, "mission", reason)
-    life.end(venture, f"{outcome}{unknown}")
-
-
-def before_shift(venture: Venture, _: Shift) -> None:
-    """So that the deadline holds when `run` is down, too."""
-    tend(venture)
+    lifecycle.end(venture, f"{outcome}{unknown}")
 
 
 def after_shift(venture: Venture, shift: Shift) -> None:

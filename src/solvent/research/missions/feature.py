@@ -55,7 +55,7 @@ FEATURE = Feature(
     actions.End(),
     Section("Deadline", section, 9000),
     Chore("mission", timedelta(minutes=1), course.tend, (Launched, Ended)),
-    BeforeShift(course.before_shift),
+    BeforeShift(lambda venture, _: course.tend(venture)),  # so that the deadline holds when `run` is down
     AfterShift(course.after_shift),
     Missing(missing),
 )

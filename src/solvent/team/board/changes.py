@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT, Standing
 from solvent.core.text import line
-from solvent.gate import alerts, news, requests
+from solvent.gate import alerts, approvals, news, requests, waker
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 from solvent.team.board import task_text, tasks
 from solvent.team.board.tasks import Task
 from solvent.team.events import TaskAdded, TaskAssigned, TaskCancelled, TaskDone, TaskEvent, TaskFailed
 from solvent.team.review import submissions
-from solvent.venture import wakes
 from solvent.venture.task_board import State
 
 LONGEST_TITLE = 500
@@ -55,7 +54,7 @@ def add(
             files=[safe_files.normal(path) for path in files],
             check_command=check_command,
             changed_seq=seq,
-            chain=wakes.next_in_chain(venture, venture.settings.lead if by == SOLVENT else by),
+            chain=waker.next_in_chain(venture, venture.settings.lead if by == SOLVENT else by),
         )
         _offer(venture, task, by, task.chain)
     return task
@@ -131,7 +130,7 @@ def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -
 
 def _end(venture: Venture, task: Task, state: State, result: str, by: str) -> Task:
     for request in submissions.withdraw(venture, task.id):
-        requests.withdraw(venture, requests.get(venture, request), "void", f"task {task.id} has ended.")
+        approvals.withdraw(venture, requests.get(venture, request), "void", f"task {task.id} has ended.")
     return move(venture, task, state, ENDINGS[state], by=by, body=result, result=result)
 
 
@@ -163,9 +162,9 @@ def is_queued_work(task: Task) -> bool:
 def chain_after(venture: Venture, task: Task, by: str) -> int:
     """The place in its chain of the shift that a change to the task wakes. The owner's change starts a new chain."""
     if by == OWNER or by in venture.settings.staff:
-        return wakes.next_in_chain(venture, by)
+        return waker.next_in_chain(venture, by)
     # Solvent and outside workers only answer whoever asked for it.
-    return 1 if is_queued_work(task) else wakes.next_in_chain(venture, asker(venture, task))
+    return 1 if is_queued_work(task) else waker.next_in_chain(venture, asker(venture, task))
 
 
 def tell(

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
-from solvent.gate import alerts, requests
+from solvent.gate import alerts, requests, waker
 from solvent.store.venture import Venture
 from solvent.team.board import changes, tasks
 from solvent.team.board.tasks import Task
@@ -39,7 +39,7 @@ def follow_up(venture: Venture, shift: Shift) -> None:
             # A shift that no agent set off starts a new chain, which takes up what the last one left.
             for agent in venture.settings.staff if shift.chain == 0 else ():
                 if _stranded(venture, agent):
-                    wakes.wake(venture, agent, "a task", by=shift.agent)
+                    waker.wake(venture, agent, "a task", by=shift.agent)
     rounds.advance(venture)
 
 
@@ -85,7 +85,7 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
 def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
     """Keeps the shift's chain. Otherwise agents that take two shifts over each task could wake each other for ever."""
     if not wakes.timing(venture, shift.agent).woken:
-        wakes.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
+        waker.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
 
 
 def _waits_for_others(venture: Venture, agent: str) -> bool:

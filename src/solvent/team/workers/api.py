@@ -15,19 +15,9 @@ from solvent.core.errors import SolventError
 from solvent.owner import answers, tokens
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.team.workers.inbox import (
-    LARGEST_BODY,
-    Claimed,
-    Failure,
-    Inbox,
-    M,
-    Progress,
-    Result,
-    Standing,
-    Waiting,
-    parse,
-)
+from solvent.team.workers.inbox import Inbox
 from solvent.team.workers.leases import LeaseLost, NoSuchTask
+from solvent.team.workers.messages import LARGEST_BODY, Claimed, Failure, M, Progress, Result, Standing, Waiting, parse
 
 _BEARER = HTTPBearer(auto_error=False, description="From `solvent token --worker AGENT`.")
 _MEANINGS = {

@@ -1,122 +1,25 @@
-"""What outside workers send and are sent. The HTTP API and the MCP server are both thin layers over this."""
+"""What an outside worker can do, over HTTP or MCP alike. All that it sends counts only as reported."""
 
-import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Any, Self, TypeVar
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from hashlib import sha256
 
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.settings.base import Amount
-from solvent.core.text import clip
-from solvent.core.validation import problems
+from solvent.core.text import line
+from solvent.memory.snapshots import Files, Frozen, Manifest
+from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
-from solvent.team.board import task_text, tasks
+from solvent.team.board import changes, task_text, tasks
 from solvent.team.board.tasks import Task
+from solvent.team.events import TaskProgress, TaskReleased
+from solvent.team.review import checks, rounds
 from solvent.team.settings import ReviewSettings
 from solvent.team.workers import leases
-from solvent.venture.task_board import State
+from solvent.team.workers.messages import Claimed, Failure, Listed, Progress, Result, Standing, Waiting
 
-LARGEST_BODY = 1_000_000
 MOST_LISTED = 100
-_PathText = Annotated[str, Field(max_length=1000)]
-
-
-class _Model(BaseModel):
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
-
-
-class Progress(_Model):
-    """Any other field is kept, as the worker's report."""
-
-    model_config = ConfigDict(extra="allow")
-    lease: str
-    """From the claim."""
-
-    @model_validator(mode="after")
-    def _is_json(self) -> Self:
-        try:
-            json.dumps(dict(self), allow_nan=False, default=str)
-        except ValueError:
-            raise ValueError("A number is NaN, infinite or too long") from None
-        return self
-
-
-class Result(Progress):
-    """Any other field is kept, as the worker's report."""
-
-    result: Any = None
-    """What was found or done: text, or any JSON."""
-    files: Annotated[dict[_PathText, str], Field(max_length=200)] | None = None
-    """Text by path. It must include the files that the task asks for."""
-    cost: Amount | None = None
-    """What this round of the work cost, in the venture's currency. Left out, it is UNKNOWN."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tolerant(cls, body: Any) -> Any:
-        """Accepts a cost of "UNKNOWN". A list under `files` has no contents, so it is kept as part of the report."""
-        if not isinstance(body, dict):
-            return body
-        if isinstance(body.get("cost"), str) and body["cost"].upper() == "UNKNOWN":
-            body = {**body, "cost": None}
-        return {**body, "files": None, "files_named": body["files"]} if isinstance(body.get("files"), list) else body
-
-
-class Failure(Progress):
-    """Any other field is kept, as the worker's report."""
-
-    reason: str
-    retry: bool = True
-    """False ends the task now. Otherwise it can be claimed again until its attempts are used."""
-
-
-class Listed(_Model):
-    id: str
-    title: str
-    details: str
-    files: list[str]
-    """Paths that the result must include."""
-    check: str | None
-    """A command that must pass on the result's files."""
-    feedback: str | None
-    """Why the last result came back."""
-    attempts: int
-    rules: str
-    """The venture's research rules, which bind the work."""
-
-
-class Claimed(Listed):
-    lease: str
-    """Send it with every event, result or failure."""
-    lease_expires_at: datetime
-    """Each event moves this on."""
-    earlier_results: dict[str, str]
-    """By id, the results of this agent's tasks that this one waited for."""
-
-
-class Waiting(_Model):
-    tasks: list[Listed]
-    """Up to 100 that can be claimed now, the next first."""
-
-
-class Standing(_Model):
-    id: str
-    state: State
-    lease_expires_at: datetime | None
-
-
-M = TypeVar("M", bound=Progress)
-
-
-def parse(model: type[M], body: bytes | str) -> M:
-    try:
-        return model.model_validate_json(body)
-    except ValidationError as error:
-        raise SolventError(clip(" ".join(problems(error, model)), 1000)) from None
 
 
 @dataclass(frozen=True)
@@ -144,26 +47,44 @@ class Inbox:
         return Claimed.model_validate(dict(self._listed(task)) | held)
 
     def note(self, task_id: str, body: Progress) -> Standing:
-        return _standing(leases.note(self.venture, self.agent, _number(task_id), body.lease, body.model_extra or {}))
+        """Records progress, and renews the lease."""
+        with self.venture.store.write():
+            task = self._held(task_id, body)
+            self._record_progress(task, body)
+            return _standing(tasks.update(self.venture, task, lease_until_at=leases.next_expiry(self.venture)))
 
     def finish(self, task_id: str, body: Result) -> Standing:
-        text = body.result if isinstance(body.result, str | None) else self.venture.store.encode(body.result)
-        task = leases.finish(
-            *(self.venture, self.agent, _number(task_id), body.lease),
-            result=text or "",
-            report=body.model_extra or {},
-            files=body.files or {},
-            cost=None if body.cost is None else money.micros(body.cost),
-        )
-        return _standing(task)
+        """A result that lacks the task's files is refused, and the lease stands."""
+        venture = self.venture
+        text = body.result if isinstance(body.result, str | None) else venture.store.encode(body.result)
+        manifest = _freeze(venture, self._held(task_id, body), body.files or {})
+        with venture.store.write():
+            task, cost = self._held(task_id, body), None if body.cost is None else money.micros(body.cost)
+            if task.round:  # One round of unknown cost leaves the whole unknown.
+                cost = None if cost is None or task.cost is None else cost + task.cost
+            tasks.update(venture, task, report=body.model_extra or {}, cost=cost)
+            self._record_progress(task, body)
+            submission = rounds.hand_in(venture, task, text or "", manifest)
+            if not task.check_command:  # a command may take minutes, so a chore runs it
+                rounds.admit(venture, submission, checks.run(venture, task, manifest, ()))
+            return _standing(tasks.get(venture, task.id))
 
     def fail(self, task_id: str, body: Failure) -> Standing:
-        task = leases.fail(
-            *(self.venture, self.agent, _number(task_id), body.lease, body.reason),
-            report=body.model_extra or {},
-            retry=body.retry,
-        )
-        return _standing(task)
+        with self.venture.store.write():
+            task, why = self._held(task_id, body), "\n".join(filter(None, [body.reason, self._report(body)]))
+            return _standing(leases.release(self.venture, task, TaskReleased, why, by=self.agent, retry=body.retry))
+
+    def _held(self, task_id: str, body: Progress) -> Task:
+        if not re.fullmatch(r"[0-9]{1,18}", task_id):
+            raise leases.NoSuchTask("That is not a task's id.", "Use the id that the claim gave.")
+        return leases.held(self.venture, self.agent, int(task_id), body.lease)
+
+    def _report(self, body: Progress) -> str:
+        return self.venture.store.encode(body.model_extra) if body.model_extra else ""
+
+    def _record_progress(self, task: Task, body: Progress) -> None:
+        if report := self._report(body):
+            changes.record(self.venture, TaskProgress, task.id, self.agent, by=self.agent, body=report)
 
     def _listed(self, task: Task) -> Listed:
         return Listed(
@@ -182,7 +103,20 @@ def _standing(task: Task) -> Standing:
     return Standing(id=str(task.id), state=task.state, lease_expires_at=task.lease_until_at)
 
 
-def _number(task_id: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,18}", task_id):
-        raise leases.NoSuchTask("That is not a task's id.", "Use the id that the claim gave.")
-    return int(task_id)
+def _freeze(venture: Venture, task: Task, files: Mapping[str, str]) -> Manifest:
+    """Stores the files and gives their manifest. If any is refused, none is stored."""
+    contents = {safe_files.normal(path): venture.store.clean(text).encode() for path, text in files.items()}
+    parents = {"/".join(parts[:n]) for parts in (path.split("/") for path in contents) for n in range(len(parts))}
+    for path in contents:
+        too_long = path.count("/") > safe_files.MAX_DEPTH or any(len(part.encode()) > 255 for part in path.split("/"))
+        if path == "." or path in parents or too_long:
+            raise SolventError(f"{line(path, 80)!r} cannot be a file's path.", "Give one such as report/notes.md.")
+    if len(contents) < len(files):
+        raise SolventError("Two of the files have the same path.")
+    manifest = {
+        path: Frozen(hash=sha256(data).hexdigest(), size=len(data), executable=False) for path, data in contents.items()
+    }
+    checks.require_files(task, manifest)
+    for data in contents.values():
+        Files(venture.folder.files).put(data)
+    return manifest

@@ -9,18 +9,8 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from solvent.core.errors import SolventError
-from solvent.team.workers.inbox import (
-    LARGEST_BODY,
-    Claimed,
-    Failure,
-    Inbox,
-    M,
-    Progress,
-    Result,
-    Standing,
-    Waiting,
-    parse,
-)
+from solvent.team.workers.inbox import Inbox
+from solvent.team.workers.messages import LARGEST_BODY, Claimed, Failure, M, Progress, Result, Standing, Waiting, parse
 
 INSTRUCTIONS = (
     "Tasks from a venture. Claim one, obey its rules, and finish or fail it before its lease expires. "

@@ -4,14 +4,15 @@ from itertools import count
 
 import pytest
 
+from solvent.gate import waker
 from solvent.team.board import tasks
-from solvent.team.workers import leases
-from solvent.venture import wakes
+from solvent.team.workers.inbox import Inbox
+from solvent.team.workers.messages import Failure, Result
 from solvent.venture.task_board import OPEN
 from tests.lab import act, finish
 
 TEAM = '[stalls]\nobserve_only = true\n[agents.ann]\nschedule = "events"\n[agents.bob]\nschedule = "events"\n'
-MOST = wakes.LONGEST_CHAIN + 1
+MOST = waker.LONGEST_CHAIN + 1
 
 
 def shifts_worked(lab):
@@ -77,9 +78,11 @@ def test_an_outside_worker_starts_no_new_chain(make_lab, fails):
     lab.cli("tell", "Go.")
     for _ in range(2 * MOST):
         lab.pass_time(minutes=1)
-        if claimed := leases.claim(lab.venture, "out"):
-            held = (lab.venture, "out", claimed[0].id, claimed[1])
-            leases.fail(*held, "No.", retry=False) if fails else leases.finish(*held, result="Yes.")
+        if claimed := (inbox := Inbox(lab.venture, "out")).claim():
+            if fails:
+                inbox.fail(claimed.id, Failure(lease=claimed.lease, reason="No.", retry=False))
+            else:
+                inbox.finish(claimed.id, Result(lease=claimed.lease, result="Yes."))
     assert shifts_worked(lab) == MOST and len(cuts(lab)) == 1
 
 

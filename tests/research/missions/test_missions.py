@@ -5,7 +5,10 @@ import pytest
 from solvent.rehearsal.services.model import error
 from solvent.team.board import tasks
 from solvent.team.workers import leases
+from solvent.team.workers.inbox import Inbox
+from solvent.team.workers.messages import Result
 from solvent.venture import life
+from tests.books.entering import take, undo_last
 from tests.lab import START, act, finish
 
 pytestmark = pytest.mark.usefixtures("engine_here")
@@ -80,7 +83,7 @@ def test_research_declared_sufficient_does_not_idle_its_open_questions_become_ta
 
     lab.cli("task", "cancel", 2, "--why", "Out of scope.")
     task, lease = leases.claim(lab.venture, "researcher")
-    leases.finish(lab.venture, "researcher", task.id, lease, result="Nobody says.")
+    Inbox(lab.venture, "researcher").finish(str(task.id), Result(lease=lease, result="Nobody says."))
     seen = []
     lab.model.script = lambda it: seen.append(it.brief) or finish("Still sufficient.")
     lab.pass_time(hours=2)
@@ -193,3 +196,13 @@ def test_an_interim_report_with_a_loose_figure_is_kept_can_be_mended_and_is_neve
 def test_only_the_manager_decides_and_a_venture_without_a_mission_is_told_so(mission, lab):
     assert "no action" in mission().act("mission.end", agent="researcher", why="Mine.").text
     assert "[mission]" in lab.refused("mission")
+
+
+def test_a_mission_that_a_slip_closed_is_open_again_after_its_reversal(make_lab):
+    lab = make_lab('[mission]\nobjectives = ["Measure the bids."]').launch()
+    lab.cli("books", "classify", "expense", *take(lab, ("Sofa", -900)), "--yes")
+    lab.wake()
+    lab.tick()
+    assert lab.json("mission")["mission"]["cause"] == "venture"
+    undo_last(lab)
+    assert lab.wake().outcome == "finished" and lab.json("mission")["mission"]["closed_at"] is None

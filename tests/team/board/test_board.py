@@ -4,7 +4,7 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
-from solvent.gate import features
+from solvent.gate import features, waker
 from solvent.shift import brief
 from solvent.team.board import changes, tasks
 from solvent.venture import wakes
@@ -103,7 +103,7 @@ def test_agents_that_keep_waking_each_other_come_to_rest(team):
     team.model.script = script
     add(team, "Ping", "bob", by=OWNER)
     team.pass_time(hours=12)
-    assert 5 < len(workers(team)) <= 2 * (wakes.LONGEST_CHAIN + 1)
+    assert 5 < len(workers(team)) <= 2 * (waker.LONGEST_CHAIN + 1)
     assert team.events("wake.refused")
 
 
@@ -127,7 +127,7 @@ def test_agents_that_take_two_shifts_over_each_task_come_to_rest_too(make_lab):
 
 def test_a_task_whose_wake_was_refused_is_taken_up_after_the_next_shift_that_no_agent_set_off(team):
     team.wake(finish())
-    team.venture.store.run("UPDATE shifts SET chain = ?", wakes.LONGEST_CHAIN)
+    team.venture.store.run("UPDATE shifts SET chain = ?", waker.LONGEST_CHAIN)
     add(team, "Build", "bob")
     team.clock.advance(timedelta(days=1))
     team.tick()

@@ -22,7 +22,8 @@ from solvent.team.board import owner_commands, tasks
 from solvent.team.settings import ReviewSettings
 from solvent.team.workers import leases
 from solvent.team.workers.api import make_router
-from solvent.team.workers.inbox import LARGEST_BODY
+from solvent.team.workers.inbox import Inbox
+from solvent.team.workers.messages import LARGEST_BODY, Result
 from solvent.venture import wakes
 from tests.lab import eventually, shell
 
@@ -117,12 +118,13 @@ def test_a_cost_that_is_given_is_kept_exactly_and_moves_no_money(site, worker):
     assert (shown["cost"], shown["result"], site.json("status")["money"]) == ("0.07", '{"price":9}', before)
 
 
-@pytest.mark.parametrize(("costs", "whole"), [((2, 3), 5), ((None, 3), None), ((2, None), None)])
+@pytest.mark.parametrize(("costs", "whole"), [((2, 3), 5_000_000), ((None, 3), None), ((2, None), None)])
 def test_the_cost_of_a_task_is_that_of_all_its_rounds(make_lab, costs, whole):
     lab = make_lab("agents.lead = {}\nagents.researcher.external = true\nreview.enabled = true").launch()
     owner_commands.add(lab.venture, "Look it up", "researcher")
     for cost in costs:
-        leases.finish(lab.venture, "researcher", 1, leases.claim(lab.venture, "researcher")[1], cost=cost)
+        inbox = Inbox(lab.venture, "researcher")
+        inbox.finish("1", Result(lease=inbox.claim().lease, cost=cost))
         lab.act("task.send_back", id=1, feedback="More.")
     assert tasks.get(lab.venture, 1).cost == whole
 
