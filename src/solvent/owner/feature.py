@@ -1,6 +1,12 @@
-"""What every venture has for its owner: the replay's running figures."""
+"""The chores that keep the replay and the search of the log quick."""
 
-from solvent.gate.features import Feature
-from solvent.owner import history
+from datetime import timedelta
 
-FEATURE = Feature(*history.FEATURE)
+from solvent.gate.features import Chore, Feature
+from solvent.owner import history, word_filters
+from solvent.store.events import BodiesPruned, PersonErased
+
+FEATURE = Feature(
+    Chore("tallies", timedelta(hours=12), history.catch_up),
+    Chore("sieves", timedelta(hours=12), word_filters.catch_up, (PersonErased, BodiesPruned)),
+)

@@ -11,10 +11,7 @@ from solvent.core.decoder import Money, decode
 from solvent.core.events import Event
 from solvent.gate import requests
 from solvent.gate.events import ActionSettled, ActionStarted, RequestEvent, RequestOpened
-from solvent.gate.features import Chore, Feature
 from solvent.models.events import ModelDown, ModelSettled, ModelStarted, ModelUp, ToolStarted
-from solvent.owner import word_filters
-from solvent.store.events import BodiesPruned, PersonErased
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, task_board
 from solvent.venture.events import (
@@ -178,15 +175,10 @@ def _tally_at(venture: Venture, seq: int) -> _Tally:
 
 
 def catch_up(venture: Venture) -> None:
+    """Stores the tallies that are missing."""
     _tally_at(venture, venture.log.head()[0] // TALLY_EVERY * TALLY_EVERY)
 
 
 def last_by(venture: Venture, moment: datetime) -> int:
     """The number of the last event at or before `moment`."""
     return venture.log.seq_at(moment + timedelta(microseconds=1))
-
-
-FEATURE = Feature(
-    Chore("tallies", timedelta(hours=12), catch_up),
-    Chore("sieves", timedelta(hours=12), word_filters.catch_up, (PersonErased, BodiesPruned)),
-)

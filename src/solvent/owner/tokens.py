@@ -1,17 +1,18 @@
 """Who may use the control room and the API. Only a token's hash is stored, so a token is shown once."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, TypeVar
 
 from solvent.core.errors import SolventError
 from solvent.owner.events import TokenIssued, TokenRevoked
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
+T = TypeVar("T")
 Role = Literal["owner", "viewer", "worker"]
 
 
@@ -38,11 +39,16 @@ def identify(venture: Venture, token: str) -> Token | None:
 
 
 def find(ventures: Iterable[Venture], token: str) -> tuple[Venture, Token] | None:
-    """The venture that a token belongs to. One whose database fails does not shut out the others."""
+    """The venture that a token belongs to."""
+    return first_to_know(ventures, lambda venture: identify(venture, token)) if token else None
+
+
+def first_to_know(ventures: Iterable[Venture], ask: Callable[[Venture], T | None]) -> tuple[Venture, T] | None:
+    """The first venture for which `ask` has an answer. One whose database fails does not shut out the others."""
     failure = None
-    for venture in ventures if token else ():
+    for venture in ventures:
         try:
-            if found := identify(venture, token):
+            if found := ask(venture):
                 return venture, found
         except StoreError as error:
             failure = error

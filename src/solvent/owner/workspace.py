@@ -7,12 +7,12 @@ from datetime import datetime
 from difflib import unified_diff
 
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
 from solvent.core.text import count, line
 from solvent.gate import news
 from solvent.memory import of_venture, skills
 from solvent.memory.checkpoints import RolledBack
 from solvent.memory.snapshots import Change
+from solvent.owner import events
 from solvent.sandbox import tree
 from solvent.store.upkeep import KeptOnRollback
 from solvent.store.venture import Venture
@@ -65,7 +65,6 @@ def roll_back(venture: Venture, number: int, *, before: bool = False) -> RolledB
             paths = line(", ".join(tree.shown(change.path) for change in done.changes), 400)
             text = f"Rolled the workspace back, which undid later work on {count(len(done.changes), 'file')}: {paths}"
             with venture.store.write():
-                data = {"checkpoint": number, "before": before, "undo": done.undo, "intervention": True}
-                seq = venture.log.append("owner.rolled_back", data, actor=OWNER, standing="confirmed", body=text)
-                news.address(venture, seq, venture.settings.staff)
+                rolled_back = events.RolledBack(checkpoint=number, before=before, undo=done.undo, intervention=True)
+                news.address(venture, venture.log.append(rolled_back, body=text), venture.settings.staff)
     return done

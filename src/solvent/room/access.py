@@ -96,17 +96,8 @@ class Authenticator:
         return found.role if found else None
 
     def find(self, token: str) -> tuple[Venture, Role] | None:
-        """The venture that a token belongs to. One whose database fails does not shut out the others' owners."""
-        failure = None
-        for venture in self.ventures.values():
-            try:
-                if role := self.role(venture, token):
-                    return venture, role
-            except StoreError as error:
-                failure = error
-        if failure:
-            raise failure
-        return None
+        """The venture that a token or a session belongs to."""
+        return tokens.first_to_know(self.ventures.values(), lambda venture: self.role(venture, token))
 
     def known(self, venture: Venture, token: str) -> Role | None:
         return self._known.get((venture, token))

@@ -14,7 +14,7 @@ from solvent.core.text import count
 from solvent.gate import action_records, requests
 from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestOpened
 from solvent.store.log import ERASED
-from solvent.store.upkeep import KeptOnRollback, OnErase, OnRestore, Subject, Writing
+from solvent.store.upkeep import KeptOnRollback, OnClockSetBack, OnErase, OnRestore, Subject, Writing
 from solvent.store.venture import Venture
 
 _UNREAD = "The inbox could not be read. Their mail that is in it now will not be taken in, though an opt-out will hold."
@@ -146,4 +146,9 @@ def _received_files(venture: Venture) -> Iterator[Callable[[str], bool]]:
         yield is_mail
 
 
-FEATURE = [Erase(), Restore(), KeptOnRollback(_received_files)]
+FEATURE = [
+    Erase(),
+    Restore(),
+    KeptOnRollback(_received_files),
+    OnClockSetBack(past={"mail_sent": ["at"], "mail_received": ["at"]}),
+]
