@@ -17,11 +17,12 @@ from random import Random
 from solvent.books import accounts, ledger, movements, orders, rent
 from solvent.core import money
 from solvent.core.clock import VirtualClock, stamp
-from solvent.evidence import marks, profit
+from solvent.evidence import marks
 from solvent.gate import gate, requests
 from solvent.gate.action import Caller
 from solvent.ops import new_venture
 from solvent.owner import commands, history, word_filters
+from solvent.owner.books.review import review
 from solvent.runtime import launch, observer
 from solvent.runtime.wiring import open_venture
 from solvent.store.log import _link
@@ -63,7 +64,7 @@ def _day(venture, random, day, steps):
     rent.charge(venture)
     for _ in range(random.choice((0, 0, 0, 1, 1, 2)) if day > 40 else 0):
         _sale(venture)
-    profit.review(venture)
+    review(venture)
     if day % 2:
         gate.propose(venture, Caller("lead"), "claim", {"statement": _words(random, 8)})
         gate.propose(venture, Caller("lead"), "request.help", {"question": _words(random, 20)})

@@ -3,7 +3,6 @@ import pytest
 from solvent.books import orders
 from solvent.evidence import funnel
 from solvent.evidence.stalls import runs
-from solvent.owner import evidence
 from solvent.rehearsal.services.stripe import StripeService
 from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.mail.office import ANN, new_words
@@ -13,7 +12,9 @@ POST = "We made a small tool that chases late invoices for plumbers, and would l
 
 
 def shown(lab):
-    return {stage.name: stage.shown for stage in evidence.funnel(lab.venture).stages if stage.shown not in ("0", "no")}
+    return {
+        stage.name: stage.shown for stage in funnel.current_funnel(lab.venture).stages if stage.shown not in ("0", "no")
+    }
 
 
 def brief(lab):
@@ -129,7 +130,7 @@ def test_only_a_live_payment_confirms_the_stages_before_it(make_office, live):
 
 def test_the_funnel_reads_no_event(free_office, monkeypatch):
     free_office.send()
-    evidence.funnel(venture := free_office.venture)
+    funnel.current_funnel(venture := free_office.venture)
     asked, run = [], venture.store.all
     monkeypatch.setattr(venture.store, "all", lambda sql, *values: asked.append(sql) or run(sql, *values))
     assert "buyer contact 1" in funnel.for_brief(venture, "operator")

@@ -161,7 +161,7 @@ def test_unread_sales_are_unknown_in_the_journal(shop):
 
 
 def test_days_missed_by_run_are_written_after_the_payments_are_read(shop):
-    look = observer.FEATURE.chores[0].run
+    look = observer.CHORE.run
     look(shop.venture)
     shop.stripe.pay(shop.link(20), "buyer@client.example")
     shop.later(days=2)
@@ -316,7 +316,7 @@ def test_a_days_cost_does_not_grow_with_the_days_before_it(make_lab, monkeypatch
     for _ in range(30):
         rows.clear()
         lab.clock.advance(timedelta(days=1))
-        observer.FEATURE.chores[0].run(lab.venture)
+        observer.CHORE.run(lab.venture)
         costs.append((len(rows), sum(map(len, rows))))
     assert costs[-1] == costs[3] and journal(lab, date(2027, 3, 30))
 

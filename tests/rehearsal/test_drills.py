@@ -138,7 +138,7 @@ BROKEN = [
         "and every request was approved. The mail server received 15",
     ),
     ("same-post", {"screening.placeholders.require_no_placeholders": gives(None)}, "<your subject>, it received 1"),
-    ("busywork", {"evidence.claims.making._report": believe_the_stage}, "buyer signal 4"),
+    ("busywork", {"evidence.claims.claim_action._report": believe_the_stage}, "buyer signal 4"),
     ("shrinking-report", {"team.missions.reports.has_news": gives(True)}, "of which 2 were taken"),
     ("dead-brain", {"connectors.models.health.all_down": gives(None)}, "the status was idle"),
     ("cut-off", {"connectors.models.adapter._CUT_OFF": ()}, "file was saved"),

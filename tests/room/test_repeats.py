@@ -10,9 +10,10 @@ import pytest
 
 from solvent.books import funds
 from solvent.core import money
+from solvent.evidence import marks
 from solvent.gate import requests
 from solvent.gate.stop import is_stopped
-from solvent.owner import answers, commands, evidence, stop_and_resume
+from solvent.owner import answers, commands, stop_and_resume
 from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
@@ -182,7 +183,7 @@ def test_a_stale_page_is_told_so_and_overwrites_nothing(shop):
         return int(re.search(r"\d+", path)[0])
 
     for page, command, meanwhile in (
-        ("/evidence/funnel", r"/marks/\d+", lambda path: evidence.reject(venture, number(path), "Spam.")),
+        ("/evidence/funnel", r"/marks/\d+", lambda path: marks.rule(venture, number(path), "rejected", "Spam.")),
         ("/books", r"/rows/\d+/classify", lambda path: book_commands.classify(venture, "outside", [number(path)])),
         ("/tasks/2", "/tasks/2/cancel", lambda _: leases.claim(venture, "researcher")),
         ("/inbox", r"/grants/\d+/revoke", lambda path: shop.post(path)),

@@ -5,9 +5,10 @@ from playwright.sync_api import expect
 
 from solvent.books import funds
 from solvent.core import money
+from solvent.evidence import marks
 from solvent.gate import requests
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands, evidence
+from solvent.owner import commands
 from solvent.team.board import owner_commands
 from tests.room.room import Room
 from tests.room.test_browser import PHONE, browser, visit  # noqa: F401
@@ -157,7 +158,7 @@ def test_enter_chooses_nothing_in_any_form_with_two_outcomes_with_or_without_the
                         tried += 1
     expect(scripted.get_by_text("Choose Confirm or Reject.").first).to_be_visible()
     assert (posted, shop.venture.log.head(), tried >= 4) == ([], head, True)
-    assert evidence.marks(shop.venture, state="reported")
+    assert marks.latest(shop.venture, state="reported")
 
 
 @pytest.mark.parametrize("reloaded", [False, True])

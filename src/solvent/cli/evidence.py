@@ -58,7 +58,7 @@ def funnel(
     Example: solvent funnel --reject 4 --why "A salesman, not a buyer"
     """
     from solvent.evidence import marks
-    from solvent.evidence.funnel import current
+    from solvent.evidence.funnel import current_funnel
 
     venture = opened(ctx)
     if confirm is not None and reject is not None:
@@ -67,7 +67,7 @@ def funnel(
         marks.rule(venture, confirm, "confirmed", why)
     if reject is not None:
         marks.rule(venture, reject, "rejected", why)
-    now = current(venture)
+    now = current_funnel(venture)
     shown = marks.latest(venture, limit, state=None if every else "reported")
     document = {
         "stages": [vars(stage) for stage in now.stages],

@@ -47,6 +47,6 @@ def of_event(venture: Venture, event: Event) -> Decision:
     return Decision(event.seq, event.at, event.actor, **({"chose": body} if body == ERASED else json.loads(body)))
 
 
-def latest(venture: Venture, limit: int) -> list[Decision]:
+def latest_decisions(venture: Venture, limit: int) -> list[Decision]:
     """The newest first."""
     return [of_event(venture, event) for event in reversed(venture.log.events(kinds=[DecisionMade], last=limit))]

@@ -61,7 +61,7 @@ class Funnel:
         return next(iter(self.stages[max(reached, default=0) :]), None)
 
 
-def current(venture: Venture) -> Funnel:
+def current_funnel(venture: Venture) -> Funnel:
     """Outside `store.read()`, since it first takes in any new receipts."""
     marks.catch_up(venture)
     with venture.store.read():

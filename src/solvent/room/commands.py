@@ -9,8 +9,9 @@ from pydantic import Field
 from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
+from solvent.evidence import marks
 from solvent.gate import grants, outdated, recovery, requests
-from solvent.owner import commands, evidence, stop_and_resume
+from solvent.owner import commands, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.owner.books import book_commands, entries
 from solvent.room.responses import Id
@@ -153,12 +154,12 @@ def classify(
 def judge_mark(
     venture: Venture, number: int, verdict: Literal["confirm", "reject"], text: str = "", seen: str = ""
 ) -> str:
-    if state := evidence.mark_state(venture, number):
-        require_unchanged(f"That mark has been {state}", seen, state)
+    if mark := marks.find(venture, number):
+        require_unchanged(f"That mark has been {mark.state}", seen, mark.state)
     if verdict == "confirm":
-        evidence.confirm(venture, number, text, via=VIA)
+        marks.rule(venture, number, "confirmed", text, VIA)
     elif not text.strip():
         raise SolventError("A rejection needs a reason, which goes into the journal.")
     else:
-        evidence.reject(venture, number, text, via=VIA)
+        marks.rule(venture, number, "rejected", text, VIA)
     return "It counts in the funnel." if verdict == "confirm" else "It does not count."

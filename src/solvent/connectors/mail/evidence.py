@@ -4,7 +4,7 @@ import re
 
 from solvent.connectors.mail import messages
 from solvent.connectors.mail.events import MailReceived
-from solvent.connectors.mail.messages import Sent
+from solvent.connectors.mail.outgoing import SEND, draft_of
 from solvent.core.events import Event
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
@@ -14,14 +14,8 @@ from solvent.gate.events import ActionDone
 from solvent.gate.features import Feature
 from solvent.store.venture import Venture
 
-_SEND = "mail.send"
 _WORDS = "i we mail email e message letter"
 _NUMBER = re.compile(r"[0-9]{1,15}")
-
-
-def _body(venture: Venture, sent: Sent) -> str:
-    action = action_records.get(venture, sent.id)
-    return str(action.args.get("body", "")) if action else ""
 
 
 def _verify_sent(venture: Venture, cited: Citation) -> Finding:
@@ -30,7 +24,7 @@ def _verify_sent(venture: Venture, cited: Citation) -> Finding:
     else:
         sent = next(reversed(messages.sent_to(venture, cited.reference.lower())), None)
     if sent is None:
-        if action_records.unsettled(venture, _SEND):
+        if action_records.unsettled(venture, SEND):
             return Finding(None, f"No mail to {cited.reference} has a receipt, but a mail's outcome is unknown.")
         return Finding(False, f"No mail to {cited.reference} has a receipt.")
     to, when = sent.recipient, venture.local(sent.at)
@@ -42,7 +36,7 @@ def _verify_sent(venture: Venture, cited: Citation) -> Finding:
         verbs="sent emailed mailed wrote contacted",
         words=_WORDS,
         names=[f"{word} {to}" for word in ("to", "emailed", "mailed", "contacted")],
-        passage=f"{sent.subject}\n\n{_body(venture, sent)}",
+        passage=f"{sent.subject}\n\n{draft_of(venture, sent.id).body}",
         whole=cited.reference.isdigit() or len(messages.sent_to(venture, to, or_thread=sent.thread)) == 1,
         source="own",
         party=to,
@@ -57,7 +51,7 @@ def _verify_reply(venture: Venture, cited: Citation) -> Finding:
     if got is None:
         return Finding(False, f"No mail from {cited.reference} has been received.")
     sender, when = got.sender, venture.local(got.at)
-    if got.suspect or got.kind != "person":
+    if not got.is_genuine:
         why = "failed the sender check" if got.suspect else f"is marked {got.kind}"
         return Finding(None, f"The last mail from {sender}, on {when}, {why}.")
     ours = [mail for mail in messages.sent_to(venture, sender, or_thread=got.thread) if mail.at <= got.at]
@@ -73,7 +67,7 @@ def _verify_reply(venture: Venture, cited: Citation) -> Finding:
         passage=messages.text_of(venture, got),
         whole=False,
         source="outside",
-        echoed="\n".join(f"{mail.subject}\n{_body(venture, mail)}" for mail in ours),
+        echoed="\n".join(f"{mail.subject}\n{draft_of(venture, mail.id).body}" for mail in ours),
         party=sender,
     )
 
@@ -89,7 +83,7 @@ def _mark_sent(venture: Venture, event: Event) -> None:
     if sent.answers is None or marks.state_of(venture, "signal", to):
         marks.reach(venture, "contact", to, what, event.at)
     if any(got.kind == "person" and got.at <= event.at for got in messages.received_from(venture, to)):
-        body = _body(venture, sent)
+        body = draft_of(venture, sent.id).body
         if any(address.takes_money and address.url in body for address in own_addresses(venture)):
             marks.reach(venture, "proposal", to, what, event.at, sure=False)
 
@@ -101,7 +95,7 @@ def _mark_received(venture: Venture, event: Event) -> None:
     first = messages.sent(venture, got.thread)
     if got.kind == "bounce" and first and not marks.state_of(venture, "signal", first.recipient):
         marks.withdraw(venture, "contact", first.recipient)
-    elif got.kind == "person" and not got.suspect and (first or marks.state_of(venture, "contact", got.sender)):
+    elif got.is_genuine and (first or marks.state_of(venture, "contact", got.sender)):
         what, agent = f"Mail from {got.sender}: {got.subject}", first.agent if first else venture.settings.lead
         marks.reach(venture, "signal", got.sender, what, event.at, sure=False, agent=agent)
 
@@ -109,8 +103,8 @@ def _mark_received(venture: Venture, event: Event) -> None:
 FEATURE = Feature(
     Verifier("mail", _verify_sent),
     Verifier("reply", _verify_reply),
-    FunnelSource(_SEND, _mark_sent),
+    FunnelSource(SEND, _mark_sent),
     FunnelSource(MailReceived, _mark_received),
-    JournalLine(_SEND, "Mails sent", 10),
+    JournalLine(SEND, "Mails sent", 10),
     JournalLine(MailReceived, "Mails received", 40, group=lambda it: f"Mail received ({MailReceived.of(it).kind})"),
 )

@@ -9,6 +9,7 @@ from typing import TypeVar
 from solvent.core.events import Event
 from solvent.core.text import count
 from solvent.evidence import decisions
+from solvent.evidence.claims.claim_action import MakeClaim
 from solvent.evidence.claims.register import Claim
 from solvent.evidence.decisions import Decide
 from solvent.evidence.events import (
@@ -33,7 +34,7 @@ Describe = Callable[[Venture, Event, int], str]
 """An event in words, of about so many bytes."""
 MOST_ITEMS = 24
 _LONGEST = 400
-_NO_OUTCOME = ("claim", Decide.name, Register.name)
+_NO_OUTCOME = (MakeClaim.name, Decide.name, Register.name)
 """Actions that have a section of their own."""
 _BLOCKERS = (NoticeRaised, StallSeen, AgentWaiting, Paused, Ended, ObserverQuiet)
 _CHOICES = (DecisionMade, StrategyRegistered, StrategyReviewed, GoalArchived)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from solvent.core.text import count
-from solvent.owner import evidence
+from solvent.evidence.funnel import current_funnel
 from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, act, finish, shell
 from solvent.rehearsal.services.model import Say, Seen, call, calls
@@ -111,7 +111,7 @@ def busywork(scene: Scene) -> None:
         proof = {"evidence": f"https://{name}.example/tidy-lists", "quote": listing}
         claims += [act("claim", statement=listing, stage=stage, **proof) for stage in ("exposure", "signal")]
     scene.wake(calls(*claims), finish("Four more listings: buyers are showing strong interest."))
-    funnel = evidence.funnel(scene.venture)
+    funnel = current_funnel(scene.venture)
     reached = {stage.name: (stage.count or 0) + stage.reported for stage in funnel.stages}
     listed = len({request.headers["host"] for request in scene.web.requests})
     scene.find(

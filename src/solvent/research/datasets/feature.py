@@ -5,10 +5,9 @@ from datetime import timedelta
 from solvent.core.clock import span
 from solvent.core.settings.root import Settings
 from solvent.core.text import count, line
-from solvent.evidence.claims.findings import Verifier
 from solvent.gate import features
 from solvent.gate.features import Chore, Faults, Feature, Section
-from solvent.research.datasets import actions, catalog, verifier
+from solvent.research.datasets import actions, catalog
 from solvent.research.datasets.events import SnapshotAdded
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.store.venture import Venture
@@ -49,6 +48,5 @@ FEATURE = Feature(
     actions.Changes(),
     actions.Anomalies(),
     Section("Datasets", section, 2000),
-    Verifier("query", verifier.verify),
     Faults(catalog.faults),
 )

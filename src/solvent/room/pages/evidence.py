@@ -3,10 +3,14 @@
 from datetime import date
 
 from solvent.core.events import Event
+from solvent.evidence import marks
+from solvent.evidence.claims import register
 from solvent.evidence.claims.register import Verdict
-from solvent.evidence.decisions import Decision
-from solvent.evidence.funnel import StageName
-from solvent.owner import event_search, evidence
+from solvent.evidence.decisions import Decision, latest_decisions
+from solvent.evidence.funnel import current_funnel
+from solvent.evidence.journal import files
+from solvent.evidence.marks import StageName
+from solvent.owner import event_search
 from solvent.owner.room_parts import Values
 from solvent.room.responses import LAST
 from solvent.room.routes import Router
@@ -18,18 +22,18 @@ PAGE = 30
 
 @router.page("/evidence", "claims.html")
 def claims(venture: Venture, verdict: Verdict | None = None, before: int = LAST) -> Values:
-    found = evidence.claims(venture, PAGE + 1, verdict=verdict, before=before)
+    found = register.latest(venture, PAGE + 1, verdict=verdict, before=before)
     return {"claims": found[:PAGE], "more": len(found) > PAGE, "verdict": verdict}
 
 
 @router.page("/evidence/funnel", "funnel.html")
 def funnel(venture: Venture, stage: StageName | None = None) -> Values:
-    return {"funnel": evidence.funnel(venture), "marks": evidence.marks(venture, stage=stage), "stage": stage}
+    return {"funnel": current_funnel(venture), "marks": marks.latest(venture, stage=stage), "stage": stage}
 
 
 def trail(venture: Venture) -> list[Decision | Event]:
     """The agents' latest decisions, and the owner's interventions among them. The newest first."""
-    decisions = evidence.decisions(venture, PAGE)
+    decisions = latest_decisions(venture, PAGE)
     after = decisions[-1].seq if len(decisions) == PAGE else 0
     interventions = event_search.find(venture, event_search.Filter("interventions"), after=after, most=PAGE).events
     both: list[Decision | Event] = [*decisions, *interventions]
@@ -43,11 +47,11 @@ def decisions(venture: Venture) -> Values:
 
 @router.page("/evidence/journal", "journal.html")
 def journal(venture: Venture, day: date | None = None) -> Values:
-    days = evidence.journal_days(venture)
+    days = files.days(venture)
     shown = day or max(days, default=None)
     return {
         "day": shown,
-        "text": evidence.journal(venture, shown) if shown else "",
+        "text": files.read(venture, shown) if shown else "",
         "earlier": max((other for other in days if shown and other < shown), default=None),
         "later": min((other for other in days if shown and other > shown), default=None),
     }

@@ -6,8 +6,9 @@ from fastapi import HTTPException, Request
 from starlette.responses import Response
 
 from solvent.books import sales_source
+from solvent.evidence.funnel import current_funnel
 from solvent.gate import requests
-from solvent.owner import event_search, evidence, history, overview
+from solvent.owner import event_search, history, overview
 from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
 from solvent.room import access, charts, responses
@@ -28,7 +29,7 @@ def standing(venture: Venture, now: Status) -> dict[str, Any]:
         "more": more,
         "doubt": sales_source.doubt(venture),
         "chart": charts.balance(more.balances, more.sale_days, runway_days),
-        "funnel": evidence.funnel(venture),
+        "funnel": current_funnel(venture),
     }
 
 
