@@ -11,8 +11,7 @@ from pathlib import Path
 import solvent
 from tests.lab import Lab
 from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
-from tests.room.room import Room
-from tests.room.test_pages import crawl
+from tests.room.room import Room, links
 
 SOURCE = Path(solvent.__file__).parent
 ANN = "ann@firm.example"
@@ -51,7 +50,9 @@ def use(lab):
     for command in ("--help", "wake", "status", "log", "report", "observe", "verify"):
         assert lab.cli(command).exit_code == 0, command
     assert "model" in lab.cli("doctor").stdout
-    assert len(crawl(Room(lab))) > 10
+    room = Room(lab)
+    paths = {link for start in ("/", "/inbox", "/live") for link in links(room.page(start))} - {"/sign-in"}
+    assert len(paths) > 5 and all(map(room.page, paths))
     assert lab.cli("erase", ANN).exit_code == 0
     assert restored(lab, backed_up(lab)).report["events"]
 

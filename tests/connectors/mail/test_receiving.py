@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.connectors.mail import classifier, composer, feature, intake, mail_folder, parser, servers
-from solvent.connectors.web import hosts
-from solvent.gate import alerts, grants
+from solvent.gate import alerts, grants, host_grants
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
 from tests.connectors import hooks
@@ -263,7 +262,7 @@ def test_a_flood_is_all_filed_but_does_not_fill_the_brief(office):
 
 def test_the_mail_that_confirms_an_account_on_a_granted_site_reaches_the_agent(office):
     for host in ("www.forum.example", "github.com"):
-        grants.give(office.venture, hosts.WRITE, 5, office.venture.now() + timedelta(days=1), host, None)
+        grants.give(office.venture, host_grants.WRITE, 5, office.venture.now() + timedelta(days=1), host, None)
     senders = ("no-reply@mail.forum.example", "no-reply@github.com")
     assert [office.hear_from(s, "Your verification code: 123456")["kind"] for s in senders] == [
         "auto-reply",

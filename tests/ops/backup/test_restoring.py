@@ -90,7 +90,7 @@ def test_what_was_under_way_is_unknown_and_is_never_repeated(office):
         features.actions(venture)["mail.send"],
     )
     args, caller = action.args(to=ANN, subject="Broken links", body=PITCH), Caller("operator", shift.id, shift.holder)
-    begun = gate.begin(action, Call(venture, caller, args, action.freeze(Call(venture, caller, args))))
+    begun = gate.begin(action, Call(venture, caller, args, vars(action.freeze(Call(venture, caller, args)))))
     back = restored(lab, backed_up(lab))
     assert back.venture.store.value("SELECT state FROM actions WHERE id = ?", begun.call.id) == "unknown"
     back.cli("resume", "--balance", "95")

@@ -6,16 +6,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.mail import (
-    allowance,
-    attachments,
-    composer,
-    contacts,
-    messages,
-    outgoing,
-    threads,
-)
-from solvent.connectors.mail.outgoing import Envelope
+from solvent.connectors.mail import allowance, attachments, composer, contacts, drafts, messages, threads
+from solvent.connectors.mail.drafts import Envelope
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
@@ -66,7 +58,7 @@ _Call = Call[SendArgs]
 
 
 class Send(Action[SendArgs]):
-    name = outgoing.SEND
+    name = drafts.SEND
     title = "Send a mail"
     recipient = "to"
     summary = "Send one mail."
@@ -106,7 +98,7 @@ class Send(Action[SendArgs]):
         waiting = requests.pending(venture) + requests.in_state(venture, "approved") if call.request is None else []
         for request in waiting:
             other = request.action == self.name and request.fingerprint != self.fingerprint(call)
-            if other and _channel(venture, outgoing.envelope(request).to) == channel and _alike(call, request):
+            if other and _channel(venture, drafts.envelope(request).to) == channel and _alike(call, request):
                 raise SolventError(
                     f"This is a near-duplicate of request {request.id}, which is still waiting.",
                     "Write something new for this reader, or do something else.",
@@ -160,7 +152,7 @@ class Send(Action[SendArgs]):
         venture, settings = call.venture, call.venture.settings.find(MailSettings)
         self._require_wanted(call)
         tried = action_records.find(venture, self.name, states=action_records.NOT_FAILED, since=venture.midnight())
-        today = sum(outgoing.draft(record).order is None for record in tried)
+        today = sum(drafts.draft(record).order is None for record in tried)
         if settings and call.args.order is None and today > settings.daily_cap:
             raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
         if call.request is None and not _is_a_paid_delivery(call):
@@ -243,8 +235,8 @@ def _envelope(call: _Call) -> Envelope:
     return call.frozen_as(Envelope)
 
 
-def _alike(call: _Call, other: outgoing.Stored) -> bool:
-    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(outgoing.draft(other).body).sample)
+def _alike(call: _Call, other: drafts.Stored) -> bool:
+    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(drafts.draft(other).body).sample)
 
 
 def _goes_to_its_buyer(call: _Call) -> bool:
@@ -260,10 +252,10 @@ def _warnings(call: _Call) -> list[str]:
     venture, to, order = call.venture, _envelope(call).to, call.args.order
     found = [
         f"the mail of action {other.id} to {theirs} may have arrived, and this may repeat it."
-        for other in action_records.unsettled(venture, outgoing.SEND)
+        for other in action_records.unsettled(venture, drafts.SEND)
         if other.id != call.id
         and (
-            addresses.mailbox(theirs := outgoing.envelope(other).to) == addresses.mailbox(to)
+            addresses.mailbox(theirs := drafts.envelope(other).to) == addresses.mailbox(to)
             or (order is None and _alike(call, other))
         )
     ]

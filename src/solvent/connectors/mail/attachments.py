@@ -24,7 +24,7 @@ def freeze(venture: Venture, paths: Sequence[str]) -> Manifest:
 
 
 def thaw(venture: Venture, manifest: Manifest) -> dict[str, bytes]:
-    return {path: Files(venture.folder.files).get(frozen["hash"]) for path, frozen in manifest.items()}
+    return {path: Files(venture.folder.files).get(file["hash"]) for path, file in manifest.items()}
 
 
 def _screen(venture: Venture, path: str, data: bytes) -> None:

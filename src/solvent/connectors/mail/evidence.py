@@ -3,8 +3,8 @@
 import re
 
 from solvent.connectors.mail import messages
+from solvent.connectors.mail.drafts import SEND, draft_of
 from solvent.connectors.mail.events import MailReceived
-from solvent.connectors.mail.outgoing import SEND, draft_of
 from solvent.core.events import Event
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier

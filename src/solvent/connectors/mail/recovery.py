@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.books import orders
-from solvent.connectors.mail import composer, contacts, messages, outgoing, threads
+from solvent.connectors.mail import composer, contacts, drafts, messages, threads
 from solvent.connectors.mail.events import MailRecovered
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
@@ -43,7 +43,7 @@ def _add_sent(venture: Venture, mail: LostMail) -> bool:
         number, answered = action_records.next_id(venture), threads.quoted(venture, mail.quotes)
         record = action_records.ActionRecord(
             id=number,
-            name=outgoing.SEND,
+            name=drafts.SEND,
             agent=agent,
             shift=None,
             request=None,
@@ -51,7 +51,7 @@ def _add_sent(venture: Venture, mail: LostMail) -> bool:
             key=mail.message_id.strip("<>").partition("@")[0],
             fingerprint="",
             args={"to": mail.to, "subject": mail.subject, "body": mail.body},
-            frozen=vars(outgoing.Envelope(mail.to, None, {})),
+            frozen=vars(drafts.Envelope(mail.to, None, {})),
             held=0,
             state="done",
             result="Found after a restore.",
@@ -94,8 +94,8 @@ def copy_from(venture: Venture, original: Venture, since: int) -> None:
             contacts.add(venture, marking)
     delivered = [order for order in orders.every(original) if order.delivered_at]
     payments = {order.delivered_by: order.payment for order in delivered}
-    for record in action_records.find(original, outgoing.SEND, ended_after=since):
-        sent, body = messages.sent(original, record.id), outgoing.draft(record).body
+    for record in action_records.find(original, drafts.SEND, ended_after=since):
+        sent, body = messages.sent(original, record.id), drafts.draft(record).body
         if sent and body and ERASED not in (sent.recipient, sent.subject):
             quotes = ((messages.sent(original, sent.thread) or sent).message_id,)
             mail = LostMail(sent.message_id, sent.at, sent.recipient, sent.subject, body, quotes, payments.get(sent.id))

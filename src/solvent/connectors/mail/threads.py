@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from solvent.connectors.mail import messages, outgoing
+from solvent.connectors.mail import drafts, messages
+from solvent.connectors.mail.drafts import SEND, Draft
 from solvent.connectors.mail.messages import Received
-from solvent.connectors.mail.outgoing import SEND, Draft
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
@@ -72,11 +72,11 @@ def thread_of(venture: Venture, action: int, answers: int | None) -> int:
 def quoted(venture: Venture, message_ids: Sequence[str]) -> Quoted | None:
     for found in message_ids:
         if sent := messages.sent_as(venture, found):
-            draft = outgoing.draft_of(venture, sent.id)
+            draft = drafts.draft_of(venture, sent.id)
             return Quoted(sent.id, sent.thread, sent.agent, sent.recipient, draft, settled=True)
     for record in action_records.unsettled(venture, SEND):
         if message_id(venture, record.key) in message_ids:
-            envelope = outgoing.envelope(record)
+            envelope = drafts.envelope(record)
             thread = thread_of(venture, record.id, envelope.answers)
-            return Quoted(record.id, thread, record.agent, envelope.to, outgoing.draft(record), settled=False)
+            return Quoted(record.id, thread, record.agent, envelope.to, drafts.draft(record), settled=False)
     return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from solvent.connectors.mail import classifier, contacts, erased, messages, outgoing, plain_text, recovery
+from solvent.connectors.mail import classifier, contacts, drafts, erased, messages, plain_text, recovery
 from solvent.connectors.mail.mail_folder import FOLDER, LOCK
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import locks
@@ -81,7 +81,7 @@ class Erase(OnErase):
 
     def frozen_files(self, venture: Venture, person: Subject) -> Iterator[str]:
         sent, asked = _sent(venture, person), _asked(venture, person)
-        envelopes = [*map(outgoing.envelope, sent), *map(outgoing.envelope, asked)]
+        envelopes = [*map(drafts.envelope, sent), *map(drafts.envelope, asked)]
         for digest in {file["hash"] for envelope in envelopes for file in envelope.files.values()}:
             other_actions = set(action_records.frozen_mentions(venture, digest)) - {it.id for it in sent}
             other_requests = set(requests.frozen_mentions(venture, digest)) - {it.id for it in asked}
@@ -117,12 +117,12 @@ def _received(venture: Venture, person: Subject) -> list[messages.Received]:
 
 
 def _sent(venture: Venture, person: Subject) -> list[action_records.ActionRecord]:
-    return [it for it in action_records.find(venture, outgoing.SEND) if person.has_address(outgoing.envelope(it).to)]
+    return [it for it in action_records.find(venture, drafts.SEND) if person.has_address(drafts.envelope(it).to)]
 
 
 def _asked(venture: Venture, person: Subject) -> list[requests.Request]:
-    asked = (request for request in requests.after(venture, 0) if request.action == outgoing.SEND)
-    return [it for it in asked if person.has_address(outgoing.envelope(it).to)]
+    asked = (request for request in requests.after(venture, 0) if request.action == drafts.SEND)
+    return [it for it in asked if person.has_address(drafts.envelope(it).to)]
 
 
 class Restore(OnRestore):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.connectors.mail import composer, contacts, messages, outgoing, plain_text
+from solvent.connectors.mail import composer, contacts, drafts, messages, plain_text
 from solvent.connectors.mail.events import Mark
 from solvent.connectors.mail.messages import Received, Sent
 from solvent.core import addresses
@@ -59,7 +59,7 @@ def text_of(venture: Venture, mail: Mail) -> str:
     if mail.kind != "sent" and (received := messages.received(venture, mail.id)):
         written = messages.text_of(venture, received)
         return written if written == ERASED else plain_text.read(written).text
-    draft = outgoing.draft_of(venture, mail.id)
+    draft = drafts.draft_of(venture, mail.id)
     return draft.body + "".join(f"\nAttached: {composer.file_name(path)}" for path in draft.attachments or ())
 
 

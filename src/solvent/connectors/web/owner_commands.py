@@ -8,7 +8,7 @@ from solvent.connectors.web.events import HostRevoked
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import grants, news
+from solvent.gate import grants, host_grants, news
 from solvent.owner import commands
 from solvent.store.venture import Venture
 
@@ -30,13 +30,13 @@ def listing(venture: Venture) -> list[Host]:
     kept = credentials.hosts(venture)
     found = [
         Host(g.scope or "*", g.scope in kept, g.id, g.agent, g.per_day, grants.used_today(venture, g), g.until_at)
-        for g in hosts.granted(venture)
+        for g in host_grants.granted(venture)
     ]
     return found + [Host(host, True) for host in kept if host not in {each.host for each in found}]
 
 
 def grant(venture: Venture, host: str, per_day: int, until: str, agent: str | None = None) -> Host:
-    grant_id = commands.grant(venture, hosts.WRITE, per_day, until, hosts.named(host), agent)
+    grant_id = commands.grant(venture, host_grants.WRITE, per_day, until, hosts.named(host), agent)
     return next(each for each in listing(venture) if each.grant == grant_id)
 
 
