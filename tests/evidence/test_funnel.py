@@ -2,6 +2,7 @@ import pytest
 
 from solvent.books import orders
 from solvent.evidence import funnel
+from solvent.evidence.journal import public
 from solvent.evidence.stalls import runs
 from solvent.rehearsal.services.stripe import StripeService
 from tests.connectors.cloudflare.conftest import approved
@@ -126,6 +127,18 @@ def test_only_a_live_payment_confirms_the_stages_before_it(make_office, live):
     earned = dict.fromkeys(("preparation", "contact", "signal", "proposal", "order"), "1") | {"profit": "yes"}
     assert shown(lab) == (earned if live else {"contact": "1", "signal": "0 (+1 reported)"})
     assert ("DEFCON" not in brief(lab)) == ("10 reached" in brief(lab)) == live
+
+
+def test_mail_still_counts_verifies_and_is_in_the_journal_after_it_is_switched_off(free_office):
+    office, lab = free_office, free_office.lab
+    office.send()
+    office.receive(office.post.reply(office.post.sent[0], new_words()))
+    del lab.tables["mail"]
+    lab.edit("")
+    assert shown(lab) == {"contact": "1", "signal": "0 (+1 reported)"}
+    made = lab.act("claim", statement=f"I emailed {ANN}", evidence=f"mail:{ANN}")
+    assert made.receipt.data["verdict"] == "verified"
+    assert "- Mails sent: 1\n- Mails received: 1" in public.markdown(lab.venture, lab.venture.today(), {})
 
 
 def test_the_funnel_reads_no_event(free_office, monkeypatch):

@@ -75,7 +75,7 @@ def _receipts(venture: Venture, agent: str) -> int:
 
 def _without_nudge(step: Step) -> Step:
     """Solvent's warning about a loop must not count as new information."""
-    return replace(step, output=step.output.partition("\n[Solvent: ")[0])
+    return replace(step, output=str(step.output).partition("\n[Solvent: ")[0])
 
 
 def _had_its_chance(shift: Shift) -> bool:
