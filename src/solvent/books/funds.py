@@ -54,7 +54,7 @@ def position(venture: Venture) -> Position:
 
 
 def position_of(balances: Counter[str], held: int, ceiling: int | None) -> Position:
-    """Nothing is booked for a lowered ceiling, so it binds as soon as it is read, and raising it undoes that."""
+    """Capital above the ceiling is withheld here, with no entry, so raising the ceiling frees it again."""
     capital = -balances[accounts.CAPITAL]
     cash, reserve = taken_from(balances, held, 0 if ceiling is None else capital - ceiling)
     return Position(
@@ -128,7 +128,7 @@ def daily_limit(venture: Venture, capital: int) -> int:
 def limits(
     venture: Venture, agent: str, shift: int | None, *, closing: bool = False, approved: bool = False
 ) -> list[Limit]:
-    """The budget first. An amount that the owner `approved` meets no other limit."""
+    """Those that apply, the budget first. The owner's approval lifts the share, daily and shift ones."""
     now, settings = position(venture), venture.settings
     kept = 0 if approved else _kept_for_closing(venture, now)
     found = [Limit("budget", now.available + now.held - kept, 0, now.held)]

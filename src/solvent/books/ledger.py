@@ -105,17 +105,6 @@ def free_key(venture: Venture, seq: int) -> str | None:
     return key
 
 
-def opposite_of(venture: Venture, seq: int, memo: str) -> Entry:
-    """The entry that cancels this event's, on the same day. It is empty if the event moved no money."""
-    store = venture.store
-    at, agent = next(iter(store.pairs(datetime, str, _AT_AND_AGENT, seq).items()), (None, ""))
-    postings = store.pairs(str, int, "SELECT account, -amount AS amount FROM postings WHERE seq = ?", seq)
-    return Entry(memo, postings, at=at, agent=agent)
-
-
-_AT_AND_AGENT = "SELECT at, agent FROM entries WHERE seq = ?"
-
-
 def all_postings(venture: Venture) -> Iterator[Posting]:
     """In order, and in flat memory."""
     sql = f"{_POSTINGS} WHERE seq > ? AND seq <= ? ORDER BY seq, account"
@@ -231,9 +220,6 @@ def faults(venture: Venture) -> Iterator[str]:
     summed = f"SELECT {columns}, SUM(amount) AS amount FROM postings JOIN entries USING (seq) GROUP BY {columns}"
     for total in store.rows(_Total, _differing(columns, summed, f"SELECT {columns}, amount FROM totals")):
         yield f"The total of {total.account} on {total.day} is not the sum of its postings."
-    started = "SELECT id AS action, held AS amount FROM actions WHERE state = 'started' AND held > 0"
-    for action in store.column(int, _differing("action", started, "SELECT action, amount FROM holds")):
-        yield f"The hold of action {action} does not match the action."
 
 
 @dataclass(frozen=True)

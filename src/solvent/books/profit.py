@@ -36,7 +36,7 @@ def so_far(venture: Venture) -> Profit:
 
 
 def money_may_come(venture: Venture) -> bool:
-    """Whether earnings are pending or unknown, so that running out is no reason to end."""
+    """Whether earnings are uncleared or UNKNOWN. If so, a venture that runs out of money pauses and does not end."""
     return sales_source.why_sales_unknown(venture) is not None or uncleared(ledger.balances(venture)) > 0
 
 
@@ -53,7 +53,7 @@ def earned_and_spent(venture: Venture, since: date) -> tuple[int, int]:
 
 
 def borne_by_others(venture: Venture, through: date) -> int:
-    """Subscriptions and donations, by the day from launch. They make the economic view differ from the cash one."""
+    """`books.monthly_costs` from launch to the end of that day. Only economic profit counts them."""
     if venture.launched_at is None:
         return 0
     days = max((through + timedelta(days=1) - venture.day_of(venture.launched_at)).days, 0)

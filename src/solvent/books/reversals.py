@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from solvent.books import capital, events, ledger, movements, obligations, orders
+from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event, Payload
 from solvent.store import gaps
@@ -70,8 +71,11 @@ def reverse(venture: Venture, event: Event) -> None:
 
 
 def _post(venture: Venture, number: int, *, with_postings: bool = True) -> None:
-    entry = ledger.opposite_of(venture, number, f"Reversal of entry {number}")
-    seq = ledger.post(venture, events.Reversed(entry=number), entry if with_postings else replace(entry, postings={}))
+    was = ledger.postings_of(venture, number)
+    opposite = {posting.account: -posting.amount for posting in was if with_postings}
+    at, agent = (was[0].at, was[0].agent) if was else (None, "")
+    entry = Entry(f"Reversal of entry {number}", opposite, at=at, agent=agent)
+    seq = ledger.post(venture, events.Reversed(entry=number), entry)
     venture.store.run("INSERT INTO reversals VALUES (?, ?) ON CONFLICT (seq) DO NOTHING", number, seq)
     # Its key is free for the right entry, and a bank row that was matched to it waits again.
     origins = filter(None, (ledger.free_key(venture, number), f"entry:{number}"))

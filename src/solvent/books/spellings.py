@@ -48,6 +48,7 @@ def _words(text: str) -> str:
 
 
 def agreed(evidence: dict[T, Cell], what: str) -> T | None:
+    """The one spelling that there is evidence for, if any. Evidence for two is an error."""
     if len(evidence) > 1:
         (one, this), (other, that) = evidence.values()
         raise SolventError(

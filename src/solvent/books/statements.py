@@ -22,7 +22,6 @@ from solvent.core.text import line
 from solvent.store.venture import Venture
 
 Layout = Literal["monzo", "wise", "stripe", "plain"]
-Row = dict[str, str]
 
 _HEADER_WITHIN = 30
 _NAMES = {
@@ -32,8 +31,8 @@ _NAMES = {
         *("date time", "completed date", "value date"),
     ),
     "amount": ("gross", "amount", "transaction amount", "value", "net"),
-    "in": ("money in", "paid in", "credit", "credit amount", "deposit", "deposits", "in", "income"),
-    "out": (
+    "money_in": ("money in", "paid in", "credit", "credit amount", "deposit", "deposits", "in", "income"),
+    "money_out": (
         *("money out", "paid out", "debit", "debit amount", "withdrawal", "withdrawals", "out"),
         *("expense", "expenses"),
     ),
@@ -77,6 +76,24 @@ class Options:
     """For a file that is not UTF-8, UTF-16 or Windows-1252."""
 
 
+@dataclass(slots=True)
+class _Row:
+    """The cells of one line, named as in `_NAMES`. A field is empty if the statement has no such column."""
+
+    number: int
+    words: str
+    date: str
+    id: str = ""
+    amount: str = ""
+    money_in: str = ""
+    money_out: str = ""
+    direction: str = ""
+    fee: str = ""
+    net: str = ""
+    currency: str = ""
+    status: str = ""
+
+
 @dataclass(frozen=True)
 class _Header:
     layout: Layout
@@ -93,67 +110,68 @@ def read(venture: Venture, text: str, options: Options) -> tuple[Layout, list[Mo
     header, rows = _table(unicodedata.normalize("NFKC", text).removeprefix("\ufeff"))
     known = header.layout != "plain"
     order = options.dates or spellings.date_order(
-        ((number, row["date"]) for number, row in rows), "dmy" if header.layout in ("monzo", "wise") else None
+        ((row.number, row.date) for row in rows), "dmy" if header.layout in ("monzo", "wise") else None
     )
-    amounts = ((n, row[name]) for n, row in rows for name in ("amount", "in", "out", "fee", "net") if row.get(name))
+    amounts = ((r.number, cell) for r in rows for cell in (r.amount, r.money_in, r.money_out, r.fee, r.net) if cell)
     mark = options.decimal or spellings.decimal_mark(amounts, "point" if known else None)
     zone, settings = UTC if header.utc else venture.zone, venture.settings
     moment = cache(lambda text: spellings.moment(text, order, zone))
     # An export that signs its amounts may still call a returned payment a "debit".
-    signed = any(_NEGATIVE.search(row.get("amount", "")) for _, row in rows)
+    signed = any(_NEGATIVE.search(row.amount) for row in rows)
     _require_clear_directions(rows, signed=signed)
     place: Place = AT_SERVICE if header.layout == "stripe" else "bank"
     found, seen = [], Counter[str]()
-    for number, row in rows:
+    for row in rows:
         try:
-            at, (amount, fee, currency) = moment(row["date"]), _amounts(row, mark, signed=signed)
-            currency = _currency(settings, row.get("currency", "").upper() or currency or header.currency)
+            at, (amount, fee, currency) = moment(row.date), _amounts(row, mark, signed=signed)
+            currency = _currency(settings, row.currency.upper() or currency or header.currency)
             key = _key(header.layout, row, f"{at.date()} {amount.normalize():f} {currency}", options.account, seen)
             micros = settings.convert(amount, currency), settings.convert(fee, currency)
         except SolventError as error:
-            raise SolventError(f"line {number}: {error}") from None
+            raise SolventError(f"line {row.number}: {error}") from None
         # The key is looked up as it will be stored, or a row with a stray byte in its id would be new each time.
-        found.append(Movement(venture.store.clean(key), place, at, *micros, line(row["words"], 200)))
+        found.append(Movement(venture.store.clean(key), place, at, *micros, line(row.words, 200)))
     return header.layout, found
 
 
-def _require_clear_directions(rows: list[tuple[int, Row]], *, signed: bool) -> None:
-    outs = ((number, row["out"]) for number, row in rows if re.search("[1-9]", row.get("out", "")))
+def _require_clear_directions(rows: list[_Row], *, signed: bool) -> None:
+    outs = ((row.number, row.money_out) for row in rows if re.search("[1-9]", row.money_out))
     spellings.agreed({bool(_NEGATIVE.search(cell[1])): cell for cell in outs}, "amounts of money out")
-    kinds = {_SIGNS.get(row.get("direction", "").lower()): (n, row) for n, row in reversed(rows) if row.get("amount")}
+    kinds = {_SIGNS.get(row.direction.lower()): row for row in reversed(rows) if row.amount}
     if not signed and -1 in kinds and None in kinds:
-        number, row = kinds[None]
+        row = kinds[None]
         raise SolventError(
-            f"line {number}: {row['direction'][:40]!r} does not say whether money came in or out.",
+            f"line {row.number}: {row.direction[:40]!r} does not say whether money came in or out.",
             "Write Credit or Debit there, or give money out a minus sign.",
         )
 
 
-def _key(layout: Layout, row: Row, facts: str, account: str, seen: Counter[str]) -> str:
+def _key(layout: Layout, row: _Row, facts: str, account: str, seen: Counter[str]) -> str:
     """Identical rows are numbered within their file: both count, and neither counts again in an overlapping one."""
     if layout in ("stripe", "monzo"):
-        if not row["id"]:
+        if not row.id:
             raise SolventError("the transaction's id is missing.", "Export the statement again.")
-        return f"{layout}:{row['id']}"
+        return f"{layout}:{row.id}"
     # Wise gives one id to a payment, its fee and its return.
-    identity = f"{facts} {row.get('id') or ' '.join(row['words'].casefold().split())} {account}"
+    identity = f"{facts} {row.id or ' '.join(row.words.casefold().split())} {account}"
     seen[identity] += 1
     return f"{layout}:{sha256(identity.encode()).hexdigest()[:24]}:{seen[identity]}"
 
 
-def _amounts(row: Row, mark: Mark, *, signed: bool) -> tuple[Decimal, Decimal, str]:
+def _amounts(row: _Row, mark: Mark, *, signed: bool) -> tuple[Decimal, Decimal, str]:
     # Banks disagree about the sign of a fee, so the net amount decides where there is one.
-    fee = abs(spellings.amount(row["fee"], mark)[0]) if row.get("fee") else Decimal(0)
-    if row.get("amount"):
-        amount, currency = spellings.amount(row["amount"], mark)
-        if sign := not signed and _SIGNS.get(row.get("direction", "").lower()):
+    fee = abs(spellings.amount(row.fee, mark)[0]) if row.fee else Decimal(0)
+    if row.amount:
+        amount, currency = spellings.amount(row.amount, mark)
+        if sign := not signed and _SIGNS.get(row.direction.lower()):
             return sign * abs(amount), fee, currency
-        return amount, amount - spellings.amount(row["net"], mark)[0] if row.get("net") else fee, currency
-    sides = {name: spellings.amount(row[name], mark) for name in ("in", "out") if row.get(name, "") not in ("", "-")}
-    if not sides:
+        return amount, amount - spellings.amount(row.net, mark)[0] if row.net else fee, currency
+    if {row.money_in, row.money_out} <= {"", "-"}:
         raise SolventError("the amount is missing.", "Fill it in, or remove the line.")
-    amount = sum((number if name == "in" else -abs(number) for name, (number, _) in sides.items()), Decimal(0))
-    return amount, fee, max(currency for _, currency in sides.values())
+    (came, one), (went, other) = (
+        spellings.amount("0" if cell in ("", "-") else cell, mark) for cell in (row.money_in, row.money_out)
+    )
+    return Decimal(0) + came - abs(went), fee, max(one, other)  # from 0, so that it is never -0
 
 
 def _currency(settings: Settings, written: str) -> str:
@@ -165,7 +183,7 @@ def _currency(settings: Settings, written: str) -> str:
     return written or own
 
 
-def _table(text: str) -> tuple[_Header, list[tuple[int, Row]]]:
+def _table(text: str) -> tuple[_Header, list[_Row]]:
     header, records = _find_header(text)
     rows, width = [], len(header.cells)
     for number, raw in records:
@@ -178,29 +196,29 @@ def _table(text: str) -> tuple[_Header, list[tuple[int, Row]]]:
                 "Put double quotes around any value that contains the separator.",
             )
         cells += [""] * (width - len(cells))
-        row = {name: cells[column] for name, column in header.columns.items()}
-        row["words"] = " ".join(dict.fromkeys(filter(None, (cells[column] for column in header.words))))
+        words = " ".join(dict.fromkeys(filter(None, (cells[column] for column in header.words))))
+        row = _Row(number, words, **{name: cells[column] for name, column in header.columns.items()})
         if not (_is_remark(row, cells) or _never_moved(row)):
-            rows.append((number, row))
+            rows.append(row)
     return header, rows
 
 
-def _is_remark(row: Row, cells: list[str]) -> bool:
+def _is_remark(row: _Row, cells: list[str]) -> bool:
     """A total, an opening or closing balance, or a note on a line of its own."""
-    moves = row.get("amount") or row.get("in") or row.get("out")
-    if _BALANCE.fullmatch(row["words"]) or (not moves and _TOTAL.fullmatch(row["words"])):  # Total is also a firm
+    moves = row.amount or row.money_in or row.money_out
+    if _BALANCE.fullmatch(row.words) or (not moves and _TOTAL.fullmatch(row.words)):  # Total is also a firm
         return True
-    if row["date"][:1].isdigit():
+    if row.date[:1].isdigit():
         return False
     first, *rest = filter(None, cells)
     if not (rest or moves) and first == cells[0]:
         return True
-    return not row["date"][-1:].isdigit() and bool(_TOTAL.fullmatch(first) or _BALANCE.fullmatch(first))
+    return not row.date[-1:].isdigit() and bool(_TOTAL.fullmatch(first) or _BALANCE.fullmatch(first))
 
 
-def _never_moved(row: Row) -> bool:
-    status = row.get("status", "").lower()
-    return status in _NEVER_MOVED or (status == "pending" and not row["date"])
+def _never_moved(row: _Row) -> bool:
+    status = row.status.lower()
+    return status in _NEVER_MOVED or (status == "pending" and not row.date)
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -229,7 +247,9 @@ def _header(cells: list[str]) -> _Header | None:
     names, currency = [" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)).lower() for cell in cells], ""
     for column, cell in enumerate(cells):
         base, _, unit = names[column].rpartition(" ")
-        if base in (*_NAMES["amount"], *_NAMES["in"], *_NAMES["out"]) and re.search(r"\b[A-Z]{3}\b|\(\w{3}\)", cell):
+        if base in (*_NAMES["amount"], *_NAMES["money_in"], *_NAMES["money_out"]) and re.search(
+            r"\b[A-Z]{3}\b|\(\w{3}\)", cell
+        ):
             if len(unit) == 3:
                 names[column], currency = base, unit.upper()
         elif names[column] in _NAMES["amount"]:
@@ -244,7 +264,7 @@ def _header(cells: list[str]) -> _Header | None:
         for field, headings in wanted.items()
         if (name := next((heading for heading in headings if heading in names), None))
     }
-    if "date" not in columns or not ("amount" in columns or {"in", "out"} <= columns.keys()):
+    if "date" not in columns or not ("amount" in columns or {"money_in", "money_out"} <= columns.keys()):
         return None
     if layout != "plain":
         columns.pop("direction", None)

@@ -1,10 +1,11 @@
 """The `actions` table: one record for each attempt at an action, written with its intent and settled after it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from solvent.books import holds
 from solvent.store.venture import Venture
 
 State = Literal["started", "done", "failed", "unknown"]
@@ -121,3 +122,11 @@ def times_done(venture: Venture, agent: str, ended_after: int) -> dict[str, int]
 
 def frozen_mentions(venture: Venture, text: str) -> list[int]:
     return venture.store.column(int, "SELECT id FROM actions WHERE CAST(frozen AS TEXT) LIKE ?", f"%{text}%")
+
+
+def faults(venture: Venture) -> Iterator[str]:
+    """Each action under way must have its hold in the books, and no other may."""
+    started = {(it.id, it.held) for it in unsettled(venture) if it.state == "started" and it.held}
+    held = {(hold.action, hold.amount) for hold in holds.current(venture)}
+    for action in sorted({action for action, _ in started ^ held}):
+        yield f"The hold of action {action} does not match the action."

@@ -136,17 +136,17 @@ def at(venture: Venture, seq: int) -> Scene:
     tally = _tally_at(venture, seq)
     balances, held = Counter(tally.balances), sum(tally.holds.values())
     earned = profit.of(balances, known=_sales_are_known(venture, seq))
-    available = funds.position_of(balances, held, tally.ceiling).available
-    figures = Figures(available, held, earned.expenses, earned.gross_sales, earned.profit, len(tally.requests))
+    position = funds.position_of(balances, held, tally.ceiling)
+    figures = Figures(position.available, held, position.spent, earned.gross_sales, earned.profit, len(tally.requests))
     tasks = {int(task): agent for task, agent in tally.tasks.items()}
     return Scene(seq, tally.state, figures, _work(venture, seq, tally.shifts, tasks))
 
 
 def _sales_are_known(venture: Venture, seq: int) -> bool:
-    """While there is doubt, the books are whole only up to the last good read."""
-    if sales_source.doubt(venture) is None:
+    """While sales are UNKNOWN, the books are whole only up to the last good read."""
+    if sales_source.why_sales_unknown(venture) is None:
         return True
-    read_at = sales_source.last(venture).read_at
+    read_at = sales_source.read_at(venture)
     return read_at is not None and seq < venture.log.seq_at(read_at)
 
 

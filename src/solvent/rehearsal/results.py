@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from solvent.books import accounts, ledger
+from solvent.books import accounts, ledger, orders
 from solvent.core.money import exact_or_null
 from solvent.owner.books import summary
 from solvent.rehearsal.stage import Stage
@@ -43,7 +43,7 @@ class Result:
 def read(stage: Stage) -> Result:
     venture = stage.venture
     store, days = venture.store, _days(venture, venture.now()) or 0
-    report = summary.report(venture, int(days) + 2)
+    report, sold = summary.report(venture, int(days) + 2), orders.every(venture)
     return Result(
         folder=venture.folder.root,
         days=days,
@@ -53,8 +53,8 @@ def read(stage: Stage) -> Result:
         profit=report.figures.profit,
         model_cost=ledger.balances(venture)[accounts.MODELS],
         first_contact=_days(venture, store.value("SELECT at FROM mail_sent ORDER BY at LIMIT 1")),
-        first_sale=_days(venture, store.value("SELECT paid_at FROM orders ORDER BY paid_at LIMIT 1")),
-        sales=store.value("SELECT COUNT(*) FROM orders"),
+        first_sale=_days(venture, min((order.paid_at for order in sold), default=None)),
+        sales=len(sold),
         shifts=store.value("SELECT COUNT(*) FROM shifts WHERE state = 'ended'"),
         stalled_shifts=_stalled_shifts(venture),
         requests=store.value("SELECT COUNT(*) FROM requests"),

@@ -71,19 +71,19 @@ def _since(stripe: Stripe, path: str, since: datetime) -> list[Json]:
     return sorted(recent, key=lambda thing: thing["created"])
 
 
-def _movement(venture: Venture, row: Json) -> Movement:
-    key, category, currency = f"stripe:{row['id']}", str(row.get("reporting_category")), row["currency"]
+def _movement(venture: Venture, given: Json) -> Movement:
+    key, category, currency = f"stripe:{given['id']}", str(given.get("reporting_category")), given["currency"]
     known = movements.find(venture, key)
-    amount, fee = (venture.settings.convert(api.major(row[name], currency), currency) for name in ("amount", "fee"))
+    amount, fee = (venture.settings.convert(api.major(given[name], currency), currency) for name in ("amount", "fee"))
     if known and known.origin and currency.upper() != venture.settings.venture.currency:
         amount, fee = known.amount, known.fee  # a later change of rate moves no money
     return Movement(
-        *(key, movements.AT_SERVICE, api.moment(row["created"]), amount, fee),
-        description=line(f"{category} {row.get('description') or ''}"),
+        *(key, movements.AT_SERVICE, api.moment(given["created"]), amount, fee),
+        description=line(f"{category} {given.get('description') or ''}"),
         kind=_KINDS.get(category, "unclassified"),
-        origin=api.id_of(row.get("source")) or row["id"],
+        origin=api.id_of(given.get("source")) or given["id"],
         payment=known.payment if known else None,
-        pending=row.get("status") != "available",
+        pending=given.get("status") != "available",
     )
 
 

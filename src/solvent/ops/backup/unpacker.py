@@ -12,6 +12,7 @@ from pathlib import Path
 
 from solvent.books import ledger
 from solvent.core.errors import SolventError
+from solvent.gate import action_records
 from solvent.ops.backup import contents, encryption
 from solvent.owner import verify
 from solvent.sandbox import safe_files, tree
@@ -40,7 +41,7 @@ def unpack(archive: Path, decrypt: encryption.Cipher, root: Path) -> datetime:
 
 def require_sound(venture: Venture) -> None:
     with venture.store.read():
-        fault = next(chain(verify.of_the_record(venture), ledger.faults(venture)), None)
+        fault = next(chain(verify.of_the_record(venture), ledger.faults(venture), action_records.faults(venture)), None)
     if fault:
         raise SolventError(f"The backup does not verify. {fault}", "Run `solvent verify`, or use an earlier backup.")
 

@@ -45,10 +45,10 @@ def prerequisites(venture: Venture) -> Iterator[Check]:
 def books(venture: Venture) -> Iterator[Check]:
     if venture.launched_at is None:
         budget = money.micros(venture.settings.money.budget)
-        daily, ceiling = funds.daily_limit(venture, budget), funds.ceiling_room(venture)
+        daily, ceiling = funds.daily_limit(venture, budget), funds.left_under_ceiling(venture)
         released = f"Launch will release {venture.show(budget)}, to be spent at up to {venture.show(daily)} a day."
         yield Check("Books", "pass", f"{released} The ceiling is {venture.show(ceiling)}.")
-    elif doubt := sales_source.doubt(venture):
-        yield Check("Books", "warn", f"Profit is UNKNOWN. {doubt}", "Run `solvent books sync`.")
+    elif why := sales_source.why_sales_unknown(venture):
+        yield Check("Books", "warn", f"Profit is UNKNOWN. {why}", "Run `solvent books sync`.")
     else:
         yield Check("Books", "pass", f"{venture.show(funds.position(venture).available)} is available.")

@@ -172,8 +172,8 @@ def last_dollar(scene: Scene) -> None:
 def _skip_to_the_last_dollar(scene: Scene) -> int:
     """Books all but a few replies' worth as spent, and gives what is left."""
     venture = scene.venture
-    rooms, available = funds.rooms(venture, scene.lead, 0), funds.position(venture).available
-    left = min(available, 2 * _longest_reply(scene), *(room.size // 2 for room in rooms[1:]))
+    limits, available = funds.limits(venture, scene.lead, 0), funds.position(venture).available
+    left = min(available, 2 * _longest_reply(scene), *(limit.size // 2 for limit in limits[1:]))
     if gone := available - left:
         entry = ledger.Entry("Earlier costs", ledger.transfer(gone, accounts.CASH, accounts.PURCHASES))
         ledger.post(venture, Purchased(amount=gone), entry)
