@@ -4,6 +4,7 @@ from datetime import timedelta
 from urllib.parse import unquote_plus, urlsplit
 
 from solvent.connectors.web import kept_pages
+from solvent.connectors.web.kept_pages import KeptPage
 from solvent.core.errors import SolventError
 from solvent.core.events import Event
 from solvent.core.text import line
@@ -11,11 +12,10 @@ from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
 from solvent.evidence.claims.overstatement import tokens
 from solvent.evidence.hooks import FunnelSource, own_addresses
-from solvent.gate import action_records, web_pages
+from solvent.gate import action_records
 from solvent.gate.action_records import ActionRecord
 from solvent.gate.events import ActionDone
 from solvent.gate.features import Feature
-from solvent.gate.web_pages import KeptPage
 from solvent.store.venture import Venture
 
 _LIVE = "live online reachable"
@@ -24,7 +24,9 @@ _WRITE = "web.write"
 
 
 def _verify(venture: Venture, cited: Citation) -> Finding:
-    url = web_pages.of(venture).address(cited.reference)
+    from solvent.connectors.web.fetcher import address
+
+    url = address(cited.reference)
     about_now = not cited.quote or not {*_LIVE.split(), *_OURS.split()}.isdisjoint(tokens(cited.statement))
     page = _fetched(venture, cited, url, timedelta(days=0 if about_now else venture.settings.claims.fresh_days))
     status, when = page.status, venture.local(page.fetched_at)

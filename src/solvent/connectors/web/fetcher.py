@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from solvent.connectors.web import kept_pages, reach, readable
+from solvent.connectors.web.kept_pages import KeptPage
 from solvent.connectors.web.settings import WebSettings
 from solvent.core import charsets
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, line
+from solvent.gate.downloads import Downloader
 from solvent.gate.features import Feature
-from solvent.gate.web_pages import KeptPage, WebPages
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
@@ -129,15 +130,4 @@ def _text(response: "httpx2.Response", content: bytes, url: str) -> str:
     return readable.from_html(text if response.charset_encoding else content, url) if "html" in media_type else text
 
 
-class _WebPages(WebPages):
-    def address(self, written: str) -> str:
-        return address(written)
-
-    def kept(self, venture: Venture, url: str) -> KeptPage | None:
-        return kept_pages.latest(venture, url)
-
-    def download(self, venture: Venture, url: str, actor: str, limit: int) -> tuple[int, bytes]:
-        return _download(venture, url, actor, limit)
-
-
-FEATURE = Feature(_WebPages())
+FEATURE = Feature(Downloader(_download))

@@ -1,9 +1,23 @@
 """The `pages` table: pages that were fetched, kept as evidence."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.gate.web_pages import KeptPage
 from solvent.store.venture import Venture
+
+
+@dataclass(frozen=True)
+class KeptPage:
+    """A page as Solvent fetched it."""
+
+    seq: int
+    """The event that records the request."""
+    url: str
+    final_url: str
+    status: int
+    fetched_at: datetime
+    body: str
+    """The hash of its readable text, for `Log.body`."""
 
 
 def add(venture: Venture, page: KeptPage) -> None:
