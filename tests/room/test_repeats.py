@@ -11,14 +11,13 @@ import pytest
 from solvent.books import funds
 from solvent.core import money
 from solvent.evidence import marks
-from solvent.gate import requests
+from solvent.gate import lifecycle, requests
 from solvent.gate.stop import is_stopped
 from solvent.owner import answers, commands, stop_and_resume
 from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
 from solvent.team.workers import leases
-from solvent.venture import life
 from tests.room.room import Room, links, words
 
 JSON = {"accept": "application/json"}
@@ -177,7 +176,7 @@ def test_without_a_key_the_same_command_within_a_minute_is_a_repeat_and_says_so(
 def test_a_stale_page_is_told_so_and_overwrites_nothing(shop):
     venture = shop.venture
     commands.grant(venture, "mail.send", 1, "3d")
-    life.pause(venture, "looping", "It is going round in circles.")
+    lifecycle.pause(venture, "looping", "It is going round in circles.")
 
     def number(path):
         return int(re.search(r"\d+", path)[0])
