@@ -14,6 +14,8 @@ from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
 from tests.room.room import Room, links
 
 SOURCE = Path(solvent.__file__).parent
+NOT_IMPORTED = {"rehearsal", "story", "inside", "__main__"}
+"""Rehearsals, whose story `demo` prints, need mail. The rest are scripts."""
 ANN = "ann@firm.example"
 
 
@@ -62,7 +64,7 @@ def main(scratch, had_mail):
     assert not (SOURCE / "connectors" / "mail").exists()
     for path in SOURCE.rglob("*.py"):
         parts = path.relative_to(SOURCE.parent).with_suffix("").parts
-        if not {"rehearsal", "inside", "templates", "__main__"} & set(parts):
+        if not NOT_IMPORTED & set(parts):
             import_module(".".join(parts).removesuffix(".__init__"))
     import_module("solvent.ops.backup.passphrase").WORK = 10
 
