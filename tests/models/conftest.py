@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from solvent.rehearsal.services.model import ModelService, Say
-from tests.models.talk import Talk
+from tests.models.conversation import Conversation
 
 
 @pytest.fixture
@@ -27,10 +27,10 @@ def model(stack):
 
 
 @pytest.fixture
-def talk(stack):
+def converse(stack):
     def start(service, *args, **settings):
-        talk = Talk(service.url, *args, **settings)
-        stack.callback(talk.client.close)
-        return talk
+        conversation = Conversation(service.url, *args, **settings)
+        stack.callback(conversation.client.close)
+        return conversation
 
     return start

@@ -81,9 +81,9 @@ def test_an_outage_keeps_the_sign_in_and_a_refusal_asks_for_a_new_one(tokens, ex
     assert access_token(expired) == "access-1"
 
 
-def test_a_plan_is_asked_in_its_own_dialect(expired, model, talk):
+def test_a_plan_is_asked_in_its_own_dialect(expired, model, converse):
     service = model(call("shell", command="ls"), cut_off("Lo"), text("Done."), key="access-1", reasoning=True)
-    chat = talk(service, "chatgpt", credentials_file=expired, **PLAN)
+    chat = converse(service, "chatgpt", credentials_file=expired, **PLAN)
     first, second, third = chat.step(), chat.step(), chat.step()
     assert (json.loads(first.reply.calls[0].arguments), first.usage.output) == ({"command": "ls"}, 20)
     assert (second.reply.cut_off, third.reply.text) == (True, "Done.")
@@ -103,14 +103,14 @@ def test_a_plan_is_asked_in_its_own_dialect(expired, model, talk):
         ({"type": "response.output_text.delta", "delta": "Hal"}, "unusable", True),
     ],
 )
-def test_a_stream_that_ends_badly_is_a_fault(event, kind, maybe_billed, expired, model, talk):
+def test_a_stream_that_ends_badly_is_a_fault(event, kind, maybe_billed, expired, model, converse):
     service = model(text("Hi."))
     service.faults.append(Fault(Response(200, f"event: x\ndata: {json.dumps(event)}\n\n".encode())))
-    fault = talk(service, "chatgpt", credentials_file=expired, **PLAN).ask()
+    fault = converse(service, "chatgpt", credentials_file=expired, **PLAN).ask()
     assert (fault.kind, fault.maybe_billed) == (kind, maybe_billed)
 
 
-def test_no_call_is_made_before_signing_in(model, talk, tmp_path):
+def test_no_call_is_made_before_signing_in(model, converse, tmp_path):
     service = model(text("Hi."))
-    fault = talk(service, "chatgpt", credentials_file=tmp_path / "none.json", **PLAN).ask()
+    fault = converse(service, "chatgpt", credentials_file=tmp_path / "none.json", **PLAN).ask()
     assert (fault.kind, len(service.requests)) == ("no_access", 0)

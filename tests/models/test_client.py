@@ -15,7 +15,7 @@ from solvent.models.turns import Said
 from solvent.models.usage import Usage
 from solvent.rehearsal.services import server
 from solvent.rehearsal.services.model import Call, call, calls, cut_off, text
-from tests.models.talk import APIS, SCHEMA
+from tests.models.conversation import APIS, SCHEMA
 
 each_api = pytest.mark.parametrize("api", APIS)
 LS = call("shell", command="ls")
@@ -26,9 +26,9 @@ def answers(service, message, **rest):
 
 
 @each_api
-def test_a_tool_call_and_its_result_make_the_round_trip(api, model, talk):
+def test_a_tool_call_and_its_result_make_the_round_trip(api, model, converse):
     service = model(LS.but(text="Looking."), text("Done.").but(model="another"), key="the-key")
-    chat = talk(service, api, secret="the-key\n")
+    chat = converse(service, api, secret="the-key\n")
     first, second = chat.step("café.txt"), chat.step()
     assert [(c.name, json.loads(c.arguments)) for c in first.reply.calls] == [("shell", {"command": "ls"})]
     assert (first.reply.text, second.reply.text, second.model) == ("Looking.", "Done.", "another")
@@ -39,17 +39,17 @@ def test_a_tool_call_and_its_result_make_the_round_trip(api, model, talk):
 
 
 @each_api
-def test_each_class_of_token_is_counted_once(api, model, talk):
+def test_each_class_of_token_is_counted_once(api, model, converse):
     usage = Usage(input=100, cache_read=2000, cache_write=30, output=50, reasoning=7)
-    assert talk(model(LS.but(usage=usage)), api).ask().usage == usage
+    assert converse(model(LS.but(usage=usage)), api).ask().usage == usage
 
 
 @each_api
 @pytest.mark.parametrize(
     "usage", [None, Usage(0, 0, 0, 0), Usage(9, 0, 0, 0), Usage(-5, 0, 0, 9), Usage(5, 0, 0, -1), Usage(1.5, 0, 0, 1)]
 )
-def test_missing_or_senseless_usage_is_unknown_and_never_zero(api, usage, model, talk):
-    answer = talk(model(LS.but(usage=usage)), api).ask()
+def test_missing_or_senseless_usage_is_unknown_and_never_zero(api, usage, model, converse):
+    answer = converse(model(LS.but(usage=usage)), api).ask()
     assert (answer.usage, len(answer.reply.calls)) == (None, 1)
 
 
@@ -70,21 +70,21 @@ def test_missing_or_senseless_usage_is_unknown_and_never_zero(api, usage, model,
         ({"completion_tokens": None}, None),
     ],
 )
-def test_each_providers_way_of_counting_is_understood(reported, usage, model, talk, monkeypatch):
+def test_each_providers_way_of_counting_is_understood(reported, usage, model, converse, monkeypatch):
     monkeypatch.setattr(ModelSettings, "host", "openrouter.ai")  # the dialect alone: requests still go to base_url
     service = model(LS)
     answers(service, {"content": "Hi."}, usage={"prompt_tokens": 100, "completion_tokens": 10, **reported})
-    assert talk(service).ask().usage == usage
+    assert converse(service).ask().usage == usage
 
 
-def test_only_openrouter_is_believed_about_the_bill(model, talk):
-    assert talk(model(LS.but(usage=Usage(9, 0, 0, 9, billed_usd=Decimal(0))))).ask().usage.billed_usd is None
+def test_only_openrouter_is_believed_about_the_bill(model, converse):
+    assert converse(model(LS.but(usage=Usage(9, 0, 0, 9, billed_usd=Decimal(0))))).ask().usage.billed_usd is None
 
 
 @each_api
-def test_requests_only_ever_grow_at_the_end(api, model, talk):
+def test_requests_only_ever_grow_at_the_end(api, model, converse):
     service = model(LS, calls(LS, LS), text("Hm."), LS, reasoning=True)
-    chat = talk(service, api, vision=True)
+    chat = converse(service, api, vision=True)
     for png in (None, b"png", None, None, None):
         chat.step(png=png)
         chat.history.append(Said("A reminder."))
@@ -95,40 +95,40 @@ def test_requests_only_ever_grow_at_the_end(api, model, talk):
 
 
 @each_api
-def test_tool_schemas_go_as_given(api, model, talk):
+def test_tool_schemas_go_as_given(api, model, converse):
     service = model(LS)
-    talk(service, api).step()
+    converse(service, api).step()
     tool = service.seen[0].raw["tools"][0]
     assert tool.get("input_schema", tool.get("function", tool).get("parameters")) == SCHEMA
 
 
 @each_api
 @pytest.mark.parametrize("reasoning", ["First I think.", ""])
-def test_reasoning_goes_back_after_a_restart(api, reasoning, model, talk):
+def test_reasoning_goes_back_after_a_restart(api, reasoning, model, converse):
     service = model(LS.but(reasoning=reasoning))
-    before, after = talk(service, api), talk(service, api)
+    before, after = converse(service, api), converse(service, api)
     before.step()
     after.history = pickle.loads(pickle.dumps(before.history))
     after.step()
     assert service.seen[-1].turns[1].reasoning == reasoning
 
 
-def test_openrouters_reasoning_details_go_back_unchanged(model, talk):
+def test_openrouters_reasoning_details_go_back_unchanged(model, converse):
     details = [{"type": "reasoning.encrypted", "data": "abc", "new_field": {"x": None}}]
     service = model(LS)
     made = [{"id": "a", "function": {"name": "shell", "arguments": "{}"}}]
     answers(service, {"tool_calls": made, "reasoning_details": details})
-    chat = talk(service)
+    chat = converse(service)
     chat.step(), chat.step()
     assert service.seen[-1].raw["messages"][2]["reasoning_details"] == details
 
 
 @pytest.mark.parametrize(("first", "second"), list(permutations(APIS, 2)))
-def test_a_fallback_model_accepts_another_models_history(first, second, model, talk):
-    before = talk(model(calls(Call("shell", "{}", "functions.shell:0")), reasoning=True), first)
+def test_a_fallback_model_accepts_another_models_history(first, second, model, converse):
+    before = converse(model(calls(Call("shell", "{}", "functions.shell:0")), reasoning=True), first)
     before.step()
     service = model(LS)
-    after = talk(service, second)
+    after = converse(service, second)
     after.history = before.history
     after.step()
     made = service.seen[0].turns[1]
@@ -137,9 +137,9 @@ def test_a_fallback_model_accepts_another_models_history(first, second, model, t
 
 
 @each_api
-def test_a_cut_off_reply_is_billed_and_has_no_calls(api, model, talk):
+def test_a_cut_off_reply_is_billed_and_has_no_calls(api, model, converse):
     service = model(cut_off(call("shell", command="rm -r")), LS, reasoning=True)
-    chat = talk(service, api)
+    chat = converse(service, api)
     answer = chat.step()
     assert (answer.reply.cut_off, answer.reply.calls, answer.usage.output) == (True, (), 500)
     chat.step()
@@ -148,8 +148,8 @@ def test_a_cut_off_reply_is_billed_and_has_no_calls(api, model, talk):
 
 @each_api
 @pytest.mark.parametrize("say", [calls(LS, Call("shell", '{"command": "rm')), call("shell"), text("I will now")])
-def test_a_reply_cut_off_under_another_name_is_still_cut_off(api, say, model, talk):
-    reply = talk(model(say.but(usage=Usage(10, 0, 0, 500))), api).ask().reply
+def test_a_reply_cut_off_under_another_name_is_still_cut_off(api, say, model, converse):
+    reply = converse(model(say.but(usage=Usage(10, 0, 0, 500))), api).ask().reply
     assert (reply.cut_off, reply.calls) == (True, ())
 
 
@@ -168,39 +168,39 @@ def test_a_reply_cut_off_under_another_name_is_still_cut_off(api, say, model, ta
         calls(Call("shell<|channel|>", "{}")),
     ],
 )
-def test_an_odd_reply_does_not_break_later_requests(api, odd, model, talk):
-    chat = talk(model(odd, odd, text("Fine.")), api)
+def test_an_odd_reply_does_not_break_later_requests(api, odd, model, converse):
+    chat = converse(model(odd, odd, text("Fine.")), api)
     assert [len(chat.step().reply.calls) for _ in range(2)] == [len(odd.calls)] * 2
     assert chat.step().reply.text == "Fine."
 
 
-def test_malformed_arguments_reach_the_caller_as_written(model, talk):
-    assert talk(model(calls(Call("shell", '{"command": ls')))).ask().reply.calls[0].arguments == '{"command": ls'
+def test_malformed_arguments_reach_the_caller_as_written(model, converse):
+    assert converse(model(calls(Call("shell", '{"command": ls')))).ask().reply.calls[0].arguments == '{"command": ls'
 
 
-def test_a_sloppy_server_is_usable(model, talk):
+def test_a_sloppy_server_is_usable(model, converse):
     service = model(LS)
     answers(service, {"tool_calls": [{"function": {"name": "shell", "arguments": {"command": "ls"}}}]})
-    chat = talk(service)
+    chat = converse(service)
     answer = chat.step()
     assert (json.loads(answer.reply.calls[0].arguments), answer.model) == ({"command": "ls"}, "scripted")
     chat.step()
 
 
-def test_a_sloppy_responses_server_is_usable(model, talk):
+def test_a_sloppy_responses_server_is_usable(model, converse):
     service = model(LS)
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hi."}]}
     service.faults.append(server.Fault(server.Response.json({"output": [item]})))
-    chat = talk(service, "openai-responses")
+    chat = converse(service, "openai-responses")
     assert chat.step().reply.text == "Hi."
     chat.step()
 
 
 @each_api
 @pytest.mark.parametrize("vision", [True, False])
-def test_a_screenshot_reaches_only_a_model_that_can_see(api, vision, model, talk):
+def test_a_screenshot_reaches_only_a_model_that_can_see(api, vision, model, converse):
     service = model(calls(LS, LS))
-    chat = talk(service, api, vision=vision)
+    chat = converse(service, api, vision=vision)
     chat.step(png=b"\x89PNG"), chat.step()
     assert sum(turn.images for turn in service.seen[-1].turns) == 2 * vision
     assert ("cannot see" in service.seen[-1].last) != vision
@@ -216,10 +216,12 @@ def test_a_screenshot_reaches_only_a_model_that_can_see(api, vision, model, talk
         ("api.openai.com", "gpt-5.2", "max_completion_tokens"),
     ],
 )
-def test_the_output_cap_and_effort_go_under_the_name_that_the_provider_obeys(host, name, cap, model, talk, monkeypatch):
+def test_the_output_cap_and_effort_go_under_the_name_that_the_provider_obeys(
+    host, name, cap, model, converse, monkeypatch
+):
     monkeypatch.setattr(ModelSettings, "host", host)  # the dialect alone: requests still go to base_url
     service = model(LS, reasoning=True)
-    chat = talk(service, name=name, reasoning="high")
+    chat = converse(service, name=name, reasoning="high")
     chat.step(), chat.step()
     request = service.seen[-1].raw
     assert {key: value for key, value in request.items() if key.startswith("max_")} == {cap: 500}
@@ -227,32 +229,32 @@ def test_the_output_cap_and_effort_go_under_the_name_that_the_provider_obeys(hos
     assert ("cache_control" in request) == (host == "openrouter.ai")
 
 
-def test_responses_are_not_stored_and_reasoning_comes_sealed(model, talk):
+def test_responses_are_not_stored_and_reasoning_comes_sealed(model, converse):
     service = model(LS)
-    talk(service, "openai-responses", reasoning="low").step()
+    converse(service, "openai-responses", reasoning="low").step()
     request = service.seen[0].raw
     assert (request["store"], request["include"]) == (False, ["reasoning.encrypted_content"])
     assert request["reasoning"]["effort"] == "low"
 
 
-def test_anthropic_is_asked_to_cache_and_to_think(model, talk):
+def test_anthropic_is_asked_to_cache_and_to_think(model, converse):
     service = model(LS)
-    talk(service, "anthropic", name="claude-sonnet-5-6", reasoning="high").step()
+    converse(service, "anthropic", name="claude-sonnet-5-6", reasoning="high").step()
     request = service.seen[0].raw
     assert request["cache_control"] == request["system"][0]["cache_control"] == {"type": "ephemeral", "ttl": "5m"}
     assert request["output_config"] == {"effort": "high"}
 
 
 @pytest.mark.parametrize("cap", [200, 1024, 1025, 3000, 64_000])
-def test_a_thinking_budget_never_raises_the_cap(cap, model, talk):
+def test_a_thinking_budget_never_raises_the_cap(cap, model, converse):
     service = model(LS)
-    talk(service, "anthropic", name="claude-haiku-4-5", reasoning="high").ask(cap)
+    converse(service, "anthropic", name="claude-haiku-4-5", reasoning="high").ask(cap)
     request = service.seen[0].raw
     assert request.get("thinking", {}).get("budget_tokens", 0) < request["max_tokens"] == cap
 
 
 @each_api
-def test_nothing_is_taken_from_the_environment(api, model, talk, monkeypatch):
+def test_nothing_is_taken_from_the_environment(api, model, converse, monkeypatch):
     service, elsewhere = model(LS), model(LS)
     for maker in ("OPENAI", "ANTHROPIC"):
         for name in ("API_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
@@ -260,26 +262,26 @@ def test_nothing_is_taken_from_the_environment(api, model, talk, monkeypatch):
         monkeypatch.setenv(f"{maker}_CUSTOM_HEADERS", "X-Note: private")
         monkeypatch.setenv(f"{maker}_BASE_URL", elsewhere.url)
     monkeypatch.setenv("HTTP_PROXY", elsewhere.url)
-    talk(service, api).step()
+    converse(service, api).step()
     assert "private" not in str(service.requests[0].headers)
     assert "authorization" not in service.requests[0].headers
     assert not elsewhere.requests
 
 
-def test_threads_can_share_a_client(model, talk):
+def test_threads_can_share_a_client(model, converse):
     together = threading.Barrier(8)
 
     def echo(seen):
         together.wait(20)
         return text(seen.brief).but(usage=Usage(int(seen.brief), 0, 0, 1))
 
-    client = talk(model(echo)).client
+    client = converse(model(echo)).client
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda n: client.ask("", [], [Said(str(n))], 50, lambda: False), range(1, 9)))
     assert [(a.reply.text, a.usage.input) for a in replies] == [(str(n), n) for n in range(1, 9)]
 
 
 def test_no_sdk_is_loaded_before_the_first_call():
-    modules = "solvent.models.client, solvent.connectors.models.prices, solvent.connectors.models.probe"
+    modules = "solvent.models.client, solvent.models.prices, solvent.models.probe"
     code = f"import sys, {modules}; print({{'pydantic_ai', 'openai', 'anthropic', 'genai_prices'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solvent.models.usage import Answer, Fault, Usage
+from solvent.models.faults import Fault
+from solvent.models.usage import Answer, Usage
 from solvent.rehearsal.services import server
 from solvent.rehearsal.services.model import error, text
-from tests.models.talk import APIS
+from tests.models.conversation import APIS
 
 each_api = pytest.mark.parametrize("api", APIS)
 REFUSALS = [
@@ -44,39 +45,39 @@ REFUSALS = [
 
 
 @each_api
-def test_a_refusal_is_sorted_by_what_it_says_costs_nothing_and_is_sent_once(api, model, talk):
+def test_a_refusal_is_sorted_by_what_it_says_costs_nothing_and_is_sent_once(api, model, converse):
     service = model(*(say for _, say in REFUSALS))
-    chat = talk(service, api)
+    chat = converse(service, api)
     for number, (kind, say) in enumerate(REFUSALS, 1):
         fault = chat.ask()
         assert (fault.kind, fault.maybe_billed, len(service.requests)) == (kind, False, number), say
         assert say.error["message"] in fault.reason
 
 
-def test_the_providers_waiting_time_is_passed_on(model, talk):
-    assert talk(model(error(429, "Slow down.", retry_after_s=7))).ask().retry_after_s == 7
+def test_the_providers_waiting_time_is_passed_on(model, converse):
+    assert converse(model(error(429, "Slow down.", retry_after_s=7))).ask().retry_after_s == 7
 
 
-def test_a_key_that_the_provider_echoes_is_hidden(model, talk):
-    assert "sk-123" not in talk(model(error(401, "Bad key: sk-123")), secret="sk-123").ask().reason
+def test_a_key_that_the_provider_echoes_is_hidden(model, converse):
+    assert "sk-123" not in converse(model(error(401, "Bad key: sk-123")), secret="sk-123").ask().reason
 
 
-def test_a_mispasted_key_is_named_and_not_sent(model, talk):
+def test_a_mispasted_key_is_named_and_not_sent(model, converse):
     service = model(text("Hi."))
-    fault = talk(service, secret="sk-1…", key="MODEL_KEY").ask()
+    fault = converse(service, secret="sk-1…", key="MODEL_KEY").ask()
     assert (fault.kind, "MODEL_KEY" in fault.reason, len(service.requests)) == ("no_access", True, 0)
 
 
 @each_api
-def test_a_prompt_over_the_context_is_context_full(api, model, talk):
-    assert talk(model(text("Hi."), context_tokens=10), api).ask().kind == "context_full"
+def test_a_prompt_over_the_context_is_context_full(api, model, converse):
+    assert converse(model(text("Hi."), context_tokens=10), api).ask().kind == "context_full"
 
 
 @each_api
-def test_a_failure_to_connect_costs_nothing(api, talk):
+def test_a_failure_to_connect_costs_nothing(api, converse):
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
-        fault = talk(SimpleNamespace(url=f"http://127.0.0.1:{bound.getsockname()[1]}"), api).ask()
+        fault = converse(SimpleNamespace(url=f"http://127.0.0.1:{bound.getsockname()[1]}"), api).ask()
     assert (fault.kind, fault.maybe_billed) == ("transient", False)
 
 
@@ -93,22 +94,22 @@ def test_a_failure_to_connect_costs_nothing(api, talk):
         (server.Response.json({"error": {"message": "Upstream broke", "code": 502}}), "transient"),
     ],
 )
-def test_a_request_that_the_model_may_have_run_may_have_been_billed(api, answer, kind, model, talk):
+def test_a_request_that_the_model_may_have_run_may_have_been_billed(api, answer, kind, model, converse):
     service = model(text("Hi."))
     service.faults.append(server.Fault(answer))
-    chat = talk(service, api)
+    chat = converse(service, api)
     fault = chat.ask()
     assert (fault.kind, fault.maybe_billed, len(service.requests)) == (kind, True, 1)
     assert chat.ask().reply.text == "Hi."
 
 
 @pytest.mark.parametrize(("ending", "kind"), [("content_filter", "unusable"), ("aborted", "transient")])
-def test_a_reply_that_failed_keeps_its_usage(ending, kind, model, talk):
+def test_a_reply_that_failed_keeps_its_usage(ending, kind, model, converse):
     service = model(text("Hi."))
     choice = {"message": {"content": "Par"}, "finish_reason": ending}
     body = {"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 1}}
     service.faults.append(server.Fault(server.Response.json(body)))
-    fault = talk(service).ask()
+    fault = converse(service).ask()
     assert (fault.kind, fault.usage) == (kind, Usage(9, 0, 0, 1))
 
 
@@ -120,21 +121,21 @@ def silent(model):
 
 
 @each_api
-def test_a_timeout_may_have_been_billed_and_is_not_repeated(api, silent, talk):
-    fault = talk(silent, api, timeout_s=0.5).ask()
+def test_a_timeout_may_have_been_billed_and_is_not_repeated(api, silent, converse):
+    fault = converse(silent, api, timeout_s=0.5).ask()
     assert (fault.kind, fault.maybe_billed, len(silent.requests)) == ("timeout", True, 1)
 
 
 @each_api
-def test_a_call_is_abandoned_while_the_model_thinks(api, silent, talk):
-    chat = talk(silent, api)
+def test_a_call_is_abandoned_while_the_model_thinks(api, silent, converse):
+    chat = converse(silent, api)
     fault = chat.ask(cancelled=lambda: silent.count > 0)
     assert (fault.kind, fault.maybe_billed) == ("cancelled", True)
     assert chat.ask().reply.text == "Hi."
 
 
-def test_a_call_abandoned_before_it_is_sent_costs_nothing(silent, talk):
-    fault = talk(silent).ask(cancelled=lambda: True)
+def test_a_call_abandoned_before_it_is_sent_costs_nothing(silent, converse):
+    fault = converse(silent).ask(cancelled=lambda: True)
     assert (fault.kind, fault.maybe_billed, len(silent.requests)) == ("cancelled", False, 0)
 
 
@@ -160,9 +161,9 @@ shaped = st.fixed_dictionaries(
 
 @each_api
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_no_reply_raises_sends_twice_or_spoils_the_history(api, model, talk):
+def test_no_reply_raises_sends_twice_or_spoils_the_history(api, model, converse):
     service = model(text("Hi."))
-    chat = talk(service, api)
+    chat = converse(service, api)
 
     @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
     @given(anything | shaped, st.sampled_from([200, 200, 200, 400, 500]))

@@ -13,7 +13,7 @@ import pytest
 
 from solvent.rehearsal.services.model import ModelService, call, error, text
 from solvent.rehearsal.services.server import Fault, Response
-from tests.models.talk import Talk
+from tests.models.conversation import Conversation
 
 LIMITS = {"name": "openclaw", "daily_tokens": 100_000, "daily_calls": 10}
 OFF = {"deny": ["*"], "toolSearch": False, "codeMode": False}
@@ -39,18 +39,18 @@ def shows(service, tools=OFF, applied="1", runtime="openclaw", fallbacks=()):
         ({"fallbacks": ["other/model"]}, "fallback"),
     ],
 )
-def test_a_gateway_not_shown_to_have_its_tools_off_is_never_asked(state, fix, model, talk):
+def test_a_gateway_not_shown_to_have_its_tools_off_is_never_asked(state, fix, model, converse):
     service = model(text("Hi."))
     if state:
         shows(service, **state)
-    fault = talk(service, "openclaw", **LIMITS).ask()
+    fault = converse(service, "openclaw", **LIMITS).ask()
     assert (fault.kind, fault.maybe_billed, service.count) == ("no_access", False, 0)
     assert fix in fault.reason
 
 
-def test_a_gateway_is_sent_the_whole_history_in_its_dialect(model, talk):
+def test_a_gateway_is_sent_the_whole_history_in_its_dialect(model, converse):
     service = model(call("solvent_read", command="a"), text("Done."))
-    chat = talk(service, "openclaw", **LIMITS)
+    chat = converse(service, "openclaw", **LIMITS)
     for _ in range(3):
         shows(service)
         chat.step()
@@ -105,7 +105,7 @@ def start_gateway(stack, program, home):
     while gateway.poll() is None:
         with suppress(httpx2.TransportError):
             if httpx2.get(f"http://127.0.0.1:{PORT}/readyz", trust_env=False).is_success:
-                return Talk(f"http://127.0.0.1:{PORT}", "openclaw", secret=TOKEN, **LIMITS)
+                return Conversation(f"http://127.0.0.1:{PORT}", "openclaw", secret=TOKEN, **LIMITS)
         time.sleep(0.2)
     raise AssertionError("The gateway did not start.")
 

@@ -5,15 +5,15 @@ from solvent.models.probe import context_holds, discover, ollama_url, round_trip
 from solvent.models.usage import Usage
 from solvent.rehearsal.services.model import Call, call, calls, cut_off, error, text
 from solvent.rehearsal.services.server import Fault, Response, Service
-from tests.models.talk import APIS
+from tests.models.conversation import APIS
 
 LOOKUP = call("lookup", box="blue")
 
 
 @pytest.fixture
-def asking(model, talk):
+def asking(model, converse):
     def start(*says, api="openai-chat", **options):
-        client = talk(model(*says, **options), api).client
+        client = converse(model(*says, **options), api).client
         return lambda system, tools, history: client.ask(system, tools, history, 500, lambda: False)
 
     return start

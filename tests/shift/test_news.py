@@ -121,15 +121,15 @@ def test_a_revived_venture_works_and_knows_that_its_ending_is_off(make_lab, when
 
 def test_a_resumed_shift_is_told_the_time_and_that_its_programs_are_gone(lab, monkeypatch):
     lab.play(shell("sleep 600 &"))
-    real = work.ModelSession.think
+    real = work.ModelSession.ask
 
-    def crash(mind, system, tools, history):
+    def crash(session, system, tools, history):
         if len(history) > 1:
             raise KeyboardInterrupt
-        return real(mind, system, tools, history)
+        return real(session, system, tools, history)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(work.ModelSession, "think", crash)
+        patch.setattr(work.ModelSession, "ask", crash)
         lab.wake()
     lab.clock.advance(timedelta(days=3))
     assert lab.wake().outcome == "finished"

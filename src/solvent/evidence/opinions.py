@@ -12,8 +12,9 @@ from solvent.evidence.journal import files
 from solvent.gate.action import Caller
 from solvent.gate.stop import is_stopped
 from solvent.models import health
+from solvent.models.faults import Fault
 from solvent.models.session import ModelSession
-from solvent.models.turns import Halt, Said
+from solvent.models.turns import Said
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -35,8 +36,8 @@ def _may_spend(venture: Venture) -> bool:
 
 def _ask(venture: Venture, model: str, purpose: str, system: str, text: str) -> str:
     with ModelSession(venture, Caller(SOLVENT), model, purpose) as session:
-        reply = session.think(system, [], [Said(text)])
-    if isinstance(reply, Halt):
+        reply = session.ask(system, [], [Said(text)])
+    if isinstance(reply, Fault):
         raise SolventError(reply.reason)
     return reply.text.strip() or "It gave no answer."
 

@@ -16,6 +16,7 @@ from solvent.core.features import Part
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args
 from solvent.gate.action_records import ActionRecord
+from solvent.gate.events import ActionEvents
 from solvent.gate.requests import Request
 from solvent.store.venture import Venture
 
@@ -160,8 +161,9 @@ class Action(Part, ABC, Generic[A]):
     resumable = False
     """Whether `run` can start again after a stop between its writes. If not, that leaves the outcome unknown."""
     account = accounts.SERVICES
-    kind = "action"
-    """Its events are KIND.started, then KIND.done, KIND.failed or KIND.unknown."""
+    events = ActionEvents()
+    internal = False
+    """Solvent makes the call itself, so limits govern it and rules and guards do not. The caller reports its result."""
     model = ""
     """The model that its cost is booked to."""
 

@@ -1,6 +1,7 @@
 """The events of actions, requests and grants, and of what the owner and the agents are told."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from solvent.core.decoder import Money
 from solvent.core.events import ByOwner, Payload
@@ -36,6 +37,15 @@ class ActionUnknown(ActionSettled, kind="action.unknown", says="{body}", problem
 class ActionRefused(
     ActionEvent, kind="action.refused", says="{action} refused: {body}", level="routine", problem=True
 ): ...
+
+
+class ActionEvents(NamedTuple):
+    """What the gate logs for an action. A replacement takes the same fields."""
+
+    started: type[Payload] = ActionStarted
+    done: type[Payload] = ActionDone
+    failed: type[Payload] = ActionFailed
+    unknown: type[Payload] = ActionUnknown
 
 
 class ActionHalted(ActionEvent, kind="action.halted", says="The stop cut action {id} ({action}) short."):

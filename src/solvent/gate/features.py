@@ -1,7 +1,7 @@
 """A feature is the parts that a connector, or any other package, adds to a venture. `runtime/wiring.py` lists them."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -73,8 +73,17 @@ class MoreActions(Hook[Callable[[Venture], Iterable[Action[Any]]]]):
     """Actions that depend on the settings."""
 
 
+@dataclass(frozen=True)
+class InternalAction(Part):
+    """An action that no agent is offered, listed so that a call that a crash interrupted can be settled."""
+
+    name: str
+    rebuild: Callable[[Mapping[str, Any]], Action[Any]]
+    """Given the call's `frozen`."""
+
+
 class Guard(Hook[Callable[[Action[Any], Call[Any]], None]]):
-    """Sees every action but a model call, just after its own `check`, and may refuse it."""
+    """Sees every action that is not `internal`, just after its own `check`, and may refuse it."""
 
 
 class BeforeShift(Hook[Callable[[Venture, Shift], None]]):

@@ -11,8 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from solvent.books import funds, holds, rent
-from solvent.books.funds import Room
-from solvent.core import money
+from solvent.books.funds import Limit
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.core.validation import problems
@@ -40,11 +39,11 @@ from solvent.venture import life, shifts
 LARGEST_ARGS = 200_000
 
 
-class NoRoom(NotYet):
-    def __init__(self, venture: Venture, room: Room, needed: int) -> None:
-        left = venture.show(max(room.left, 0))
-        super().__init__(f"This could cost {venture.show(needed)}, and the {_LIMITS[room.limit]} has {left} left.")
-        self.room = room
+class OverLimit(NotYet):
+    def __init__(self, venture: Venture, limit: Limit, needed: int) -> None:
+        left = venture.show(max(limit.left, 0))
+        super().__init__(f"This could cost {venture.show(needed)}, and the {_LIMITS[limit.name]} has {left} left.")
+        self.limit = limit
         self.needed = needed
 
 
@@ -141,7 +140,7 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
     except (StoreError, shifts.TakenOver):
         raise
     except SolventError as error:
-        return _refuse(venture, call.caller, action.name, error)
+        return _refuse(venture, call.caller, action.name, error, logged=not action.internal)
     return Begun(call, ruling.policy == "announce", run)
 
 
@@ -167,7 +166,7 @@ def _overtaken(action: Action[Any], call: Call[Any], request_id: int) -> Outcome
 
 def _check(action: Action[Any], call: Call[Any]) -> None:
     action.check(call)
-    if action.kind == "action":
+    if not action.internal:
         for guard in call.venture.parts(features.Guard):
             guard.run(action, call)
 
@@ -217,9 +216,8 @@ def _intend(action: Action[Any], call: Call[Any], ruling: policy.Ruling) -> Call
         unfinished.begin(venture, call.key, call.id)
     action.intend(call)
     outdated.void_replaced(action, call)
-    data = {"id": call.id, "action": action.name, "held": money.exact(call.held), "request": call.request}
-    body = store.encode(args) if args else None
-    venture.log.append(f"{action.kind}.started", data, actor=caller.agent, shift=caller.shift, body=body)
+    started = action.events.started(id=call.id, action=action.name, held=call.held, request=call.request)
+    venture.log.append(started, actor=caller.agent, shift=caller.shift, body=store.encode(args) if args else None)
     return call
 
 
@@ -227,16 +225,16 @@ def _hold(action: Action[Any], call: Call[Any]) -> int:
     venture, caller = call.venture, call.caller
     rent.charge(venture)
     approved_amount = call.request is not None and action.amount(call) is not None
-    rooms = funds.rooms(venture, caller.agent, caller.shift, closing=caller.closing, approved=approved_amount)
-    needed = action.hold(call, min(room.left for room in rooms))
+    limits = funds.limits(venture, caller.agent, caller.shift, closing=caller.closing, approved=approved_amount)
+    needed = action.hold(call, min(limit.left for limit in limits))
     # A limit that is short even without others' holds is the real cause, so it is named first.
-    for room in sorted(rooms, key=lambda room: room.left + room.held >= needed):
-        if needed > max(room.left, 0):
-            raise NoRoom(venture, room, needed)
+    for limit in sorted(limits, key=lambda limit: limit.left + limit.held >= needed):
+        if needed > max(limit.left, 0):
+            raise OverLimit(venture, limit, needed)
     return needed
 
 
-def _refuse(venture: Venture, caller: Caller, name: str, error: SolventError) -> Outcome:
-    if name != "model":  # the shift's own ending says why it could not think
+def _refuse(venture: Venture, caller: Caller, name: str, error: SolventError, *, logged: bool = True) -> Outcome:
+    if logged:
         venture.log.append(ActionRefused(action=name), actor=caller.agent, shift=caller.shift, body=str(error))
     return Outcome("refused", f"Refused: {error}", error=error)

@@ -57,7 +57,7 @@ def _overrides(action: Action[Any], hook: str) -> bool:
 
 
 def decide(action: Action[Any], call: Call[Any]) -> Ruling:
-    written = chosen(call.venture, action.name) if action.kind == "action" else None  # only limits govern thinking
+    written = None if action.internal else chosen(call.venture, action.name)
     policy = written or action.default_policy(call)
     if policy == "never":
         return Ruling("never")

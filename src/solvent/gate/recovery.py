@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from solvent.books import accounts
 from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
@@ -34,16 +33,13 @@ SETTLING_TIME = timedelta(minutes=5)
 """Before this, a service's "I have no such thing" may only mean that it is still working on it."""
 
 
-class _Unlisted(Action[Args]):
-    """Stands for an action that no feature lists: a model call, or one whose connector has since been removed."""
+class _Removed(Action[Args]):
+    """Stands for an action whose connector has since been removed."""
 
     args = Args
 
     def __init__(self, record: ActionRecord) -> None:
         self.name = record.name
-        if self.name == "model":
-            self.kind, self.account, self.model = "model", accounts.MODELS, record.frozen["model"]
-            self.has_effect = False
 
     def run(self, call: Call[Args]) -> Receipt:
         raise Failed(f"{self.name} is not configured.")
@@ -52,7 +48,9 @@ class _Unlisted(Action[Args]):
 def _restore(venture: Venture, record: ActionRecord) -> tuple[Action[Any], Call[Any]]:
     if record.name in features.actions(venture):
         return features.call_of(venture, record)
-    return _Unlisted(record), Call.of(venture, record, Args())
+    internal = (part for part in venture.parts(features.InternalAction) if part.name == record.name)
+    action = next((part.rebuild(record.frozen) for part in internal), _Removed(record))
+    return action, Call.of(venture, record, Args())
 
 
 def settle_interrupted(venture: Venture, shift: int | None) -> None:

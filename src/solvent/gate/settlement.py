@@ -1,11 +1,9 @@
 """After the effect: the receipt, the cost and the release of the hold commit together."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 from solvent.books import accounts, holds, ledger
 from solvent.books.ledger import Entry
-from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import clip, line
@@ -131,23 +129,19 @@ def _settle(
             return False
         holds.release(venture, call.id)
         cost = receipt.cost - (call.held if was == "unknown" else 0)
-        data: Mapping[str, Any] = {
-            **receipt.data,
-            "id": call.id,
-            "action": action.name,
-            "cost": money.exact(cost),
-            "estimated": receipt.estimated,
-        }
-        kind, actor, shift = f"{action.kind}.{state}", by or caller.agent, caller.shift
+        event = getattr(action.events, state)(id=call.id, action=action.name, cost=cost, estimated=receipt.estimated)
+        data, actor, shift = receipt.data, by or caller.agent, caller.shift
         if cost:
             postings = ledger.transfer(cost, accounts.CASH, action.account)
             entry = Entry(action.name, postings, agent=caller.agent, model=action.model, estimated=receipt.estimated)
             seq = ledger.post(
-                venture, kind, entry, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text
+                venture, event, entry, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text
             )
         else:
-            seq = venture.log.append(kind, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text)
-        result = clip(receipt.text, 600) if action.kind == "action" else ""
+            seq = venture.log.append(
+                event, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text
+            )
+        result = "" if action.internal else clip(receipt.text, 600)
         action_records.change(venture, call.id, state=state, result=result, receipt=dict(receipt.data), ended_seq=seq)
         if action.has_effect and state != "unknown":
             unfinished.end(venture, call.key, done=state == "done" and not again)

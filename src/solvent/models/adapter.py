@@ -1,20 +1,26 @@
 """One request to a model through pydantic-ai. Importing this is slow, so `Client` does it in the background."""
 
 import asyncio
+import json
 from collections.abc import Sequence
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+import httpx2
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from solvent.core.settings.models import ModelSettings
-from solvent.models import bodies, chatgpt, openclaw, providers
-from solvent.models.connection import EXCHANGE, Exchange, Line
+from solvent.models import bodies, chatgpt, faults, openclaw, providers
+from solvent.models.exchange import Exchange
+from solvent.models.faults import Fault
 from solvent.models.transcript import Transcript, is_object
 from solvent.models.turns import Reply, ToolSpec, Turn
-from solvent.models.usage import Answer, Fault
+from solvent.models.usage import Answer
 
 _REFUSED = ("content_filter", "refusal")
 _FAILED = ("error", "failed", "cancelled", "aborted", "insufficient_system_resource")
@@ -27,15 +33,29 @@ _CUT_OFF = (
     "pause_turn",
     "schema_enforcement_failed",
 )
+_CONNECT_TIMEOUT_S = 10
+_LARGEST_REPLY_BYTES = 32_000_000
+# The SDKs add headers from the environment, which the owner never chose for this server.
+_HEADERS = (
+    "host",
+    "content-type",
+    "content-length",
+    "accept",
+    "accept-encoding",
+    "anthropic-version",
+    "anthropic-beta",
+)
+_trusted_roots = cache(httpx2.create_ssl_context)
+_EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
 
 
 class Adapter:
     def __init__(self, settings: ModelSettings, credentials_file: Path | None) -> None:
-        self._line = Line(settings)
+        self._http = _HttpClient(settings)
         self._gateway = openclaw.Gateway(settings) if settings.api == "openclaw" else None
         self._credentials_file = credentials_file
         self._settings = settings
-        self._model = providers.build(settings, self._line)
+        self._model = providers.build(settings, self._http)
         self._transcript = Transcript(settings)
 
     async def ask(
@@ -43,7 +63,7 @@ class Adapter:
     ) -> Answer | Fault:
         if fault := await self._prepare(exchange):
             return fault
-        EXCHANGE.set(exchange)
+        _EXCHANGE.set(exchange)
         definitions = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in tools
@@ -64,7 +84,7 @@ class Adapter:
             return exchange.fault or _unreadable(error, exchange)
 
     async def close(self) -> None:
-        await self._line.aclose()
+        await self._http.aclose()
         if self._gateway:
             await self._gateway.http.aclose()
 
@@ -106,4 +126,88 @@ def _unreadable(error: Exception, exchange: Exchange) -> Fault:
     cause = " ".join(repr(error.__cause__ or error).split())[:300]
     if exchange.sent:
         return Fault("unusable", f"The reply could not be read: {cause}", True, exchange.usage)
-    return Fault("rejected", f"The request could not be made: {cause}", False)
+    return Fault("rejected", f"The request could not be made: {cause}")
+
+
+class _NoReply(Exception):
+    """Leaves the SDK with no reply, so that it has nothing to retry. The exchange holds the fault."""
+
+
+class _HttpClient(httpx2.AsyncClient):
+    """Given to the SDKs. It lets one request through for each hold, and reads the reply before they do."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        secure = settings.url.startswith("https://")
+        # A proxy named in the environment is for the internet, not for a model on this network.
+        limits = httpx2.Limits(max_connections=None, keepalive_expiry=60)
+        super().__init__(trust_env=secure, limits=limits, verify=_trusted_roots())
+        self._settings = settings
+
+    async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
+        exchange = _EXCHANGE.get()
+        if exchange.sent:
+            raise _NoReply("a second request under one hold")
+        outcome = await self._attempt(_prepared(request, exchange), exchange)
+        if isinstance(outcome, Fault):
+            exchange.fault = outcome
+            raise _NoReply(outcome.reason)
+        return outcome
+
+    async def _attempt(self, request: httpx2.Request, exchange: Exchange) -> httpx2.Response | Fault:
+        try:
+            async with asyncio.timeout(self._settings.timeout_s):
+                response = await super().send(request, stream=True)
+                content = await _content(response)
+        except (TimeoutError, httpx2.RequestError) as error:
+            cause = str(error) or type(error).__name__
+            if not exchange.sent:
+                return Fault("transient", f"Could not connect to {request.url.netloc.decode()}: {cause}")
+            if isinstance(error, TimeoutError):
+                return Fault("timeout", f"No reply came within {self._settings.timeout_s:g} s.", True)
+            return Fault("transient", f"The connection broke before the reply was whole: {cause}", True)
+        return self._read(response, content, exchange)
+
+    def _read(self, response: httpx2.Response, content: bytes, exchange: Exchange) -> httpx2.Response | Fault:
+        text = content.decode(errors="replace")
+        streamed = self._settings.api == "chatgpt" and text.lstrip().startswith(("event:", "data:", ":"))
+        try:
+            body = bodies.last_event(text) if streamed else json.loads(text)
+        except (ValueError, RecursionError):
+            body = None
+        if isinstance(body, dict):
+            exchange.body, exchange.usage = body, bodies.usage_in(body, self._settings)
+        error = bodies.error_in(exchange.body)
+        if error or not response.is_success:
+            return faults.from_provider(response.status_code, error or body or text, response.headers, exchange.usage)
+        if not exchange.body:
+            return Fault("unusable", f"The reply was not a model's: {' '.join(text[:200].split())!r}", True)
+        if not streamed:
+            # Half a surrogate pair would make every later request impossible to encode.
+            content = json.dumps(bodies.mended(body, self._settings.api), ensure_ascii=False).encode(errors="replace")
+        kind = "text/event-stream" if streamed else "application/json"
+        return httpx2.Response(200, content=content, headers={"content-type": kind}, request=response.request)
+
+
+def _prepared(request: httpx2.Request, exchange: Exchange) -> httpx2.Request:
+    headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
+    headers["user-agent"] = "solvent"
+    if exchange.key:
+        headers["authorization"] = f"Bearer {exchange.key}"
+    content = request.content
+    if exchange.edit:
+        content = json.dumps(exchange.edit(json.loads(content)), separators=(",", ":")).encode()
+        headers["content-length"] = str(len(content))
+    extensions = {"trace": exchange.trace, "timeout": httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S).as_dict()}
+    return httpx2.Request(request.method, request.url, headers=headers, content=content, extensions=extensions)
+
+
+async def _content(response: httpx2.Response) -> bytes:
+    content = bytearray()
+    try:
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > _LARGEST_REPLY_BYTES:
+                raise httpx2.ReadError("it was too large")
+    finally:
+        await response.aclose()
+    return bytes(content)

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 
 from solvent.core.errors import SolventError
 from solvent.core.files import save
-from solvent.models.usage import Fault
+from solvent.models.faults import Fault
 
 _TOKEN_URL = "https://auth.openai.com/api/accounts/oauth/token"
 _RESOURCE = "https://api.openai.com/v1"
@@ -72,7 +72,7 @@ def sign_in(credentials_file: Path, visit: Callable[[str], str] = _paste) -> Non
 
 def access_token(credentials_file: Path | None) -> str | Fault:
     """A refresh token works once, so only one thread or process at a time may look at it."""
-    signed_out = Fault("no_access", "Nobody has signed in with ChatGPT for this venture.", False)
+    signed_out = Fault("no_access", "Nobody has signed in with ChatGPT for this venture.")
     if credentials_file is None:
         return signed_out
     with _locked(credentials_file):
@@ -102,13 +102,13 @@ def _renewed(old: Credentials) -> Credentials | Fault:
     try:
         response = httpx2.post(old.token_url, data={**form, "resource": _RESOURCE}, timeout=30)
         if response.status_code in (400, 401, 403):
-            return Fault("no_access", f"The ChatGPT sign-in has lapsed. {_SIGN_IN_AGAIN}", False)
+            return Fault("no_access", f"The ChatGPT sign-in has lapsed. {_SIGN_IN_AGAIN}")
         tokens = response.raise_for_status().json()
         fresh = {"access_token": tokens["access_token"], "refresh_token": tokens["refresh_token"]}
         expires_at = time.time() + tokens.get("expires_in", _LIFETIME_S)
         return Credentials.model_validate({**old.model_dump(), **fresh, "expires_at": expires_at})
     except (httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
-        return Fault("transient", f"The ChatGPT sign-in could not be renewed: {error!r}", False)
+        return Fault("transient", f"The ChatGPT sign-in could not be renewed: {error!r}")
 
 
 def _private(path: str, flags: int) -> int:

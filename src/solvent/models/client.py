@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from solvent.core.settings.models import ModelSettings
 from solvent.models import bodies
-from solvent.models.connection import Exchange
+from solvent.models.exchange import Exchange
+from solvent.models.faults import Fault
 from solvent.models.turns import ToolSpec, Turn
-from solvent.models.usage import Answer, Fault
+from solvent.models.usage import Answer
 
 if TYPE_CHECKING:
     from solvent.models.adapter import Adapter
@@ -43,9 +44,9 @@ class Client:
         cancelled: Callable[[], bool],
     ) -> Answer | Fault:
         if cancelled():
-            return Fault("cancelled", "The call was abandoned.", False)
+            return Fault("cancelled", "The call was abandoned.")
         if self._key and not (self._key.isascii() and self._key.isprintable()):
-            return Fault("no_access", f"{self._settings.key} holds characters that no key has. Paste it again.", False)
+            return Fault("no_access", f"{self._settings.key} holds characters that no key has. Paste it again.")
         exchange = Exchange(self._key)
         asking = self._ask(exchange, system, tools, tuple(history), max_output_tokens)
         future = asyncio.run_coroutine_threadsafe(asking, self._loop)

@@ -1,11 +1,23 @@
-"""Sorts a provider's error by what it says. The same cause comes under many HTTP statuses, 200 among them."""
+"""Why a model gave no reply. One `Fault` goes from the provider, or the gate, to the end of the shift."""
 
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
-from solvent.models.usage import Fault, FaultKind, Usage
+from solvent.gate import gate
+from solvent.gate.action import Failed, Outcome
+from solvent.gate.stop import Stopped
+from solvent.models.usage import Usage
+from solvent.venture import life
+
+Outage = Literal["no_credit", "no_access", "transient", "timeout", "unusable", "rejected"]
+"""The model is down, unless a retry succeeds."""
+Refusal = Literal["stopped", "ended", "out_of_money", "daily_limit", "shift_limit", "cap", "too_tight"]
+"""The gate did not let the request through. Waiting does not help with a limit that is `too_tight`."""
+FaultKind = Outage | Refusal | Literal["context_full", "cancelled", "failed"]
+OUTAGES = get_args(Outage)
 
 _LONGEST_REASON = 300
 _IN_FLIGHT_BUDGET = "openrouter_in_flight_budget"
@@ -38,12 +50,52 @@ _BY_STATUS: dict[int, FaultKind] = {
     413: "context_full",
     429: "transient",
 }
-# Something in front of the model gave up waiting, and the model may have carried on.
+# A proxy before the model gave up waiting, and the model may have carried on.
 _GATEWAY_TIMEOUTS = (504, 524)
 
 
-def refusal(status: int, error: Any, headers: Mapping[str, str], usage: Usage | None) -> Fault:
-    """`error` is the body's `error` member, or else the whole body."""
+@dataclass(eq=False)
+class Fault(Failed):
+    """It is returned in place of a reply, and raised only to pass through the gate."""
+
+    kind: FaultKind
+    reason: str
+    maybe_billed: bool = False
+    """False only when the provider refused the request or never got it."""
+    usage: Usage | None = None
+    retry_after_s: float | None = None
+    impossible_usage: bool = False
+    cost: int | None = 0
+
+    def __post_init__(self) -> None:
+        super().__init__(self.reason, cost=self.cost)
+
+
+def from_gate(outcome: Outcome) -> Fault:
+    """For a request that failed, but not at the provider."""
+    error = outcome.error
+    if isinstance(error, Stopped | life.Ending):
+        return Fault("stopped" if isinstance(error, Stopped) else "ended", str(error))
+    if not isinstance(error, gate.OverLimit):
+        return Fault("failed", outcome.text)
+    if is_only_held(error):
+        return Fault("failed", f"{error} The rest is held for other calls.")
+    limit = error.limit
+    if limit.name in ("budget", "cap"):
+        return Fault("out_of_money" if limit.name == "budget" else "cap", str(error))
+    if limit.spent == 0 or limit.name == "share":
+        key = "its share_percent" if limit.name == "share" else f"money.{limit.name}_limit"
+        return Fault("too_tight", f"{error} It cannot work until you raise {key} in solvent.toml, or add funds.")
+    return Fault("shift_limit" if limit.name == "shift" else "daily_limit", str(error))
+
+
+def is_only_held(error: Exception | None) -> bool:
+    """Whether a call was refused for money that other calls hold, and have not spent."""
+    return isinstance(error, gate.OverLimit) and error.needed <= error.limit.left + error.limit.held
+
+
+def from_provider(status: int, error: Any, headers: Mapping[str, str], usage: Usage | None) -> Fault:
+    """Goes by what `error` says, since the same cause comes under many HTTP statuses, 200 among them."""
     details = error if isinstance(error, dict) else {}
     code = details.get("code")
     meant = int(str(code)) if status == 200 and re.fullmatch("[45][0-9][0-9]", str(code)) else status

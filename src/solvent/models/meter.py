@@ -1,19 +1,17 @@
-"""One request to a model, as an action of the gate: held at its worst case, and charged what it used."""
+"""The money and tokens of one request to a model: its worst case before, and what it used after."""
 
 from bisect import bisect_right
-from collections.abc import Callable
-from dataclasses import asdict, replace
-from datetime import timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from decimal import Decimal
 
-from solvent.books import accounts
-from solvent.core.settings.base import Policy
-from solvent.core.validation import Args
 from solvent.gate import alerts
-from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
+from solvent.models import daily_usage
+from solvent.models.faults import Fault
+from solvent.models.health import OVERRUN
 from solvent.models.prices import Tariff
 from solvent.models.token_estimator import Size
-from solvent.models.usage import Answer, Fault, Usage
+from solvent.models.usage import Answer, Usage
 from solvent.store.venture import Venture
 
 SMALLEST_CAP = 256
@@ -23,135 +21,83 @@ _DEAREST_INPUT, _DEAREST_OUTPUT, _DEAREST_FEE = Decimal("0.0002"), Decimal("0.00
 _A_DAY = timedelta(days=1)
 
 
-class OverUsage(NotYet):
-    """The day's tokens or calls are used up."""
+@dataclass
+class Meter:
+    venture: Venture
+    model: str
+    tariff: Tariff
+    size: Size
+    cap: int = 0
+    """The most output tokens, once `fit` has chosen them."""
+    cap_was_lowered: bool = False
+    _day: date = field(init=False)
 
+    def worst_cost(self, cap: int = SMALLEST_CAP) -> int:
+        prompt = self.size.at_most
+        usd = prompt * self.tariff.dearest_input(prompt) + cap * self.tariff.dearest_output(prompt)
+        return self.venture.settings.convert(usd, "USD") + OVERRUN.of(self.model).get(self.venture)
 
-class ModelCall(Action[Args]):
-    """Made anew for each attempt. `result` is what the provider said, once it has run."""
-
-    name = kind = "model"
-    summary = "Think."
-    args = Args
-    policy: Policy = "allow"
-    has_effect = False
-    account = accounts.MODELS
-
-    def __init__(
-        self, model: str, tariff: Tariff, size: Size, ask: Callable[[int], Answer | Fault], purpose: str
-    ) -> None:
-        self.model = model
-        self.result: Answer | Fault | None = None
-        self.cap = 0
-        self.short_of_money = False
-        """The cap is lower than the model's own because of a limit."""
-        self._tariff = tariff
-        self._size = size
-        self._ask = ask
-        self._purpose = purpose
-        self._day = ""
-
-    def worst_cost(self, venture: Venture, cap: int = SMALLEST_CAP) -> int:
-        prompt = self._size.at_most
-        usd = prompt * self._tariff.dearest_input(prompt) + cap * self._tariff.dearest_output(prompt)
-        return venture.settings.convert(usd, "USD") + int(venture.store.get(f"overrun:{self.model}", 0))
-
-    def hold(self, call: Call[Args], room: int) -> int:
-        """Lowers the output cap until the call fits the money, the day's tokens and the context."""
-        venture = call.venture
-        settings = venture.settings.models[self.model]
-        full = min(settings.max_output_tokens, max(settings.context_tokens - self._size.likely, SMALLEST_CAP))
-        allowed = min(full, settings.daily_tokens - _used(venture, self.model)[1] - self._size.at_most)
-        if (cost := self.worst_cost(venture, allowed)) > room:
-            allowed = bisect_right(range(max(allowed, 0)), room, key=lambda cap: self.worst_cost(venture, cap)) - 1
+    def fit(self, left: int) -> int:
+        """Lowers the output cap until the call fits the money, the day's tokens and the context. Gives the hold."""
+        settings, used = self.venture.settings.models[self.model], daily_usage.today(self.venture, self.model)
+        full = min(settings.max_output_tokens, max(settings.context_tokens - self.size.likely, SMALLEST_CAP))
+        allowed = min(full, settings.daily_tokens - used.tokens - self.size.at_most)
+        if (cost := self.worst_cost(allowed)) > left:
+            allowed = bisect_right(range(max(allowed, 0)), left, key=self.worst_cost) - 1
         self.cap = max(allowed, min(full, SMALLEST_CAP))
-        self.short_of_money = self.cap < full
-        return self.worst_cost(venture, self.cap) if self.short_of_money else cost
+        self.cap_was_lowered = self.cap < full
+        return self.worst_cost(self.cap) if self.cap_was_lowered else cost
 
-    def intend(self, call: Call[Args]) -> None:
-        """Tokens are held like money, so that these limits bind even when the price is 0."""
-        venture, worst = call.venture, self._size.at_most + self.cap
-        settings = venture.settings.models[self.model]
-        calls, tokens = _used(venture, self.model)
-        for key, over in (
-            ("daily_calls", calls >= settings.daily_calls),
-            ("daily_tokens", tokens + worst > settings.daily_tokens),
-        ):
-            if over:
-                raise OverUsage(f"Today's limit of {getattr(settings, key):,} (models.{self.model}.{key}) is reached.")
-        self._day = venture.today().isoformat()
-        self._count(venture, 1, worst)
+    def hold_tokens(self) -> None:
+        """Tokens are held like money, so that the daily limits bind even when the price is 0."""
+        settings, used = self.venture.settings.models[self.model], daily_usage.today(self.venture, self.model)
+        worst = self.size.at_most + self.cap
+        for key, needed in (("daily_calls", used.calls + 1), ("daily_tokens", used.tokens + worst)):
+            if needed > (most := getattr(settings, key)):
+                raise Fault("daily_limit", f"Today's limit of {most:,} (models.{self.model}.{key}) is reached.")
+        self._day = self.venture.today()
+        daily_usage.add(self.venture, self._day, self.model, 1, worst)
 
-    def run(self, call: Call[Args]) -> Receipt:
-        self.result = result = self._believed(call.venture, self._ask(self.cap))
-        cost = None if result.usage is None else self._cost(call.venture, result.usage)
-        if isinstance(result, Fault):
-            with call.venture.store.write():
-                self._correct(call, result.usage if result.usage or result.maybe_billed else Usage(0, 0, 0, 0))
-            raise Failed(result.reason, cost=cost if result.usage or result.maybe_billed else 0)
-        tokens = result.usage and {name: n for name, n in asdict(result.usage).items() if name != "billed_usd"}
-        data = {
-            "model": self.model,
-            "answered_by": result.model[:200],
-            "tokens": tokens,
-            "truncated": result.reply.cut_off,
-            "purpose": self._purpose,
-        }
-        text = call.venture.store.encode(asdict(result.reply))
-        return Receipt(text, data, call.held if cost is None else cost, estimated=cost is None)
-
-    def record(self, call: Call[Args], receipt: Receipt) -> None:
-        self._correct(call, self.result.usage if self.result else None)
-
-    def _believed(self, venture: Venture, result: Answer | Fault) -> Answer | Fault:
-        """Impossible usage is dropped here, so that neither the books nor any later hold or limit sees it."""
-        if result.usage and not self._is_possible(venture, result.usage):
+    def without_impossible_usage(self, result: Answer | Fault) -> Answer | Fault:
+        """So that neither the books nor any later hold or limit sees it. The owner is told."""
+        if result.usage and not self._is_possible(result.usage):
             result = replace(result, usage=None, impossible_usage=True)
-        key = f"usage:{self.model}"
+        venture, key = self.venture, f"usage:{self.model}"
         if result.impossible_usage and (isinstance(result, Answer) or result.maybe_billed):
             text = f"Model {self.model} reported impossible usage, so the call was charged its hold, as an estimate."
             alerts.notice(venture, key, f"{text} Check the provider's bill, and the model's context_tokens.")
-        elif venture.store.one("SELECT key FROM notices WHERE key = ? AND since_at < ?", key, venture.now() - _A_DAY):
+        elif (notice := alerts.raised(venture, key)) and notice.since_at < venture.now() - _A_DAY:
             alerts.clear(venture, key)
         return result
 
-    def _is_possible(self, venture: Venture, usage: Usage) -> bool:
+    def _is_possible(self, usage: Usage) -> bool:
         """A server can ignore the cap or charge more than its price, but not pass its context or every known price."""
-        context = venture.settings.models[self.model].context_tokens
-        if usage.prompt > max(context, self._size.at_most) or usage.output > max(context, self.cap):
+        context = self.venture.settings.models[self.model].context_tokens
+        if usage.prompt > max(context, self.size.at_most) or usage.output > max(context, self.cap):
             return False
         dearest = usage.prompt * _DEAREST_INPUT + usage.output * _DEAREST_OUTPUT + _DEAREST_FEE
-        return usage.billed_usd is None or usage.billed_usd <= max(dearest, 2 * self._tariff.cost(usage))
+        return usage.billed_usd is None or usage.billed_usd <= max(dearest, 2 * self.tariff.cost(usage))
 
-    def _cost(self, venture: Venture, usage: Usage) -> int:
-        usd: Decimal = self._tariff.cost(usage) if usage.billed_usd is None else usage.billed_usd
-        return venture.settings.convert(usd, "USD")
+    def cost(self, usage: Usage | None) -> int | None:
+        if usage is None:
+            return None
+        usd = self.tariff.cost(usage) if usage.billed_usd is None else usage.billed_usd
+        return self.venture.settings.convert(usd, "USD")
 
-    def _correct(self, call: Call[Args], usage: Usage | None) -> None:
+    def settle(self, usage: Usage | None, held: int) -> None:
+        """Replaces the tokens that were held with those used, if they are known."""
         if usage is None:
             return
-        venture = call.venture
-        self._count(venture, 0, usage.prompt + usage.output - self._size.at_most - self.cap)
-        key = f"overrun:{self.model}"
-        margin, over = venture.store.get(key, 0), self._cost(venture, usage) - call.held
+        venture, overrun = self.venture, OVERRUN.of(self.model)
+        daily_usage.add(venture, self._day, self.model, 0, usage.prompt + usage.output - self.size.at_most - self.cap)
+        margin, over = overrun.get(venture), (self.cost(usage) or 0) - held
         if over > 0:
             # The books must say what was really billed. What can be done is to hold that much more for a while.
-            venture.store.put(key, margin + over)
+            overrun.put(venture, margin + over)
+            text = f"Model {self.model} billed more than was held, so its holds are larger."
             fix = "Check its price, and that its server obeys the output cap. Any edit of the settings resets this."
-            alerts.notice(venture, key, f"Model {self.model} billed more than was held, so its holds are larger. {fix}")
+            alerts.notice(venture, overrun.key, f"{text} {fix}")
         elif margin:
-            venture.store.put(key, fading := margin * 49 // 50)
+            overrun.put(venture, fading := margin * 49 // 50)
             if not fading:
-                alerts.clear(venture, key)
-
-    def _count(self, venture: Venture, calls: int, tokens: int) -> None:
-        venture.store.run(
-            "INSERT INTO usage VALUES (?, ?, ?, ?) ON CONFLICT (day, model) "
-            "DO UPDATE SET calls = usage.calls + excluded.calls, tokens = usage.tokens + excluded.tokens",
-            *(self._day, self.model, calls, tokens),
-        )
-
-
-def _used(venture: Venture, model: str) -> tuple[int, int]:
-    row = venture.store.one("SELECT calls, tokens FROM usage WHERE day = ? AND model = ?", venture.today(), model)
-    return (row["calls"], row["tokens"]) if row else (0, 0)
+                alerts.clear(venture, overrun.key)

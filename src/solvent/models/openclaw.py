@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelResponse
 from solvent.core.settings.models import ModelSettings
 from solvent.models import faults
 from solvent.models.bodies import Json
-from solvent.models.usage import Fault
+from solvent.models.faults import Fault
 
 _PREFIX = "solvent_"
 """The gateway refuses a client's `read`, `write` or `edit`, even while its own are off."""
@@ -29,7 +29,7 @@ class Gateway:
             try:
                 response = await self.http.post(self._url, json={"method": method, "params": {}}, headers=headers)
             except httpx2.RequestError as error:
-                return Fault("transient", f"Could not reach the OpenClaw gateway: {error!r}", False)
+                return Fault("transient", f"Could not reach the OpenClaw gateway: {error!r}")
             if response.status_code == 404:
                 return _refused("Run `openclaw plugins enable admin-http-rpc`, so that Solvent can read its settings.")
             if not response.is_success:
@@ -44,7 +44,7 @@ class Gateway:
 
 
 def _refused(fix: str) -> Fault:
-    return Fault("no_access", f"The OpenClaw gateway is not shown to have its own tools off. {fix}", False)
+    return Fault("no_access", f"The OpenClaw gateway is not shown to have its own tools off. {fix}")
 
 
 def _fix(snapshot: Json, roster: Json) -> str | None:

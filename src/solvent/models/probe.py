@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 import httpx2
 
 from solvent.core.settings.models import Api, ModelSettings, Price
+from solvent.models.faults import Fault
 from solvent.models.turns import Said, ToolResult, ToolSpec, Turn
-from solvent.models.usage import Answer, Fault
+from solvent.models.usage import Answer
 
 Ask = Callable[[str, Sequence[ToolSpec], Sequence[Turn]], Answer | Fault]
 """Given the system text, the tools and the history. Whoever passes it in chooses the output cap and pays."""

@@ -2,28 +2,28 @@
 
 from typing import TYPE_CHECKING, Any
 
+from httpx2 import AsyncClient
 from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings as Options
 
 from solvent.core.settings.models import ModelSettings
-from solvent.models.connection import Line
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _NO_KEY = "unused"
-"""The line adds the real key. Given none, an SDK would take one from the environment."""
+"""The HTTP client adds the real key. Given none, an SDK would take one from the environment."""
 _SMALLEST_THINKING_BUDGET = 1024
 _OPENAI = "api.openai.com"
 
 
-def build(settings: ModelSettings, line: Line) -> Model:
+def build(settings: ModelSettings, http: AsyncClient) -> Model:
     if settings.api == "anthropic":
-        return _anthropic(settings, line)
+        return _anthropic(settings, http)
     from openai import AsyncOpenAI
 
-    sdk = AsyncOpenAI(base_url=settings.url, api_key=_NO_KEY, http_client=line, max_retries=0)
+    sdk = AsyncOpenAI(base_url=settings.url, api_key=_NO_KEY, http_client=http, max_retries=0)
     return _chat(settings, sdk) if settings.api == "openai-chat" else _responses(settings, sdk)
 
 
@@ -47,13 +47,13 @@ def _thinking(settings: ModelSettings) -> dict[str, Any]:
     return {"thinking": False if settings.reasoning == "none" else settings.reasoning}
 
 
-def _anthropic(settings: ModelSettings, line: Line) -> Model:
+def _anthropic(settings: ModelSettings, http: AsyncClient) -> Model:
     from anthropic import AsyncAnthropic, omit
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
     url = settings.url.removesuffix("/v1")
-    sdk = AsyncAnthropic(base_url=url, api_key=_NO_KEY, http_client=line, max_retries=0, timeout=settings.timeout_s)
+    sdk = AsyncAnthropic(base_url=url, api_key=_NO_KEY, http_client=http, max_retries=0, timeout=settings.timeout_s)
     options: Any = {
         "anthropic_cache": True,
         "anthropic_cache_instructions": True,

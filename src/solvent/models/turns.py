@@ -1,7 +1,7 @@
 """A conversation, in terms that no provider owns. Importing this loads no SDK."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -45,22 +45,3 @@ class ToolResult:
 
 
 Turn = Said | Reply | ToolResult
-
-
-@dataclass(frozen=True)
-class Halt:
-    """Why there is no reply."""
-
-    cause: Literal[
-        "stopped",
-        "ended",
-        "out_of_money",
-        "daily_limit",
-        "shift_limit",
-        "cap",
-        "too_tight",
-        "model_down",
-        "context_full",
-        "failed",
-    ]
-    reason: str

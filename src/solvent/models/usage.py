@@ -2,13 +2,8 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
 
 from solvent.models.turns import Reply
-
-FaultKind = Literal[
-    "no_credit", "no_access", "transient", "timeout", "context_full", "unusable", "rejected", "cancelled"
-]
 
 
 @dataclass(frozen=True)
@@ -37,16 +32,3 @@ class Answer:
     """The model that really answered."""
     impossible_usage: bool = False
     """It reported what cannot be true, and `usage` is None."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A request that brought no reply."""
-
-    kind: FaultKind
-    reason: str
-    maybe_billed: bool
-    """False only when the provider refused the request or never got it."""
-    usage: Usage | None = None
-    retry_after_s: float | None = None
-    impossible_usage: bool = False

@@ -125,7 +125,7 @@ class Stage:
 
     def work(self, shift: Shift) -> None:
         worked = work.work(self.venture, shift.agent, shift.id)
-        self.capped |= worked.halt is not None and worked.halt.cause == "cap"
+        self.capped |= worked.fault is not None and worked.fault.kind == "cap"
         if worked.outcome == "model_down":
             self.outage = worked.reason
 

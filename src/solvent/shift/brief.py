@@ -95,14 +95,14 @@ def _without_title(markdown: str) -> str:
 def _now(venture: Venture, agent: str) -> str:
     settings, show = venture.settings, venture.show
     own, days = settings.agents[agent], funds.runway_days(venture)
-    rooms = {room.limit: show(max(room.left, 0)) for room in funds.rooms(venture, agent, None)}
+    left = {limit.name: show(max(limit.left, 0)) for limit in funds.limits(venture, agent, None)}
     runway = "" if days is None else f", {count(days, 'day') if days else 'under a day'} of runway"
-    share = f" Your share: {rooms['share']} left." if "share" in rooms else ""
+    share = f" Your share: {left['share']} left." if "share" in left else ""
     timing = "you choose when to wake, with sleep_minutes" if own.schedule == "self" else own.schedule
     return (
         f"{venture.local(venture.now())} {settings.venture.timezone}. Schedule: {timing}. "
         f"A shift has at most {own.max_steps} steps and {own.max_minutes} minutes.\n"
-        f"Money: {rooms['budget']} available{runway}; {rooms['daily']} left today.{share} "
+        f"Money: {left['budget']} available{runway}; {left['daily']} left today.{share} "
         f"Profit: {show(profit.so_far(venture).profit)}."
     )
 

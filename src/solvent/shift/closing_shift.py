@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from solvent.books import rent
+from solvent.books import funds, rent
 from solvent.core.text import line
 from solvent.gate import alerts, lifecycle, owed
 from solvent.shift.loop import Ending
@@ -16,7 +16,6 @@ MOST_TRIES = 3
 """Closing shifts that end without a handover. One ended by an outage, a stop or a daily limit does not count."""
 PAUSE = timedelta(minutes=5)
 PATIENCE = timedelta(days=7)
-_ALLOWANCE = Fact[int]("closing_allowance", 0)
 _TRIES = Fact[dict[str, int]]("closing_tries", {})
 """By the time at which the venture began to close."""
 _UNPAID = ("out_of_money", "shift_limit", "cap", "too_tight")
@@ -24,12 +23,12 @@ _UNPAID = ("out_of_money", "shift_limit", "cap", "too_tight")
 
 def settle(venture: Venture, shift: Shift, ending: Ending) -> None:
     """In the transaction that ends the shift."""
-    now, cause = life.current(venture), ending.halt.cause if ending.halt else None
+    now, cause = life.current(venture), ending.fault.kind if ending.fault else None
     if ending.finish and shift.handover:
         lifecycle.end(venture, shift.handover.summary)
         return
     # All the tries share one allowance, and rent must not eat it between them.
-    _ALLOWANCE.put(venture, max(_ALLOWANCE.get(venture) - shift.cost, 0))
+    funds.spend_closing_allowance(venture, shift.cost)
     rent.waive(venture)
     if ending.outcome == "stopped" or ending.edited:
         return

@@ -51,9 +51,9 @@ class Limits:
             yield "steps", f"Warning: {left} of this shift's steps are left. {_WRAP_UP}"
         if self.seconds_left() <= self._max_s * 0.15:
             yield "time", f"Warning: this shift's time is nearly up. {_WRAP_UP}"
-        rooms = funds.rooms(self.venture, self.shift.agent, self.shift.id, closing=self.shift.closing)
-        left = min(room.left + room.held for room in rooms)
-        self._spent.append(rooms[-1].spent)
+        limits = funds.limits(self.venture, self.shift.agent, self.shift.id, closing=self.shift.closing)
+        left = min(limit.left + limit.held for limit in limits)
+        self._spent.append(limits[-1].spent)
         last_step = self._spent[-1] - self._spent[-2] if len(self._spent) > 1 else 0
         if last_step and left < self.session.least_hold + WARNING_STEPS * last_step:
             money = self.venture.show(max(left, 0))

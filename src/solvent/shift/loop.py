@@ -13,8 +13,9 @@ from solvent.gate.action import Caller
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
 from solvent.models import health
+from solvent.models.faults import OUTAGES, Fault
 from solvent.models.session import ModelSession
-from solvent.models.turns import Halt, Reply, ToolCall
+from solvent.models.turns import Reply, ToolCall
 from solvent.sandbox.box import Sandbox
 from solvent.shift import brief, recap, tools
 from solvent.shift.limits import Limits
@@ -36,12 +37,12 @@ UNKNOWN = (
     "again. Check before you repeat it."
 )
 RESUMED = "This shift resumed at {now}. Background jobs have ended, and /tmp is empty."
-_OUTCOME_OF_HALT: dict[str, ShiftOutcome] = {
+_OUTCOME_OF_FAULT: dict[str, ShiftOutcome] = {
     "stopped": "stopped",
     "ended": "ended",
     "out_of_money": "out_of_money",
-    "model_down": "model_down",
     "failed": "failed",
+    **dict.fromkeys(OUTAGES, "model_down"),
 }
 
 
@@ -50,7 +51,7 @@ class Ending:
     outcome: ShiftOutcome
     reason: str = ""
     finish: Finish | None = None
-    halt: Halt | None = None
+    fault: Fault | None = None
     edited: bool = False
     """The owner's edit cut the shift short."""
 
@@ -132,13 +133,13 @@ class Loop:
         unread, read_seq = brief.news_after(self._venture, self._shift.agent, transcript.read_seq)
         if unread and len(transcript.history) > 1:
             transcript.tell("news", f"News:\n{unread}", read_seq)
-        result = self._session.think(transcript.system, tools.specs(self._names), transcript.history)
+        result = self._session.ask(transcript.system, tools.specs(self._names), transcript.history)
         if isinstance(result, Reply):
             transcript.add_reply(result)
             return None
-        if result.cause == "context_full":
+        if result.kind == "context_full":
             return self._start_new_conversation(result)
-        return Ending(_OUTCOME_OF_HALT.get(result.cause, "limit"), result.reason, halt=result)
+        return Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result)
 
     def _answer_idle_reply(self) -> Ending | None:
         """If the last reply had no call to run, says so, or gives up."""
@@ -157,11 +158,11 @@ class Loop:
         self._transcript.tell(*(("cut_off", SMALLER) if last.cut_off else ("idle", REMINDER)))
         return None
 
-    def _start_new_conversation(self, halt: Halt) -> Ending | None:
+    def _start_new_conversation(self, fault: Fault) -> Ending | None:
         venture, shift, transcript = self._venture, self._shift, self._transcript
         replies = [turn for turn in transcript.history if isinstance(turn, Reply)]
         if not replies:
-            cause = f"even a new conversation does not fit its context. {halt.reason}"
+            cause = f"even a new conversation does not fit its context. {fault.reason}"
             return Ending("model_down", health.mark_down(venture, self._session.model, cause, billed=False))
         size = min(venture.settings.models[self._session.model].context_tokens // 4, 6000)
         so_far = recap.so_far(venture, shift, next((reply.text for reply in reversed(replies) if reply.text), ""), size)

@@ -12,7 +12,7 @@ from solvent.venture.shifts import Shift
 
 def settle(venture: Venture, shift: Shift, ending: Ending, seen_seq: int) -> None:
     """Marks news as read once a shift that saw it has finished, or two that could have acted on it have not."""
-    agent, cause = shift.agent, ending.halt.cause if ending.halt else None
+    agent, cause = shift.agent, ending.fault.kind if ending.fault else None
     had_chance = ending.outcome in ("limit", "looping", "no_work") and shift.steps > 1 and not ending.edited
     if ending.finish or had_chance:
         _mark_read(venture, shift, seen_seq if ending.finish else min(seen_seq, news.seen(venture, agent)))

@@ -16,8 +16,8 @@ from solvent.gate.features import AfterShift, BeforeShift, Mounts, SandboxProxy
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import stop_in_force
 from solvent.models import health
+from solvent.models.faults import Fault
 from solvent.models.session import ModelSession
-from solvent.models.turns import Halt
 from solvent.sandbox.box import Sandbox
 from solvent.shift import closing_shift, recap, unread_news
 from solvent.shift.loop import Ending, Loop
@@ -42,7 +42,7 @@ class Worked:
     cost: int = 0
     shift: int | None = None
     handover: Handover | None = None
-    halt: Halt | None = None
+    fault: Fault | None = None
 
 
 def wake(venture: Venture, agent: str) -> Worked:
@@ -67,14 +67,14 @@ def work(venture: Venture, agent: str, shift_id: int | None = None) -> Worked:
         if isinstance(shift, Worked):
             return shift
         try:
-            shift, halt = _work(venture, shift, lost)
+            shift, fault = _work(venture, shift, lost)
         except TakenOver as error:
             return Worked("busy", str(error))
         _run_hooks(venture, shift, venture.parts(AfterShift))
     outcome, reason = shift.outcome or "failed", shift.reason
     if shift.closing and (now := life.current(venture)).phase == "ended":
         outcome, reason = outcome if outcome == "finished" else "ended", f"The venture has ended. {now.after_ending}"
-    return Worked(outcome, reason, shift.steps, shift.cost, shift.id, shift.handover, halt)
+    return Worked(outcome, reason, shift.steps, shift.cost, shift.id, shift.handover, fault)
 
 
 def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
@@ -96,7 +96,7 @@ def _take(venture: Venture, agent: str, shift_id: int | None) -> Shift | Worked:
     return shifts.claim(venture, shift)
 
 
-def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Halt | None]:
+def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Fault | None]:
     recovery.settle_interrupted(venture, shift.id)
     transcript = Transcript(venture, shift)
     if not transcript.history:
@@ -117,7 +117,7 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Halt | Non
     if ending.outcome != "finished" and stop_in_force(venture):
         ending = Ending("stopped", str(Stopped()))
     with venture.store.write():
-        return _end(venture, shift, transcript, ending), ending.halt
+        return _end(venture, shift, transcript, ending), ending.fault
 
 
 def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> Ending:
@@ -154,7 +154,7 @@ def _end(venture: Venture, shift: Shift, transcript: Transcript, ending: Ending)
     ended = shifts.end(venture, shift, ending.outcome, ending.reason, transcript.steps, handover)
     if not called_off:  # the news of the revival is for the next shift
         unread_news.settle(venture, ended, ending, transcript.seen_seq)
-    _follow_halt(venture, ended, ending)
+    _follow_fault(venture, ended, ending)
     if shift.closing and not called_off:
         closing_shift.settle(venture, ended, ending)
     return ended
@@ -175,8 +175,8 @@ def _sleep(venture: Venture, shift: Shift, minutes: float) -> None:
     wakes.change(venture, agent, sleeps_until_at=max(until, waits_until or until))
 
 
-def _follow_halt(venture: Venture, shift: Shift, ending: Ending) -> None:
-    cause, key = ending.halt.cause if ending.halt and not shift.closing else None, f"shift:{shift.agent}"
+def _follow_fault(venture: Venture, shift: Shift, ending: Ending) -> None:
+    cause, key = ending.fault.kind if ending.fault and not shift.closing else None, f"shift:{shift.agent}"
     if cause == "out_of_money":
         lifecycle.run_out(venture)
     elif cause in ("daily_limit", "too_tight", "cap"):

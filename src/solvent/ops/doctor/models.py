@@ -7,17 +7,16 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.settings.models import ModelSettings
-from solvent.core.validation import Args
 from solvent.gate import gate
-from solvent.gate.action import Call, Caller
+from solvent.gate.action import Caller
 from solvent.gate.features import Check
 from solvent.gate.stop import Stopped, is_stopped
-from solvent.models import concurrency, probe, session
-from solvent.models.meter import ModelCall
-from solvent.models.prices import tariff
+from solvent.models import probe, session
+from solvent.models.faults import Fault
+from solvent.models.meter import Meter
 from solvent.models.token_estimator import Size, TokenEstimator
 from solvent.models.turns import ToolSpec, Turn
-from solvent.models.usage import Answer, Fault
+from solvent.models.usage import Answer
 from solvent.store.venture import Venture
 
 OUTPUT_TOKENS = 2000
@@ -71,8 +70,8 @@ class _Asker:
         self._model = model
         self._announce = announce
         self._settings = settings = venture.settings.models[model]
-        self._tariff = tariff(model, settings)
-        self._client = session.connect(venture, model)
+        opened = session.OpenModel(venture, model)
+        self._tariff, self._client = opened.tariff, opened.client
         hard = settings.reasoning in ("high", "xhigh", "max")
         self._cap = min(OUTPUT_TOKENS_THINKING_HARD if hard else OUTPUT_TOKENS, settings.max_output_tokens)
 
@@ -95,12 +94,15 @@ class _Asker:
         return result
 
     def _through_the_gate(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
-        action = ModelCall(self._model, self._tariff, size, ask, "doctor")
-        with concurrency.turn(self._venture, self._model, self._stopped):
-            outcome = gate.perform(action, Call(self._venture, Caller(SOLVENT), Args(), {"model": self._model}))
-        if action.result is None:
-            raise _NotAsked(str(outcome.error)) if outcome.state == "refused" else SolventError(outcome.text)
-        return action.result
+        action = session.ModelCall(Meter(self._venture, self._model, self._tariff, size), ask, "doctor")
+        with session.turn_at(self._venture, self._model, self._stopped):
+            outcome = gate.perform(action, action.call(Caller(SOLVENT)))
+        if outcome.state == "refused":
+            raise _NotAsked(str(outcome.error))
+        result = session.result_of(outcome)
+        if isinstance(result, Fault) and result.kind == "failed":
+            raise result
+        return result
 
     def _announced(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
         venture, most = self._venture, self._most(size.at_most)

@@ -15,7 +15,8 @@ from solvent.gate.action import Action, Call, Failed, Receipt
 from solvent.gate.features import Feature, MoreActions, Section
 from solvent.memory.snapshots import Files, Limits
 from solvent.models.events import ModelDone
-from solvent.models.turns import Halt, Said
+from solvent.models.faults import Fault
+from solvent.models.turns import Said
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 from solvent.team import folders
@@ -68,13 +69,13 @@ class Delegate(Action[DelegateArgs]):
             for path, frozen in call.frozen_as(folders.FrozenFiles).files.items()
         ]
         prompt = venture.store.clean("\n\n".join([*texts, call.args.task]))
-        with ModelSession(venture, call.caller, call.args.model, _purpose(call)) as mind:
-            reply = mind.think(SYSTEM, (), [Said(prompt)])
-        if isinstance(reply, Halt):
+        with ModelSession(venture, call.caller, call.args.model, _purpose(call)) as session:
+            reply = session.ask(SYSTEM, (), [Said(prompt)])
+        if isinstance(reply, Fault):
             raise Failed(f"{call.args.model} did not answer. {reply.reason}")
         if not reply.text.strip():
-            raise Failed(f"{mind.model} was paid, but its reply was {'cut off' if reply.cut_off else 'empty'}.")
-        return _receipt(call, mind.model, reply.text, cut_off=reply.cut_off)
+            raise Failed(f"{session.model} was paid, but its reply was {'cut off' if reply.cut_off else 'empty'}.")
+        return _receipt(call, session.model, reply.text, cut_off=reply.cut_off)
 
     def look_up(self, call: Call[DelegateArgs]) -> Receipt | None:
         """An answer that was paid for is in the log, even if Solvent died before passing it on."""

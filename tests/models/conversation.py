@@ -10,7 +10,7 @@ SCHEMA = {"type": "object", "properties": {"command": {"type": "string", "maxLen
 TOOLS = [ToolSpec("shell", "Run a command.", SCHEMA), ToolSpec("read", "Read a file.", SCHEMA)]
 
 
-class Talk:
+class Conversation:
     def __init__(self, url, api="openai-chat", *, secret=None, credentials_file=None, **settings):
         self.settings = ModelSettings(**{"api": api, "name": "scripted", "base_url": f"{url}/v1", **settings})
         self.client = Client(self.settings, secret, credentials_file)
