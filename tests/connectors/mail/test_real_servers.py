@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from solvent.connectors.mail import composer, feature, intake, recovery, servers
-from solvent.connectors.mail import views as mail
+from solvent.connectors.mail import owner_commands as mail
 from tests.connectors import hooks
 from tests.connectors.mail.office import ANN, PITCH, SELLER, Office
 from tests.dovecot import PASSWORD, mail_servers

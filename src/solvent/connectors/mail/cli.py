@@ -8,7 +8,7 @@ import typer
 from solvent.owner.terminal import Json, answer, opened
 
 if TYPE_CHECKING:
-    from solvent.connectors.mail.views import Mail
+    from solvent.connectors.mail.owner_commands import Mail
     from solvent.store.venture import Venture
 
 Address = Annotated[str, typer.Argument(help="A mail address.")]
@@ -42,10 +42,10 @@ def list_mail(
 
     Example: solvent mail list ann@firm.example
     """
-    from solvent.connectors.mail import views
+    from solvent.connectors.mail import owner_commands
 
     venture = opened(ctx)
-    found = views.latest(venture, limit, address)
+    found = owner_commands.latest(venture, limit, address)
     answer(as_json, [vars(item) for item in found], "\n".join(_heading(venture, i) for i in found) or "No mail yet.")
 
 
@@ -59,10 +59,10 @@ def thread(
 
     Example: solvent mail thread 12
     """
-    from solvent.connectors.mail import views
+    from solvent.connectors.mail import owner_commands
 
     venture = opened(ctx)
-    found = [(item, views.text_of(venture, item)) for item in views.thread(venture, number)]
+    found = [(item, owner_commands.text_of(venture, item)) for item in owner_commands.thread(venture, number)]
     shown = "\n\n".join(f"{_heading(venture, item)}\n{indent(text, '  | ', lambda _: True)}" for item, text in found)
     answer(as_json, [{**vars(item), "text": text} for item, text in found], shown)
 
@@ -87,9 +87,9 @@ def opt_out(ctx: typer.Context, address: Address, as_json: Json = False) -> None
 
     Example: solvent mail opt-out ann@firm.example
     """
-    from solvent.connectors.mail import views
+    from solvent.connectors.mail import owner_commands
 
-    address = views.mark(opened(ctx), address, "opt-out")
+    address = owner_commands.mark(opened(ctx), address, "opt-out")
     answer(as_json, {"address": address, "mark": "opt-out"}, f"No more mail goes to {address}.")
 
 
@@ -99,9 +99,9 @@ def business(ctx: typer.Context, address: Address, as_json: Json = False) -> Non
 
     Example: solvent mail business leedsbakeryltd@gmail.com
     """
-    from solvent.connectors.mail import views
+    from solvent.connectors.mail import owner_commands
 
-    address = views.mark(opened(ctx), address, "business")
+    address = owner_commands.mark(opened(ctx), address, "business")
     answer(as_json, {"address": address, "mark": "business"}, f"{address} counts as a business.")
 
 
@@ -116,7 +116,7 @@ def unmark(
 
     Example: solvent mail unmark ann@firm.example --why "She asked for the price list on 3 March."
     """
-    from solvent.connectors.mail import views
+    from solvent.connectors.mail import owner_commands
 
-    lifted = views.unmark(opened(ctx), address, why)
+    lifted = owner_commands.unmark(opened(ctx), address, why)
     answer(as_json, {"address": address, "lifted": lifted}, f"Lifted for {address}: {', '.join(lifted)}.")
