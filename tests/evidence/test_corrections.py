@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from solvent.books import accounts, ledger
+from solvent.books.events import Reversed
 from solvent.owner import verify
 from tests.evidence.test_observer import MONDAY, QUIET, Published, git, journal, section
 
@@ -88,7 +89,7 @@ def test_the_journals_days_add_up_to_the_books(make_lab, seed):
         elif move == 3:  # of either sign, and perhaps dated before the launch
             postings = ledger.transfer(dice.randint(-50, 50) * 10_000, accounts.CASH, accounts.PURCHASES)
             at = lab.clock.now() - timedelta(days=dice.randrange(9))
-            ledger.post(lab.venture, "books.adjusted", ledger.Entry("Adjusted", postings, at=at))
+            ledger.post(lab.venture, Reversed(entry=0), ledger.Entry("Adjusted", postings, at=at))
         else:
             lab.clock.advance(timedelta(hours=dice.randrange(60)))
         if dice.random() < 0.5 or step == 29:

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from solvent.books import accounts, funds, ledger
+from solvent.books.events import Moved
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.gate import lifecycle, settlement
@@ -112,7 +113,9 @@ def test_a_month_at_break_even_ends_it_where_the_owner_wants_that(make_lab, earn
     lab.clock.advance(timedelta(days=29))
     lab.cli("clock", "--passed")
     ledger.post(
-        lab.venture, "test", Entry("Sale", ledger.transfer(money.micros(earned), accounts.SALES, "assets:bank"))
+        lab.venture,
+        Moved(kind="sale", key="test:1", amount=money.micros(earned)),
+        Entry("Sale", ledger.transfer(money.micros(earned), accounts.SALES, "assets:bank")),
     )
     lifecycle.review(lab.venture)
     assert life.current(lab.venture).phase == "live"

@@ -4,6 +4,7 @@ from hashlib import sha256
 import pytest
 
 from solvent.books import accounts, ledger
+from solvent.books.events import Purchased
 from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.owner import verify
@@ -55,9 +56,9 @@ def test_an_erased_body_leaves_the_chain_whole(worked):
 def test_an_unbalanced_entry_cannot_be_posted_and_a_key_posts_once(lab):
     venture = lab.launch().venture
     with pytest.raises(ValueError, match="Unbalanced"):
-        ledger.post(venture, "test", Entry("bad", {accounts.CASH: 1}))
+        ledger.post(venture, Purchased(amount=7), Entry("bad", {accounts.CASH: 1}))
     entry = Entry("once", ledger.transfer(7, accounts.CASH, accounts.RENT), key="k")
-    assert ledger.post(venture, "test", entry) and ledger.post(venture, "test", entry) is None
+    assert ledger.post(venture, Purchased(amount=7), entry) and ledger.post(venture, Purchased(amount=7), entry) is None
     assert ledger.balances(venture)[accounts.RENT] == 7
 
 

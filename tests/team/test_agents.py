@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from solvent.books import accounts, funds, ledger
+from solvent.books.events import Moved
 from solvent.books.ledger import Entry
 from solvent.ops import new_venture
 from solvent.rehearsal.services.model import call, error
@@ -96,7 +97,7 @@ def test_a_share_binds_its_agent_and_nobody_else(make_lab):
     assert 0 < worked.cost <= 50_000
     assert life.current(lab.venture).phase == "live"
     assert lab.wake(finish(), agent="ann").outcome == "finished"
-    assert "share" not in [room.limit for room in funds.rooms(lab.venture, "ann", None)]
+    assert "share" not in [limit.name for limit in funds.limits(lab.venture, "ann", None)]
 
 
 def test_the_first_shift_can_have_its_own_model(make_lab):
@@ -186,7 +187,11 @@ def test_the_survivor_ends_by_itself_after_a_month_at_break_even(lab, tmp_path):
     lab.clock.advance(timedelta(days=29, hours=22))
     lab.cli("clock", "--passed")
     lab.tick()
-    ledger.post(lab.venture, "test", Entry("Sale", ledger.transfer(lab.spent(), accounts.SALES, accounts.BANK)))
+    ledger.post(
+        lab.venture,
+        Moved(kind="sale", key="test:1", amount=lab.spent()),
+        Entry("Sale", ledger.transfer(lab.spent(), accounts.SALES, accounts.BANK)),
+    )
     lab.pass_time(hours=1)
     assert life.current(lab.venture).phase == "live"
     lab.pass_time(hours=3)

@@ -38,10 +38,6 @@ class Limit:
     held: int
 
     @property
-    def limit(self) -> str:  # TRANSITION
-        return self.name
-
-    @property
     def left(self) -> int:
         return self.size - self.spent - self.held
 
@@ -176,6 +172,3 @@ def runway_days(venture: Venture) -> int | None:
     pace = week / ((today - first).days + 1) if today > first else daily_limit(venture, now.capital)
     pace += money.micros(venture.settings.money.rent_per_day)
     return int(max(now.available, 0) / pace) if pace > 0 else None
-
-
-Room, rooms, ceiling_room = Limit, limits, left_under_ceiling  # TRANSITION

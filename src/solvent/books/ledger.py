@@ -54,7 +54,7 @@ def transfer(amount: int, source: str, target: str) -> dict[str, int]:
 
 def post(
     venture: Venture,
-    payload: Payload | str,
+    payload: Payload,
     entry: Entry,
     data: Mapping[str, Any] | None = None,
     *,

@@ -58,9 +58,3 @@ def borne_by_others(venture: Venture, through: date) -> int:
         return 0
     days = max((through + timedelta(days=1) - venture.day_of(venture.launched_at)).days, 0)
     return sum(map(money.micros, venture.settings.books.monthly_costs.values())) * 12 * days // 365
-
-
-def flags(venture: Venture) -> list[int]:  # TRANSITION
-    from solvent.books import flags
-
-    return list(flags.captured(venture))

@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
-from types import SimpleNamespace
-from typing import Any
 
 from solvent.core.features import Part
 from solvent.store.venture import Venture
@@ -67,10 +65,3 @@ def read_at(venture: Venture) -> datetime | None:
 def why_sales_unknown(venture: Venture) -> str | None:
     """None when they are known."""
     return found.why_unknown(venture) if (found := service(venture)) else None
-
-
-doubt = why_sales_unknown  # TRANSITION
-
-
-def last(venture: Venture) -> Any:  # TRANSITION
-    return SimpleNamespace(read_at=read_at(venture))

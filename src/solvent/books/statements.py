@@ -43,6 +43,7 @@ _NAMES = {
     "status": ("status", "state"),
 }
 """For each field, the headings that give it, best first."""
+_AMOUNT_HEADINGS = (*_NAMES["amount"], *_NAMES["money_in"], *_NAMES["money_out"])
 _WORDS = (
     *("reporting category", "name", "payee", "counterparty", "counter party", "description"),
     *("transaction description", "details", "narrative", "memo", "reference", "payment reference"),
@@ -247,9 +248,7 @@ def _header(cells: list[str]) -> _Header | None:
     names, currency = [" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)).lower() for cell in cells], ""
     for column, cell in enumerate(cells):
         base, _, unit = names[column].rpartition(" ")
-        if base in (*_NAMES["amount"], *_NAMES["money_in"], *_NAMES["money_out"]) and re.search(
-            r"\b[A-Z]{3}\b|\(\w{3}\)", cell
-        ):
+        if base in _AMOUNT_HEADINGS and re.search(r"\b[A-Z]{3}\b|\(\w{3}\)", cell):
             if len(unit) == 3:
                 names[column], currency = base, unit.upper()
         elif names[column] in _NAMES["amount"]:

@@ -142,8 +142,8 @@ class ModelCall(ModelAction):
     def call(self, caller: Caller) -> Call[Args]:
         return Call(self._meter.venture, caller, Args(), {"model": self.model})
 
-    def hold(self, call: Call[Args], room: int) -> int:
-        return self._meter.fit(room)
+    def hold(self, call: Call[Args], left: int) -> int:
+        return self._meter.fit(left)
 
     def intend(self, call: Call[Args]) -> None:
         self._meter.hold_tokens()

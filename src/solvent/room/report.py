@@ -32,7 +32,7 @@ def html(venture: Venture) -> str:
         status=_only(now, "name", "state", "simulated", "runway_days"),
         scene=_only(standing["scene"], "figures"),
         more=_only(standing["more"], "day_number", "last_sale_at", "uncleared", "spent_today", "daily_limit", "flags"),
-        doubt="Sales could not be read" if standing["doubt"] else None,
+        why_unknown="Sales could not be read" if standing["why_unknown"] else None,
         chart=standing["chart"],
         funnel=standing["funnel"],
         books=_only(accounts["books"], "figures", "borne_by_others", "economic_profit"),

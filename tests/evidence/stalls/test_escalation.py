@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from solvent.books import accounts, ledger
+from solvent.books.events import Moved
 from solvent.core.events import SOLVENT
 from solvent.gate import news
 from solvent.rehearsal.services.model_script import call, error, text
@@ -168,7 +169,11 @@ def test_a_reply_wakes_an_agent_that_is_backing_off_at_once(make_lab):
 def test_a_payment_is_progress(make_lab):
     lab = blocked(make_lab)
     assert levels(lab, [[finish()]] * 3)[-1] == 1
-    ledger.post(lab.venture, "books.sale", ledger.Entry("A sale", ledger.transfer(9, accounts.SALES, accounts.CASH)))
+    ledger.post(
+        lab.venture,
+        Moved(kind="sale", key="test:1", amount=9),
+        ledger.Entry("A sale", ledger.transfer(9, accounts.SALES, accounts.CASH)),
+    )
     assert levels(lab, [[finish()]] * 4) == [0, 0, 0, 1]
 
 
@@ -211,7 +216,9 @@ def test_on_its_date_a_strategy_is_shown_once_beside_what_happened(lab):
     assert lab.act("strategy.register", **terms, review_on="2027-03-04").state == "done"
     lab.wake(act("owner.say", text="Started."))
     ledger.post(
-        lab.venture, "books.sale", ledger.Entry("A sale", ledger.transfer(9_000_000, accounts.SALES, accounts.CASH))
+        lab.venture,
+        Moved(kind="sale", key="test:1", amount=9_000_000),
+        ledger.Entry("A sale", ledger.transfer(9_000_000, accounts.SALES, accounts.CASH)),
     )
     shown = []
     for days in (2, 1, 1):

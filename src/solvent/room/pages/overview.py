@@ -27,7 +27,7 @@ def standing(venture: Venture, now: Status) -> dict[str, Any]:
     return {
         "scene": history.now(venture, now.state),
         "more": more,
-        "doubt": sales_source.doubt(venture),
+        "why_unknown": sales_source.why_sales_unknown(venture),
         "chart": charts.balance(more.balances, more.sale_days, runway_days),
         "funnel": current_funnel(venture),
     }
