@@ -33,7 +33,7 @@ class Gateway:
             if response.status_code == 404:
                 return _refused("Run `openclaw plugins enable admin-http-rpc`, so that Solvent can read its settings.")
             if not response.is_success:
-                fault = faults.refusal(response.status_code, response.text, response.headers, None)
+                fault = faults.from_provider(response.status_code, response.text, response.headers, None)
                 return replace(fault, maybe_billed=False)
             responses.append(response)
         try:
