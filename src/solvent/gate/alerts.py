@@ -12,8 +12,6 @@ from solvent.gate.events import AlertSent, NoticeCleared, NoticeRaised
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-ALERT = AlertSent.KIND
-
 
 @dataclass(frozen=True)
 class Notice:

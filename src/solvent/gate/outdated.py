@@ -97,7 +97,7 @@ def _void_if_replaced(action: Action[Any], call: Call[Any], request: Request) ->
 
 def _later(venture: Venture, request: Request) -> Iterator[Request | ActionRecord]:
     """The requests made since, and then the actions with a subject that have run unasked since."""
-    yield from requests.later_than(venture, request)
+    yield from (it for it in requests.after(venture, request.seq) if it.state not in ("rejected", "expired", "void"))
     for name, action in features.actions(venture).items():
         if type(action).subject is not Action.subject:
             for record in action_records.find(venture, name, states=NOT_FAILED, since=request.created_at):

@@ -94,12 +94,6 @@ def after(venture: Venture, seq: int) -> list[Request]:
     return venture.store.rows(Request, "SELECT * FROM requests WHERE seq > ? ORDER BY id DESC", seq)
 
 
-def later_than(venture: Venture, request: Request) -> list[Request]:
-    """The newer ones that were not turned down or withdrawn, the newest first."""
-    sql = "SELECT * FROM requests WHERE id > ? AND state NOT IN ('rejected', 'expired', 'void') ORDER BY id DESC"
-    return venture.store.rows(Request, sql, request.id)
-
-
 def decided(venture: Venture, most: int, like: Request | None = None) -> list[Request]:
     """Those that no longer wait, the newest first. With `like`, only earlier ones for the same action."""
     test, values = ("AND action = ? AND id < ?", (like.action, like.id)) if like else ("", ())
@@ -187,12 +181,3 @@ def is_overdue(venture: Venture, request: Request) -> bool:
     # An approval may be stale whether or not the clock is right, so only what still waits is given more time.
     lapsed = request.state != "pending" or gaps.deadline(venture, request.expires_at) <= venture.now()
     return lapsed and life.current(venture).phase != "ended"
-
-
-def __getattr__(name: str):  # TRANSITION
-    from importlib import import_module
-
-    for module in () if name.startswith("__") else ("solvent.gate.approvals", "solvent.gate.features"):
-        if name in vars(found := import_module(module)):
-            return vars(found)[name]
-    raise AttributeError(name)

@@ -11,8 +11,6 @@ from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
 from solvent.venture.events import Restored
 
-RESTORED = Restored.KIND
-
 
 def latest(venture: Venture) -> Event | None:
     return next(iter(venture.log.events(kinds=[Restored], last=1)), None)

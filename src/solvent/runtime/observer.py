@@ -11,6 +11,7 @@ from solvent.evidence import marks
 from solvent.evidence.events import ObserverQuiet
 from solvent.evidence.journal import corrections, files, remote
 from solvent.gate import alerts
+from solvent.gate.events import AlertSent
 from solvent.gate.features import Chore
 from solvent.gate.stop import is_stopped
 from solvent.owner import feed
@@ -51,7 +52,7 @@ def observe(venture: Venture) -> Observation:
         return _look(venture, alive=quiet is None, with_today=True)
     finally:
         for chore in () if running and not quiet else venture.parts(Chore):
-            if alerts.ALERT in chore.on:
+            if AlertSent in chore.on:
                 chores.run(venture, chore)
 
 

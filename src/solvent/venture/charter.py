@@ -65,9 +65,3 @@ def launch(venture: Venture) -> bool:
         rent.start(venture)
         rent.charge(venture)
     return True
-
-
-def record_edits(venture: Venture) -> list[str]:  # TRANSITION
-    from solvent.gate import owner_edits
-
-    return owner_edits.record(venture)

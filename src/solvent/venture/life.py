@@ -14,8 +14,7 @@ State = Literal["new", "idle", "working", "stopped", "paused", "model_down", "en
 """The one word that the owner is shown."""
 OUT_OF_MONEY = "out_of_money"
 DISK = "disk"
-CALLED_OFF = "called_off_since"
-CALLED_OFF_SINCE = Fact[int | None](CALLED_OFF, None)
+CALLED_OFF_SINCE = Fact[int | None]("called_off_since", None)
 """After a correction revived the venture: the event from which what Solvent took down is to be put back."""
 
 
@@ -70,12 +69,3 @@ def close(venture: Venture, cause: str, reason: str) -> None:
         if current(venture).phase in ("live", "paused"):
             sentence = reason if reason.endswith((".", "!", "?")) else f"{reason}."
             enter(venture, "closing", cause, sentence)
-
-
-def __getattr__(name: str):  # TRANSITION
-    from importlib import import_module
-
-    for module in () if name.startswith("__") else ("solvent.gate.lifecycle",):
-        if name in vars(found := import_module(module)):
-            return vars(found)[name]
-    raise AttributeError(name)

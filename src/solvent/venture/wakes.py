@@ -63,12 +63,3 @@ def why_any_woken(venture: Venture) -> str | None:
 def forget_schedules(venture: Venture) -> None:
     """Each agent's slots are then counted afresh."""
     venture.store.run("UPDATE agents SET schedule = '' WHERE schedule <> ''")
-
-
-def __getattr__(name: str):  # TRANSITION
-    from importlib import import_module
-
-    for module in () if name.startswith("__") else ("solvent.gate.waker",):
-        if name in vars(found := import_module(module)):
-            return vars(found)[name]
-    raise AttributeError(name)
