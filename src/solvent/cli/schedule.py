@@ -22,7 +22,7 @@ def schedule(
 
     Example: solvent schedule --from 2027-03-27T12:00 --count 5
     """
-    from solvent.venture import timetable
+    from solvent.owner import timetable
 
     venture = opened(ctx)
     try:

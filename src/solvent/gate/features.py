@@ -17,8 +17,8 @@ from solvent.store.venture import Venture
 from solvent.venture.shifts import Shift
 
 if TYPE_CHECKING:
-    from solvent.sandbox.box import Mount
-    from solvent.sandbox.proxy import Proxy
+    from solvent.sandbox.bubblewrap import Mount
+    from solvent.sandbox.proxy.server import Proxy
 
 
 class Feature:
