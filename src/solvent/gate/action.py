@@ -154,6 +154,10 @@ class Action(Part, ABC, Generic[A]):
     """The grant that approving a call leaves. It covers later calls in the same `scope` for which `is_follow_up`."""
     always_asks = False
     """True if every call needs the owner's approval, whatever the rules and grants say."""
+    publishes = False
+    """It makes its frozen `files`, from `folder`, public. A team with review then allows only approved files."""
+    to_offer = ""
+    """For `doctor`: what the owner must do before it is `available`."""
     common = True
     """False keeps its arguments out of the brief, which then has only its name."""
     has_effect = True

@@ -91,6 +91,9 @@ class OnErase(Upkeep):
         """Whether this frozen file must stay, whoever it was sent to."""
         return False
 
+    def drop_copies(self, venture: Venture) -> None:
+        """Deletes its copies of frozen files, which it makes again when they are needed."""
+
     def personal_fields(self, arguments: Mapping[str, object], person: Subject) -> Collection[str]:
         """The keys to blank, if a JSON object in a body is a call of one of its actions that is for the person."""
         return ()

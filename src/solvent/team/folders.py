@@ -78,5 +78,11 @@ def copy_submitted(venture: Venture) -> None:
                 draft.rename(copies / name)
 
 
+def drop_submitted(venture: Venture) -> None:
+    with snapshots.locked(copies := _submitted(venture)):
+        for copy in copies.iterdir():
+            shutil.rmtree(copy)
+
+
 def _submitted(venture: Venture) -> Path:
     return venture.folder.state / "submitted"

@@ -2,6 +2,7 @@
 
 from solvent.store.upkeep import OnClockSetBack, OnErase, OnRestore
 from solvent.store.venture import Venture
+from solvent.team import folders
 from solvent.team.board import tasks
 from solvent.team.review import submissions
 from solvent.team.workers import leases
@@ -10,6 +11,9 @@ from solvent.team.workers import leases
 class Erase(OnErase):
     def needs_file(self, venture: Venture, digest: str) -> bool:
         return submissions.holds_file(venture, digest)
+
+    def drop_copies(self, venture: Venture) -> None:
+        folders.drop_submitted(venture)
 
 
 class Restore(OnRestore):

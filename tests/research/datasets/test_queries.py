@@ -7,6 +7,7 @@ import pytest
 
 from solvent.evidence.claims import register
 from solvent.gate import features, stop
+from solvent.ops.doctor import agents
 from solvent.rehearsal.services.server import Response, Service
 from solvent.research.datasets import catalog, child
 from solvent.shift import brief
@@ -214,3 +215,9 @@ def test_the_owner_is_reminded_of_an_observation_and_downtime_gives_one_alert(ma
     assert [text for text in lab.alerts() if "Missed" in text] == [
         "Missed 3 observations of market, last due Mon 2027-03-01 17:00."
     ]
+
+
+def test_doctor_says_that_an_agent_with_dataset_actions_needs_data(make_lab):
+    lab = make_lab('agents.operator.actions = ["dataset.*"]')
+    (check,) = agents.checks(lab.venture, "operator", ())
+    assert (check.result, check.fix) == ("warn", "Add the data with `solvent dataset add NAME FILE`.")

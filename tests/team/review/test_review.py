@@ -8,6 +8,7 @@ from solvent.gate import requests
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import call
+from solvent.team import folders
 from solvent.team.board import changes, tasks
 from solvent.team.review import submissions
 from tests.lab import act, eventually, finish, shell
@@ -285,3 +286,14 @@ def test_work_that_cannot_reach_the_owner_yet_is_kept_and_sent_later(team):
     team.cli("reject", 1, "--why", "No.")
     team.pass_time(hours=2)
     assert json.dumps(team.json("requests")).count("task.deliver") == 1
+
+
+def test_erase_drops_the_copy_that_waits_for_the_lead(team):
+    number = add(team)
+    put(team, "site/index.html", "<title>Invoices</title><p>Thanks to ann@firm.example</p>")
+    submit(team, number)
+    folders.copy_submitted(team.venture)
+    copy = team.venture.folder.state / "submitted/1-1/site/index.html"
+    assert copy.exists()
+    team.cli("erase", "ann@firm.example")
+    assert not copy.exists()

@@ -34,16 +34,16 @@ def checks(venture: Venture, agent: str, failed: Collection[str]) -> Iterator[Ch
         fix = f"Widen or remove agents.{agent}.tools and agents.{agent}.actions."
         yield Check(name, "fail", f"It can make nothing and do nothing. {can}", fix)
     elif idle:
-        fix = _to_offer(idle) if "act" in own.tools else f'Add "act" to agents.{agent}.tools.'
+        fix = _to_offer(venture, idle) if "act" in own.tools else f'Add "act" to agents.{agent}.tools.'
         yield Check(name, "warn", f"Its actions name {', '.join(idle)}, but it cannot use that. {can}", fix)
     else:
         yield Check(name, "pass", can + " It can write only in its own folder." * own.read_only)
 
 
-def _to_offer(patterns: Collection[str]) -> str:
-    if all(pattern.startswith("dataset.") for pattern in patterns):
-        return "Add the data with `solvent dataset add NAME FILE`."
-    return "Configure the connector."
+def _to_offer(venture: Venture, patterns: Collection[str]) -> str:
+    advice = {action.name: action.to_offer for action in features.declared_actions(venture) if action.to_offer}
+    named = [next((advice[name] for name in advice if fnmatchcase(name, pattern)), "") for pattern in patterns]
+    return named[0] if all(named) else "Configure the connector."
 
 
 def _cannot_start(venture: Venture, agent: str, failed: Collection[str]) -> str | None:

@@ -16,7 +16,7 @@ from solvent.core.errors import SolventError
 from solvent.memory import index, of_venture
 from solvent.memory.checkpoints import Checkpoints
 from solvent.memory.manifests import is_under, repository_of
-from solvent.memory.snapshots import Files, locked
+from solvent.memory.snapshots import Files
 from solvent.ops.erase import databases, formats
 from solvent.ops.erase.person import Person
 from solvent.sandbox import tree
@@ -60,9 +60,8 @@ def erase(venture: Venture, person: Person, deleted: Collection[str]) -> tuple[i
     def is_gone(path: str, digest: str | None) -> bool:
         return digest in theirs or is_under(tree.shown(f"{_WORKSPACE}/{path}"), doomed)
 
-    with locked(shelf := folder.state / "submitted"):  # copies of frozen files, which are made again when needed
-        for copy in shelf.iterdir():
-            shutil.rmtree(copy)
+    for hook in hooks:
+        hook.drop_copies(venture)
     with ExitStack() as cleanup:
         eraser = _Eraser(venture, person, cleanup)
         eraser.in_frozen(Files(folder.files), {*theirs, *sent}, deleted)

@@ -19,6 +19,7 @@ Number = Annotated[int, Field(gt=0, lt=2**62)]
 class Reading(Action[A]):
     policy = "allow"
     has_effect = False
+    to_offer = "Add the data with `solvent dataset add NAME FILE`."
 
     def available(self, venture: Venture, agent: str) -> bool:
         return catalog.last_id(venture) > 0

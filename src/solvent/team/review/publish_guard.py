@@ -15,7 +15,7 @@ from solvent.team.review import rounds, submissions
 def guard(action: Action[Any], call: Call[Any]) -> None:
     """Also keeps every other action off the files in another agent's private folder."""
     venture, frozen = call.venture, call.frozen_as(FrozenFiles)
-    if getattr(action, "publishes", False) and rounds.is_on(venture):
+    if action.publishes and rounds.is_on(venture):
         if not any(_is_approved(venture, frozen, it.files) for it in submissions.approved(venture)):
             raise SolventError(
                 "This team publishes only a snapshot that the owner approved, and these files are not one.",
