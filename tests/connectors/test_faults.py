@@ -19,8 +19,8 @@ from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.search import SearchService
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import StripeService
-from tests.connectors.cloudflare.conftest import approved, write
 from tests.connectors.mail.office import PITCH, SELLER
+from tests.connectors.steps import approved, write
 from tests.lab import Lab
 from tests.stored import holding
 

@@ -17,7 +17,7 @@ from solvent.gate.features import Feature
 from solvent.owner import commands, stop_and_resume, verify
 from solvent.rehearsal.services import mail
 from solvent.rehearsal.services.server import Response, Service
-from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.steps import approved, write
 from tests.connectors.telegram.phone import TOKEN, Phone
 from tests.connectors.test_faults import deploy, link, no_waiting_for_the_edge, push, refund, remove, send  # noqa: F401
 from tests.lab import act, finish

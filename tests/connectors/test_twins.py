@@ -5,7 +5,7 @@ import pytest
 from solvent.gate import recovery, requests
 from solvent.owner import commands
 from solvent.rehearsal.services.server import Fault
-from tests.connectors.cloudflare.conftest import write
+from tests.connectors.steps import write
 from tests.connectors.test_faults import deploy, link, no_waiting_for_the_edge, push, refund, send  # noqa: F401
 from tests.room.room import Room, words
 

@@ -13,8 +13,8 @@ from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import ModelService, Say
 from solvent.rehearsal.services.server import Response
 from solvent.team.board import changes
-from tests.connectors.cloudflare.conftest import approved, write
 from tests.connectors.mail.office import ANN, new_words
+from tests.connectors.steps import approved, write
 from tests.lab import act, finish
 
 PRICING = (

@@ -5,8 +5,8 @@ from solvent.evidence import funnel
 from solvent.evidence.journal import public
 from solvent.evidence.stalls import runs
 from solvent.rehearsal.services.stripe import StripeService
-from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.mail.office import ANN, new_words
+from tests.connectors.steps import approved
 from tests.lab import act, finish, shell
 
 POST = "We made a small tool that chases late invoices for plumbers, and would like to hear what you think of it."

@@ -5,7 +5,7 @@ import pytest
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.model import text
 from solvent.team.board import changes
-from tests.connectors.cloudflare.conftest import write
+from tests.connectors.steps import write
 from tests.lab import act, finish
 
 NAMED = "site/caf\\xe9.txt, site/venv"

@@ -9,7 +9,7 @@ from solvent.owner import commands
 from solvent.rehearsal.services.cloudflare import CloudflareService, Worker
 from solvent.rehearsal.services.server import Fault, Response
 from tests.connectors import hooks
-from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.steps import approved, write
 from tests.lab import MODEL_KEY
 from tests.stored import holding
 

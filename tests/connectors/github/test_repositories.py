@@ -8,7 +8,7 @@ from solvent.owner import commands
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.server import Fault, Response
 from tests.connectors import hooks
-from tests.connectors.cloudflare.conftest import approved, write
+from tests.connectors.steps import approved, write
 from tests.lab import MODEL_KEY
 from tests.stored import holding
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.connectors.mail import classifier, composer, feature, intake, mail_folder, parser, servers
-from solvent.gate import alerts, grants, host_grants
+from solvent.connectors.web import host_grants
+from solvent.gate import alerts, grants
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
 from tests.connectors import hooks

@@ -12,7 +12,7 @@ from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.stripe import error
 from solvent.venture import life
 from tests.connectors import hooks
-from tests.connectors.cloudflare.conftest import approved
+from tests.connectors.steps import approved
 from tests.connectors.stripe.conftest import SELLER
 
 LOST_ANSWERS = ["hang up", error(500, "Oops.", "api_error"), Response(200), Response.json({})]

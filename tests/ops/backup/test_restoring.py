@@ -13,8 +13,8 @@ from solvent.team.workers import leases
 from solvent.team.workers.inbox import Inbox
 from solvent.team.workers.messages import Progress
 from solvent.venture import shifts
-from tests.connectors.cloudflare.conftest import approved
 from tests.connectors.mail.office import ANN, PITCH
+from tests.connectors.steps import approved
 from tests.lab import shell
 from tests.ops.backup.keeping import backed_up, restored
 

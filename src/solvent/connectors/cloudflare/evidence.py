@@ -1,5 +1,6 @@
-"""Sites in the funnel and the journal. `sites` is imported late, since it brings in the HTTP client."""
+"""Sites in the funnel and the journal."""
 
+from solvent.connectors.cloudflare import sites
 from solvent.connectors.cloudflare.events import SiteLive
 from solvent.core.events import Event
 from solvent.evidence import marks
@@ -11,8 +12,6 @@ from solvent.store.venture import Venture
 
 
 def _mark_deploy(venture: Venture, event: Event) -> None:
-    from solvent.connectors.cloudflare import sites
-
     action = action_records.get(venture, ActionDone.of(event).id)
     if action and (site := sites.find(venture, action.args["name"])):
         marks.reach(venture, "preparation", f"site {site.name}", f"{site.url} was deployed", event.at)
@@ -26,13 +25,11 @@ def _mark_live(venture: Venture, event: Event) -> None:
 
 
 def _addresses(venture: Venture) -> list[OwnAddress]:
-    from solvent.connectors.cloudflare import sites
-
     return [OwnAddress(url) for url in sites.addresses(venture)]
 
 
 FEATURE = Feature(
-    FunnelSource("site.deploy", _mark_deploy),
+    FunnelSource(sites.DEPLOY, _mark_deploy),
     FunnelSource(SiteLive, _mark_live),
     JournalLine(SiteLive, "Sites put live", 30, listed=True),
     OwnAddresses(_addresses),

@@ -6,7 +6,7 @@ from solvent.connectors.mail import private_hosts
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.settings.root import Settings
-from solvent.gate import host_grants
+from solvent.gate.web_hooks import GrantedHosts
 from solvent.store.venture import Venture
 
 _KNOWN = """
@@ -39,5 +39,5 @@ def is_provider(settings: Settings, sender: str) -> bool:
 
 def is_granted_site(venture: Venture, sender: str) -> bool:
     """Where the owner lets an agent open an account, the mail that confirms it is the agent's own."""
-    sites = [_organisation(grant.scope) for grant in host_grants.granted(venture) if grant.scope]
+    sites = [_organisation(host) for hook in venture.parts(GrantedHosts) for host in hook.run(venture)]
     return addresses.is_under(addresses.domain_of(sender), sites)

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from solvent.connectors.web import reach
+from solvent.connectors.web import host_grants, reach
 from solvent.connectors.web.write_action import WriteArgs
 from solvent.core.text import count, line
-from solvent.gate import action_records, alerts, host_grants, policy
+from solvent.gate import action_records, alerts, policy
 from solvent.gate.action import Call
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture

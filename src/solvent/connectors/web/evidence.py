@@ -4,6 +4,7 @@ from datetime import timedelta
 from urllib.parse import unquote_plus, urlsplit
 
 from solvent.connectors.web import kept_pages
+from solvent.connectors.web.host_grants import WRITE
 from solvent.connectors.web.kept_pages import KeptPage
 from solvent.core.errors import SolventError
 from solvent.core.events import Event
@@ -20,7 +21,6 @@ from solvent.store.venture import Venture
 
 _LIVE = "live online reachable"
 _OURS = "deployed published"
-_WRITE = "web.write"
 
 
 def _verify(venture: Venture, cited: Citation) -> Finding:
@@ -72,7 +72,7 @@ def _url_and_text(write: ActionRecord) -> tuple[str, str]:
 
 
 def _posts_to(venture: Venture, host: str) -> list[str]:
-    posts = map(_url_and_text, action_records.find(venture, _WRITE, states=action_records.NOT_FAILED))
+    posts = map(_url_and_text, action_records.find(venture, WRITE, states=action_records.NOT_FAILED))
     return [text for url, text in posts if host.removeprefix("www.") in url]
 
 
@@ -107,4 +107,4 @@ def _mark_post(venture: Venture, event: Event) -> None:
             marks.reach(venture, "exposure", host, f"A post to {host}: {text}", event.at, sure=False)
 
 
-FEATURE = Feature(Verifier("page", _verify), FunnelSource(_WRITE, _mark_post))
+FEATURE = Feature(Verifier("page", _verify), FunnelSource(WRITE, _mark_post))

@@ -12,8 +12,8 @@ from solvent.core import charsets
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, line
-from solvent.gate.downloads import Downloader
 from solvent.gate.features import Feature
+from solvent.gate.web_hooks import Downloader
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from solvent.connectors.web import credentials, reach
 from solvent.connectors.web.fetcher import address
+from solvent.connectors.web.host_grants import WRITE, granted
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import count
 from solvent.core.validation import Args, Text
 from solvent.gate import grants, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
-from solvent.gate.host_grants import WRITE, granted
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 

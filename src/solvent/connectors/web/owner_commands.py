@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.connectors.web import credentials, hosts
+from solvent.connectors.web import credentials, host_grants, hosts
 from solvent.connectors.web.events import HostRevoked
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import grants, host_grants, news
+from solvent.gate import grants, news
 from solvent.owner import commands
 from solvent.store.venture import Venture
 

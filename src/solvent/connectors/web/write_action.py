@@ -8,12 +8,12 @@ from io import BytesIO
 from typing import cast
 from urllib.parse import parse_qsl, unquote_to_bytes
 
-from solvent.connectors.web import hosts, reach
+from solvent.connectors.web import host_grants, hosts, reach
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import clip, line
 from solvent.core.validation import Args
-from solvent.gate import action_records, grants, host_grants
+from solvent.gate import action_records, grants
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
 from solvent.sandbox.proxy import prose

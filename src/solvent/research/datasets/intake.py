@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import count
-from solvent.gate import downloads, news
+from solvent.gate import news, web_hooks
 from solvent.memory.snapshots import Files
 from solvent.research.datasets import catalog, child
 from solvent.research.datasets.catalog import Snapshot
@@ -72,7 +72,7 @@ def _local(path: Path) -> Path:
 
 
 def _download(venture: Venture, url: str, scratch: Path, by: str) -> Path:
-    status, content = downloads.download(venture, url, by, LARGEST_FETCHED)
+    status, content = web_hooks.download(venture, url, by, LARGEST_FETCHED)
     if not 200 <= status < 300:
         raise SolventError(f"{url.partition('?')[0]} answered {status}.", "Nothing was added.")
     (path := scratch / "download").write_bytes(content)

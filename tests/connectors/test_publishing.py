@@ -11,7 +11,8 @@ from solvent.gate import requests
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.server import Fault, Response
-from tests.connectors.cloudflare.conftest import write
+from tests.connectors.cloudflare.conftest import no_waiting_for_the_edge  # noqa: F401
+from tests.connectors.steps import write
 from tests.room.room import Room, field, words
 
 _versions = count()

@@ -1,4 +1,4 @@
-"""The hosts that the owner lets agents write to. Each is a grant, and more than one feature reads them."""
+"""The hosts that the owner lets agents write to. Each is a grant."""
 
 from solvent.gate import grants
 from solvent.gate.grants import Grant
