@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from solvent.core import space
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
 from solvent.ops.backup.settings import BackupSettings
@@ -70,9 +71,8 @@ def backup(
 
 
 def _report(made: "Made", as_json: bool) -> None:
-    from solvent.runtime import disk
 
-    lines = [f"Wrote and verified {made.file}: {disk.show(made.size)}, {count(made.events, 'event')}."]
+    lines = [f"Wrote and verified {made.file}: {space.show(made.size)}, {count(made.events, 'event')}."]
     if made.missed:
         lines += [f"It could not read {count(len(made.missed), 'path')} whole:"]
         lines += [f"- {path!r}" for path in made.missed[:MOST_LISTED]]
@@ -131,11 +131,10 @@ def prune(
     Example: solvent prune --days 30
     """
     from solvent.ops import pruner
-    from solvent.runtime import disk
 
     with working("Pruning"):
         done = pruner.prune(opened(ctx), days)
-    text = f"Dropped {count(done.bodies, 'text')} older than {count(days, 'day')}, and freed {disk.show(done.freed)}."
+    text = f"Dropped {count(done.bodies, 'text')} older than {count(days, 'day')}, and freed {space.show(done.freed)}."
     if done.not_rebuilt:
         text += f" The database will reuse the space, but was not made smaller: {done.not_rebuilt}."
     answer(as_json, asdict(done), text)

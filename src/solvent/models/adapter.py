@@ -52,7 +52,7 @@ _EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
 class Adapter:
     def __init__(self, settings: ModelSettings, credentials_file: Path | None) -> None:
         self._http = _HttpClient(settings)
-        self._gateway = openclaw.Gateway(settings) if settings.api == "openclaw" else None
+        self._openclaw = openclaw.SettingsCheck(settings) if settings.api == "openclaw" else None
         self._credentials_file = credentials_file
         self._settings = settings
         self._model = providers.build(settings, self._http)
@@ -77,7 +77,7 @@ class Adapter:
                 model_request_parameters=ModelRequestParameters(function_tools=definitions),
                 instrument=False,
             )
-            if self._gateway:
+            if self._openclaw:
                 openclaw.unprefix(response)
             return self._outcome(response, exchange, history, cap)
         except Exception as error:  # a reply of the wrong shape can make an SDK raise anything
@@ -85,13 +85,13 @@ class Adapter:
 
     async def close(self) -> None:
         await self._http.aclose()
-        if self._gateway:
-            await self._gateway.http.aclose()
+        if self._openclaw:
+            await self._openclaw.http.aclose()
 
     async def _prepare(self, exchange: Exchange) -> Fault | None:
-        if self._gateway:
+        if self._openclaw:
             exchange.edit = openclaw.dialect
-            return await self._gateway.objection(exchange.key)
+            return await self._openclaw.fault(exchange.key)
         if self._settings.api == "chatgpt":
             # In a thread, which abandoning the call does not interrupt: a renewal cut short would lose the sign-in.
             token = await asyncio.to_thread(chatgpt.access_token, self._credentials_file)

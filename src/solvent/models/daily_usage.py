@@ -12,9 +12,9 @@ class Used:
     tokens: int = 0
 
 
-def today(venture: Venture, model: str) -> Used:
+def on(venture: Venture, day: date, model: str) -> Used:
     sql = "SELECT calls, tokens FROM usage WHERE day = ? AND model = ?"
-    return venture.store.row(Used, sql, venture.today(), model) or Used()
+    return venture.store.row(Used, sql, day, model) or Used()
 
 
 def total(venture: Venture, model: str) -> Used | None:

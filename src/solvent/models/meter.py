@@ -31,6 +31,8 @@ class Meter:
     """The most output tokens, once `fit` has chosen them."""
     cap_was_lowered: bool = False
     _day: date = field(init=False)
+    _used: daily_usage.Used = field(init=False)
+    """On that day, as `fit` read it in the transaction that `hold_tokens` completes."""
 
     def worst_cost(self, cap: int = SMALLEST_CAP) -> int:
         prompt = self.size.at_most
@@ -39,7 +41,8 @@ class Meter:
 
     def fit(self, left: int) -> int:
         """Lowers the output cap until the call fits the money, the day's tokens and the context. Gives the hold."""
-        settings, used = self.venture.settings.models[self.model], daily_usage.today(self.venture, self.model)
+        settings, self._day = self.venture.settings.models[self.model], self.venture.today()
+        self._used = used = daily_usage.on(self.venture, self._day, self.model)
         full = min(settings.max_output_tokens, max(settings.context_tokens - self.size.likely, SMALLEST_CAP))
         allowed = min(full, settings.daily_tokens - used.tokens - self.size.at_most)
         if (cost := self.worst_cost(allowed)) > left:
@@ -50,12 +53,11 @@ class Meter:
 
     def hold_tokens(self) -> None:
         """Tokens are held like money, so that the daily limits bind even when the price is 0."""
-        settings, used = self.venture.settings.models[self.model], daily_usage.today(self.venture, self.model)
+        settings, used = self.venture.settings.models[self.model], self._used
         worst = self.size.at_most + self.cap
         for key, needed in (("daily_calls", used.calls + 1), ("daily_tokens", used.tokens + worst)):
             if needed > (most := getattr(settings, key)):
                 raise Fault("daily_limit", f"Today's limit of {most:,} (models.{self.model}.{key}) is reached.")
-        self._day = self.venture.today()
         daily_usage.add(self.venture, self._day, self.model, 1, worst)
 
     def without_impossible_usage(self, result: Answer | Fault) -> Answer | Fault:

@@ -1,4 +1,4 @@
-"""An OpenClaw gateway as a decision service. Its own tools would run outside the sandbox, so they must be off."""
+"""An OpenClaw gateway, used as a model. Its own tools would run outside the sandbox, so they must be off."""
 
 from dataclasses import replace
 
@@ -16,12 +16,14 @@ _FIELDS = ("model", "max_output_tokens")
 _TOOLS_OFF = 'Set "tools": {"deny": ["*"], "toolSearch": false, "codeMode": false} in openclaw.json.'
 
 
-class Gateway:
+class SettingsCheck:
+    """Reads OpenClaw's settings, to be sure that its own tools are off."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self.http = httpx2.AsyncClient(timeout=30, trust_env=False)
         self._url = settings.url.removesuffix("/v1") + "/api/v1/admin/rpc"
 
-    async def objection(self, key: str | None) -> Fault | None:
+    async def fault(self, key: str | None) -> Fault | None:
         """Asked before every call, because a gateway takes up new settings while it runs."""
         responses = []
         for method in ("config.get", "agents.list"):

@@ -91,12 +91,12 @@ class ModelSession:
                 if not result.reply.cut_off:
                     health.mark_up(venture, name)
                 return result.reply
-            billed |= result.maybe_billed
-            wait_s = result.retry_after_s or back_off(FIRST_RETRY, attempt - 1, LONGEST_RETRY).seconds
-            if result.kind != "transient" or attempt == ATTEMPTS or wait_s > LONGEST_RETRY.seconds:
+            fault, billed = result, billed or result.maybe_billed
+            wait_s = fault.retry_after_s or back_off(FIRST_RETRY, attempt - 1, LONGEST_RETRY).seconds
+            if fault.kind != "transient" or attempt == ATTEMPTS or wait_s > LONGEST_RETRY.seconds:
                 break
             self._wait(wait_s)
-        return Fault("stopped", str(Stopped())) if result.kind == "cancelled" else replace(result, maybe_billed=billed)
+        return Fault("stopped", str(Stopped())) if fault.kind == "cancelled" else replace(fault, maybe_billed=billed)
 
     def _perform(self, action: "ModelCall") -> Outcome:
         """Waits for money that is only held for other calls, since most of it will come back."""

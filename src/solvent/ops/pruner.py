@@ -8,10 +8,9 @@ from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.models.events import ModelDone, ModelStarted, ToolFinished, ToolStarted
-from solvent.runtime import disk
 from solvent.shift.events import AgentTold, Briefed
 from solvent.store.database import StoreError
 from solvent.store.events import BodiesPruned
@@ -56,8 +55,8 @@ def prune(venture: Venture, days: int) -> Pruned:
 
 def _compact_if_harmless(venture: Venture) -> str | None:
     """Returns why not. It locks every writer out, and a shift that could not store a receipt would lose the outcome."""
-    if not venture.store.connection.url and (lacking := 2 * _in_use(venture) - disk.free(venture.folder.state)) > 0:
-        return f"that needs {disk.show(lacking)} more free disk"
+    if not venture.store.connection.url and (lacking := 2 * _in_use(venture) - space.free(venture.folder.state)) > 0:
+        return f"that needs {space.show(lacking)} more free disk"
     with ExitStack() as held:
         if agent := shifts.lease_all(venture, venture.settings.staff, held):
             return f"{agent} is at work"

@@ -116,7 +116,7 @@ class Daemon:
             self._worker_ended(self._worker, now)
         elif self._worker and now >= self._watch_at:
             self._watch_at = now + WATCH_EVERY_S
-            # A shift may wait long behind other ventures' shifts, but not behind none.
+            # While any shift is being worked, those that wait behind it are no sign of a hung worker.
             watched = [supervisor for supervisor in self._supervisors if supervisor.at_work] or self._supervisors
             if any(supervisor.silent for supervisor in watched):
                 self._worker.kill()

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
-from solvent.core.space import ENOUGH, FIX, LOW, MB, free, nearly_full, show
+from solvent.core import space
+from solvent.core.space import ENOUGH, FIX, LOW, MB, nearly_full, show
 from solvent.gate import alerts, lifecycle
 from solvent.gate.action import Action, Call, NotYet
 from solvent.gate.features import Check, Checks, Feature, Guard
 from solvent.store.venture import Venture
 from solvent.venture import life
 
-__all__ = ["ENOUGH", "FEATURE", "LOW", "MB", "free", "show", "watch"]
 COMFORTABLE = 2000 * MB
 
 
 def watch(venture: Venture) -> None:
-    """A pause for any other cause is left as it is."""
-    room, now = free(venture.folder.state), life.current(venture)
-    if room < LOW and now.phase == "live":
-        lifecycle.pause(venture, life.DISK, nearly_full(room))
-    elif room >= ENOUGH and now.paused_for(life.DISK):
+    """Pauses and revives the venture by its free space. A pause for any other cause is left as it is."""
+    left, now = space.free(venture.folder.state), life.current(venture)
+    if left < LOW and now.phase == "live":
+        lifecycle.pause(venture, life.DISK, nearly_full(left))
+    elif left >= ENOUGH and now.paused_for(life.DISK):
         with venture.store.write():
             lifecycle.revive(venture, "the disk has room again")
             alerts.send(venture, life.DISK, "The disk has room again, and work goes on.")
@@ -27,16 +27,16 @@ def watch(venture: Venture) -> None:
 
 def _guard(_: Action[Any], call: Call[Any]) -> None:
     """An effect whose receipt could not be stored would have an unknown outcome."""
-    if free(call.venture.folder.state) < LOW:
+    if space.free(call.venture.folder.state) < LOW:
         raise NotYet("The disk is nearly full.", "Delete files that you do not need, and finish the shift.")
 
 
 def _checks(venture: Venture, _: bool) -> Iterator[Check]:
-    room = free(venture.folder.root)
-    if room >= COMFORTABLE:
-        yield Check("disk", "pass", f"{show(room)} free.")
+    left = space.free(venture.folder.root)
+    if left >= COMFORTABLE:
+        yield Check("disk", "pass", f"{show(left)} free.")
     else:
-        yield Check("disk", "fail" if room < ENOUGH else "warn", f"{show(room)} free. Work pauses at {show(LOW)}.", FIX)
+        yield Check("disk", "fail" if left < ENOUGH else "warn", f"{show(left)} free. Work pauses at {show(LOW)}.", FIX)
 
 
 FEATURE = Feature(Guard(_guard), Checks(_checks))

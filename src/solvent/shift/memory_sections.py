@@ -43,12 +43,12 @@ def _relevant_notes(venture: Venture, agent: str) -> str:
     def wanted(path: str) -> bool:
         return path not in whole and not path.startswith((HANDOVER, "skills/"))
 
-    lines, room = [], NOTES_SIZE
+    lines, bytes_left = [], NOTES_SIZE
     for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted)):
         shown = format_hit(hit, query, _NOTE_SIZE)
-        if hit.text not in told.get(hit.path, "") and len(shown.encode()) < room:
+        if hit.text not in told.get(hit.path, "") and len(shown.encode()) < bytes_left:
             lines.append(shown)
-            room -= len(shown.encode()) + 1
+            bytes_left -= len(shown.encode()) + 1
     return "\n".join(lines[:_NOTES])
 
 

@@ -3,6 +3,7 @@
 from solvent.core.events import SOLVENT, Event
 from solvent.core.text import line
 from solvent.gate import action_records, alerts, news, waker
+from solvent.gate.asking import Say
 from solvent.shift.loop import Ending
 from solvent.store.venture import Venture
 from solvent.venture import wakes
@@ -39,7 +40,7 @@ def _mark_read(venture: Venture, shift: Shift, read_seq: int) -> None:
 def _answer_owner(venture: Venture, shift: Shift, read: list[Event]) -> None:
     """Tells the owner what came of their messages, if the agent did not reply itself."""
     messages = [event for event in read if event.kind == OwnerTold.KIND]
-    if not messages or action_records.find(venture, "owner.say", shift=shift.id, first=1):
+    if not messages or action_records.find(venture, Say.name, shift=shift.id, first=1):
         return
     if shift.outcome != "finished":
         said = line(" / ".join(venture.log.body(event.body) for event in messages), 300)

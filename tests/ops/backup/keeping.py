@@ -4,7 +4,7 @@ import copy
 import os
 import zlib
 
-from solvent.runtime import disk
+from solvent.core import space
 
 PASSPHRASE = "correct horse battery staple"
 
@@ -37,7 +37,7 @@ def traces(root, text):
 
 def small_disk(monkeypatch, root, size):
     """As if the venture's folder were alone on a disk of this many bytes."""
-    monkeypatch.setattr(disk, "free", lambda _: size - used(root))
+    monkeypatch.setattr(space, "free", lambda _: size - used(root))
 
 
 def used(root):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pyrage
 import pytest
 
+from solvent.core import space
 from solvent.core.errors import SolventError
 from solvent.gate import alerts, lifecycle
 from solvent.gate.features import Chore
@@ -91,8 +92,8 @@ def test_drill_725_backups_filled_the_disk(lab, key, monkeypatch):
     for number in range(724):
         first.with_name(first.name.replace("T090000Z", f"T00{number:04}Z")).touch()
     for path in set(kept(lab)) - {first}:
-        os.truncate(path, disk.MB)
-    small_disk(monkeypatch, lab.root, used(lab.root) + disk.LOW - 1)
+        os.truncate(path, space.MB)
+    small_disk(monkeypatch, lab.root, used(lab.root) + space.LOW - 1)
     disk.watch(lab.venture)
     status = lab.json("status")
     assert status["state"] == "paused" and "disk is nearly full" in status["reason"] and status["money"]["available"]
@@ -168,22 +169,22 @@ def test_the_backups_of_many_ventures_take_turns_in_one_of_the_threads_that_chor
 
 def test_a_nearly_full_disk_pauses_work_which_goes_on_when_there_is_room(lab, monkeypatch):
     def days_with(room):
-        monkeypatch.setattr(disk, "free", lambda _: room)
+        monkeypatch.setattr(space, "free", lambda _: room)
         disk.watch(lab.venture)
         before = len(lab.events("shift.ended"))
         lab.pass_time(hours=5)
         return len(lab.events("shift.ended")) - before
 
     lab.launch()
-    assert days_with(disk.LOW - 1) == 0 and days_with(disk.LOW + 1) == 0
+    assert days_with(space.LOW - 1) == 0 and days_with(space.LOW + 1) == 0
     assert sum("disk is nearly full" in alert for alert in lab.alerts()) == 1
-    assert days_with(disk.ENOUGH) > 0 and any("has room again" in alert for alert in lab.alerts())
+    assert days_with(space.ENOUGH) > 0 and any("has room again" in alert for alert in lab.alerts())
 
 
 def test_room_on_the_disk_does_not_lift_another_pause(lab, monkeypatch):
     lifecycle.pause(lab.launch().venture, "stalled", "It is going nowhere.")
-    for room in (0, disk.ENOUGH):
-        monkeypatch.setattr(disk, "free", lambda _, room=room: room)
+    for room in (0, space.ENOUGH):
+        monkeypatch.setattr(space, "free", lambda _, room=room: room)
         disk.watch(lab.venture)
     assert life.current(lab.venture).cause == "stalled"
 
@@ -191,7 +192,7 @@ def test_room_on_the_disk_does_not_lift_another_pause(lab, monkeypatch):
 def test_nothing_is_sent_whose_receipt_might_not_fit_on_the_disk(office, monkeypatch):
     waiting = office.send()
     with monkeypatch.context() as patch:
-        patch.setattr(disk, "free", lambda _: 0)
+        patch.setattr(space, "free", lambda _: 0)
         office.lab.cli("approve", waiting.id)
     assert office.post.sent == []
     office.lab.pass_time(hours=1)
@@ -200,7 +201,7 @@ def test_nothing_is_sent_whose_receipt_might_not_fit_on_the_disk(office, monkeyp
 
 def test_a_shift_under_way_ends_when_the_disk_fills(lab, monkeypatch):
     def fill(_):
-        monkeypatch.setattr(disk, "free", lambda _: 0)
+        monkeypatch.setattr(space, "free", lambda _: 0)
         disk.watch(lab.venture)
         return shell("true")
 

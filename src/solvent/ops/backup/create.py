@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.ops.backup import contents, encryption, packer, unpacker
 from solvent.ops.backup.record import LAST, Verified
 from solvent.ops.events import BackupMade
-from solvent.runtime import disk
 from solvent.runtime.wiring import open_venture
 from solvent.sandbox.scratch import scratch_folder
 from solvent.store.venture import Venture
@@ -60,14 +59,14 @@ def shortfall(venture: Venture, folder: Path) -> int:
     """How many more bytes `folder` needs, if the archive and its staged restore are not to pause the venture."""
     size, state = contents.size(venture), venture.folder.state
     if folder.stat().st_dev == state.stat().st_dev:
-        return 2 * size + disk.LOW - disk.free(state)
-    require_room(size + disk.LOW - disk.free(state))  # which nothing deleted from `folder` would give
-    return size - disk.free(folder)
+        return 2 * size + space.LOW - space.free(state)
+    require_room(size + space.LOW - space.free(state))  # which nothing deleted from `folder` would give
+    return size - space.free(folder)
 
 
 def require_room(lacking: int) -> None:
     if lacking > 0:
-        raise SolventError(f"The disk lacks {disk.show(lacking)} to make and verify a backup.", "Free some space.")
+        raise SolventError(f"The disk lacks {space.show(lacking)} to make and verify a backup.", "Free some space.")
 
 
 def make(venture: Venture, file: Path, seal: encryption.Seal) -> Made:

@@ -5,13 +5,12 @@ import subprocess
 from hashlib import sha256
 from pathlib import Path
 
-from solvent.core import locks
+from solvent.core import locks, space
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.gate import alerts
 from solvent.ops.backup import create, encryption, record
 from solvent.ops.backup.settings import BackupSettings
-from solvent.runtime import disk
 from solvent.store.venture import Venture
 
 COPY_PATIENCE_S = 3600
@@ -69,7 +68,7 @@ def _prune(venture: Venture, folder: Path, older: list[Path], keep: int) -> None
         return
     spare = sum(path.stat().st_size for path in older[:-1])
     create.require_room(lacking - spare)
-    if (to_resume := lacking + disk.ENOUGH - disk.LOW) <= spare:  # backups must not be what keeps the work paused
+    if (to_resume := lacking + space.ENOUGH - space.LOW) <= spare:  # backups must not be what keeps the work paused
         lacking = to_resume
     while lacking > 0:
         lacking -= older[0].stat().st_size

@@ -12,9 +12,9 @@ from typing import IO
 
 from pydantic import TypeAdapter, ValidationError
 
+from solvent.core import space
 from solvent.core.errors import SolventError
 from solvent.ops.erase.person import Person
-from solvent.runtime import disk
 from solvent.sandbox import bubblewrap, safe_files, tree
 from solvent.sandbox.box import Sandbox
 from solvent.sandbox.scratch import scratch_folder
@@ -65,8 +65,8 @@ class Databases:
     def cleaned(self, parts: Mapping[str, IO[bytes]]) -> Iterator[tuple[IO[bytes] | None, bool]]:
         """Given a database and its journals, yields any file to replace them, and whether the person may remain."""
         person, work = self._person, self._folder / "work"
-        space = min(self._venture.settings.sandbox.disk_mb * MB, disk.free(self._folder))
-        if _COPIES * sum(file.seek(0, os.SEEK_END) for file in parts.values()) > space:
+        allowed = min(self._venture.settings.sandbox.disk_mb * MB, space.free(self._folder))
+        if _COPIES * sum(file.seek(0, os.SEEK_END) for file in parts.values()) > allowed:
             raise Unchangeable
         work.mkdir(exist_ok=True)
         with tree.place(work, "db") as (parent, name), ExitStack() as stack:
