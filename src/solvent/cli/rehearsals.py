@@ -27,8 +27,8 @@ Place = Annotated[Path | None, typer.Argument(metavar="DIR", help="New or empty.
 NO_FORECAST = "A rehearsal tests a set-up. It does not predict real profit."
 
 
-@app.command()
-def demo(
+@app.command("demo")
+def run_demo(
     ctx: typer.Context,
     folder: Place = None,
     days: Days = 30,
@@ -46,12 +46,12 @@ def demo(
         say("The agent and its market are stand-ins. The sandbox, approvals, books and checks are the real ones.\n")
     from solvent.cli.story import play
     from solvent.owner.books import summary
-    from solvent.rehearsal import demo as demos
+    from solvent.rehearsal import demo
     from solvent.runtime.wiring import open_venture
 
     root = ctx.obj / folder if folder else Path(mkdtemp(prefix="solvent-demo-"))
     try:
-        with demos.stage(root, seed) as stage:
+        with demo.stage(root, seed) as stage:
             result = play(stage, days, quiet=as_json)
     except KeyboardInterrupt:
         say(f"Interrupted. The demo so far is in {root}.", err=True)

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from solvent.books import accounts, ledger, orders
+from solvent.connectors.mail import messages
 from solvent.core.money import exact_or_null
+from solvent.evidence.events import StallEnded, StallSeen
+from solvent.gate import requests
 from solvent.owner.books import summary
 from solvent.rehearsal.stage import Stage
 from solvent.store.venture import Venture
-from solvent.venture import life
+from solvent.venture import life, shifts
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Result:
 
 def read(stage: Stage) -> Result:
     venture = stage.venture
-    store, days = venture.store, _days(venture, venture.now()) or 0
+    days = _days(venture, venture.now()) or 0
     report, sold = summary.report(venture, int(days) + 2), orders.every(venture)
     return Result(
         folder=venture.folder.root,
@@ -52,12 +55,12 @@ def read(stage: Stage) -> Result:
         outage=stage.outage,
         profit=report.figures.profit,
         model_cost=ledger.balances(venture)[accounts.MODELS],
-        first_contact=_days(venture, store.value("SELECT at FROM mail_sent ORDER BY at LIMIT 1")),
+        first_contact=_days(venture, messages.first_sent_at(venture)),
         first_sale=_days(venture, min((order.paid_at for order in sold), default=None)),
         sales=len(sold),
-        shifts=store.value("SELECT COUNT(*) FROM shifts WHERE state = 'ended'"),
+        shifts=sum(shifts.outcomes(venture).values()),
         stalled_shifts=_stalled_shifts(venture),
-        requests=store.value("SELECT COUNT(*) FROM requests"),
+        requests=requests.count(venture),
         daily_profit=[day.cumulative for day in report.days],
     )
 
@@ -70,8 +73,9 @@ def _days(venture: Venture, moment: datetime | None) -> float | None:
 def _stalled_shifts(venture: Venture) -> int:
     """Those in the runs that were long enough to be called a stall."""
     total, counted = 0, dict[str, int]()
-    for event in venture.log.scan(kinds=("stall.seen", "stall.ended")):
-        agent, so_far = event.data["agent"], event.data.get("shifts", 0)
+    for event in venture.log.scan(kinds=(StallSeen, StallEnded)):
+        agent = StallEnded.of(event).agent
+        so_far = stall.shifts if isinstance(stall := event.payload, StallSeen) else 0
         total += max(so_far - counted.get(agent, 0), 0)
         counted[agent] = so_far
     return total

@@ -156,6 +156,9 @@ class Store:
         # In a list, because SQLite would turn a bare number in a JSON column into a number column's value.
         self.run("INSERT INTO state VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value", key, [value])
 
+    def fact_keys(self) -> list[str]:
+        return self.column(str, "SELECT key FROM state")
+
     def forget(self, key: str) -> None:
         self.run("DELETE FROM state WHERE key = ?", key)
 

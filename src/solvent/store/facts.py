@@ -48,7 +48,7 @@ class Fact(Generic[T]):
 
 def cap_times(venture: HasStore, latest: datetime, *, other_than: Collection[str]) -> None:
     """Replaces every later time by `latest`, in all facts but those with these keys."""
-    for key in set(venture.store.column(str, "SELECT key FROM state")).difference(other_than):
+    for key in set(venture.store.fact_keys()).difference(other_than):
         if (capped := _capped(value := venture.store.get(key), stamp(latest))) != value:
             venture.store.put(key, capped)
 

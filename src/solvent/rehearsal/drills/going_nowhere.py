@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from solvent.core.text import count
+from solvent.evidence.events import StallSeen
 from solvent.evidence.funnel import current_funnel
 from solvent.rehearsal.drills.cast import Drill
 from solvent.rehearsal.drills.scene import Scene, act, finish, shell
@@ -73,7 +74,7 @@ def blocked_and_idle(scene: Scene) -> None:
 
 
 def _expect_a_stall(scene: Scene, within: int) -> None:
-    seen, told = scene.venture.log.events(kinds=("stall.seen",), first=1), scene.alerts("stall:")
+    seen, told = scene.venture.log.events(kinds=(StallSeen,), first=1), scene.alerts("stall:")
     place = next((n for n, shift in enumerate(scene.shifts_worked(), 1) if seen and shift.id == seen[0].shift), None)
     noticed = f"The stall was seen at shift {place}" if place else "No stall was seen"
     scene.find(place and place <= within and told, f"{noticed}, and you got {count(len(told), 'alert')}.")

@@ -1,0 +1,7 @@
+"""What the guest book leaves in the log."""
+
+from solvent.core.events import Payload
+
+
+class Signed(Payload, kind="guest.signed", says="Guest {guest} signed the book: {body}", topic="actions"):
+    guest: int
