@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 import tarfile
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from solvent.core.errors import SolventError
 from solvent.core.events import Payload
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
@@ -95,10 +97,12 @@ def assert_whole(lab, views):
 
 
 def approve_all(lab):
-    """An approval that would not send exactly what its card showed asks again."""
+    """The settings have been edited, so a request whose card now reads otherwise asks again."""
     for _ in range(2):
         for request in lab.json("requests"):
-            lab.cli("approve", request["id"], *filter(None, [request["amount"]]))
+            with suppress(SolventError):
+                lab.cli("approve", request["id"], *filter(None, [request["amount"]]))
+    assert lab.json("requests") == []
 
 
 def test_a_venture_opens_verifies_and_carries_on(open_released):

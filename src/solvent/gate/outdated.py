@@ -118,8 +118,8 @@ def _change(action: Action[Any], call: Call[Any], request: Request) -> str:
     reworded = not request.card.endswith(venture.store.clean(action.card(call)))
     if action.amount(call) != request.amount:
         return "the amount changed"
-    if shown is None:  # stored before terms were kept, so any edit may have touched them
-        return "the settings changed" if (terms or reworded) and _edited_since(venture, request.seq) else ""
+    if shown is None:  # stored before terms were kept, so its card is all that was shown
+        return "the settings changed" if reworded and _edited_since(venture, request.seq) else ""
     if names := [name for name, value in shown.terms.items() if terms.get(name) != value]:
         return f"{', '.join(map(repr, names))} changed"
     # A card may also tell of passing things, such as the time, which are no reason to ask again.
