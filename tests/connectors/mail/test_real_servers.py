@@ -10,8 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from solvent.connectors.mail import composer, feature, intake, recovery, servers
-from solvent.connectors.mail import owner_commands as mail
+from solvent.connectors.mail import composer, feature, intake, owner_commands, recovery, servers
 from tests.connectors import hooks
 from tests.connectors.mail.office import ANN, PITCH, SELLER, Office
 from tests.dovecot import PASSWORD, mail_servers
@@ -115,5 +114,9 @@ def test_the_sent_folder_is_read_after_a_restore(make_lab):
         (file := post.maildir / ".Sent Items/new" / f"{number}.test").write_bytes(message)
         os.utime(file, (office.lab.clock.now().timestamp(),) * 2)
     assert [recovery.read_mailbox(venture) for _ in range(2)] == [1, 0]
-    (found,) = mail.latest(venture, 9)
-    assert (found.address, found.subject, mail.text_of(venture, found)) == (ANN, "Links at the café", f"{PITCH} £9")
+    (found,) = owner_commands.latest(venture, 9)
+    assert (found.address, found.subject, owner_commands.text_of(venture, found)) == (
+        ANN,
+        "Links at the café",
+        f"{PITCH} £9",
+    )

@@ -49,12 +49,8 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
     def sending_works() -> str:
         if live:
-            key = f"doctor.{venture.now().timestamp()}"
-            headers = {
-                "To": settings.address,
-                "Subject": "Solvent's test",
-                "Message-ID": threads.message_id(venture, key),
-            }
+            message_id = threads.message_id(venture, f"doctor.{venture.now().timestamp()}")
+            headers = {"To": settings.address, "Subject": "Solvent's test", "Message-ID": message_id}
             message = composer.compose(venture, settings.address, headers, (), "Sending works.", ())
             servers.send(venture, settings.address, message)
             return f"Sent a test to {settings.address}."
