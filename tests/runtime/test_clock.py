@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from solvent.books import accounts, ledger
-from solvent.evidence.journal import files
+from solvent.evidence.journal import closed_days, files
 from solvent.gate import grants
 from solvent.research.missions import record
 from solvent.venture import life
@@ -84,7 +84,7 @@ def test_what_began_while_the_clock_was_ahead_keeps_its_length(lab):
     assert grants.in_force(lab.venture) and lab.json("requests")
     jump(lab, timedelta(days=6))
     assert not grants.in_force(lab.venture) and not lab.json("requests")
-    assert files.last_closed(lab.venture) == lab.venture.today() - timedelta(days=1)
+    assert closed_days.last(lab.venture) == lab.venture.today() - timedelta(days=1)
 
 
 def test_a_daily_limit_reached_ahead_does_not_outlast_the_return(lab):
