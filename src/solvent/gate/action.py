@@ -242,8 +242,8 @@ class Action(Part, ABC, Generic[A]):
 
     # Carrying it out
 
-    def hold(self, call: Call[A], room: int) -> int:
-        """The worst-case cost in micros. An action that can shrink may fit itself into `room`."""
+    def hold(self, call: Call[A], left: int) -> int:
+        """The worst-case cost in micros. An action that can shrink may fit itself into `left`, the tightest limit."""
         return 0
 
     def intend(self, call: Call[A]) -> None:

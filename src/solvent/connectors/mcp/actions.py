@@ -75,7 +75,7 @@ class UseTool(Action[ToolArgs]):
         arguments = json.dumps(call.args.model_dump(), ensure_ascii=False, indent=1)
         return f"Call {self._tool} on the MCP server {self._server} with\n{arguments}"
 
-    def hold(self, call: Call[ToolArgs], room: int) -> int:
+    def hold(self, call: Call[ToolArgs], left: int) -> int:
         return money.micros(call.venture.settings.named(McpSettings)[self._server].price)
 
     def run(self, call: Call[ToolArgs]) -> Receipt:

@@ -46,7 +46,7 @@ class Search(Action[SearchArgs]):
     def check(self, call: Call[SearchArgs]) -> None:
         leaks.require_no_secrets(call.venture, "The query", call.args.query.encode())
 
-    def hold(self, call: Call[SearchArgs], room: int) -> int:
+    def hold(self, call: Call[SearchArgs], left: int) -> int:
         return call.venture.settings.convert(call.venture.settings.table(SearchSettings).usd, "USD")
 
     def intend(self, call: Call[SearchArgs]) -> None:
