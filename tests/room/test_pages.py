@@ -157,9 +157,9 @@ def test_the_other_forms_call_the_owners_commands(shop):
     mark = re.search(r"/marks/\d+", shop.page("/evidence/funnel"))[0]
     assert shop.post(mark, verdict="reject")[0] == shop.post("/fund", amount="100")[0] == 400
     for path, fields in {
+        "/fund": {"amount": "5"},  # first, or the expense would overdraw
         row: {"kind": "expense"},
         mark: {"verdict": "confirm"},
-        "/fund": {"amount": "5"},
         "/tasks": {"title": "Write the terms", "agent": "builder"},
         "/tasks/2/cancel": {"text": "Not now."},
         "/tell": {"text": "One\r\nTwo", "agent": "builder"},

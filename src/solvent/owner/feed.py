@@ -106,9 +106,9 @@ def _kind_and_fields(venture: Venture, event: Event, body: str, size: int) -> st
 def _words(venture: Venture, event: Event, payload: Payload) -> dict[str, str]:
     """Each stored field as text."""
     declared: type = type(payload)
-    decoders, words = field_decoders(declared), {}
+    decoders, is_money, words = field_decoders(declared), decoder(Money), {}
     for name, value in event.data.items():
-        if value is not None and decoders.get(name) is decoder(Money):
+        if value is not None and decoders.get(name) is is_money:
             words[name] = _amount(venture, getattr(payload, name))
         elif name in _COUNTS and isinstance(value, int):
             words[name] = count(value, _COUNTS[name])

@@ -8,7 +8,7 @@ from typing import Literal
 from solvent.books import funds, profit, sales_source
 from solvent.books.events import CeilingChanged
 from solvent.core.decoder import Money, decode
-from solvent.core.events import Event
+from solvent.core.events import Event, Payload
 from solvent.gate import requests
 from solvent.gate.events import ActionSettled, ActionStarted, RequestEvent, RequestOpened
 from solvent.models.events import ModelDown, ModelSettled, ModelStarted, ModelUp, ToolStarted
@@ -70,7 +70,7 @@ class Scene:
 
 @dataclass(frozen=True)
 class _Posted:
-    postings: dict[str, Money] = field(default_factory=dict)
+    postings: dict[str, Money]
 
 
 @dataclass
@@ -88,10 +88,10 @@ class _Tally:
     ceiling: int | None = None
     """None until it is first edited."""
 
-    def add(self, event: Event) -> None:
-        for account, amount in decode(_Posted, event.data).postings.items():
+    def add(self, event: Event, payload: Payload) -> None:
+        for account, amount in decode(_Posted, event.data).postings.items() if "postings" in event.data else ():
             self.balances[account] = self.balances.get(account, 0) + amount
-        match event.payload:
+        match payload:
             case ModelStarted(id=number, held=held) | ActionStarted(id=number, held=held):
                 self.holds[str(number)] = held
             case ModelSettled(id=number) | ActionSettled(id=number):
@@ -167,8 +167,8 @@ def _tally_at(venture: Venture, seq: int) -> _Tally:
     done, tally = next(iter(kept.items()), (0, _Tally()))
     while page := venture.log.events(after=done, before=seq + 1, first=TALLY_EVERY):
         for event in page:
-            tally.add(event)
-            board.follow(tally.tasks, event)
+            tally.add(event, payload := event.payload)
+            board.follow(tally.tasks, payload)
         if (done := page[-1].seq) % TALLY_EVERY == 0:
             store.run("INSERT INTO tallies VALUES (?, ?) ON CONFLICT (seq) DO NOTHING", done, vars(tally))
     return tally

@@ -1,6 +1,6 @@
 """The board as the rest of Solvent sees it."""
 
-from solvent.core.events import SOLVENT, Event
+from solvent.core.events import SOLVENT, Payload
 from solvent.gate.features import Feature
 from solvent.store.venture import Venture
 from solvent.team import events
@@ -14,8 +14,8 @@ class Board(TaskBoard):
     in_state = staticmethod(tasks.in_state)
     done_since = staticmethod(tasks.done_since)
 
-    def follow(self, in_progress: dict[str, str], event: Event) -> None:
-        match event.payload:
+    def follow(self, in_progress: dict[str, str], payload: Payload) -> None:
+        match payload:
             case events.TaskStarted(task=task, agent=agent) | events.TaskClaimed(task=task, agent=agent):
                 in_progress[str(task)] = agent
             case events.TaskAdded() | events.TaskProgress() | events.TaskReturned() | events.TaskPassed():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from solvent.core.events import Event
+from solvent.core.events import Payload
 from solvent.core.features import Part
 from solvent.store.venture import Venture
 
@@ -47,7 +47,7 @@ class TaskBoard(Part):
     def done_since(self, venture: Venture, seq: int) -> Sequence[TaskSummary]:
         return ()
 
-    def follow(self, in_progress: dict[str, str], event: Event) -> None:
+    def follow(self, in_progress: dict[str, str], payload: Payload) -> None:
         """For the replay: updates which agent has each task, by its number as text, with an event of any kind."""
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int | None:

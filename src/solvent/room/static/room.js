@@ -21,7 +21,7 @@ function parse(html) {
 async function get(url) {
   const response = await fetch(url, { signal: AbortSignal.timeout(SILENCE_MS) });
   if (response.status === 401) {
-    doubt(SIGNED_OUT);
+    showUnknown(SIGNED_OUT);
     document.body.classList.add("signed-out");
     throw new Error(SIGNED_OUT);
   }
@@ -75,9 +75,9 @@ const refreshing = { wanted: false, running: false, asked: 0, shown: 0 };
 
 const signedOut = () => document.body.classList.contains("signed-out");
 
-function doubt(cause) {
+function showUnknown(cause) {
   if (signedOut()) return;
-  refreshing.shown = refreshing.asked + 1; // an answer that is on its way is from before the doubt
+  refreshing.shown = refreshing.asked + 1; // an answer that is on its way is from before this
   byId("stale-cause").textContent = cause;
   document.body.classList.add("stale");
   document.title = document.hidden ? document.title.replace(/^\(\d+\) /, "") : "UNKNOWN · Solvent";
@@ -107,7 +107,7 @@ async function refresh() {
   refreshing.running = true;
   while (refreshing.wanted) {
     refreshing.wanted = false;
-    await redraw().catch(() => doubt(UNREACHABLE));
+    await redraw().catch(() => showUnknown(UNREACHABLE));
     await pause(REFRESH_GAP_MS);
   }
   refreshing.running = false;
@@ -124,7 +124,7 @@ function connect() {
   const drop = (cause) => {
     source.close();
     link.source = null;
-    doubt(cause);
+    showUnknown(cause);
   };
   source.addEventListener("rows", (message) => {
     const { html, proof } = JSON.parse(message.data);
@@ -147,7 +147,7 @@ function connect() {
 
 function watch() {
   const silent = Date.now() - link.heardAt > SILENCE_MS;
-  if (silent && !document.body.classList.contains("stale")) doubt("Nothing has been heard from the server for a while.");
+  if (silent && !document.body.classList.contains("stale")) showUnknown("Nothing has been heard from the server for a while.");
   if (document.hidden || signedOut()) {
     // A browser allows few connections to one server, so a tab that nobody sees gives its own up.
     link.source?.close();
@@ -214,13 +214,13 @@ async function submit(form, button) {
   if (problem) problem.textContent = ok ? "" : text;
   if (ok || !problem) toast(text);
   if (!ok) {
-    await redraw().catch(() => doubt(UNREACHABLE)); // the page may have been out of date
+    await redraw().catch(() => showUnknown(UNREACHABLE)); // the page may have been out of date
     if (problem && !problem.offsetHeight) toast(text);
     return;
   }
   form.reset();
   if (form.matches(":popover-open")) form.hidePopover();
-  await redraw().catch(() => doubt(UNREACHABLE));
+  await redraw().catch(() => showUnknown(UNREACHABLE));
   if (document.activeElement === document.body) byId("main").focus({ preventScroll: true });
 }
 
