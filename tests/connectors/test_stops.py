@@ -13,7 +13,6 @@ from solvent.connectors import http
 from solvent.core.validation import Args
 from solvent.gate import requests
 from solvent.gate.action import Action, Receipt
-from solvent.gate.features import Feature
 from solvent.owner import commands, stop_and_resume, verify
 from solvent.rehearsal.services import mail
 from solvent.rehearsal.services.server import Response, Service
@@ -239,8 +238,8 @@ class Restock(Action):
 
 @pytest.mark.parametrize(("step", "state"), [(0, "failed"), (1, "unknown"), (2, "done")])
 def test_a_plugin_is_stopped_too_and_is_never_run_again_blindly(lab, step, state):
-    shop, load = lab.stack.enter_context(Shelves()), lab.venture._load_features
-    lab.venture._load_features = lambda venture: [*load(venture), Feature(Restock(shop.url))]
+    shop = lab.stack.enter_context(Shelves())
+    lab.add(Restock(shop.url))
     Hold(lab, shop, step, lab.stop)
     assert lab.act("shop.restock").state == state
     assert len(lab.json("stop")["unfinished"]) == (state != "done")
