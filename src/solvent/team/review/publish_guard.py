@@ -21,7 +21,7 @@ def guard(action: Action[Any], call: Call[Any]) -> None:
                 "This team publishes only a snapshot that the owner approved, and these files are not one.",
                 "Hand the whole folder in with task.submit (task.add makes a task), and leave it unchanged.",
             )
-    elif isinstance(frozen.files, dict) and action.name != rounds.Deliver.name:
+    elif frozen.files and isinstance(frozen.files, dict) and action.name != rounds.Deliver.name:
         folders.require_visible(venture, call.caller.agent, frozen.files)
 
 
