@@ -18,6 +18,7 @@ from statistics import median, quantiles
 
 import httpx2
 
+from solvent.memory.events import SkillUsed
 from solvent.owner import tokens
 from solvent.runtime.wiring import open_venture
 
@@ -88,7 +89,7 @@ def time_events(client, venture):
         lines = stream.iter_lines()
         for _ in range(TRIES):
             time.sleep(random.random() / 5)
-            began, seq = time.perf_counter(), venture.log.append("skill.used", body="timing")
+            began, seq = time.perf_counter(), venture.log.append(SkillUsed(), body="timing")
             next(line for line in lines if f"/events/{seq}" in line)
             delays.append((time.perf_counter() - began) * 1000)
     print(f"A new event arrives in {median(delays):.0f} ms at the median, and {max(delays):.0f} ms at worst")

@@ -18,6 +18,7 @@ from solvent.cli.main import app
 from solvent.connectors.purchases import feature as purchases
 from solvent.core.clock import Clock, VirtualClock
 from solvent.core.errors import SolventError
+from solvent.core.events import Payload
 from solvent.gate import gate
 from solvent.gate.action import Caller
 from solvent.gate.features import Feature
@@ -30,6 +31,10 @@ from solvent.shift import work
 
 START = datetime(2027, 3, 1, 9, tzinfo=UTC)  # a Monday
 MODEL_KEY = "sk-test-model-0123456789abcdefghij"
+
+
+class Noted(Payload, kind="test.noted"):
+    """An event that only tests write."""
 
 
 def finish(summary="Done.", next_action="Carry on.", **more):

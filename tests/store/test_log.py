@@ -12,7 +12,7 @@ from solvent.runtime.wiring import FEATURES
 from solvent.store import migrate
 from solvent.store.connect import open_store
 from solvent.store.database import StoreError
-from tests.lab import MODEL_KEY, act, eventually, finish, shell
+from tests.lab import MODEL_KEY, Noted, act, eventually, finish, shell
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_no_secret_is_stored_or_shown_to_the_model(lab):
 
 
 def test_any_text_can_be_logged(lab):
-    seq = lab.venture.log.append("test", {"odd": "nul\0 half\ud83d"}, body="nul\0 half\ud83d \U0001f600")
+    seq = lab.venture.log.append(Noted(), {"odd": "nul\0 half\ud83d"}, body="nul\0 half\ud83d \U0001f600")
     assert lab.venture.log.body(lab.venture.log.event(seq).body) == "nul\ufffd half? \U0001f600"
     assert verify.faults(lab.venture) == []
 

@@ -3,16 +3,15 @@
 from collections import Counter
 from datetime import timedelta
 
-from solvent.books import accounts, funds, ledger, movements, obligations, sales_source
+from solvent.books import accounts, clock_gaps, funds, ledger, movements, obligations, sales_source
 from solvent.books.events import Cleared
 from solvent.books.ledger import Entry
-from solvent.store import gaps
 from solvent.store.venture import Venture
 
 
 def waiting(venture: Venture) -> int:
     """What is left, after fees and refunds, of the sales that are pending or within the refund window."""
-    since = gaps.ago(venture, timedelta(days=venture.settings.books.refund_days))
+    since = clock_gaps.ago(venture, timedelta(days=venture.settings.books.refund_days))
     left = Counter[str]()
     for movement in movements.of_recent_sales(venture, since):
         left[movement.payment or movement.key] += movement.net

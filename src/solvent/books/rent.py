@@ -2,31 +2,30 @@
 
 from datetime import date, timedelta
 
-from solvent.books import accounts, funds, ledger
+from solvent.books import accounts, clock_gaps, funds, ledger
+from solvent.books.clock_gaps import Gap
 from solvent.books.events import Rent
 from solvent.books.ledger import Entry
 from solvent.core import money
 from solvent.core.clock import start_of
-from solvent.store import gaps
-from solvent.store.gaps import Gap
 from solvent.store.venture import Venture
 
 
 def charge(venture: Venture) -> None:
     """Pays every day that is due. Like any cost it cannot overdraw: what cannot be paid is logged as unpaid."""
-    gaps.note_time(venture)
+    clock_gaps.note_time(venture)
     today = venture.today()
-    if (gaps.RENT_DUE.get(venture) or date.max) > today:
+    if (clock_gaps.RENT_DUE.get(venture) or date.max) > today:
         return
     with venture.store.write():
-        if (day := gaps.RENT_DUE.get(venture)) is None:
+        if (day := clock_gaps.RENT_DUE.get(venture)) is None:
             return
-        rent, doubted = gaps.RENT.get(venture), gaps.doubted_days(venture)
+        rent, doubted = clock_gaps.RENT.get(venture), clock_gaps.doubted_days(venture)
         while day <= today:
             if rent and day not in doubted:
                 _pay(venture, day, rent)
             day += timedelta(days=1)
-        gaps.RENT_DUE.put(venture, day)
+        clock_gaps.RENT_DUE.put(venture, day)
 
 
 def charge_gap(venture: Venture, gap: Gap) -> int:
@@ -39,8 +38,8 @@ def charge_gap(venture: Venture, gap: Gap) -> int:
 
 def go_back_to(venture: Venture, day: date) -> None:
     """After a jump of the clock was undone. A day that was paid for meanwhile is not paid twice."""
-    if gaps.RENT_DUE.get(venture):
-        gaps.RENT_DUE.put(venture, day)
+    if clock_gaps.RENT_DUE.get(venture):
+        clock_gaps.RENT_DUE.put(venture, day)
 
 
 def _pay(venture: Venture, day: date, rent: int) -> None:
@@ -53,18 +52,18 @@ def _pay(venture: Venture, day: date, rent: int) -> None:
 def take_in_rate(venture: Venture) -> None:
     """Adopts the rate in the settings, after charging the days so far at the old one."""
     charge(venture)
-    gaps.RENT.put(venture, money.micros(venture.settings.money.rent_per_day))
+    clock_gaps.RENT.put(venture, money.micros(venture.settings.money.rent_per_day))
 
 
 def start(venture: Venture) -> None:
     take_in_rate(venture)
-    gaps.RENT_DUE.put(venture, venture.today())
+    clock_gaps.RENT_DUE.put(venture, venture.today())
 
 
 def waive(venture: Venture) -> None:
     """Until the rate is next taken in."""
-    gaps.RENT.put(venture, 0)
+    clock_gaps.RENT.put(venture, 0)
 
 
 def end(venture: Venture) -> None:
-    gaps.RENT_DUE.forget(venture)
+    clock_gaps.RENT_DUE.forget(venture)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from solvent.books import capital, events, ledger, movements, obligations, orders
+from solvent.books import capital, clock_gaps, events, ledger, movements, obligations, orders
 from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event, Payload
-from solvent.store import gaps
 from solvent.store.venture import Venture
 
 _REVERSIBLE: Sequence[type[Payload]] = (
@@ -108,9 +107,9 @@ def _drop_renewal(venture: Venture, seq: int) -> None:
 
 def _reopen_gaps(venture: Venture, seq: int, asked: Sequence[datetime]) -> None:
     """The question about the clock is open again, and the rent that its answer took comes back."""
-    reopened = [replace(gap, answer="") if gap.since in asked else gap for gap in gaps.RECORDED.get(venture)]
-    gaps.RECORDED.put(venture, reopened)
-    days = {day for gap in gaps.unanswered(venture) for day in gap.days(venture)}
+    reopened = [replace(gap, answer="") if gap.since in asked else gap for gap in clock_gaps.RECORDED.get(venture)]
+    clock_gaps.RECORDED.put(venture, reopened)
+    days = {day for gap in clock_gaps.unanswered(venture) for day in gap.days(venture)}
     for later in venture.log.scan(after=seq):
         if later.kind != events.Rent.KIND:
             if later.seq > seq + 1:  # only the clearing of the question's notice comes between an answer and its rent

@@ -43,10 +43,10 @@ def list_all(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent checkpoints list
     """
-    from solvent.memory import of_venture
+    from solvent.venture import agent_memory
 
     venture = opened(ctx)
-    found, lines = of_venture.checkpoints(venture).all(), []
+    found, lines = agent_memory.checkpoints(venture).all(), []
     for point in found:
         gaps = Counter({"left out": len(point.left_out), "skipped": len(point.skipped)})
         kinds = Counter(change.kind for change in point.changes) + gaps
@@ -61,11 +61,11 @@ def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
     Example: solvent checkpoints show 12
     """
-    from solvent.memory import of_venture
     from solvent.owner import workspace
+    from solvent.venture import agent_memory
 
     venture = opened(ctx)
-    point, diffs = of_venture.checkpoints(venture).get(number), workspace.diff(venture, number)
+    point, diffs = agent_memory.checkpoints(venture).get(number), workspace.diff(venture, number)
     if as_json:
         emit(_shown({**asdict(point), "changes": [{**asdict(change), "diff": diff} for change, diff in diffs]}))
         return

@@ -37,18 +37,19 @@ def search(
 
     Example: solvent memory search "who wanted a refund" --limit 5
     """
-    from solvent.memory import model, of_venture
+    from solvent.memory import model
+    from solvent.venture import agent_memory
 
     venture = opened(ctx)
     if agent is not None:
         venture.settings.agent(agent)
-    memory, searcher = of_venture.memory(venture), agent and of_venture.searcher(venture, agent)
+    memory, searcher = agent_memory.memory(venture), agent and agent_memory.searcher(venture, agent)
     queries = (asked.decode("utf-8-sig", "replace") for asked in sys.stdin.buffer) if query == "-" else [query]
     for asked in queries:
         hits = venture.store.clean([asdict(hit) for hit in memory.search(asked, limit, searcher)])
         text = "\n".join("{path}:{line}: {text}".format(**hit).replace("\n", "\n    ") for hit in hits)
         answer(as_json, hits, (text or "Nothing found.") + "\n" * (query == "-"))
-    if why := model.keywords_only(of_venture.index_folder(venture)):
+    if why := model.keywords_only(agent_memory.index_folder(venture)):
         say(f"Searched by keyword only. {why}", err=True)
 
 
@@ -58,10 +59,11 @@ def rebuild(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent memory rebuild
     """
-    from solvent.memory import model, of_venture
+    from solvent.memory import model
+    from solvent.venture import agent_memory
 
     venture = opened(ctx)
-    passages = of_venture.memory(venture).rebuild()
-    why = model.keywords_only(of_venture.index_folder(venture))
+    passages = agent_memory.memory(venture).rebuild()
+    why = model.keywords_only(agent_memory.index_folder(venture))
     text = f"Indexed {count(passages, 'passage')}{f', by keyword only. {why}' if why else '.'}"
     answer(as_json, {"passages": passages, "problem": why}, text)

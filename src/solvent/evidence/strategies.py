@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from solvent.books import profit
+from solvent.books import clock_gaps, profit
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, count
 from solvent.core.validation import Args, Text
 from solvent.evidence.events import StrategyRegistered, StrategyReviewed
 from solvent.gate import action_records, news
 from solvent.gate.action import Call, LocalAction, Receipt
-from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
@@ -66,7 +65,7 @@ class Register(LocalAction[StrategyArgs]):
 
 def review_due(venture: Venture) -> None:
     due = "SELECT * FROM strategies WHERE reviewed = 0 AND review_on <= ? ORDER BY seq"
-    if not venture.store.row(Strategy, due, venture.today()) or gaps.unanswered(venture):
+    if not venture.store.row(Strategy, due, venture.today()) or clock_gaps.unanswered(venture):
         return
     with venture.store.write():
         for strategy in venture.store.rows(Strategy, due, venture.today()):

@@ -5,6 +5,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any, Literal
 
+from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
@@ -12,7 +13,6 @@ from solvent.gate import alerts, features, grants, news, requests, restores
 from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
 from solvent.gate.requests import MOST_PENDING, Request, Shown, State
-from solvent.store import gaps
 from solvent.store.venture import Venture
 
 REMIND_AFTER = timedelta(days=1)
@@ -193,7 +193,7 @@ def expire(venture: Venture) -> None:
                 if request.state == "pending"
                 else "was approved, but could not run in time."
             )
-            if gaps.deadline(venture, request.expires_at) > venture.now():
+            if clock_gaps.deadline(venture, request.expires_at) > venture.now():
                 requests.change(venture, request.id, state="pending", decided_at=None)
                 text = (
                     f"Request {request.id} ({request.action}) {why} The clock may be wrong, so it waits for you again."

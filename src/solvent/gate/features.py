@@ -38,7 +38,7 @@ class Chore(Part):
     name: str
     every: timedelta
     run: Callable[[Venture], object]
-    on: Sequence[type[Payload] | str] = ()
+    on: Sequence[type[Payload]] = ()
     """Events, or families of them, that make it due at once."""
     with_wake: bool = False
     """`solvent wake` does it too, before and after the shift, since `run` may be down."""

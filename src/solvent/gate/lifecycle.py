@@ -2,10 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from solvent.books import capital, funds, profit, rent
+from solvent.books import capital, clock_gaps, funds, profit, rent
 from solvent.core.events import OWNER, SOLVENT
 from solvent.gate import alerts, news, owed, requests, waker
-from solvent.store import gaps
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
@@ -102,7 +101,7 @@ def review(venture: Venture) -> None:
 
 
 def _broke_even(venture: Venture, now: life.Life) -> bool:
-    month_ago = gaps.ago(venture, timedelta(days=30))
+    month_ago = clock_gaps.ago(venture, timedelta(days=30))
     running_since = datetime.fromisoformat(now.since) if now.since else venture.launched_at
     if not running_since or running_since > month_ago or profit.so_far(venture).profit is None:
         return False

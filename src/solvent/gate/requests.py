@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from solvent.books import clock_gaps
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -179,5 +179,5 @@ def is_overdue(venture: Venture, request: Request) -> bool:
     if request.expires_at > venture.now():
         return False
     # An approval may be stale whether or not the clock is right, so only what still waits is given more time.
-    lapsed = request.state != "pending" or gaps.deadline(venture, request.expires_at) <= venture.now()
+    lapsed = request.state != "pending" or clock_gaps.deadline(venture, request.expires_at) <= venture.now()
     return lapsed and life.current(venture).phase != "ended"

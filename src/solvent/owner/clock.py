@@ -4,15 +4,15 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
-from solvent.books import rent, sales_source
+from solvent.books import clock_gaps, rent, sales_source
+from solvent.books.clock_gaps import Gap
 from solvent.books.events import AnsweredClock
 from solvent.core import schedule
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.evidence.journal import files
 from solvent.gate import alerts
-from solvent.store import facts, gaps
-from solvent.store.gaps import Gap
+from solvent.store import facts
 from solvent.store.upkeep import OnClockSetBack
 from solvent.store.venture import LAUNCHED_AT, Venture
 from solvent.venture import wakes
@@ -36,7 +36,7 @@ def watch(venture: Venture) -> None:
 
 
 def question(venture: Venture) -> str:
-    if not (found := gaps.unanswered(venture)):
+    if not (found := clock_gaps.unanswered(venture)):
         return ""
     length = span(sum((gap.length for gap in found), timedelta()))
     owed = sum(gap.rent * len(gap.days(venture)) for gap in found)
@@ -51,30 +51,32 @@ def answer(venture: Venture, *, passed: bool) -> int:
     """Records whether the time in the gaps really passed. Returns the rent that was then charged."""
     with venture.store.write():
         watch(venture)
-        if not (asked := gaps.unanswered(venture)):
+        if not (asked := clock_gaps.unanswered(venture)):
             raise SolventError("There is no question about the clock.", "Nothing was changed.")
         word: Literal["passed", "wrong"] = "passed" if passed else "wrong"
-        gaps.RECORDED.put(venture, [replace(gap, answer=gap.answer or word) for gap in gaps.RECORDED.get(venture)])
+        clock_gaps.RECORDED.put(
+            venture, [replace(gap, answer=gap.answer or word) for gap in clock_gaps.RECORDED.get(venture)]
+        )
         venture.log.append(AnsweredClock(answer=word, gaps=[gap.since for gap in asked], intervention=True))
         alerts.clear(venture, NOTICE)
         return sum(rent.charge_gap(venture, gap) for gap in asked) if passed else 0
 
 
 def _set_back_by(venture: Venture) -> timedelta | None:
-    seen = gaps.SEEN_AT.get(venture)
+    seen = clock_gaps.SEEN_AT.get(venture)
     return step if seen and (step := seen - venture.now()) > SET_BACK else None
 
 
 def _go_back(venture: Venture, step: timedelta) -> None:
-    now, known = venture.now(), gaps.RECORDED.get(venture)
+    now, known = venture.now(), clock_gaps.RECORDED.get(venture)
     undone = next((gap for gap in known if gap.since - SET_BACK <= now < gap.until), None)
     if undone:
         _undo(venture, undone, known)
     # After a long step that undoes no jump, the new time may be the wrong one, so the records stay as they are.
-    if undone or step < gaps.SHORTEST:
+    if undone or step < clock_gaps.SHORTEST:
         _move_records(venture, step)
     _end_waits(venture)
-    gaps.SEEN_AT.put(venture, now)
+    clock_gaps.SEEN_AT.put(venture, now)
     alerts.send(
         venture, NOTICE, f"This machine's clock was set back by {span(step)}. Schedules count from the new time."
     )
@@ -83,7 +85,7 @@ def _go_back(venture: Venture, step: timedelta) -> None:
 def _undo(venture: Venture, gap: Gap, known: list[Gap]) -> None:
     """What is left of the gap is still asked about, if it is long."""
     left = replace(gap, until=venture.now())
-    gaps.RECORDED.put(venture, known[: known.index(gap)] + ([left] if left.length >= gaps.SHORTEST else []))
+    clock_gaps.RECORDED.put(venture, known[: known.index(gap)] + ([left] if left.length >= clock_gaps.SHORTEST else []))
     rent.go_back_to(venture, venture.day_of(gap.since) + timedelta(days=1))
 
 
@@ -101,7 +103,7 @@ def _move_records(venture: Venture, step: timedelta) -> None:
 def _end_waits(venture: Venture) -> None:
     """Every slot, sleep, retry and probe now lies too far ahead."""
     now, kept = venture.now(), (key for part in venture.parts(OnClockSetBack) for key in part.keeps)
-    facts.cap_times(venture, now, other_than=[LAUNCHED_AT.key, gaps.RECORDED.key, *kept])
+    facts.cap_times(venture, now, other_than=[LAUNCHED_AT.key, clock_gaps.RECORDED.key, *kept])
     if service := sales_source.service(venture, even_if_off=True):
         service.rewind(venture)  # it has passed over whatever was paid meanwhile
     for agent in venture.settings.staff:

@@ -9,14 +9,14 @@ from difflib import unified_diff
 from solvent.core.errors import SolventError
 from solvent.core.text import count, line
 from solvent.gate import news
-from solvent.memory import of_venture, skills
+from solvent.memory import skill_uses, skills
 from solvent.memory.checkpoints import RolledBack
 from solvent.memory.snapshots import Change
 from solvent.owner import events
 from solvent.sandbox import tree
 from solvent.store.upkeep import KeptOnRollback
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import agent_memory, shifts
 
 _LARGEST_DIFF = 200_000
 
@@ -34,7 +34,7 @@ class SkillRow:
 
 def skill_rows(venture: Venture) -> list[SkillRow]:
     """The most used first."""
-    uses, rows = of_venture.skill_uses(venture), []
+    uses, rows = skill_uses.by_name(venture), []
     for skill in skills.find(venture.folder.workspace):
         use = uses.get(skill.name)
         used = (use.shifts, use.last_at) if use else (0, None)
@@ -44,7 +44,7 @@ def skill_rows(venture: Venture) -> list[SkillRow]:
 
 def diff(venture: Venture, number: int) -> Iterator[tuple[Change, str]]:
     """Each change in a checkpoint, with a unified diff where the file is text of a readable size."""
-    for change, before, after in of_venture.checkpoints(venture).contents(number):
+    for change, before, after in agent_memory.checkpoints(venture).contents(number):
         if b"\0" in before + after or len(before + after) > _LARGEST_DIFF:
             yield change, f"{len(before):,} bytes before, {len(after):,} after"
         else:
@@ -58,7 +58,7 @@ def roll_back(venture: Venture, number: int, *, before: bool = False) -> RolledB
         if agent := shifts.lease_all(venture, venture.settings.staff, held):
             raise SolventError(f"{agent} is at work.", "Wait for the shift to end, or run `solvent stop` first.")
         tests = [held.enter_context(hook.run(venture)) for hook in venture.parts(KeptOnRollback)]
-        done = of_venture.checkpoints(venture).roll_back(
+        done = agent_memory.checkpoints(venture).roll_back(
             number, venture.now(), before=before, received=lambda path: any(stays(path) for stays in tests)
         )
         if done.changes:

@@ -23,7 +23,7 @@ def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list
         kinds = store.column(str, "SELECT DISTINCT kind || '' FROM events WHERE seq > ?", seen)
         due, coming = [], []
         for chore in venture.parts(Chore):
-            prompted = any(kind.startswith(on if isinstance(on, str) else on.KIND) for on in chore.on for kind in kinds)
+            prompted = any(kind.startswith(on.KIND) for on in chore.on for kind in kinds)
             at = now if prompted else min(due_at.get(chore.name, now), now + chore.every)
             if at <= now and chore.name not in busy:
                 due.append(chore)

@@ -2,11 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from solvent.books import funds, rent
+from solvent.books import clock_gaps, funds, rent
 from solvent.core.text import line
 from solvent.gate import alerts, lifecycle, owed
 from solvent.shift.loop import Ending
-from solvent.store import gaps
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
@@ -36,7 +35,7 @@ def settle(venture: Venture, shift: Shift, ending: Ending) -> None:
     tries = earlier.get(now.since, 0) + (ending.outcome != "model_down" and cause != "daily_limit")
     _TRIES.put(venture, {now.since: tries})
     why = line(ending.reason, 300)
-    if cause in _UNPAID or tries >= MOST_TRIES or gaps.deadline(venture, since + PATIENCE) <= venture.now():
+    if cause in _UNPAID or tries >= MOST_TRIES or clock_gaps.deadline(venture, since + PATIENCE) <= venture.now():
         lifecycle.end(venture, f"There are no last words. {why}")
         return
     again = venture.midnight(1) if cause == "daily_limit" else venture.now() + PAUSE

@@ -3,7 +3,7 @@
 import sys
 
 from solvent.gate.features import Section
-from solvent.memory import of_venture, skills
+from solvent.memory import skill_uses, skills
 from solvent.memory.search import HANDOVER
 from solvent.shift.brief import own_file
 from solvent.shift.recall import distinct, format_hit, search
@@ -61,7 +61,7 @@ def _skills(venture: Venture, agent: str) -> str:
         venture, agent, _next_action(venture, agent), _FITTING_SKILLS, lambda path: path.startswith("skills/")
     )
     fitting = [skills.name_of(hit.path) for hit in hits]
-    order = {name: rank for rank, name in enumerate(dict.fromkeys([*fitting, *of_venture.skill_uses(venture)]))}
+    order = {name: rank for rank, name in enumerate(dict.fromkeys([*fitting, *skill_uses.by_name(venture)]))}
     return skills.listing(sorted(found, key=lambda skill: order.get(skill.name, len(order))), SKILLS_SIZE)
 
 

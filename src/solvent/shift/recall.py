@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from solvent.core.text import line
-from solvent.memory import of_venture
 from solvent.memory.search import Hit
 from solvent.store.venture import Venture
+from solvent.venture import agent_memory
 
 _RECALLED, _RECALLED_SIZE = 10, 600
 _MOST_EMBEDDED = 2000
@@ -21,7 +21,9 @@ def recall(venture: Venture, agent: str, query: str) -> str:
 def search(
     venture: Venture, agent: str, query: str, limit: int, wanted: Callable[[str], bool] | None = None
 ) -> list[Hit]:
-    return of_venture.memory(venture).search(query, limit, of_venture.searcher(venture, agent), wanted, _MOST_EMBEDDED)
+    return agent_memory.memory(venture).search(
+        query, limit, agent_memory.searcher(venture, agent), wanted, _MOST_EMBEDDED
+    )
 
 
 def distinct(hits: list[Hit]) -> list[Hit]:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from solvent.core.clock import Clock, stamp
-from solvent.core.events import SOLVENT, Event, Payload, Standing
+from solvent.core.events import DECLARED, Event, Payload, Standing
 from solvent.store.database import Row, Store
 from solvent.store.events import PersonErased
 
@@ -29,7 +29,7 @@ class Log:
 
     def append(
         self,
-        payload: Payload | str,
+        payload: Payload,
         more: Mapping[str, Any] | None = None,
         *,
         actor: str | None = None,
@@ -42,16 +42,14 @@ class Log:
         `more` is stored beside the payload: a receipt's own facts, or an entry's postings.
         """
         store = self._store
-        if isinstance(payload, str):  # TRANSITION: goes once every caller gives a Payload
-            kind, data, actor, standing = payload, dict(more or {}), actor or SOLVENT, standing or "observed"
-        else:
-            kind, data = payload.KIND, {**(more or {}), **payload.stored()}
-            actor, standing = actor or payload.ACTOR, standing or payload.STANDING
+        if DECLARED.get(payload.KIND) is not type(payload):
+            raise TypeError(f"{type(payload).__name__} does not declare a kind of event.")
         with store.write():
             last, previous = self.head()
             row = (
-                *(last + 1, stamp(self._clock.now()), kind, store.clean(actor), standing, shift),
-                *(store.encode(data), None if body is None else self.keep(body)),
+                *(last + 1, stamp(self._clock.now()), payload.KIND, store.clean(actor or payload.ACTOR)),
+                *(standing or payload.STANDING, shift, store.encode({**(more or {}), **payload.stored()})),
+                None if body is None else self.keep(body),
             )
             link = _link(previous, row)
             # Past `Store`'s cleaning, which must not touch what has been hashed.

@@ -3,12 +3,11 @@ from decimal import Decimal
 
 import pytest
 
-from solvent.books import funds
+from solvent.books import clock_gaps, funds
 from solvent.core.money import units
 from solvent.gate import grants
 from solvent.owner import verify
 from solvent.rehearsal.services.stripe import StripeService
-from solvent.store import gaps
 
 SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
 
@@ -38,11 +37,11 @@ class Shop:
     def later(self, **length):
         """Time that Solvent sees pass, though it does nothing in it."""
         left = timedelta(**length)
-        while left > (step := gaps.SHORTEST / 2):
-            gaps.note_time(self.venture)
+        while left > (step := clock_gaps.SHORTEST / 2):
+            clock_gaps.note_time(self.venture)
             self.lab.clock.advance(step)
             left -= step
-        gaps.note_time(self.venture)
+        clock_gaps.note_time(self.venture)
         self.lab.clock.advance(left)
 
     def sync(self):

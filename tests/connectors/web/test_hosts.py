@@ -14,7 +14,7 @@ from solvent.rehearsal.services.server import Fault, Response
 from solvent.sandbox import transport
 from solvent.sandbox.proxy import authority, connection
 from tests.connectors import hooks
-from tests.lab import MODEL_KEY, act, shell
+from tests.lab import MODEL_KEY, Noted, act, shell
 from tests.sandbox.conftest import Site
 from tests.stored import holding
 
@@ -203,7 +203,7 @@ def test_a_credential_goes_to_its_host_alone_and_is_never_seen(forum):
 def test_what_the_records_rely_on_cannot_be_made_a_secret(forum, value):
     forum.grant()
     venture = forum.lab.venture
-    venture.log.append("link.made", {"id": "plink_1Qx7Ab3Cd9Ef2Gh5Jk8"})
+    venture.log.append(Noted(), {"id": "plink_1Qx7Ab3Cd9Ef2Gh5Jk8"})
     (venture.folder.workspace / "token").write_text(value or "plink_1Qx7Ab3Cd9Ef2Gh5Jk8")
     assert forum.lab.act("host.credential", host=forum.host, path="token").state == "failed"
     assert not forum.lab.json("hosts")[0]["credential"]

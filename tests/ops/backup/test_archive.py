@@ -14,7 +14,7 @@ import pytest
 from solvent.ops.backup import contents, create, encryption, packer, passphrase
 from solvent.runtime.wiring import open_venture
 from solvent.sandbox import tree
-from tests.lab import MODEL_KEY, shell
+from tests.lab import MODEL_KEY, Noted, shell
 from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
 
 
@@ -115,7 +115,7 @@ def test_a_backup_made_while_the_venture_writes_is_consistent(lab):
 
     def write():
         while not done.is_set():
-            writer.log.append("test.noted", body=os.urandom(500).hex())
+            writer.log.append(Noted(), body=os.urandom(500).hex())
             (writer.folder.workspace / "busy").write_bytes(os.urandom(100))
             (writer.folder.workspace / "busy").unlink()
 

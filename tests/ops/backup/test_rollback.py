@@ -6,7 +6,8 @@ import zlib
 
 import pytest
 
-from solvent.memory import checkpoints, of_venture
+from solvent.memory import checkpoints
+from solvent.venture import agent_memory
 from tests.connectors.mail.office import ANN
 from tests.ops.backup.keeping import backed_up, restored
 
@@ -26,7 +27,7 @@ def put(top, files):
 
 
 def take(lab):
-    return of_venture.checkpoints(lab.venture).take(lab.venture.now(), "a test").number
+    return agent_memory.checkpoints(lab.venture).take(lab.venture.now(), "a test").number
 
 
 def state(top):

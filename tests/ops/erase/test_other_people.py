@@ -13,11 +13,11 @@ from datetime import timedelta
 import pytest
 
 from solvent.connectors.mail import intake, servers
-from solvent.memory import of_venture
 from solvent.memory.snapshots import Files
 from solvent.store.log import ERASED
+from solvent.venture import agent_memory
 from tests.connectors.mail.office import ANN
-from tests.lab import act, finish, shell
+from tests.lab import Noted, act, finish, shell
 from tests.ops.backup.keeping import traces
 
 BOB = "bob@other.example"
@@ -33,7 +33,7 @@ def top(lab):
 
 
 def checkpoint(lab):
-    return of_venture.checkpoints(lab.venture).take(lab.venture.now(), "a test").number
+    return agent_memory.checkpoints(lab.venture).take(lab.venture.now(), "a test").number
 
 
 def rows(path, sql):
@@ -130,7 +130,7 @@ def test_awkward_files_and_texts_do_not_stop_an_erasure(lab, top):
     (odd := top / os.fsdecode(b"caf\xe9.txt")).write_text(ANN)
     (top / "trade").write_text(ANN)
     (top / "trade-journal").write_text("Bob's")
-    seq = lab.venture.log.append("test", body="[" * 700 + f'"{ANN}"' + "]" * 700)
+    seq = lab.venture.log.append(Noted(), body="[" * 700 + f'"{ANN}"' + "]" * 700)
     left = [it["path"] for it in lab.json("erase", ANN)["left"]]
     (top / "hole.db").unlink()
     assert left == ["workspace/half.json", "workspace/hole.db"] and odd.read_text() == ERASED

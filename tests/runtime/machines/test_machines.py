@@ -16,7 +16,7 @@ from solvent.room.access import Authenticator
 from solvent.room.app import make_app
 from solvent.runtime.supervisor import Supervisor
 from solvent.venture import shifts
-from tests.lab import act, finish, shell
+from tests.lab import Noted, act, finish, shell
 from tests.ops.backup.keeping import traces
 from tests.runtime.machines.isolated import run_isolated
 
@@ -53,7 +53,7 @@ def test_a_venture_moves_to_postgres_whole_and_the_old_file_takes_no_more(lab, p
     assert {**lab.json("status"), "seq": 0} == {**before, "seq": 0}
     assert lab.cli("log", "--json").stdout.startswith(events) and not lab.venture.folder.database.exists()
     with pytest.raises(Exception, match="moved to PostgreSQL"):
-        stale.log.append("late")
+        stale.log.append(Noted())
     assert lab.wake(finish()).outcome == "finished" and "Before the move." in lab.model.seen[-1].brief
     assert verify.faults(lab.venture) == []
 
@@ -74,7 +74,7 @@ def test_a_database_that_cannot_take_the_venture_is_named_and_nothing_moves(make
 
 def test_the_old_file_is_whole_after_a_move_and_erasing_leaves_no_part_of_it(make_lab, postgres):
     lab = make_lab(database=None).launch()
-    seq = lab.open().log.append("test", body="From ann@firm.example")  # its connection stays open
+    seq = lab.open().log.append(Noted(), body="From ann@firm.example")  # its connection stays open
     lab.move(postgres.url)
     with closing(sqlite3.connect(lab.venture.folder.state / "before-postgres.db")) as old:
         assert old.execute("SELECT seq FROM head").fetchall() == [(seq,)]

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from uuid import uuid4
 
+from solvent.books import clock_gaps
 from solvent.connectors.stripe import links
 from solvent.connectors.stripe.api import Stripe, mode_of
 from solvent.connectors.stripe.events import LinkDeactivated
@@ -11,7 +12,6 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
 from solvent.gate import alerts, news, workers
-from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -48,7 +48,7 @@ def take_down_if_idle(venture: Venture) -> None:
     stop = workers.STOPPED.get(venture)
     if (now.phase == "live" and not stop) or not (up := links.active(venture)):
         return
-    long_ago = gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
+    long_ago = clock_gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
     if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
         take_down(venture, up, SOLVENT)
         alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")

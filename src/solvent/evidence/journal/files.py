@@ -7,10 +7,10 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.files import save
 from solvent.evidence.journal import closed_days
-from solvent.store import gaps
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -62,9 +62,9 @@ def first_open(venture: Venture) -> date:
 def catch_up(venture: Venture, describe: "Describe", *, with_today: bool) -> list[date]:
     """Writes each day that is over and not yet written, once. Gives the days written."""
     first, today = first_open(venture), venture.today()
-    if gaps.unanswered(venture):  # the days may not be over at all
+    if clock_gaps.unanswered(venture):  # the days may not be over at all
         return []
-    unseen = gaps.doubted_days(venture) - {today}
+    unseen = clock_gaps.doubted_days(venture) - {today}
     every = (first + timedelta(days=number) for number in range((today - first).days + with_today))
     due = [day for day in every if day not in unseen]
     for day in due:

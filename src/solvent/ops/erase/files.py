@@ -13,7 +13,7 @@ from hashlib import file_digest
 from typing import IO, cast
 
 from solvent.core.errors import SolventError
-from solvent.memory import index, of_venture
+from solvent.memory import index
 from solvent.memory.checkpoints import Checkpoints
 from solvent.memory.manifests import is_under, repository_of
 from solvent.memory.snapshots import Files
@@ -22,6 +22,7 @@ from solvent.ops.erase.person import Person
 from solvent.sandbox import tree
 from solvent.store.upkeep import OnErase
 from solvent.store.venture import Venture
+from solvent.venture import agent_memory
 
 _WORKSPACE, _FROZEN = "workspace", ".solvent/files"
 _TOPS = (".solvent/homes", "journal", _WORKSPACE)
@@ -50,7 +51,7 @@ def to_delete(path: str) -> str:
 
 def erase(venture: Venture, person: Person, deleted: Collection[str]) -> tuple[int, list[Left]]:
     """Returns how many files changed, and what is left."""
-    folder, checkpoints, hooks = venture.folder, of_venture.checkpoints(venture), venture.parts(OnErase)
+    folder, checkpoints, hooks = venture.folder, agent_memory.checkpoints(venture), venture.parts(OnErase)
     own = [path for hook in hooks for path in hook.folders(venture, person)]
     sent = {digest for hook in hooks for digest in hook.frozen_files(venture, person)}
     sent = {digest for digest in sent if not any(hook.needs_file(venture, digest) for hook in hooks)}
@@ -72,7 +73,7 @@ def erase(venture: Venture, person: Person, deleted: Collection[str]) -> tuple[i
         # The checkpoints and their folders come last: after a crash, a second try needs them to know their files.
         eraser.changed += checkpoints.erase(eraser.in_checkpoint, cache(eraser.renamed), is_gone)
         eraser.delete(_WORKSPACE, their_folders)
-    index.discard(of_venture.index_folder(venture))
+    index.discard(agent_memory.index_folder(venture))
     return eraser.changed, sorted(eraser.left.values(), key=lambda it: (not it.holds, it.path[0] == ".", it.path))
 
 

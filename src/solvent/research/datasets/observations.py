@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from solvent.books import clock_gaps
 from solvent.core import schedule
 from solvent.core.events import SOLVENT
 from solvent.core.text import count
@@ -14,7 +15,6 @@ from solvent.research.datasets import catalog
 from solvent.research.datasets.catalog import Observation
 from solvent.research.datasets.events import ObservationMet, ObservationMissed
 from solvent.research.datasets.settings import DatasetSettings
-from solvent.store import gaps
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -84,7 +84,7 @@ def tend(venture: Venture) -> None:
 def _settle(venture: Venture, dataset: str) -> datetime | None:
     """Records each observation that is decided, and gives the one that is due and can still be met."""
     now, grace = venture.now(), timedelta(minutes=catalog.terms(venture, dataset).grace_minutes)
-    if (first := next_due(venture, dataset)) is None or first > now or gaps.unanswered(venture):
+    if (first := next_due(venture, dataset)) is None or first > now or clock_gaps.unanswered(venture):
         return None
     missed, waiting = [], None
     with venture.store.write():

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Standing
 from solvent.gate.action import Caller
 from solvent.research.missions.events import QuestionAnswered, QuestionAsked, Reported
 from solvent.research.missions.settings import MissionSettings
-from solvent.store import gaps
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -64,7 +64,7 @@ def current(venture: Venture) -> Mission | None:
     mission = MISSION.get(venture)
     if mission is None or mission.closed_at or venture.settings.find(MissionSettings) is None:
         return mission
-    return replace(mission, deadline_at=gaps.deadline(venture, mission.started_at + length(venture)))
+    return replace(mission, deadline_at=clock_gaps.deadline(venture, mission.started_at + length(venture)))
 
 
 def length(venture: Venture) -> timedelta:

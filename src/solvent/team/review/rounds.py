@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from solvent.books import clock_gaps
 from solvent.core import locks
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
@@ -18,7 +19,6 @@ from solvent.gate.requests import Request
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
-from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team.board import changes, task_text, tasks
 from solvent.team.board.tasks import Task
@@ -151,7 +151,7 @@ def _check(venture: Venture, submission: Submission) -> None:
 
 def _pass_if_overdue(venture: Venture, submission: Submission) -> None:
     patience = timedelta(hours=venture.settings.table(ReviewSettings).lead_hours)
-    overdue = gaps.deadline(venture, submission.changed_at + patience) <= venture.now()
+    overdue = clock_gaps.deadline(venture, submission.changed_at + patience) <= venture.now()
     if overdue or not reviewer(venture, submission.author):
         with venture.store.write():
             if submissions.get(venture, submission.id).state == "lead":

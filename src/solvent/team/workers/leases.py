@@ -4,11 +4,11 @@ import secrets
 from datetime import datetime, timedelta
 from hashlib import sha256
 
+from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.text import clip, count
 from solvent.gate.stop import is_stopped
-from solvent.store import gaps
 from solvent.store.venture import Venture
 from solvent.team.board import changes, tasks
 from solvent.team.board.tasks import Task
@@ -52,7 +52,7 @@ def expire(venture: Venture) -> None:
 
 
 def _has_run_out(venture: Venture, task: Task) -> bool:
-    return task.lease_until_at is None or gaps.deadline(venture, task.lease_until_at) <= venture.now()
+    return task.lease_until_at is None or clock_gaps.deadline(venture, task.lease_until_at) <= venture.now()
 
 
 def release(venture: Venture, task: Task, event: type[TaskEvent], why: str, *, by: str, retry: bool) -> Task:
