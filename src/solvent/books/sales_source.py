@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.core.features import Part
+from solvent.core.features import Part, When
 from solvent.store.venture import Venture
 
 
@@ -49,17 +49,17 @@ class PaymentService(Part, ABC):
         """Makes the next read start from launch."""
 
 
-def service(venture: Venture, *, even_if_off: bool = False) -> PaymentService | None:
-    return next(iter(venture.parts(PaymentService, even_if_off=even_if_off)), None)  # type: ignore[type-abstract]
+def service(venture: Venture, when: When = "on") -> PaymentService | None:
+    return next(iter(venture.parts(PaymentService, when)), None)  # type: ignore[type-abstract]
 
 
 def name(venture: Venture) -> str:
     """For a sentence."""
-    return found.name if (found := service(venture, even_if_off=True)) else "the payment service"
+    return found.name if (found := service(venture, "always")) else "the payment service"
 
 
 def read_at(venture: Venture) -> datetime | None:
-    return found.read_at(venture) if (found := service(venture, even_if_off=True)) else None
+    return found.read_at(venture) if (found := service(venture, "ever on")) else None
 
 
 def why_sales_unknown(venture: Venture) -> str | None:

@@ -6,13 +6,15 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from solvent.core.settings.root import Settings
 
 F = TypeVar("F")
 P = TypeVar("P", bound="Part")
+When = Literal["on", "ever on", "always"]
+"""Which features are asked for a kind of part. A feature's data outlasts its settings, so it may be off."""
 
 
 class Part:
@@ -20,8 +22,7 @@ class Part:
 
     FILE: ClassVar[str] = "feature"
     """The module, in a feature's folder, whose `FEATURE` holds this kind. A command then loads only what it uses."""
-    EVEN_IF_OFF: ClassVar[bool] = False
-    """Features that are switched off are asked too, since their data outlasts their settings."""
+    WHEN: ClassVar[When] = "on"
 
     def is_wanted(self, settings: "Settings") -> bool:
         """False leaves this one part out of a feature that is on."""

@@ -24,7 +24,7 @@ class EvidencePart(Part):
     """Goes in the feature's `evidence.py`. What a feature recorded still counts after it is switched off."""
 
     FILE = "evidence"
-    EVEN_IF_OFF = True
+    WHEN = "ever on"
 
 
 @dataclass(frozen=True)

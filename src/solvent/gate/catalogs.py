@@ -19,4 +19,4 @@ class Catalog(Part):
 
 def prefixes(venture: Venture) -> tuple[str, ...]:
     """Reserved even while their features are off."""
-    return tuple(catalog.prefix for catalog in venture.parts(Catalog, even_if_off=True))
+    return tuple(catalog.prefix for catalog in venture.parts(Catalog, "always"))

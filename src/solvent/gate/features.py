@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from solvent.core.errors import SolventError
 from solvent.core.events import Payload
-from solvent.core.features import Hook, Part
+from solvent.core.features import Hook, Part, When
 from solvent.gate.action import Action, Call, Caller
 from solvent.gate.action_records import ActionRecord
 from solvent.gate.requests import Request
@@ -118,9 +118,9 @@ class Reconcile(Hook[Callable[[Venture], Iterable[str]]]):
     """Catches up with the provider after a restore, and says what it found."""
 
 
-def declared_actions(venture: Venture, *, even_if_off: bool = False) -> Sequence[Action[Any]]:
+def declared_actions(venture: Venture, when: When = "on") -> Sequence[Action[Any]]:
     """Without those that depend on the settings."""
-    return venture.parts(Action, even_if_off=even_if_off)  # type: ignore[type-abstract]
+    return venture.parts(Action, when)  # type: ignore[type-abstract]
 
 
 def actions(venture: Venture) -> dict[str, Action[Any]]:

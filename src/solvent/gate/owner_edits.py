@@ -19,6 +19,7 @@ def record(venture: Venture) -> list[str]:
                 edited.append(name)
         if edited:
             rent.take_in_rate(venture)
+            charter.note_features(venture)
             charter.VERSIONS.put(venture, known)
         _record_ceiling(venture)
         if "settings" in edited:  # a limit may be higher, or a cheaper model within reach

@@ -104,7 +104,7 @@ def _end_waits(venture: Venture) -> None:
     """Every slot, sleep, retry and probe now lies too far ahead."""
     now, kept = venture.now(), (key for part in venture.parts(OnClockSetBack) for key in part.keeps)
     facts.cap_times(venture, now, other_than=[LAUNCHED_AT.key, clock_gaps.RECORDED.key, *kept])
-    if service := sales_source.service(venture, even_if_off=True):
+    if service := sales_source.service(venture, "ever on"):
         service.rewind(venture)  # it has passed over whatever was paid meanwhile
     for agent in venture.settings.staff:
         timing, chooses = wakes.timing(venture, agent), venture.settings.agents[agent].schedule == schedule.SELF

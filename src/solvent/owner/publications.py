@@ -29,7 +29,7 @@ class Publications(Hook[Callable[[Venture], Iterable[Publication]]]):
     """For `solvent sites`."""
 
     FILE = "publications"
-    EVEN_IF_OFF = True
+    WHEN = "always"
 
 
 def listing(venture: Venture, kind: Kind) -> list[Publication]:

@@ -6,9 +6,9 @@ Annotations say how those are parsed, and a plain `int` cannot be negative.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from solvent.core.features import Part
+from solvent.core.features import Part, When
 from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 
@@ -22,7 +22,7 @@ Slot = Literal["overview", "request", "event"]
 
 class RoomPart(Part):
     FILE = "pages"
-    EVEN_IF_OFF = True  # routes are fixed when the server starts, and old records can still be looked at
+    WHEN: ClassVar[When] = "always"  # routes are fixed when the server starts, and old records can still be looked at
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Form(RoomPart):
 class Panel(RoomPart):
     """A section of one of the room's own pages. Its template sees that page's values, such as `request`, too."""
 
-    EVEN_IF_OFF = False
+    WHEN = "on"
 
     slot: Slot
     """On the overview, it takes the place of the funnel."""

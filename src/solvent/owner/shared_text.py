@@ -50,7 +50,7 @@ class Passages(Hook[Callable[[Venture, int | None], Iterable[Passage]]]):
     """More that the owner may share. Given a version, it gives that one, and given None, the current one."""
 
     FILE = "passages"
-    EVEN_IF_OFF = True
+    WHEN = "always"
 
 
 def offered(venture: Venture, most: int) -> list[Passage]:

@@ -137,7 +137,7 @@ def _check_action_names(venture: Venture) -> None:
     for key, pattern in patterns.items():
         if not any(fnmatchcase(name, pattern) for name in known):
             # A rule may be written ahead of its connector's settings, and a catalog's actions are not known yet.
-            known |= {action.name for action in features.declared_actions(venture, even_if_off=True)}
+            known |= {action.name for action in features.declared_actions(venture, "always")}
             if not pattern.startswith(catalogs.prefixes(venture)) and not any(
                 fnmatchcase(name, pattern) for name in known
             ):

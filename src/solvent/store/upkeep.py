@@ -17,7 +17,7 @@ from solvent.store.venture import Venture
 
 class Upkeep(Part):
     FILE = "upkeep"
-    EVEN_IF_OFF = True
+    WHEN = "always"
 
 
 class Subject(Protocol):

@@ -13,7 +13,7 @@ from solvent.core import money
 from solvent.core.clock import Clock, start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import DECLARED, Payload
-from solvent.core.features import Listing, Part, settings_modules
+from solvent.core.features import Listing, Part, When, settings_modules
 from solvent.core.layout import Folder, read_owner_file
 from solvent.core.secrets import Secrets
 from solvent.store import migrate
@@ -29,6 +29,8 @@ P = TypeVar("P", bound=Part)
 LAUNCHED_AT = Fact[datetime | None]("launched_at", None)
 CURRENCY = Fact[str]("currency", "")
 """Of the books, from launch on."""
+EVER_ON = Fact[list[str] | None]("features", None)
+"""The packages that have been on since launch. None if it was launched before these were kept: any may have been."""
 SIMULATED = Fact[bool]("simulated", False)
 
 
@@ -54,7 +56,7 @@ class Venture:
         self.folder = folder
         self.clock = clock
         self.features = features
-        self._parts: dict[tuple[type[Part], bool], Sequence[Any]] = {}
+        self._parts: dict[tuple[type[Part], When], Sequence[Any]] = {}
         self._environ = environ
         self.simulated_web: str | None = None
         """While a rehearsal has the venture on its stage: the server that answers for the whole web."""
@@ -83,14 +85,19 @@ class Venture:
     def settings(self) -> "Settings":
         return self._read_settings()
 
-    def parts(self, kind: type[P], *, even_if_off: bool = False) -> Sequence[P]:
+    def parts(self, kind: type[P], when: When | None = None) -> Sequence[P]:
         """All of one kind that the features add, in the order of the wiring."""
-        found, every = self._parts, even_if_off or kind.EVEN_IF_OFF
-        if (kind, every) not in found:
-            asked = (feature for feature in self.features if every or feature.is_on(self.settings))
-            parts = (part for feature in asked for part in feature.parts(kind))
-            found[kind, every] = [part for part in parts if every or part.is_wanted(self.settings)]
-        return found[kind, every]
+        found, when = self._parts, when or kind.WHEN
+        if (kind, when) not in found:
+            parts = (part for feature in self._asked(when) for part in feature.parts(kind))
+            found[kind, when] = [part for part in parts if when != "on" or part.is_wanted(self.settings)]
+        return found[kind, when]
+
+    def _asked(self, when: When) -> Sequence[Listing]:
+        earlier = EVER_ON.get(self) if when == "ever on" else ()
+        if when == "always" or (earlier is None and self.launched_at):
+            return self.features
+        return [each for each in self.features if each.package in (earlier or ()) or each.is_on(self.settings)]
 
     def declaration(self, kind: str) -> type[Payload]:
         """Of a kind of event, found by importing `events.py` modules. A bare `Payload` if none declares it."""

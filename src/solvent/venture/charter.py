@@ -7,7 +7,7 @@ from solvent.books import capital, funds, rent
 from solvent.core import money
 from solvent.core.layout import read_owner_file
 from solvent.store.facts import Fact
-from solvent.store.venture import CURRENCY, LAUNCHED_AT, Venture
+from solvent.store.venture import CURRENCY, EVER_ON, LAUNCHED_AT, Venture
 from solvent.venture.events import Baseline, Launched
 
 VERSIONS = Fact[dict[str, str]]("versions", {})
@@ -61,7 +61,16 @@ def launch(venture: Venture) -> bool:
         CEILING.put(venture, funds.ceiling(venture))
         CONSTITUTION.put(venture, versions["constitution"])
         VERSIONS.put(venture, versions)
+        EVER_ON.put(venture, [])
+        note_features(venture)
         capital.release(venture, budget, "Budget released at launch", key="launch")
         rent.start(venture)
         rent.charge(venture)
     return True
+
+
+def note_features(venture: Venture) -> None:
+    """Adds the features that are on now to those that ever were."""
+    if (earlier := EVER_ON.get(venture)) is not None:
+        on = (feature.package for feature in venture.features if feature.is_on(venture.settings))
+        EVER_ON.put(venture, sorted({*earlier, *on}))

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 from pydantic import StringConstraints
 
 from solvent.connectors import http
-from solvent.connectors.cloudflare import hosting, sites
+from solvent.connectors.cloudflare import site_host, sites
 from solvent.connectors.cloudflare.api import Cloudflare
-from solvent.connectors.cloudflare.hosting import FRONT
 from solvent.connectors.cloudflare.settings import CloudflareSettings, Domain
+from solvent.connectors.cloudflare.site_host import FRONT
 from solvent.connectors.cloudflare.sites import Site
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
@@ -123,8 +123,8 @@ class Deploy(_SiteAction[DeployArgs]):
             cloudflare = Cloudflare(venture)
         with cloudflare:
             with http.before_the_effect():
-                hosting.require_ours(venture, name, scripts := cloudflare.scripts())
-                hosting.SUBDOMAIN.put(venture, cloudflare.subdomain())
+                site_host.require_ours(venture, name, scripts := cloudflare.scripts())
+                site_host.SUBDOMAIN.put(venture, cloudflare.subdomain())
                 zone = _free_zone(cloudflare, call)
                 uploaded = call.key in scripts.get(name, ())  # before a stop
                 read = partial(frozen_folder.content, venture, files)
@@ -159,7 +159,7 @@ class Deploy(_SiteAction[DeployArgs]):
     def record(self, call: Call[DeployArgs], receipt: Receipt) -> None:
         venture, name, now = call.venture, call.args.name, call.venture.now()
         domain = receipt.data.get("domain", _domain(call))
-        url, live_at = hosting.address(venture, name, domain), now if receipt.data.get("live") else None
+        url, live_at = site_host.address(venture, name, domain), now if receipt.data.get("live") else None
         sites.record(venture, Site(name, url, domain, call.id, call.caller.agent, now, live_at, None))
 
 
@@ -212,12 +212,12 @@ def _deploy(cloudflare: Cloudflare, call: Call[DeployArgs], assets: dict[str, An
 
 def _receipt(call: Call[DeployArgs], domain: str | None, waits: tuple[int, ...], note: str = "") -> Receipt:
     name, front = call.args.name, frozen_folder.of_call(call)[FRONT]["hash"]
-    live = hosting.is_live(call.venture, name, domain, front)
+    live = site_host.is_live(call.venture, name, domain, front)
     for wait in waits:
         if not live:
             time.sleep(wait)
-            live = hosting.is_live(call.venture, name, domain, front)
-    url = hosting.address(call.venture, name, domain)
+            live = site_host.is_live(call.venture, name, domain, front)
+    url = site_host.address(call.venture, name, domain)
     state = "and it is live." if live else "but it does not serve the new page yet. You will be told when it does."
     return Receipt(
         f"Deployed to {url} {state}{note}",
@@ -241,7 +241,7 @@ class Remove(_SiteAction[SiteArgs]):
         sites.require(call.venture, call.args.name)
 
     def run(self, call: Call[SiteArgs]) -> Receipt:
-        hosting.take_down(call.venture, sites.require(call.venture, call.args.name))
+        site_host.take_down(call.venture, sites.require(call.venture, call.args.name))
         return Receipt(f"{call.args.name} is down.", {"site": call.args.name})
 
     def look_up(self, call: Call[SiteArgs]) -> Receipt | Literal["absent"]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from hashlib import sha256
 
 from solvent.connectors import http
-from solvent.connectors.cloudflare import actions, hosting, sites
+from solvent.connectors.cloudflare import actions, site_host, sites
 from solvent.connectors.cloudflare.api import Cloudflare
 from solvent.connectors.cloudflare.events import SiteRemoved
 from solvent.connectors.cloudflare.settings import CloudflareSettings
@@ -29,7 +29,7 @@ def _brief(venture: Venture, agent: str) -> str:
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     with Cloudflare(venture) as cloudflare:
         cloudflare.scripts()
-        hosting.SUBDOMAIN.put(venture, subdomain := cloudflare.subdomain())
+        site_host.SUBDOMAIN.put(venture, subdomain := cloudflare.subdomain())
         for domain in venture.settings.table(CloudflareSettings).domains:
             cloudflare.has_address_record(cloudflare.zone_of(domain), domain)
         yield Check("Cloudflare", "pass", f"The token works. Sites go on {subdomain}.workers.dev.")
@@ -39,13 +39,13 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
 def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
     name = f"{outbound.mark(venture)}-trial"
-    hosting.require_ours(venture, name, cloudflare.scripts())
-    assets = cloudflare.upload([hosting.FRONT], lambda _: _TRIAL_PAGE, name)
+    site_host.require_ours(venture, name, cloudflare.scripts())
+    assets = cloudflare.upload([site_host.FRONT], lambda _: _TRIAL_PAGE, name)
     try:
         cloudflare.deploy(name, assets, [outbound.mark(venture)])
         cloudflare.serve(name)
         for _ in range(_TRIAL_PATIENCE_S):
-            if hosting.is_live(venture, name, None, sha256(_TRIAL_PAGE).hexdigest()):
+            if site_host.is_live(venture, name, None, sha256(_TRIAL_PAGE).hexdigest()):
                 return Check("Cloudflare deploy", "pass", "A trial site was deployed, fetched and removed.")
             time.sleep(1)
         return Check("Cloudflare deploy", "warn", "A trial site was deployed and removed, but never served.")
@@ -71,7 +71,7 @@ FEATURE = Feature(
     actions.Deploy(),
     actions.Remove(),
     Section("Sites", _brief, 600),
-    Chore("live sites", timedelta(minutes=15), hosting.watch),
+    Chore("live sites", timedelta(minutes=15), site_host.watch),
     Missing(actions.missing),
     http.checks("Cloudflare", _checks),
     Reconcile(_reconcile),

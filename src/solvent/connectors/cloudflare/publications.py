@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from solvent.connectors.cloudflare import hosting, sites
+from solvent.connectors.cloudflare import site_host, sites
 from solvent.connectors.cloudflare.events import SiteRemoved
 from solvent.core.events import OWNER
 from solvent.gate import news, outdated
@@ -19,7 +19,7 @@ def _listing(venture: Venture) -> Iterator[Publication]:
 
 
 def _remove(venture: Venture, site: sites.Site) -> None:
-    hosting.take_down(venture, site)
+    site_host.take_down(venture, site)
     with venture.store.write():
         sites.record_removal(venture, site.name)
         outdated.void_about(venture, sites.subject(site.name), "the owner has taken the site down since.")

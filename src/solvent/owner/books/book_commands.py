@@ -19,7 +19,7 @@ Choice = Literal["sale", "refund", "fee", "expense", "capital", "outside", "uncl
 
 
 def sync(venture: Venture) -> sales_source.Synced:
-    if (service := sales_source.service(venture) or sales_source.service(venture, even_if_off=True)) is None:
+    if (service := sales_source.service(venture) or sales_source.service(venture, "always")) is None:
         raise SolventError("There is no payment service to read.")
     synced = service.read(venture)
     review(venture)
