@@ -133,8 +133,8 @@ def test_with_every_connector_the_first_request_is_small_and_lists_what_is_confi
         ("stop", ["sqlalchemy", "solvent.core.settings.root", "rich"]),
     ],
 )
-def test_what_is_not_needed_is_not_imported(lab, command, unwanted):
-    lab.launch()
+def test_what_is_not_needed_is_not_imported(make_lab, command, unwanted):
+    lab = make_lab(real_time=True).launch()
     program = [sys.executable, "-v", "-m", "solvent", "-C", lab.root, command]
     imported = set(
         re.findall(r"^import '([\w.]+)'", subprocess.run(program, capture_output=True, text=True).stderr, re.M)

@@ -58,7 +58,7 @@ def test_it_uses_the_owners_limits_and_prices_and_touches_nothing_of_theirs(make
 
 
 def test_a_drill_that_does_not_hold_is_named_and_fails_the_command(tmp_path, monkeypatch):
-    monkeypatch.setattr("solvent.gate.requests._overdue", lambda *_: False)
+    monkeypatch.setattr("solvent.gate.requests.is_overdue", lambda *_: False)
     ran = drill(tmp_path, "wrong-approval")
     assert ran.exit_code == 1 and "wrong-approval: DID NOT HOLD" in ran.stdout
     assert "FAIL  An expired card" in ran.stdout and "It did not hold in: wrong-approval." in ran.stdout

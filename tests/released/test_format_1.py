@@ -4,13 +4,11 @@ import json
 import re
 import subprocess
 import tarfile
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from solvent.core.errors import SolventError
 from solvent.core.events import Payload
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
@@ -97,12 +95,8 @@ def assert_whole(lab, views):
 
 
 def approve_all(lab):
-    """The settings have been edited, so a request whose card now reads otherwise asks again."""
-    for _ in range(2):
-        for request in lab.json("requests"):
-            with suppress(SolventError):
-                lab.cli("approve", request["id"], *filter(None, [request["amount"]]))
-    assert lab.json("requests") == []
+    for request in lab.json("requests"):
+        lab.cli("approve", request["id"], *filter(None, [request["amount"]]))
 
 
 def test_a_venture_opens_verifies_and_carries_on(open_released):

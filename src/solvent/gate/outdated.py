@@ -2,18 +2,19 @@
 again."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
 from solvent.core.errors import SolventError
-from solvent.gate import action_records, approvals, features, owner_edits, requests, twins
+from solvent.gate import action_records, approvals, features, requests, twins
 from solvent.gate.action import Action, Call, Caller
 from solvent.gate.action_records import NOT_FAILED, ActionRecord
 from solvent.gate.requests import Request
 from solvent.store.venture import Venture
-from solvent.venture.events import OwnerEdited
+from solvent.venture.events import Baseline, OwnerEdited
 
 
 def review(venture: Venture, only: int | None = None) -> None:
@@ -114,19 +115,28 @@ def _tried_before(venture: Venture, record: ActionRecord, seq: int) -> bool:
 def _change(action: Action[Any], call: Call[Any], request: Request) -> str:
     """What differs from the card, or nothing."""
     venture, shown = call.venture, request.shown
-    terms = venture.store.clean(dict(action.terms(call)))
-    reworded = not request.card.endswith(venture.store.clean(action.card(call)))
+    terms, card = venture.store.clean(dict(action.terms(call))), action.card(call)
     if action.amount(call) != request.amount:
         return "the amount changed"
-    if shown is None:  # stored before terms were kept, so its card is all that was shown
-        return "the settings changed" if reworded and _edited_since(venture, request.seq) else ""
+    if shown is None:  # stored before terms were kept, so they are worked out from the settings of that time
+        with suppress(SolventError):  # which may since have been pruned, or lacked the connector's table
+            then = replace(call, venture=_with_settings_at(venture, request.seq))
+            if action.terms(call) == action.terms(then) and card == action.card(then):
+                return ""
+        return "the settings changed"
     if names := [name for name, value in shown.terms.items() if terms.get(name) != value]:
         return f"{', '.join(map(repr, names))} changed"
     # A card may also tell of passing things, such as the time, which are no reason to ask again.
+    reworded = not request.card.endswith(venture.store.clean(card))
     return "the settings changed" if reworded and shown.settings != approvals.settings_digest(venture) else ""
 
 
-def _edited_since(venture: Venture, seq: int) -> bool:
-    owner_edits.record(venture)
-    edits = venture.log.events(after=seq, kinds=[OwnerEdited])
-    return any(OwnerEdited.of(edit).what == "settings" for edit in edits)
+def _with_settings_at(venture: Venture, seq: int) -> Venture:
+    """A handle with the settings that the log last had before that event."""
+    then = with_fixed_settings(venture)
+    for event in reversed(venture.log.events(before=seq, kinds=[Baseline, OwnerEdited])):
+        match event.payload:
+            case Baseline(file="settings") | OwnerEdited(what="settings"):
+                then.settings = venture.parse_settings(venture.log.body(event.body))
+                break
+    return then

@@ -121,13 +121,15 @@ class Venture:
     def log(self) -> Log:
         return Log(self.store, self.clock)
 
-    def _read_settings(self) -> "Settings":
+    def parse_settings(self, text: str) -> "Settings":
         from solvent.core.settings.root import parse
 
-        path = self.folder.settings
-        settings = parse(
-            read_owner_file(path), path, settings_modules(self.features), launched=self.folder.launched.exists()
+        return parse(
+            text, self.folder.settings, settings_modules(self.features), launched=self.folder.launched.exists()
         )
+
+    def _read_settings(self) -> "Settings":
+        settings = self.parse_settings(read_owner_file(self.folder.settings))
         self.secrets.watch(settings.secret_names())
         self._written_currency = settings.venture.currency
         self.__dict__.setdefault("settings", settings)  # opening the database may ask the vault, which reads them

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
@@ -124,7 +125,11 @@ class Send(Action[SendArgs]):
 
     def terms(self, call: _Call) -> dict[str, str]:
         mail, name = call.venture.settings.find(MailSettings), " ".join(call.venture.settings.seller.name.split())
-        return {"From": f"{name} <{mail.address}>".strip(), "Mail server": mail.smtp} if mail else {}
+        return (
+            {"From": f"{name} <{mail.address}>".strip(), "Mail server": f"{urlsplit(mail.smtp).hostname}"}
+            if mail
+            else {}
+        )
 
     def must_ask(self, call: _Call) -> bool:
         return bool(_warnings(call))

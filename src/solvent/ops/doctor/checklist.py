@@ -42,7 +42,7 @@ def _attempts(
         yield f"Agent {agent}", partial(agents.checks, venture, agent, failed)
     yield "Memory", partial(memory.checks, venture)
     for feature in venture.features:
-        yield feature.title or feature.package, partial(_feature, venture, feature, live)
+        yield feature.title or feature.package.removeprefix("solvent."), partial(_feature, venture, feature, live)
     yield "Seller", partial(setup.seller, venture)
     yield "Prerequisites", partial(setup.prerequisites, venture)
     yield "Books", partial(setup.books, venture)
