@@ -27,12 +27,18 @@ class Meter:
     model: str
     tariff: Tariff
     size: Size
+    most_output: int | None = None
+    """Tokens, for a call that needs fewer than the model's `max_output_tokens`."""
     cap: int = 0
     """The most output tokens, once `fit` has chosen them."""
     cap_was_lowered: bool = False
     _day: date = field(init=False)
     _used: daily_usage.Used = field(init=False)
     """On that day, as `fit` read it in the transaction that `hold_tokens` completes."""
+
+    @property
+    def most_tokens(self) -> int:
+        return self.size.at_most + self.cap
 
     def worst_cost(self, cap: int = SMALLEST_CAP) -> int:
         prompt = self.size.at_most
@@ -44,6 +50,7 @@ class Meter:
         settings, self._day = self.venture.settings.models[self.model], self.venture.today()
         self._used = used = daily_usage.on(self.venture, self._day, self.model)
         full = min(settings.max_output_tokens, max(settings.context_tokens - self.size.likely, SMALLEST_CAP))
+        full = min(full, self.most_output or full)
         allowed = min(full, settings.daily_tokens - used.tokens - self.size.at_most)
         if (cost := self.worst_cost(allowed)) > left:
             allowed = bisect_right(range(max(allowed, 0)), left, key=self.worst_cost) - 1
@@ -54,7 +61,7 @@ class Meter:
     def hold_tokens(self) -> None:
         """Tokens are held like money, so that the daily limits bind even when the price is 0."""
         settings, used = self.venture.settings.models[self.model], self._used
-        worst = self.size.at_most + self.cap
+        worst = self.most_tokens
         for key, needed in (("daily_calls", used.calls + 1), ("daily_tokens", used.tokens + worst)):
             if needed > (most := getattr(settings, key)):
                 raise Fault("daily_limit", f"Today's limit of {most:,} (models.{self.model}.{key}) is reached.")
@@ -91,7 +98,7 @@ class Meter:
         if usage is None:
             return
         venture, overrun = self.venture, OVERRUN.of(self.model)
-        daily_usage.add(venture, self._day, self.model, 0, usage.prompt + usage.output - self.size.at_most - self.cap)
+        daily_usage.add(venture, self._day, self.model, 0, usage.prompt + usage.output - self.most_tokens)
         margin, over = overrun.get(venture), (self.cost(usage) or 0) - held
         if over > 0:
             # The books must say what was really billed. What can be done is to hold that much more for a while.

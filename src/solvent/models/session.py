@@ -128,7 +128,7 @@ class ModelSession:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ModelReceipt(Receipt):
+class ModelReceipt(Receipt):
     answer: Answer
 
 
@@ -164,27 +164,29 @@ class ModelCall(ModelAction):
             "purpose": self._purpose,
         }
         text, cost = call.venture.store.encode(asdict(result.reply)), meter.cost(result.usage)
-        return _ModelReceipt(text, data, call.held if cost is None else cost, estimated=cost is None, answer=result)
+        return ModelReceipt(text, data, call.held if cost is None else cost, estimated=cost is None, answer=result)
 
     def record(self, call: Call[Args], receipt: Receipt) -> None:
-        if isinstance(receipt, _ModelReceipt):
+        if isinstance(receipt, ModelReceipt):
             self._meter.settle(receipt.answer.usage, call.held)
 
 
 def result_of(outcome: Outcome) -> Answer | Fault:
     """What a `ModelCall` came to."""
-    if isinstance(outcome.receipt, _ModelReceipt):
+    if isinstance(outcome.receipt, ModelReceipt):
         return outcome.receipt.answer
     return outcome.error if isinstance(outcome.error, Fault) else faults.from_gate(outcome)
 
 
 class OpenModel:
-    """What is kept for one model during a conversation."""
+    """What is kept for one model during a conversation. With `brief`, a model that is set to think hard does not."""
 
-    def __init__(self, venture: Venture, name: str) -> None:
+    def __init__(self, venture: Venture, name: str, *, brief: bool = False) -> None:
         from solvent.models.client import Client
 
         settings = venture.settings.models[name]
+        if brief and settings.reasoning in ("medium", "high", "xhigh", "max"):
+            settings = settings.model_copy(update={"reasoning": "low"})
         self.tariff = tariff(name, settings)
         self.estimator = TokenEstimator(settings.name)
         key = venture.secrets.require(settings.key) if settings.key else None

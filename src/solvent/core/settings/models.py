@@ -1,4 +1,4 @@
-"""The `[models.NAME]` tables."""
+"""The `[models.NAME]` tables, and `[reader]`."""
 
 import ipaddress
 import re
@@ -116,3 +116,14 @@ class ModelSettings(Section):
                 "Add daily_tokens = 2000000 and daily_calls = 300, or your own figures"
             )
         return self
+
+
+class ReaderSettings(Section):
+    """The model that reads incoming mail, and what would leave unseen."""
+
+    model: Name | None = None
+    """A model under `[models]`. Default: the cheapest, and a subscription only if there is no other."""
+    share_percent: Annotated[Count, Field(le=100)] = 20
+    """The most that reading may use of the daily limit, and of its model's. Incoming texts may use half of that."""
+    timeout_s: Annotated[float, Field(gt=0, le=3600, strict=True)] = 45
+    """How long one reading may take. After that, the matter goes to you."""

@@ -20,7 +20,7 @@ from solvent.core.settings.base import SECRET_NAME, Name, Policy, Section, Table
 from solvent.core.settings.books import BooksSettings
 from solvent.core.settings.journal import ClaimSettings, JournalSettings
 from solvent.core.settings.memory import MemorySettings
-from solvent.core.settings.models import ModelSettings
+from solvent.core.settings.models import ModelSettings, ReaderSettings
 from solvent.core.settings.room import ServerSettings
 from solvent.core.settings.sandbox import SandboxSettings
 from solvent.core.settings.stalls import StallSettings
@@ -43,6 +43,7 @@ class Settings(Section):
         default_factory=lambda: {"operator": {}}, validate_default=True, min_length=1
     )
     policy: dict[str, Policy] = Field(default_factory=dict)
+    reader: ReaderSettings = _EMPTY_TABLE
     seller: SellerSettings = _EMPTY_TABLE
     sandbox: SandboxSettings = _EMPTY_TABLE
     memory: MemorySettings = _EMPTY_TABLE
@@ -56,6 +57,7 @@ class Settings(Section):
     def _models_exist(self) -> Self:
         named = {f"models.{name}.fallback": model.fallback for name, model in self.models.items()}
         named |= {"claims.judge": self.claims.judge, "journal.review_model": self.journal.review_model}
+        named["reader.model"] = self.reader.model
         for name in self.staff:
             named[f"agents.{name}.model"] = self.model_of(name) if self.models else self.agents[name].model
             named[f"agents.{name}.first_model"] = self.agents[name].first_model

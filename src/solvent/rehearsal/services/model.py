@@ -12,6 +12,7 @@ from itertools import takewhile
 from typing import Any
 
 from solvent.models.usage import Usage
+from solvent.rehearsal.services import stand_in_reader
 from solvent.rehearsal.services.model_protocols import PROTOCOLS
 from solvent.rehearsal.services.model_script import Call, Say, Seen, call, calls, cut_off, error, text
 from solvent.rehearsal.services.server import Request, Response, Service
@@ -23,7 +24,10 @@ _OUTPUT_TOKENS = 20
 
 
 class ModelService(Service):
-    """With `cache`, the turns that a request repeats are reported as cached. With `reasoning`, every reply has some."""
+    """With `cache`, the turns that a request repeats are reported as cached. With `reasoning`, every reply has some.
+
+    The reader's requests go to `reader` and `read`, and never to `script`, `seen` or `count`.
+    """
 
     def __init__(
         self,
@@ -36,6 +40,12 @@ class ModelService(Service):
     ) -> None:
         super().__init__()
         self.script = script
+        self.reader: Callable[[str, str], str | Say] = stand_in_reader.answer
+        """Given the question's name and the text."""
+        self.knows_examples = True
+        """False leaves the questions' own examples to `reader` too."""
+        self.read: deque[tuple[str, str]] = deque(maxlen=200)
+        """What `reader` was given."""
         self.context_tokens = context_tokens
         self.cache = cache
         self.reasoning = reasoning
@@ -55,15 +65,25 @@ class ModelService(Service):
         seen = protocol.read(request.json(), len(request.body))
         if objection := self._objection(seen):
             return _failure(objection)
-        with self._lock:
-            self.count += 1
-            seen = replace(seen, number=self.count)
-            cached = self._cached(seen) if self.cache else 0
-            self.seen.append(seen)
-        say = self.script(seen)
+        if asked := stand_in_reader.asked(seen):
+            say, cached = self._reading(*asked), 0
+        else:
+            with self._lock:
+                self.count += 1
+                seen = replace(seen, number=self.count)
+                cached = self._cached(seen) if self.cache else 0
+                self.seen.append(seen)
+            say = self.script(seen)
         if say.error is not None:
             return _failure(say)
         return protocol.write(self._issue(say, seen, cached), seen)
+
+    def _reading(self, question: str, words: str) -> Say:
+        if self.knows_examples and (right := stand_in_reader.answer_to_example(question, words)):
+            return text(right)
+        self.read.append((question, words))
+        said = self.reader(question, words)
+        return text(said) if isinstance(said, str) else said
 
     def _issue(self, say: Say, seen: Seen, cached: int) -> Say:
         """Fills in what the script left to the provider, and bills the reply."""
