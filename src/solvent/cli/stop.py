@@ -83,9 +83,10 @@ def resume(
     """
     from solvent.cli.restored import confirm_money
     from solvent.owner import status, stop_and_resume
+    from solvent.venture.life import RESUME_BLOCKED
 
     venture, notes = opened(ctx), []
-    if stop_and_resume.RESUME_BLOCKED.get(venture):
+    if RESUME_BLOCKED.get(venture):
         notes = confirm_money(venture, balance, capital, may_ask=sys.stdin.isatty() and not as_json)
     elif balance is not None or capital is not None:
         option = "--capital" if balance is None else "--balance"

@@ -1,9 +1,10 @@
-"""What erase and prune must know of the funnel and the journal."""
+"""What erase, prune and a corrected clock must know of the funnel and the journal."""
 
 from collections.abc import Iterator
 
 from solvent.evidence import marks
-from solvent.store.upkeep import OnErase, OnPrune
+from solvent.evidence.journal import files
+from solvent.store.upkeep import OnClockSetBack, OnErase, OnPrune
 from solvent.store.venture import Venture
 
 
@@ -18,4 +19,4 @@ class Prune(OnPrune):
         return [(body, True) for body in marks.bodies(venture)]
 
 
-FEATURE = [Erase(), Prune()]
+FEATURE = [Erase(), Prune(), OnClockSetBack(lambda venture, _: files.reopen_days(venture))]

@@ -10,7 +10,6 @@ from solvent.books.events import AnsweredClock
 from solvent.core import schedule
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
-from solvent.evidence.journal import files
 from solvent.gate import alerts
 from solvent.store import facts
 from solvent.store.upkeep import OnClockSetBack
@@ -97,7 +96,6 @@ def _move_records(venture: Venture, step: timedelta) -> None:
         for table, columns in part.past.items():
             for column in columns:
                 venture.store.run(f"UPDATE {table} SET {column} = ? WHERE {column} > ?", now, now)
-    files.reopen_days(venture)
 
 
 def _end_waits(venture: Venture) -> None:

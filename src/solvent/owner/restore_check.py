@@ -9,9 +9,9 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.gate.features import Reconcile
-from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.upkeep import OnRestore
 from solvent.store.venture import Venture
+from solvent.venture.life import RESUME_BLOCKED
 
 
 def block(venture: Venture, made_at: datetime) -> None:

@@ -18,11 +18,10 @@ from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
 from solvent.models import health
 from solvent.owner import clock, timetable
-from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, wakes
-from solvent.venture.life import State
+from solvent.venture.life import RESUME_BLOCKED, State
 from solvent.venture.shifts import Shift
 
 AgentState = Literal["idle", "queued", "working", "interrupted", "external"]

@@ -10,12 +10,10 @@ from solvent.core.events import OWNER
 from solvent.gate import lifecycle, public, unfinished
 from solvent.gate.stop import is_stopped, lift, stopped_by
 from solvent.gate.workers import LAST_STOP, STOPPED
-from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture.events import OwnerResumed, OwnerStopped
+from solvent.venture.life import RESUME_BLOCKED
 
-RESUME_BLOCKED = Fact[str]("resume_blocked", "")
-"""What the owner must do before resuming, after a restore."""
 REPORT_PATIENCE_S = 2
 UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
 

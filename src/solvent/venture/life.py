@@ -12,6 +12,8 @@ from solvent.venture.events import Closing, Ended, Paused, Revived
 Phase = Literal["live", "paused", "closing", "ended"]
 State = Literal["new", "idle", "working", "stopped", "paused", "model_down", "ended", "unknown"]
 """The one word that the owner is shown."""
+RESUME_BLOCKED = Fact[str]("resume_blocked", "")
+"""What the owner must do before resuming, after a restore."""
 OUT_OF_MONEY = "out_of_money"
 DISK = "disk"
 CALLED_OFF_SINCE = Fact[int | None]("called_off_since", None)

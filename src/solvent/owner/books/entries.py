@@ -12,9 +12,9 @@ from solvent.core.features import Hook
 from solvent.gate import alerts, lifecycle, news, stop
 from solvent.owner import stop_and_resume
 from solvent.owner.books.review import review
-from solvent.owner.stop_and_resume import RESUME_BLOCKED
 from solvent.store.venture import Venture
 from solvent.venture import life
+from solvent.venture.life import RESUME_BLOCKED
 
 
 class AfterRevival(Hook[Callable[[Venture], None]]):
