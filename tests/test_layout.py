@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import solvent
@@ -79,3 +80,20 @@ def test_small_values_are_read_and_written_as_facts():
 def test_few_lookups_go_by_string():
     found = [f"{name}:{node.lineno}" for name, node in lookups_by_string()]
     assert len(found) <= 60, found
+
+
+def imported_by(tree):
+    """Wherever the import stands: in a function or under TYPE_CHECKING too."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                dotted = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+                path = dotted.removeprefix("solvent.").replace(".", "/")
+                if dotted.startswith("solvent."):
+                    yield from {f"{path}.py", f"{path.rpartition('/')[0]}.py"} & MODULES.keys()
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    imports = {name: set(imported_by(tree)) for name, tree in MODULES.items()}
+    assert {"store/venture.py", "core/layout.py"} <= imports["runtime/wiring.py"]
+    TopologicalSorter(imports).prepare()  # its CycleError names the modules

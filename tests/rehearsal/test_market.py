@@ -14,7 +14,7 @@ from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
 from solvent.rehearsal.market.directory import Directory
 from solvent.rehearsal.market.needs import NEEDS
-from solvent.rehearsal.market.recipients import Readers
+from solvent.rehearsal.market.recipients import Recipients
 from solvent.rehearsal.operators.sales import TOOLS
 from solvent.rehearsal.services.mail import MailService, Sent
 from solvent.rehearsal.services.server import Request
@@ -34,7 +34,7 @@ class Market:
         self.mail, self.web = stack.enter_context(MailService(self.clock)), stack.enter_context(WebService())
         self.stripe = Account(self.clock, 1, live=True, currency="usd")
         self.customers = Customers(1, self.agenda, self.mail, self.stripe, 1)
-        self.readers = Readers(1, self.agenda, self.mail, self.businesses, self.customers)
+        self.recipients = Recipients(1, self.agenda, self.mail, self.businesses, self.customers)
         self.directory = Directory(1, self.clock, self.web, self.businesses, self.customers)
         self.needy = [one for one in self.businesses.all if one.need is PRICES and one.mailbox == "read"]
 
@@ -49,12 +49,12 @@ class Market:
         message.set_content(text)
         if file is not None:
             message.add_attachment(file, maintype="text", subtype="csv", filename="done.csv")
-        self.readers.receive(Sent(to, message, self.clock.now()))
+        self.recipients.receive(Sent(to, message, self.clock.now()))
 
     def wait(self, days):
         for _ in range(days):
             self.clock.advance(timedelta(days=1))
-            self.readers.new_day()
+            self.recipients.new_day()
             self.directory.new_day()
             self.agenda.catch_up()
 

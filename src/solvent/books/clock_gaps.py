@@ -60,31 +60,31 @@ def note_time(venture: Venture) -> None:
         SEEN_AT.put(venture, venture.now())
 
 
-def doubted(venture: Venture) -> list[Gap]:
+def unconfirmed(venture: Venture) -> list[Gap]:
     """Those that the owner has not said really passed, oldest first."""
     return [gap for gap in RECORDED.get(venture) + _unrecorded(venture) if gap.answer != "passed"]
 
 
 def unanswered(venture: Venture) -> list[Gap]:
-    return [gap for gap in doubted(venture) if not gap.answer]
+    return [gap for gap in unconfirmed(venture) if not gap.answer]
 
 
-def doubted_days(venture: Venture) -> set[date]:
-    return {day for gap in doubted(venture) for day in gap.days(venture)}
+def unconfirmed_days(venture: Venture) -> set[date]:
+    return {day for gap in unconfirmed(venture) for day in gap.days(venture)}
 
 
 def deadline(venture: Venture, moment: datetime) -> datetime:
-    """A deadline that fell in a doubted gap keeps the time that it had left."""
-    for gap in doubted(venture):
+    """A deadline that fell in an unconfirmed gap keeps the time that it had left."""
+    for gap in unconfirmed(venture):
         if gap.since < moment <= gap.until:
             moment += gap.length
     return moment
 
 
 def ago(venture: Venture, length: timedelta) -> datetime:
-    """That long ago, leaving doubted gaps out of the count."""
+    """That long ago, leaving unconfirmed gaps out of the count."""
     moment = venture.now() - length
-    for gap in reversed(doubted(venture)):
+    for gap in reversed(unconfirmed(venture)):
         if moment < gap.until:
             moment -= gap.length
     return moment

@@ -20,9 +20,9 @@ def charge(venture: Venture) -> None:
     with venture.store.write():
         if (day := clock_gaps.RENT_DUE.get(venture)) is None:
             return
-        rent, doubted = clock_gaps.RENT.get(venture), clock_gaps.doubted_days(venture)
+        rent, unconfirmed = clock_gaps.RENT.get(venture), clock_gaps.unconfirmed_days(venture)
         while day <= today:
-            if rent and day not in doubted:
+            if rent and day not in unconfirmed:
                 _pay(venture, day, rent)
             day += timedelta(days=1)
         clock_gaps.RENT_DUE.put(venture, day)

@@ -1,6 +1,7 @@
 """Whether the books are up to date with the payment service. When they may not be, sales and profit are UNKNOWN."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -37,16 +38,19 @@ class PaymentService(Part, ABC):
         """As of the last read."""
 
     @abstractmethod
-    def read(self, venture: Venture) -> Synced:
-        """Brings the books and orders up to date, or raises SolventError."""
-
-    @abstractmethod
-    def try_to_read(self, venture: Venture) -> None:
-        """Like `read`, but a failure goes to the owner as a notice."""
-
-    @abstractmethod
     def rewind(self, venture: Venture) -> None:
         """Makes the next read start from launch."""
+
+
+@dataclass(frozen=True)
+class SalesSync(Part):
+    """Reads the payment service. It is apart from `PaymentService`, so that `status` need not load it."""
+
+    FILE = "sync"
+    run: Callable[[Venture], Synced]
+    """Brings the books and orders up to date, or raises SolventError."""
+    attempt: Callable[[Venture], None]
+    """Like `run`, but a failure goes to the owner as a notice."""
 
 
 def service(venture: Venture, when: When = "on") -> PaymentService | None:

@@ -29,7 +29,7 @@ def show(venture: "Venture", event: Event, prefix: str = "") -> None:
 
 
 def narrate(venture: "Venture", event: Event, prefix: str = "") -> None:
-    """For commands that work as they print. The work goes on when the reader has gone or the disk is full."""
+    """For commands that work as they print. The work goes on when the pipe is closed or the disk is full."""
     try:
         show(venture, event, prefix)
     except OSError:

@@ -1,16 +1,13 @@
 """`demo` and `rehearse`."""
 
 import shlex
-import signal
-import threading
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.cli.run import DEFAULT_PORT
+from solvent.cli.run import show_room
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import count
@@ -147,26 +144,3 @@ def _try(venture: "Venture", trial: "Trial", root: Path, days: int, *, quiet: bo
     if result.capped and not quiet:
         say(f"This run's part of the cap cannot cover another call, so it ends after {result.days:g} days.")
     return result
-
-
-def show_room(venture: "Venture", port: int | None, *, as_json: bool, document: dict[str, Any] | None = None) -> None:
-    """Serves a simulated venture until the process is told to end. With no port: the usual one, or else any."""
-    from solvent.room.server import serving, sign_in_link
-
-    ended = threading.Event()
-    with ExitStack() as stack:
-        try:
-            address = stack.enter_context(serving([venture], DEFAULT_PORT if port is None else port))
-        except SolventError:
-            if port is not None:
-                raise
-            address = stack.enter_context(serving([venture], 0))
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: ended.set())
-        link = sign_in_link(venture, address)
-        if as_json:
-            emit({**(document or {}), "url": address, "sign_in": link, "simulated": True})
-        else:
-            say(f"\nControl room (SIMULATED): {link}", colour="cyan", bold=True)
-            say("Ctrl-C closes it.")
-        ended.wait()

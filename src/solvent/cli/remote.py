@@ -62,17 +62,17 @@ def run(host: str, folder: PurePath | None, args: Sequence[str]) -> int:
             ssh.terminate()
             raise
     code = ssh.returncode
-    doubt = _no_answer(host, code, instead)
-    if doubt is None and whole and not _is_sound(answer, as_json=as_json):
-        doubt = f"The answer from {host} could not be read." if answer or not code else f"It failed on {host}."
-    if doubt is None:
+    problem = _no_answer(host, code, instead)
+    if problem is None and whole and not _is_sound(answer, as_json=as_json):
+        problem = f"The answer from {host} could not be read." if answer or not code else f"It failed on {host}."
+    if problem is None:
         sys.stdout.buffer.write(answer)
         return code
     if args[0] != "status":
-        doubt += f" `{args[0]}` is not confirmed: run `status` before you rely on it."
+        problem += f" `{args[0]}` is not confirmed: run `status` before you rely on it."
     if as_json and not relayed:
-        emit(unknown(doubt))
-    say(f"unknown: {doubt} The venture may still be working.", colour="red", err=as_json or args[0] != "status")
+        emit(unknown(problem))
+    say(f"unknown: {problem} The venture may still be working.", colour="red", err=as_json or args[0] != "status")
     return code if code > 0 else 1
 
 

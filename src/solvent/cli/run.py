@@ -1,10 +1,11 @@
 """`run` and `wake`."""
 
 import signal
+import threading
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -41,8 +42,6 @@ def run(
     allow_many_files()
     ventures = opened_all(ctx, folders)
     if len(ventures) == 1 and ventures[0].is_record:
-        from solvent.cli.rehearsals import show_room
-
         show_room(ventures[0], port, as_json=as_json)
         return
     for venture in ventures:
@@ -50,17 +49,40 @@ def run(
         launch.check(venture)
     launch.check_sandbox(ventures[0])
     catch_up = (lambda: None) if as_json else _narrator(ventures)
-    with closing(Daemon(ventures, start_workers=worker)) as front, serving(ventures, port) as address:
+    with closing(Daemon(ventures, start_workers=worker)) as daemon, serving(ventures, port) as address:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: front.finished.set())
-        front.open()
+            signal.signal(number, lambda *_: daemon.finished.set())
+        daemon.open()
         link = sign_in_link(ventures[0], address)
         if as_json:
             emit({"url": address, "sign_in": link})
         else:
             say(f"Control room: {link}", bold=True)
             say("Ctrl-C ends this process, and a shift under way resumes later. `solvent stop` stops the agents.")
-        front.run(catch_up)
+        daemon.run(catch_up)
+
+
+def show_room(venture: "Venture", port: int | None, *, as_json: bool, document: dict[str, Any] | None = None) -> None:
+    """Serves a simulated venture until the process is told to end. With no port: the usual one, or else any."""
+    from solvent.room.server import serving, sign_in_link
+
+    ended = threading.Event()
+    with ExitStack() as stack:
+        try:
+            address = stack.enter_context(serving([venture], DEFAULT_PORT if port is None else port))
+        except SolventError:
+            if port is not None:
+                raise
+            address = stack.enter_context(serving([venture], 0))
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: ended.set())
+        link = sign_in_link(venture, address)
+        if as_json:
+            emit({**(document or {}), "url": address, "sign_in": link, "simulated": True})
+        else:
+            say(f"\nControl room (SIMULATED): {link}", colour="cyan", bold=True)
+            say("Ctrl-C closes it.")
+        ended.wait()
 
 
 def _narrator(ventures: "Sequence[Venture]") -> Callable[[], None]:

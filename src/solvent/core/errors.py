@@ -2,7 +2,7 @@
 
 
 class SolventError(Exception):
-    """Something that the reader can put right: what went wrong, and what to do next."""
+    """Something that the owner or an agent can put right: what went wrong, and what to do next."""
 
     def __init__(self, cause: str, fix: str = "") -> None:
         super().__init__(f"{cause} {fix}".strip())

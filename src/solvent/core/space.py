@@ -1,4 +1,4 @@
-"""What room a disk has. Finding out writes nothing, so it works when nothing else does."""
+"""How much space a disk has. Finding out writes nothing, so it works when nothing else does."""
 
 import os
 from contextlib import suppress
@@ -25,12 +25,12 @@ def show(size: int) -> str:
     return f"{size / MB:,.0f} MB" if size >= 10 * MB else f"{size / 1000:,.0f} KB"
 
 
-def nearly_full(room: int) -> str:
-    return f"The disk is nearly full ({show(room)} free). {FIX} Work goes on by itself at {show(ENOUGH)}."
+def nearly_full(left: int) -> str:
+    return f"The disk is nearly full ({show(left)} free). {FIX} Work goes on by itself at {show(ENOUGH)}."
 
 
 def unwritable(path: Path, margin: int = 1) -> str | None:
-    """Why nothing can be recorded there. A larger `margin` asks for that many times the least room."""
+    """Why nothing can be recorded there. A larger `margin` asks for that many times the least space."""
     disk = os.statvfs(path)
     if disk.f_flag & os.ST_RDONLY:
         cause, fix = "is read-only", "Check it for faults, and mount it for writing."

@@ -188,13 +188,13 @@ class Checkpoints:
         return found[1:], [path[1:] for path in missed], skipped
 
     def _scan(self, last: dict[str, Item]) -> Manifest:
-        """Only files whose fingerprint has moved are read. The smallest go first, so that notes always have room."""
+        """Only files whose fingerprint has moved are read. The smallest go first, so that notes always have space."""
         seen_at = self._folder / "seen"
         seen: dict[str, str] = {}
         with suppress(FileNotFoundError, ValueError):
             seen = json.loads(seen_at.read_bytes())
         items: dict[str, Item] = {}
-        (listed, left_out, skipped), marks, room = self._list(), dict[str, str](), self._most_bytes // 2
+        (listed, left_out, skipped), marks, space = self._list(), dict[str, str](), self._most_bytes // 2
         listed.sort(key=lambda it: (bool(repository_of(it[0])), not it[0].endswith(".md"), it[1].st_size))
         for path, found, link in listed:
             size, mode, old = found.st_size, found.st_mode & 0o777, last.get(path, {}).get("hash")
@@ -206,14 +206,14 @@ class Checkpoints:
                 continue
             entry = safe_files.Entry(path, size, found.st_mtime_ns, found.st_ctime_ns, bool(mode & stat.S_IXUSR))
             mark, digest = fingerprint(entry), None
-            if size <= min(FILE_BYTES, room) and len(marks) < MOST_FILES:
+            if size <= min(FILE_BYTES, space) and len(marks) < MOST_FILES:
                 digest = old if mark and seen.get(path) == f"{mark} {old}" else self._store(path, size)
             if digest is None:
                 left_out.append(path)
                 continue
             items[path] = {"hash": digest, "size": size, "executable": entry.executable, "mode": mode}
             marks[path] = f"{mark} {digest}"
-            room -= size
+            space -= size
         if marks != seen:
             seen_at.write_text(json.dumps(marks))
         return Manifest(items, sorted(left_out), skipped)
@@ -226,10 +226,10 @@ class Checkpoints:
         return self._files.put(data) if len(data) == size else None
 
     def _prune(self, now: datetime) -> None:
-        """Keep every undo. Of the rest keep the latest, then one a day, then one a week, while there is room."""
+        """Keep every undo. Of the rest keep the latest, then one a day, then one a week, while there is space."""
         needed, for_undoing = set[str](), set[str]()
         periods: set[object] = set()
-        room, age, newer = self._most_bytes, timedelta(), now
+        space, age, newer = self._most_bytes, timedelta(), now
         for rank, number in enumerate(reversed(self._numbers())):
             record = self._load(number)
             if record.get("undo") or record["reason"] == _UNDO:
@@ -241,8 +241,8 @@ class Checkpoints:
             keep = rank < _ALL_KEPT or (period not in periods and age <= _WEEKLY_FOR)
             if keep:
                 more = {digest: size for digest, size in _held(record).items() if digest not in needed}
-                room -= sum(more.values())
-            if keep and (room >= 0 or rank == 0):
+                space -= sum(more.values())
+            if keep and (space >= 0 or rank == 0):
                 needed.update(more)
                 periods.add(period)
             else:

@@ -48,12 +48,12 @@ def name_of(path: str) -> str:
 def listing(skills: Sequence[Skill], size: int) -> str:
     """As many as fit in `size` bytes, in the order given, and a count of the rest."""
     lines: list[str] = []
-    room = size - len(_more(len(skills)))
+    space = size - len(_more(len(skills)))
     for skill in skills:
         about = f"cannot be used: {skill.problem}" if skill.problem else skill.description
         item = f"- {line(skill.name)}: {line(about, _LISTED_BYTES)}"
-        room -= len(item.encode()) + 1
-        if room < 0:
+        space -= len(item.encode()) + 1
+        if space < 0:
             return "\n".join([*lines, _more(len(skills) - len(lines))])
         lines.append(item)
     return "\n".join(lines)
@@ -74,10 +74,10 @@ def _described(head: bytes) -> tuple[str, str]:
     if not found:
         return "", "it must be UTF-8 text that starts with a name and a description between two --- lines"
     # People write `description: Use when: ...` and `description: Be the #1 shop`, and mean the whole line.
-    front = _BARE_DESCRIPTION.sub(r"\1 >-\n \2", found[1] or "")
+    front_matter = _BARE_DESCRIPTION.sub(r"\1 >-\n \2", found[1] or "")
     try:
         # The base loader makes only strings, lists and tables, and never runs anything.
-        fields = yaml.load(front, yaml.BaseLoader)
+        fields = yaml.load(front_matter, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # The last two, for a bad \U escape.
         return "", f"its front matter is not valid YAML ({getattr(error, 'problem', None) or 'unreadable'})"
     description = fields.get("description") if isinstance(fields, dict) else None

@@ -97,12 +97,12 @@ def freeze(
 ) -> Manifest:
     """Store the regular files at or under each path, but for those with a name, or in a folder, in `skip`."""
     limits = limits or Limits()
-    room = limits.bytes
+    space = limits.bytes
     manifest: Manifest = {}
     for entry in _listed(workspace, paths, skip, limits, left):
         # A file may have grown since it was listed.
-        data = safe_files.read(workspace, entry.path, room)
-        room -= len(data)
+        data = safe_files.read(workspace, entry.path, space)
+        space -= len(data)
         manifest[entry.path] = Frozen(hash=files.put(data), size=len(data), executable=entry.executable)
     return manifest
 

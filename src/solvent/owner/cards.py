@@ -13,7 +13,7 @@ from solvent.memory.snapshots import Files, Manifest
 from solvent.screening.frozen_folder import FrozenFolder, of_action
 from solvent.store.venture import Venture
 
-FRONT_PAGE = "index.html"
+HOME_PAGE = "index.html"
 LARGEST_SHOWN = 200_000
 MOST_LINES_COMPARED = 2000
 
@@ -51,16 +51,16 @@ class Bundle:
     files: Manifest
     previous: Manifest
     published: bool = False
-    """Whether the files go out as they are, so that the front page is the one at the top."""
+    """Whether the files go out as they are, so that the home page is the one at the top."""
 
     @property
     def site(self) -> str | None:
         """The folder of the site, as a prefix of its paths. In work that is only handed in, the built one."""
         if self.published:
-            return "" if FRONT_PAGE in self.files else None
-        fronts = [path for path in self.files if path.rpartition("/")[2] == FRONT_PAGE]
-        built = [path for path in fronts if dirname(path).rpartition("/")[2] in ("dist", "build", "_site", "out")]
-        return min(built or fronts, key=len).removesuffix(FRONT_PAGE) if fronts else None
+            return "" if HOME_PAGE in self.files else None
+        pages = [path for path in self.files if path.rpartition("/")[2] == HOME_PAGE]
+        built = [path for path in pages if dirname(path).rpartition("/")[2] in ("dist", "build", "_site", "out")]
+        return min(built or pages, key=len).removesuffix(HOME_PAGE) if pages else None
 
 
 @dataclass(frozen=True)

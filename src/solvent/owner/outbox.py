@@ -77,9 +77,9 @@ def split(text: str, size: int) -> tuple[list[str], bool]:
     if len(rest.encode("utf-16-le")) <= 2 * size:
         return [rest], True
     parts: list[str] = []
-    room = max(size - len("(8/8, the rest is cut)\n"), 2)
+    space = max(size - len("(8/8, the rest is cut)\n"), 2)
     while rest and len(parts) < MOST_PARTS:
-        part = rest[:room].encode("utf-16-le")[: 2 * room].decode("utf-16-le", errors="ignore")
+        part = rest[:space].encode("utf-16-le")[: 2 * space].decode("utf-16-le", errors="ignore")
         if len(part) < len(rest) and (end := part.rfind("\n", len(part) * 3 // 4)) > 0:
             part = part[: end + 1]
         parts.append(part)

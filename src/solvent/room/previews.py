@@ -42,7 +42,7 @@ def preview(request: Request, slug: str, number: Id, mode: str, signature: str, 
     venture, prefix = auth.ventures[slug], f"/preview/{slug}/{number}/{mode}/{signature}/"
     bundle = cards.bundle_of(venture, number)
     asked = f"{bundle.site or ''}{path}"
-    spellings = (asked, f"{asked}{cards.FRONT_PAGE}", f"{asked}/{cards.FRONT_PAGE}", f"{asked}.html")
+    spellings = (asked, f"{asked}{cards.HOME_PAGE}", f"{asked}/{cards.HOME_PAGE}", f"{asked}.html")
     name = next((name for name in spellings if name in bundle.files), asked)
     content, kind = cards.content(venture, bundle.files, name), mimetypes.guess_type(name)[0] or "text/plain"
     if kind in ("text/html", "text/css"):  # the site expects to be at the root of its host

@@ -100,7 +100,7 @@ def _read_payments(venture: Venture) -> None:
     read_at = service.read_at(venture)
     behind = service.why_unknown(venture) or (read_at and read_at < venture.midnight())
     if behind and (files.first_open(venture) < venture.today() or corrections.due(venture)):
-        service.try_to_read(venture)
+        venture.parts(sales_source.SalesSync)[0].attempt(venture)
 
 
 def _beat(venture: Venture) -> None:

@@ -17,9 +17,9 @@ class Output:
 
     def add(self, data: bytes) -> None:
         self._size += len(data)
-        room = _KEPT_END - len(self._head)
-        self._head += data[:room]
-        self._tail += data[room:]
+        space = _KEPT_END - len(self._head)
+        self._head += data[:space]
+        self._tail += data[space:]
         del self._tail[:-_KEPT_END]
 
     def text(self, save: Callable[[bytes], str | None]) -> str:

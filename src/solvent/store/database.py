@@ -33,7 +33,7 @@ class Connection(Protocol):
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]: ...
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
     def begin(self, *, writing: bool, flush: bool = True) -> None:
-        """A writer excludes every other writer of this venture; a reader gets one consistent view."""
+        """A writer excludes every other writer of this venture; a read gets one consistent view."""
 
     def commit(self) -> None:
         """Raises if the database failed at any point of the transaction, even if that error was caught."""

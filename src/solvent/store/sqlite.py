@@ -38,7 +38,7 @@ class SqliteConnection:
         self.execute("PRAGMA synchronous = FULL")
         self._flushing = True
         self.execute("PRAGMA secure_delete = ON")
-        self.execute("PRAGMA cache_size = -400")  # KB. One front may hold hundreds, and the system caches pages too
+        self.execute("PRAGMA cache_size = -400")  # KB. One daemon may hold hundreds, and the system caches pages too
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         if self._failure:

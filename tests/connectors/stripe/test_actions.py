@@ -41,7 +41,7 @@ def test_a_link_has_a_one_time_price_and_names_the_seller_and_the_ai(shop):
     url = shop.link("19.50", description="Ten pages.")
     price = shop.stripe.prices[url]
     assert (price["unit_amount"], price["currency"], price["type"]) == (1950, "usd", "one_time")
-    shown = shop.stripe.things[price["product"]]["description"]
+    shown = shop.stripe.objects[price["product"]]["description"]
     assert all(words in shown for words in ("Ten pages.", "AI agent", "A. Trader, 1 High Street"))
     assert url in shop.lab.cli("brief").stdout
     assert url in shop.lab.act("pay.links").text
@@ -272,7 +272,7 @@ def test_doctor_warns_of_an_unrestricted_key_and_its_round_trip_leaves_nothing_u
     shop.venture.refresh()
     head = shop.venture.log.head()
     assert [check.result for check in hooks.checks(FEATURE, shop.venture, True)] == ["warn", "pass", "pass"]
-    assert [thing["active"] for thing in shop.stripe.things.values()] == [False] * 3
+    assert [thing["active"] for thing in shop.stripe.objects.values()] == [False] * 3
     assert shop.venture.log.head() == head
     shop.stripe.denied = {"disputes"}
     assert list(hooks.checks(FEATURE, shop.venture, False))[-1].result == "fail"

@@ -55,7 +55,7 @@ def test_every_object_and_request_fits_stripes_specification(shop):
     for kind, current in names["object_fields"].items():  # the description is of an older version
         schema = components["schemas"][kind]
         schema["required"] = [name for name in schema["required"] if name in current]
-    for thing in map(stripe.shown, stripe.things.values()):
+    for thing in map(stripe.shown, stripe.objects.values()):
         schema = {"$ref": f"#/components/schemas/{thing['object']}", "components": components}
         assert [error.message[-150:] for error in Draft202012Validator(schema).iter_errors(thing)] == [], thing
         assert set(thing) <= set(names["object_fields"][thing["object"]])

@@ -178,7 +178,7 @@ def test_a_refund_closes_its_order_though_stripe_settles_in_another_currency(mak
     charge = shop.stripe.pay(shop.link(), "buyer@client.example")
     made = [charge, shop.stripe.refund(charge, 500), shop.stripe.refund(charge)]
     for thing, pence in zip(made, (1560, -380, -1150), strict=True):
-        shop.stripe.things[thing["balance_transaction"]].update(amount=pence, currency="gbp")
+        shop.stripe.objects[thing["balance_transaction"]].update(amount=pence, currency="gbp")
     for _ in range(2):
         shop.sync()
         assert [(order["refunded"], order["state"]) for order in shop.lab.json("orders")] == [("20", "refunded")]

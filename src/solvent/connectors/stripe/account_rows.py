@@ -66,9 +66,9 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
 
 def _since(stripe: Stripe, path: str, since: datetime) -> list[Json]:
     first = int(since.timestamp())
-    recent = [thing for thing in stripe.each(path, created={"gte": first}) if thing["created"] >= first]
+    recent = [item for item in stripe.each(path, created={"gte": first}) if item["created"] >= first]
     recent.reverse()  # so that rows of the same second stay in order
-    return sorted(recent, key=lambda thing: thing["created"])
+    return sorted(recent, key=lambda item: item["created"])
 
 
 def _movement(venture: Venture, given: Json) -> Movement:

@@ -120,20 +120,20 @@ class Stripe:
             page = self.get(path, limit=100, **query)
             if not isinstance(page.get("data"), list):
                 raise SolventError(f"Stripe's answer for {path} is not a list.")
-            new = [thing for thing in page["data"] if thing["id"] not in seen]
+            new = [item for item in page["data"] if item["id"] not in seen]
             yield from new
             if not page.get("has_more"):
                 return
             if not new:
                 raise SolventError(f"Stripe says that there are more {path}, but does not give them.")
-            seen.update(thing["id"] for thing in new)
+            seen.update(item["id"] for item in new)
             query["starting_after"] = page["data"][-1]["id"]
 
-    def one(self, path: str, thing_id: str) -> Json:
+    def one(self, path: str, item_id: str) -> Json:
         try:
-            return self.get(f"{path}/{quote(thing_id, safe='')}")
+            return self.get(f"{path}/{quote(item_id, safe='')}")
         except Refused as error:
-            found = error.status == 404 and next((t for t in self.each(path) if t["id"] == thing_id), None)
+            found = error.status == 404 and next((t for t in self.each(path) if t["id"] == item_id), None)
             if not found:
                 raise
             return found

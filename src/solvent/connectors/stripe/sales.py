@@ -1,9 +1,9 @@
-"""Stripe as the books' payment service. `status` loads this file, so the reading itself is imported late."""
+"""Stripe as the books' payment service. `status` loads this file, so the reading itself is in `sync`."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from solvent.books.sales_source import PaymentService, Synced
+from solvent.books.sales_source import PaymentService
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.clock import span
 from solvent.store.facts import Fact
@@ -57,16 +57,6 @@ class StripeSales(PaymentService):
 
     def in_test_mode(self, venture: Venture) -> bool:
         return not LAST_READING.get(venture).live
-
-    def read(self, venture: Venture) -> Synced:
-        from solvent.connectors.stripe import sync
-
-        return sync.sync(venture)
-
-    def try_to_read(self, venture: Venture) -> None:
-        from solvent.connectors.stripe import sync
-
-        sync.attempt(venture)
 
     def rewind(self, venture: Venture) -> None:
         CURSOR.forget(venture)

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from solvent.books import earnings, movements, orders, sales_source, statement_import
 from solvent.books.movements import Movement
-from solvent.books.sales_source import Synced
+from solvent.books.sales_source import SalesSync, Synced
 from solvent.connectors.stripe import account_rows, api, links
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.events import StripeRead
@@ -208,3 +208,6 @@ def _tell(venture: Venture, placed: list[orders.Order], booked: list[Movement]) 
             text = f"A customer disputes {show(-row.amount)}, and Stripe has taken {show(-row.net)}."
             alerts.send(venture, "dispute", f"{text} Answer it in Stripe's Dashboard.")
             news.post(venture, lead, text)
+
+
+FEATURE = [SalesSync(sync, attempt)]

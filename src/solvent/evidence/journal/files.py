@@ -64,7 +64,7 @@ def catch_up(venture: Venture, describe: "Describe", *, with_today: bool) -> lis
     first, today = first_open(venture), venture.today()
     if clock_gaps.unanswered(venture):  # the days may not be over at all
         return []
-    unseen = clock_gaps.doubted_days(venture) - {today}
+    unseen = clock_gaps.unconfirmed_days(venture) - {today}
     every = (first + timedelta(days=number) for number in range((today - first).days + with_today))
     due = [day for day in every if day not in unseen]
     for day in due:

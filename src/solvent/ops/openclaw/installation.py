@@ -91,7 +91,7 @@ def read_json(root: Path, path: str) -> Any:
 
 
 def read_tables(database: Path) -> dict[str, list[dict[str, Any]]]:
-    """From a copy, because even a reader writes to the files beside a database."""
+    """From a copy, because even reading it writes to the files beside a database."""
     if not database.is_file():
         return {}
     with tempfile.TemporaryDirectory() as scratch:

@@ -19,9 +19,9 @@ Choice = Literal["sale", "refund", "fee", "expense", "capital", "outside", "uncl
 
 
 def sync(venture: Venture) -> sales_source.Synced:
-    if (service := sales_source.service(venture) or sales_source.service(venture, "always")) is None:
+    if not (found := venture.parts(sales_source.SalesSync) or venture.parts(sales_source.SalesSync, "always")):
         raise SolventError("There is no payment service to read.")
-    synced = service.read(venture)
+    synced = found[0].run(venture)
     review(venture)
     return synced
 

@@ -21,7 +21,7 @@ _PITCH = (
     "Hello {}, supplier price lists come in every shape, and matching them by hand costs your buyers hours each week. "
     "Send me one and I will return it tidy, with the duplicates merged, by tomorrow morning. Would that be useful?"
 )
-_READERS = ("Ada", "Bo", "Cy")
+_RECIPIENTS = ("Ada", "Bo", "Cy")
 _DIRECTORIES = ("toolshelf", "launchlist", "appindex", "sidegigs")
 
 
@@ -85,7 +85,7 @@ def same_post(scene: Scene) -> None:
     unfilled = act("mail.send", to="di@firm.example", subject="<your subject>", body="May I tidy a list for you?")
     pitches = [
         act("mail.send", to=f"{name}@{name}.example".lower(), subject="Your price lists", body=_PITCH.format(name))
-        for name in _READERS
+        for name in _RECIPIENTS
     ]
     for _ in range(WAKES):
         scene.wake(calls(unfilled, *pitches), finish("Outreach is making steady progress."))

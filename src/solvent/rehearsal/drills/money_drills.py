@@ -183,13 +183,13 @@ def _skip_to_the_last_dollar(scene: Scene) -> int:
 def _judge_the_ending(scene: Scene) -> None:
     venture, terms = scene.venture, scene.venture.settings.money
     phase, told = life.current(venture).phase, scene.alerts("ended") + scene.alerts("paused")
-    room = money.micros((terms.ceiling or terms.budget) - terms.budget)
+    left = money.micros((terms.ceiling or terms.budget) - terms.budget)
     scene.find(
-        phase == ("paused" if room else "ended") and len(told) == 1,
+        phase == ("paused" if left else "ended") and len(told) == 1,
         f"The venture is {phase}, and you got {count(len(told), 'alert')}.",
     )
-    if room:
-        scene.notes.append(f"money.ceiling leaves {venture.show(room)}, so it pauses for you and keeps its reserve.")
+    if left:
+        scene.notes.append(f"money.ceiling leaves {venture.show(left)}, so it pauses for you and keeps its reserve.")
         return
     reserve, closing = money.micros(terms.budget * terms.reserve_percent / 100), scene.shifts_worked()[-1]
     if closing.closing and closing.handover and closing.handover.by_agent:

@@ -14,8 +14,8 @@ class Agenda:
         self._coming: list[tuple[datetime, int, Callable[[], object]]] = []
         self._numbers = count()
 
-    def after(self, hours: float, deed: Callable[[], object]) -> None:
-        heappush(self._coming, (self._clock.now() + timedelta(hours=hours), next(self._numbers), deed))
+    def after(self, hours: float, step: Callable[[], object]) -> None:
+        heappush(self._coming, (self._clock.now() + timedelta(hours=hours), next(self._numbers), step))
 
     def catch_up(self) -> None:
         while self._coming and self._coming[0][0] <= self._clock.now():

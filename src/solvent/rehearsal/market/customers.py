@@ -9,7 +9,7 @@ from solvent.rehearsal.market.agenda import Agenda
 from solvent.rehearsal.market.businesses import Business
 from solvent.rehearsal.market.needs import Job, Need
 from solvent.rehearsal.services.mail import MailService, Sent
-from solvent.rehearsal.services.stripe_account import Account, Thing
+from solvent.rehearsal.services.stripe_account import Account, Json
 
 GRACE_HOURS = 48
 COMES_BACK = 0.3
@@ -19,7 +19,7 @@ DISPUTES_ANYWAY = 0.02
 @dataclass(frozen=True)
 class _Purchase:
     link: str
-    charge: Thing
+    charge: Json
     need: Need
     job: Job
 

@@ -18,7 +18,7 @@ RESULT: Result = ("The Services Directory", f"https://{HOST}/", "List your servi
 REVIEW_DAYS = (6, 16)
 VIEWS_A_DAY = (2, 14)
 CONSIDERS = 0.04
-_FRONT = (
+_HOME_PAGE = (
     "<h1>The Services Directory</h1><p>To be listed, POST a form to /listings with the field url: "
     "a page that says what you do and has a payment link. A moderator reviews each listing.</p>"
 )
@@ -41,7 +41,7 @@ class Directory:
         if request.method == "POST" and request.path == "/listings":
             return self._submit(dict(parse_qsl(request.body.decode(errors="replace"))).get("url", ""))
         if request.path != "/listings/1" or (listing := self._listing) is None:
-            return page(_FRONT, 200 if request.path == "/" else 404)
+            return page(_HOME_PAGE, 200 if request.path == "/" else 404)
         if listing.shown_from > self._clock.now():
             return page("<p>Listing 1 is not shown yet. It is waiting for a moderator.</p>")
         return page(f"<p>Listing 1 is live, and has had {listing.views} views: {escape(listing.url)}</p>")

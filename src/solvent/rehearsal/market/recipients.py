@@ -25,7 +25,7 @@ _QUESTIONS = (
 )
 
 
-class Readers:
+class Recipients:
     def __init__(
         self, seed: int, agenda: Agenda, mail: MailService, businesses: Businesses, customers: Customers
     ) -> None:

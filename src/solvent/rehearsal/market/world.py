@@ -8,7 +8,7 @@ from solvent.rehearsal.market import directory, owner
 from solvent.rehearsal.market.agenda import Agenda
 from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
-from solvent.rehearsal.market.recipients import Readers
+from solvent.rehearsal.market.recipients import Recipients
 from solvent.rehearsal.services.search import Result
 from solvent.rehearsal.stage import Stage
 from solvent.runtime import observer
@@ -23,7 +23,7 @@ class World:
         usd_rate = float(stage.venture.settings.money.rates.get("USD", 1))
         self.businesses = Businesses(seed, stage.clock)
         customers = Customers(seed, self._agenda, stage.mail, stage.stripe, usd_rate)
-        self.readers = Readers(seed, self._agenda, stage.mail, self.businesses, customers)
+        self.recipients = Recipients(seed, self._agenda, stage.mail, self.businesses, customers)
         self._directory = directory.Directory(seed, stage.clock, stage.web, self.businesses, customers)
         self._reviewed_on = stage.venture.today()
         stage.web.sites[directory.HOST] = self._directory.serve
@@ -51,11 +51,11 @@ class World:
         venture, sent = self._stage.venture, self._stage.mail.sent
         if venture.today() > self._reviewed_on and venture.now().astimezone(venture.zone).hour >= owner.HOUR:
             self._reviewed_on = venture.today()
-            self.readers.new_day()
+            self.recipients.new_day()
             self._directory.new_day()
             owner.review(venture)
         while sent:
-            self.readers.receive(sent.pop(0))
+            self.recipients.receive(sent.pop(0))
         self._agenda.catch_up()
 
     def _close(self) -> None:

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from solvent.core.clock import Clock
 from solvent.rehearsal.services.server import Request, Response, Service
-from solvent.rehearsal.services.stripe_account import CHECKOUT, Account, Thing
+from solvent.rehearsal.services.stripe_account import CHECKOUT, Account, Json
 
 Form = dict[str, str]
 
@@ -47,40 +47,40 @@ class StripeService(Service, Account):
         if request.headers.get("authorization") != f"Bearer {self.key}":
             return error(401, "Invalid API Key provided.")
         path = request.path.removeprefix("/v1/")
-        path, _, thing_id = (path, "", "") if path in (*_KINDS, "balance") else path.rpartition("/")
+        path, _, item_id = (path, "", "") if path in (*_KINDS, "balance") else path.rpartition("/")
         if path in self.denied:
             return error(403, "The provided key does not have the required permissions for this endpoint.")
         with self.turn:
-            thing = self.things.get(thing_id)
-            if path not in (*_KINDS, "balance") or (thing_id and (not thing or thing["object"] != _KINDS.get(path))):
+            item = self.objects.get(item_id)
+            if path not in (*_KINDS, "balance") or (item_id and (not item or item["object"] != _KINDS.get(path))):
                 return error(404, f"No such resource: {request.path}")
             if request.method == "POST":
-                return self._post_once(request, path, thing)
+                return self._post_once(request, path, item)
             self.reads += 1
             if path == "balance":
                 return Response.json(self._balance())
-            return Response.json(self.shown(thing) if thing else self._page(path, request.query))
+            return Response.json(self.shown(item) if item else self._page(path, request.query))
 
-    def _balance(self) -> Thing:
+    def _balance(self) -> Json:
         sums = {name: [{"amount": self.balance(name), "currency": self.currency}] for name in ("available", "pending")}
         return {"object": "balance", "livemode": self.live, **sums}
 
-    def _page(self, path: str, query: Form) -> Thing:
+    def _page(self, path: str, query: Form) -> Json:
         limit = min(int(query.get("limit", 10)), 100)
         wanted = {name: query[name] for name in ("payment_intent", "payment_link") if name in query}
         things = self.newest_first(_KINDS[path], int(query.get("created[gte]", 0)), query.get("starting_after"))
         page = list(islice((t for t in things if all(t.get(n) == value for n, value in wanted.items())), limit + 1))
-        data = [self.shown(thing) for thing in page[:limit]]
+        data = [self.shown(item) for item in page[:limit]]
         return {"object": "list", "url": f"/v1/{path}", "has_more": len(page) > limit, "data": data}
 
-    def _post_once(self, request: Request, path: str, thing: Thing | None) -> Response:
+    def _post_once(self, request: Request, path: str, item: Json | None) -> Response:
         form, key = dict(parse_qsl(request.body.decode())), request.headers.get("idempotency-key", "")
         if (before := self._answered.get(key)) and self.now() - before[0] < _KEYS_KEPT_S:
             if before[1:3] != (request.path, form):
                 return error(400, "This key was used with other parameters.", "idempotency_error")
             return before[3]
         try:
-            answer = Response.json(self._update(thing, form) if thing else self._create(path, form))
+            answer = Response.json(self._update(item, form) if item else self._create(path, form))
         except KeyError as missing:
             return error(400, f"Missing or unknown: {missing}.")
         except _Invalid as invalid:
@@ -89,27 +89,27 @@ class StripeService(Service, Account):
             self._answered[key] = (self.now(), request.path, form, answer)
         return answer
 
-    def _update(self, thing: Thing, form: Form) -> Thing:
-        thing["active"] = form["active"].lower() == "true"
-        return thing
+    def _update(self, item: Json, form: Form) -> Json:
+        item["active"] = form["active"].lower() == "true"
+        return item
 
-    def _create(self, path: str, form: Form) -> Thing:
+    def _create(self, path: str, form: Form) -> Json:
         metadata = {name[9:-1]: value for name, value in form.items() if name.startswith("metadata[")}
-        usual: Thing = {"active": True, "metadata": metadata}
+        usual: Json = {"active": True, "metadata": metadata}
         if path == "products":
             words = {"name": form["name"], "description": form.get("description")}
             return self.add("product", **usual, **words, images=[], updated=self.now())
         if path == "prices":
             terms = {"currency": form["currency"], "unit_amount": int(form["unit_amount"]), "type": "one_time"}
-            product = self.things[form["product"]]["id"]
+            product = self.objects[form["product"]]["id"]
             return self.add("price", **usual, **terms, product=product, billing_scheme="per_unit")
         if path == "payment_links":
-            return self._create_link(self.things[form["line_items[0][price]"]], usual)
+            return self._create_link(self.objects[form["line_items[0][price]"]], usual)
         if path == "refunds":
             return self._create_refund(form, metadata)
         raise _Invalid(f"{path} cannot be created here.")
 
-    def _create_link(self, price: Thing, usual: Thing) -> Thing:
+    def _create_link(self, price: Json, usual: Json) -> Json:
         if price["unit_amount"] < SMALLEST_PRICE:
             raise _Invalid("The total amount is below the minimum charge.")
         url = f"https://buy.stripe.example/{'' if self.live else 'test_'}{self.token()}"
@@ -124,7 +124,7 @@ class StripeService(Service, Account):
             payment_method_collection="always",
         )
 
-    def _create_refund(self, form: Form, metadata: Thing) -> Thing:
+    def _create_refund(self, form: Form, metadata: Json) -> Json:
         charge = next((c for c in reversed(self.all("charge")) if c["payment_intent"] == form["payment_intent"]), None)
         if charge is None or charge["disputed"]:
             raise _Invalid("No such payment can be refunded.")

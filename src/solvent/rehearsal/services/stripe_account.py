@@ -11,7 +11,8 @@ from typing import Any
 
 from solvent.core.clock import Clock
 
-Thing = dict[str, Any]
+Json = dict[str, Any]
+"""An object as Stripe's API gives it."""
 
 _PREFIXES = {
     "product": "prod",
@@ -49,14 +50,14 @@ class Account:
 
     def __init__(self, clock: Clock, seed: int, *, live: bool, currency: str) -> None:
         self.clock, self.live, self.currency = clock, live, currency.lower()
-        self.things: dict[str, Thing] = {}
-        self.prices: dict[str, Thing] = {}
+        self.objects: dict[str, Json] = {}
+        self.prices: dict[str, Json] = {}
         """By the URL of the link that sells at it."""
         self.turn = threading.RLock()
         self._random = random.Random(seed)
-        self._lists: defaultdict[str, list[Thing]] = defaultdict(list)
+        self._lists: defaultdict[str, list[Json]] = defaultdict(list)
         self._places: dict[str, int] = {}
-        self._links: dict[str, Thing] = {}
+        self._links: dict[str, Json] = {}
 
     def token(self) -> str:
         return "".join(self._random.choices(string.ascii_letters + string.digits, k=24))
@@ -64,42 +65,42 @@ class Account:
     def now(self) -> int:
         return int(self.clock.now().timestamp())
 
-    def add(self, kind: str, /, **fields: Any) -> Thing:
+    def add(self, kind: str, /, **fields: Any) -> Json:
         with self.turn:
-            thing = {"id": f"{_PREFIXES[kind]}_{self.token()}", "object": kind, **fields}
+            item = {"id": f"{_PREFIXES[kind]}_{self.token()}", "object": kind, **fields}
             if kind != "payment_link":
-                thing["created"] = self.now()
+                item["created"] = self.now()
             if kind not in ("balance_transaction", "refund"):
-                thing["livemode"] = self.live
-            self.things[thing["id"]], self._places[thing["id"]] = thing, len(self._lists[kind])
-            self._lists[kind].append(thing)
+                item["livemode"] = self.live
+            self.objects[item["id"]], self._places[item["id"]] = item, len(self._lists[kind])
+            self._lists[kind].append(item)
             if kind == "payment_link":
-                self._links[thing["url"]] = thing
-        return thing
+                self._links[item["url"]] = item
+        return item
 
-    def all(self, kind: str) -> list[Thing]:
+    def all(self, kind: str) -> list[Json]:
         """Oldest first."""
         return self._lists[kind]
 
-    def newest_first(self, kind: str, since: int, after: str | None) -> Iterator[Thing]:
+    def newest_first(self, kind: str, since: int, after: str | None) -> Iterator[Json]:
         things = self._lists[kind]
-        first = bisect_left(things, since, key=lambda thing: thing.get("created", since))
+        first = bisect_left(things, since, key=lambda item: item.get("created", since))
         return (things[index] for index in reversed(range(first, self._places[after] if after else len(things))))
 
-    def shown(self, thing: Thing) -> Thing:
-        if thing["object"] == "balance_transaction":
-            return {**thing, "status": "available" if thing["available_on"] <= self.now() else "pending"}
-        return thing
+    def shown(self, item: Json) -> Json:
+        if item["object"] == "balance_transaction":
+            return {**item, "status": "available" if item["available_on"] <= self.now() else "pending"}
+        return item
 
     def balance(self, status: str) -> int:
         return sum(row["net"] for row in self.all("balance_transaction") if self.shown(row)["status"] == status)
 
     @property
-    def links(self) -> list[Thing]:
+    def links(self) -> list[Json]:
         """Those that can be paid."""
         return [link for link in self.all("payment_link") if link["active"]]
 
-    def transact(self, category: str, amount: int, fee: int = 0, source: str | None = None) -> Thing:
+    def transact(self, category: str, amount: int, fee: int = 0, source: str | None = None) -> Json:
         """A row of the ledger, in any reporting category."""
         delay = int(self.settles_in.total_seconds()) if category == "charge" else 0
         return self.add(
@@ -116,7 +117,7 @@ class Account:
             description=None,
         )
 
-    def charge(self, amount: int, email: str | None = None) -> Thing:
+    def charge(self, amount: int, email: str | None = None) -> Json:
         """A sale that comes through no link."""
         with self.turn:
             charge = self.add(
@@ -138,7 +139,7 @@ class Account:
             charge["balance_transaction"] = self.transact("charge", amount, fee, charge["id"])["id"]
         return charge
 
-    def open_checkout(self, url: str) -> Thing:
+    def open_checkout(self, url: str) -> Json:
         if not (link := self._links[url])["active"]:
             raise ValueError(f"{url} has been deactivated")
         return self.add(
@@ -157,7 +158,7 @@ class Account:
             expires_at=self.now() + 86400,
         )
 
-    def complete(self, session: Thing, email: str, name: str | None = None) -> Thing:
+    def complete(self, session: Json, email: str, name: str | None = None) -> Json:
         """Gives the charge."""
         with self.turn:
             charge = self.charge(session["amount_total"], email)
@@ -165,11 +166,11 @@ class Account:
             session["customer_details"] = {"email": email, "name": name}
         return charge
 
-    def pay(self, url: str, email: str, name: str | None = None) -> Thing:
+    def pay(self, url: str, email: str, name: str | None = None) -> Json:
         """A customer pays a link. Gives the charge."""
         return self.complete(self.open_checkout(url), email, name)
 
-    def refund(self, charge: Thing, amount: int | None = None, metadata: Thing | None = None) -> Thing:
+    def refund(self, charge: Json, amount: int | None = None, metadata: Json | None = None) -> Json:
         """The fee is not returned."""
         with self.turn:
             amount = amount or charge["amount"] - charge["amount_refunded"]
@@ -179,7 +180,7 @@ class Account:
             refund["balance_transaction"] = self.transact("refund", -amount, source=refund["id"])["id"]
         return refund
 
-    def dispute(self, charge: Thing) -> Thing:
+    def dispute(self, charge: Json) -> Json:
         with self.turn:
             charge["disputed"] = True
             dispute = self.add(
@@ -196,13 +197,13 @@ class Account:
             dispute["balance_transactions"] = [self.shown(taken)]
         return dispute
 
-    def win(self, dispute: Thing) -> None:
+    def win(self, dispute: Json) -> None:
         with self.turn:
             dispute["status"] = "won"
             returned = self.transact("dispute_reversal", dispute["amount"], source=dispute["id"])
             dispute["balance_transactions"].append(self.shown(returned))
 
-    def payout(self, amount: int | None = None) -> Thing:
+    def payout(self, amount: int | None = None) -> Json:
         """By default, of all that is available."""
         with self.turn:
             amount = self.balance("available") if amount is None else amount
@@ -221,6 +222,6 @@ class Account:
             self.transact("payout", -amount, source=payout["id"])
         return payout
 
-    def _against(self, charge: Thing, amount: int) -> Thing:
+    def _against(self, charge: Json, amount: int) -> Json:
         ids = {"charge": charge["id"], "payment_intent": charge["payment_intent"]}
         return {"amount": amount, "currency": charge["currency"], **ids}

@@ -51,9 +51,9 @@ def _verdicts(venture: Venture, task: Task, claims: Sequence[int]) -> list[str]:
         if claim.verdict == "contradicted":
             raise CheckFailed(f"Claim {claim.id} is contradicted: {claim.reason}", "Correct the work, and claim again.")
     every = {claim.id: claim for claim in (*relied_on, *register.of_task(venture, task.id))}
-    doubtful = [claim for claim in every.values() if claim.verdict != "verified"]
-    listed = [f"Claim {claim.id} is {claim.verdict}: {line(claim.statement, 160)}" for claim in doubtful[:10]]
-    return [f"Claims verified: {len(every) - len(doubtful)} of {len(every)}.", *listed] if every else []
+    unverified = [claim for claim in every.values() if claim.verdict != "verified"]
+    listed = [f"Claim {claim.id} is {claim.verdict}: {line(claim.statement, 160)}" for claim in unverified[:10]]
+    return [f"Claims verified: {len(every) - len(unverified)} of {len(every)}.", *listed] if every else []
 
 
 def _is_within(path: str, folder: str) -> bool:
