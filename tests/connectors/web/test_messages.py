@@ -174,6 +174,18 @@ def test_a_form_sent_by_get_is_a_write_and_a_search_box_is_not(web):
     assert web.lab.json("hosts")[0]["used_today"] == 1 and "Call us" in web.lab.alerts()[-1]
 
 
+def test_a_typed_message_is_a_write_however_the_page_wraps_it(web):
+    wrapped = ["`?d=` + q(JSON.stringify({t: box.value}))", "`/` + q(box.value)", "`?d=` + q(`Lead: ${box.value}.`)"]
+    buttons = "".join(f'<button onclick="location = `/sent` + {how}">Way{n}</button>' for n, how in enumerate(wrapped))
+    page = f"<script>q = encodeURIComponent</script><textarea id=box name=box></textarea>{buttons}"
+    web.site.pages = {"/": page, "/found": "Results"}
+    visit, write = act("browser.open", url=web.site.url), act("browser.type", target="box", text='A "cheap" audit')
+    tries = [step for n in range(3) for step in (visit, write, act("browser.click", target=f"Way{n}"))]
+    said = web.shift(*tries, act("browser.open", url=f"{web.site.url}/found?q=what+is+a+cheap+site+audit"))
+    assert all("request.host" in said[n] for n in (2, 5, 8)) and "Results" in said[9]
+    assert not [request for request in web.site.requests if "/sent" in request.path]
+
+
 @pytest.mark.parametrize(("policy", "told"), [("", 3), ('"web.write" = "announce"', 14), ('"web.write" = "allow"', 0)])
 def test_writes_are_announced_without_a_flood(web, policy, told):
     web.lab.edit(f"[policy]\n{policy}")
