@@ -33,6 +33,7 @@ COMMANDS = {
         **dict.fromkeys(("stop", "resume"), "stop"),
         **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "requests"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
+        "readings": "readings",
     },
     "Business": {
         "books": "books",

@@ -1,27 +1,34 @@
-"""The passages that the owner has chosen to share. No other text reaches the report or the published journal.
+"""The only text in the report and the published journal: what the owner chose, and accounts that the reader cleared.
 
 A choice is kept as a code that holds a hash of the text, so a text that is edited, erased or pruned is shared no more.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
 from hashlib import sha256
 
+from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, Event
 from solvent.core.features import Hook
 from solvent.evidence.claims import register
 from solvent.evidence.events import ClaimMade, DecisionMade
 from solvent.evidence.journal import closed_days
-from solvent.owner import event_search, feed
+from solvent.owner import agent_accounts, event_search, feed
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import charter
 from solvent.venture.events import HandoverLeft
 
 _CHOSEN = Fact[list[str]]("shared_passages", [])
+_WITHDRAWN = Fact[list[int]]("withdrawn_passages", [])
+"""Events whose text the owner took out, and which the reader may not put back."""
+_ACCOUNTS = {DecisionMade: 3, HandoverLeft: 1}
+"""How many of each sort are offered to the reader, the latest of a day or of the whole log."""
+_FRESH = timedelta(days=7)
+"""Older days are not read, so that catching up on a long journal costs little."""
 _CODE = re.compile(r"([a-z]+|(?=\d))(\d{0,15})-[0-9a-f]{6}")
 _LONGEST = 2000
 _TITLES = {DecisionMade.KIND: "Decision", ClaimMade.KIND: "Claim", HandoverLeft.KIND: "Handover"}
@@ -65,9 +72,36 @@ def chosen(venture: Venture) -> list[Passage]:
     return _in_order([passage for code in _CHOSEN.get(venture) if (passage := _find(venture, code))])
 
 
-def for_journal(venture: Venture) -> dict[int, str]:
-    """The chosen texts of events, by the event's number."""
-    return {it.seq: it.text + " (reported)" * it.reported for it in chosen(venture) if it.seq}
+def latest_accounts(venture: Venture) -> list[Passage]:
+    """For the report. The reader is asked about those that it has not seen."""
+    events = _account_events(venture, 0, None)
+    return _cleared(venture, events, {event.seq for event in events})
+
+
+def for_journal(venture: Venture, days: Sequence[date], may_ask: bool) -> dict[str, dict[int, str]]:
+    """By heading, the texts of events by their number. Accounts are given only for these days."""
+    log, events = venture.log, list[Event]()
+    for day in days:
+        after, last = (log.seq_at(start_of(day + timedelta(days=n), venture.zone)) for n in (0, 1))
+        events += _account_events(venture, after, last + 1)
+    fresh = {event.seq for event in events if may_ask and event.at > venture.now() - _FRESH}
+    sections = {"Chosen by the owner": chosen(venture), "In the agents' words": _cleared(venture, events, fresh)}
+    return {
+        heading: {it.seq: it.text + " (reported)" * it.reported for it in passages if it.seq}
+        for heading, passages in sections.items()
+    }
+
+
+def _account_events(venture: Venture, after: int, before: int | None) -> list[Event]:
+    sorts = _ACCOUNTS.items() if venture.settings.journal.agent_accounts else ()
+    return [it for kind, most in sorts for it in venture.log.events(after=after, before=before, kinds=[kind], last=most)]
+
+
+def _cleared(venture: Venture, events: Sequence[Event], may_ask: Collection[int]) -> list[Passage]:
+    settled = {*_WITHDRAWN.get(venture), *(it.seq for it in chosen(venture))}
+    found = {it.seq: _of_event(venture, it) for it in events if it.seq not in settled and it.standing == "reported"}
+    texts = agent_accounts.cleared(venture, {seq: it.text for seq, it in found.items()}, may_ask)
+    return [replace(found[seq], text=text) for seq, text in sorted(texts.items())]
 
 
 def choose(venture: Venture, codes: Sequence[str], *, shared: bool) -> None:
@@ -77,7 +111,9 @@ def choose(venture: Venture, codes: Sequence[str], *, shared: bool) -> None:
         for code in codes:
             if (passage := _find(venture, code)) is None and (shared or code not in kept):
                 raise SolventError(f"No passage has the code {code[:40]!r} now.", "`solvent share` shows them.")
-            if passage and passage.seq and passage.at and (code in kept) != shared:
+            if passage and passage.seq and passage.at and not (shared and code in kept):
+                if not shared:
+                    _WITHDRAWN.put(venture, sorted({*_WITHDRAWN.get(venture), passage.seq}))
                 closed_days.set_revised(venture, [venture.day_of(passage.at)], to=True)
         _CHOSEN.put(venture, sorted(kept | set(codes) if shared else kept - set(codes)))
 

@@ -11,7 +11,7 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
 from solvent.gate import grants, outdated, recovery, requests
-from solvent.owner import commands, stop_and_resume
+from solvent.owner import commands, readings, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.owner.books import book_commands, entries
 from solvent.room.responses import Id
@@ -125,6 +125,11 @@ def grant(
 def revoke(venture: Venture, number: int) -> str:
     grants.revoke(venture, number)
     return f"Revoked grant {number}."
+
+
+@router.form("/readings/{number}")
+def overrule(venture: Venture, number: int, answer: str) -> str:
+    return readings.overrule(venture, number, answer)
 
 
 @router.form("/actions/{number}/resolve")

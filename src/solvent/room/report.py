@@ -1,4 +1,4 @@
-"""The report to share: one HTML file that loads and runs nothing. Its template is given no words but those chosen."""
+"""The report to share: one HTML file that loads and runs nothing. Its template is given no words but shared text."""
 
 from base64 import b64encode
 from hashlib import sha256
@@ -24,6 +24,8 @@ def html(venture: Venture) -> str:
     now = status.status(venture)
     if now.money is None:
         raise SolventError(f"The venture cannot be read. {now.reason}")
+    agents_words = shared_text.latest_accounts(venture)
+    now = status.status(venture)  # with what reading them cost
     standing, accounts = overview.standing(venture, now), books.accounts(venture, MOST_DAYS)
     style = (STATIC / "room.css").read_text()
     return fill(
@@ -38,6 +40,7 @@ def html(venture: Venture) -> str:
         books=_only(accounts["books"], "figures", "borne_by_others", "economic_profit"),
         profit_chart=accounts["profit_chart"],
         passages=shared_text.chosen(venture),
+        agents_words=agents_words,
         at=venture.now().astimezone(venture.zone),
         head=venture.log.head(),
         style=Markup(style),

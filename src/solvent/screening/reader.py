@@ -12,7 +12,7 @@ from solvent.screening.readings import Kept
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-__all__ = ["Question", "Reading", "ask", "known", "overrule"]
+__all__ = ["Question", "Reading", "ask", "known", "overrule", "reading_of"]
 
 _LONGEST_KEPT = 2000
 """Bytes of a text that are kept for the owner to see."""
@@ -62,13 +62,13 @@ def ask(venture: Venture, question: Question, text: str, *, context: str = "", a
             identity = reader_trial.identity(venture, model.name)
             kept = Kept(number, digest, question.name, list(question.answers), word, start, end, identity, seq)
             readings.add(venture, kept)
-    return _reading(venture, kept, text)
+    return reading_of(venture, kept, text)
 
 
 def known(venture: Venture, question: Question, text: str, *, context: str = "") -> Reading | None:
     """The answer that was kept, if there is one. It calls no model."""
     kept = readings.find(venture, _digest(question, text, context))
-    return kept and _reading(venture, kept, text)
+    return kept and reading_of(venture, kept, text)
 
 
 def overrule(venture: Venture, reading_id: int, answer: str) -> None:
@@ -83,7 +83,7 @@ def overrule(venture: Venture, reading_id: int, answer: str) -> None:
             venture.log.append(ReadingOverruled(reading=reading_id, question=kept.question, answer=answer))
 
 
-def why_none(venture: Venture, kept: Kept) -> str:
+def _why_none(venture: Venture, kept: Kept) -> str:
     """Why this reading decides nothing, or "" if it does."""
     if kept.owner_answer:
         return ""
@@ -94,8 +94,9 @@ def why_none(venture: Venture, kept: Kept) -> str:
     return "The reader has since proved too weak to trust." if reader_trial.is_weak(venture, kept.model) else ""
 
 
-def _reading(venture: Venture, kept: Kept, text: str) -> Reading:
-    why = why_none(venture, kept)
+def reading_of(venture: Venture, kept: Kept, text: str = "") -> Reading:
+    """It has its passage only if the text is given."""
+    why = _why_none(venture, kept)
     answer = None if why else kept.owner_answer or kept.answer
     return Reading(kept.id, answer, text[kept.passage_start : kept.passage_end], why, bool(kept.owner_answer))
 

@@ -63,6 +63,10 @@ def chosen(venture: Venture) -> str:
     return min(costs, key=costs.__getitem__)
 
 
+def choice_of(answer: Answer, question: Question, text: str) -> Choice | None:
+    return None if answer.reply.cut_off or answer.reply.calls else choice_in(answer.reply.text, question, text)
+
+
 class ReaderModel:
     def __init__(self, venture: Venture) -> None:
         self.name = chosen(venture)
@@ -97,7 +101,7 @@ class ReaderModel:
             _FAILING.of(self.name).forget(venture)
         if result.reply.cut_off and meter.cap_was_lowered:
             raise SolventError("Too little of today's limit was left for a whole reply.")
-        return None if result.reply.cut_off or result.reply.calls else choice_in(result.reply.text, question, text)
+        return choice_of(result, question, text)
 
     def _require_ready(self) -> None:
         venture = self._venture

@@ -30,6 +30,10 @@ def is_weak(venture: Venture, model_identity: str) -> bool:
     return not all(_PASSED.of(model_identity).get(venture).values())
 
 
+def has_failed(venture: Venture, model: str, question: Question) -> bool:
+    return not _PASSED.of(identity(venture, model)).get(venture).get(question.name, True)
+
+
 def require_passed(venture: Venture, model: str, question: Question, choose: Choose) -> None:
     """Tries the model on a question that is new to it. Raises SolventError if it has failed any."""
     who = identity(venture, model)
@@ -57,12 +61,11 @@ def passes(question: Question, choose: Choose) -> bool:
     return unsure * 2 <= len(question.examples)
 
 
-def record(venture: Venture, model: str, passed: dict[str, bool], *, afresh: bool = False) -> None:
-    """`passed` is by question. With `afresh`, earlier failures are forgotten."""
+def record(venture: Venture, model: str, passed: dict[str, bool]) -> None:
+    """`passed` is by question."""
     who = identity(venture, model)
     with venture.store.write():
-        earlier = {name: ok for name, ok in _PASSED.of(who).get(venture).items() if ok or not afresh}
-        _PASSED.of(who).put(venture, earlier | passed)
+        _PASSED.of(who).put(venture, _PASSED.of(who).get(venture) | passed)
         if not venture.launched_at:
             return
         venture.log.append(ReaderTried(model=model, passed=all(passed.values())))

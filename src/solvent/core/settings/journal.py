@@ -18,7 +18,9 @@ def _remote(address: str) -> str:
 
 class JournalSettings(Section):
     remote: Annotated[str, AfterValidator(_remote)] | None = None
-    """A git repository of yours to publish to, over SSH or HTTPS. It gets figures, and what you `share`."""
+    """A git repository of yours to publish to, over SSH or HTTPS. It gets figures, and shared text."""
+    agent_accounts: bool = True
+    """Whether agents' decisions and handovers, once the reader clears them, go to that remote and into the report."""
     branch: Annotated[str, Field(pattern=r"^\w[\w-]*([./][\w-]+)*$")] = "main"
     """The branch to publish to. Each venture needs its own."""
     token: SecretName | None = None

@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from solvent.core.errors import SolventError
 from solvent.core.text import line
@@ -16,6 +17,9 @@ from solvent.evidence.journal.files import Head
 from solvent.gate.features import Check
 from solvent.sandbox.git import Git
 from solvent.store.venture import Venture
+
+if TYPE_CHECKING:
+    from solvent.evidence.journal.public import Shared
 
 PATIENCE_S = 90
 TRIES = 3
@@ -98,10 +102,10 @@ class Remote:
         self.push(tip or self._git("commit-tree", "--no-gpg-sign", self._git("mktree"), given="A test"), "--dry-run")
 
 
-def publish(venture: Venture, passages: Callable[[Venture], Mapping[int, str]], *, with_today: bool) -> list[date]:
+def publish(venture: Venture, passages: "Callable[[Venture, Sequence[date], bool], Shared]", *, with_today: bool) -> list[date]:
     """Under the observer's lock. A day that is over goes out once, and again only if it is revised.
 
-    `passages` gives the texts that the owner has chosen to share, by the number of their event.
+    `passages` gives the shared text of some days, and is told whether it may ask the reader.
     """
     store, settings, closed = venture.store, venture.settings.journal, closed_days.last(venture) or date.min
     if settings.remote is None:
@@ -115,12 +119,13 @@ def publish(venture: Venture, passages: Callable[[Venture], Mapping[int, str]], 
 
     again = [day for day in revised if day <= through]
     new = [day for day in files.days(venture) if day > through and (with_today or day <= closed)]
-    chosen = passages(venture)
-    pages = {day: public.markdown(venture, day, chosen) for day in sorted([*again, *new])}
+    days = sorted([*again, *new])
+    shared = passages(venture, days, True)
+    pages = {day: public.markdown(venture, day, shared) for day in days}
     remote = Remote(venture, settings.remote, venture.folder.state / "journal.git")
     commit = _send(venture, remote, pages, again) if pages else None
     with store.write():
-        if passages(venture) == chosen:  # or else the owner chose meanwhile, and the days go out once more
+        if passages(venture, days, False) == shared:  # or else the owner chose meanwhile, and the days go out once more
             closed_days.set_revised(venture, revised, to=False)
         if closed > through:
             files.PUBLISHED.put(venture, {place: closed})

@@ -9,7 +9,7 @@ from solvent.core.features import Listing
 from solvent.core.text import line
 from solvent.gate.features import Check, Checks
 from solvent.gate.stop import is_stopped
-from solvent.ops.doctor import agents, machine, memory, models, sandbox_checks, setup
+from solvent.ops.doctor import agents, machine, memory, models, reader, sandbox_checks, setup
 from solvent.store.venture import Venture
 
 
@@ -38,6 +38,7 @@ def _attempts(
     yield sandbox_checks.NAME, partial(sandbox_checks.checks, venture)
     for model in venture.settings.models:
         yield models.title(model), partial(models.checks, venture, model, live, announce)
+    yield reader.NAME, partial(reader.checks, venture, announce)
     for agent in venture.settings.agents:
         yield f"Agent {agent}", partial(agents.checks, venture, agent, failed)
     yield "Memory", partial(memory.checks, venture)

@@ -23,7 +23,7 @@ OUTPUT_TOKENS = 2000
 OUTPUT_TOKENS_THINKING_HARD = 8000
 
 
-class _NotAsked(SolventError):
+class NotAsked(SolventError):
     """A limit or the stop came first, which says nothing about the model."""
 
 
@@ -33,7 +33,7 @@ def title(model: str) -> str:
 
 def checks(venture: Venture, model: str, live: bool, announce: Callable[[str], None]) -> Iterator[Check]:
     settings, name = venture.settings.models[model], title(model)
-    with closing(_Asker(venture, model, announce)) as ask:
+    with closing(Asker(venture, model, announce)) as ask:
         try:
             proof = probe.round_trip(ask)
             yield _round_trip_line(name, settings, proof, ask.answers)
@@ -45,7 +45,7 @@ def checks(venture: Venture, model: str, live: bool, announce: Callable[[str], N
                 yield Check(name, "pass" if proof.ok else "fail", proof.detail, proof.fix)
             else:
                 yield Check(name, "n/a", f"Filling {settings.context_tokens:,} tokens has a cost, so it needs --live.")
-        except _NotAsked as error:
+        except NotAsked as error:
             yield Check(name, "warn", f"Not tried. {error}")
 
 
@@ -61,19 +61,22 @@ def _round_trip_line(name: str, settings: ModelSettings, proof: probe.Proof, ans
     return Check(name, "pass", detail)
 
 
-class _Asker:
-    """A `probe.Ask`. It never falls back to another model, and never marks one as down."""
+class Asker:
+    """A `probe.Ask`. It never falls back to another model, and never marks one as down.
 
-    def __init__(self, venture: Venture, model: str, announce: Callable[[str], None]) -> None:
+    With `cap`, it asks as the reader does: for a short reply, with little reasoning.
+    """
+
+    def __init__(self, venture: Venture, model: str, announce: Callable[[str], None], cap: int = 0) -> None:
         self.answers: list[Answer] = []
         self._venture = venture
         self._model = model
         self._announce = announce
         self._settings = settings = venture.settings.models[model]
-        opened = session.OpenModel(venture, model)
+        opened = session.OpenModel(venture, model, brief=bool(cap))
         self._tariff, self._client = opened.tariff, opened.client
         hard = settings.reasoning in ("high", "xhigh", "max")
-        self._cap = min(OUTPUT_TOKENS_THINKING_HARD if hard else OUTPUT_TOKENS, settings.max_output_tokens)
+        self._cap = min(cap or (OUTPUT_TOKENS_THINKING_HARD if hard else OUTPUT_TOKENS), settings.max_output_tokens)
 
     @property
     def is_free(self) -> bool:
@@ -84,35 +87,42 @@ class _Asker:
             return self._client.ask(system, tools, history, min(cap, self._cap), self._stopped)
 
         if self._stopped():
-            raise _NotAsked(str(Stopped()))
-        size = TokenEstimator(self._settings.name).size(system, tools, history)
+            raise NotAsked(str(Stopped()))
+        size = self.size(system, tools, history)
         result = self._through_the_gate(size, ask) if self._venture.launched_at else self._announced(size, ask)
         if isinstance(result, Answer):
             self.answers.append(result)
         elif result.kind == "cancelled":
-            raise _NotAsked(str(Stopped()))
+            raise NotAsked(str(Stopped()))
         return result
 
+    def size(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Size:
+        return TokenEstimator(self._settings.name).size(system, tools, history)
+
     def _through_the_gate(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
-        action = session.ModelCall(Meter(self._venture, self._model, self._tariff, size), ask, "doctor")
+        action = session.ModelCall(Meter(self._venture, self._model, self._tariff, size, self._cap), ask, "doctor")
         with session.turn_at(self._venture, self._model, self._stopped):
             outcome = gate.perform(action, action.call(Caller(SOLVENT)))
         if outcome.state == "refused":
-            raise _NotAsked(str(outcome.error))
+            raise NotAsked(str(outcome.error))
         result = session.result_of(outcome)
         if isinstance(result, Fault) and result.kind == "failed":
             raise result
         return result
 
     def _announced(self, size: Size, ask: Callable[[int], Answer | Fault]) -> Answer | Fault:
-        venture, most = self._venture, self._most(size.at_most)
-        if most > money.micros(venture.settings.money.budget):
-            raise _NotAsked(f"It could cost {venture.show(most)}, which is more than the whole budget.")
-        if self._settings.subscription:
-            self._announce(f"Calling {self._settings.name}, on your subscription.")
-        elif most:
-            self._announce(f"Calling {self._settings.name} for at most {venture.show(most)}, outside the budget.")
+        if text := self.announcement([size]):
+            self._announce(text)
         return ask(self._cap)
+
+    def announcement(self, sizes: Sequence[Size]) -> str:
+        """What these calls could cost outside the books. Empty if they are free."""
+        venture, most = self._venture, sum(self._most(size.at_most) for size in sizes)
+        if most > money.micros(venture.settings.money.budget):
+            raise NotAsked(f"It could cost {venture.show(most)}, which is more than the whole budget.")
+        if self._settings.subscription:
+            return f"Calling {self._settings.name}, on your subscription."
+        return f"Calling {self._settings.name} for at most {venture.show(most)}, outside the budget." if most else ""
 
     def _most(self, prompt: int) -> int:
         usd = prompt * self._tariff.dearest_input(prompt) + self._cap * self._tariff.dearest_output(prompt)

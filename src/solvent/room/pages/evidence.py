@@ -1,4 +1,4 @@
-"""Claims, the funnel's receipts, the decision trail and the journal."""
+"""Claims, the funnel's receipts, the decision trail, the journal and the readings."""
 
 from datetime import date
 
@@ -10,7 +10,7 @@ from solvent.evidence.decisions import Decision, latest_decisions
 from solvent.evidence.funnel import current_funnel
 from solvent.evidence.journal import files
 from solvent.evidence.marks import StageName
-from solvent.owner import event_search
+from solvent.owner import event_search, readings
 from solvent.owner.room_parts import Values
 from solvent.room.responses import LAST
 from solvent.room.routes import Router
@@ -55,3 +55,9 @@ def journal(venture: Venture, day: date | None = None) -> Values:
         "earlier": max((other for other in days if shown and other < shown), default=None),
         "later": min((other for other in days if shown and other > shown), default=None),
     }
+
+
+@router.page("/evidence/readings", "readings.html")
+def list_readings(venture: Venture, before: int = LAST) -> Values:
+    found = readings.latest(venture, PAGE + 1, before)
+    return {"readings": found[:PAGE], "more": len(found) > PAGE}
