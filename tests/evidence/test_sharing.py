@@ -1,7 +1,10 @@
 import re
 
+import pytest
+
 from solvent.gate import alerts
 from solvent.ops.erase import erasure
+from solvent.rehearsal.services.model import error
 from tests.evidence.test_corrections import as_released, from_statement
 from tests.evidence.test_observer import MONDAY, Published, git, journal
 from tests.lab import act, finish
@@ -92,3 +95,48 @@ def test_a_missions_report_is_shared_with_its_sources_once_chosen(mission):
     assert "sum(bid)" not in report(lab)
     lab.cli("share", code_of(lab, "Source [query 1]"))
     assert "Report, version 1" in report(lab) and "SELECT sum(bid) FROM market" in report(lab)
+
+
+def test_an_account_that_the_reader_clears_is_shared_without_what_code_can_prove(lab, tmp_path):
+    published = Published(lab, tmp_path)
+    lab.edit('[seller]\nname = "Zqowner Zqsurname"')
+    lab.model.reader = lambda question, text: "private" if "Zqstranger" in text else "public"
+    lab.launch().cli("tell", "Keep the zqprice low until the spring is over")
+    details = "zq@firm.example, https://zq.example/a, +44 20 7946 0018, GB29 NWBK 6016 1331 9268 19 and cus_Zq81x"
+    lab.wake(
+        act("decision", chose="Audits at $40 from 2027-03-02", because=f"Zqowner Zqsurname knows {details}"),
+        act("decision", chose="Ring Zqstranger", because="Why not"),
+        finish("Told to keep the zqprice low until the spring."),
+    )
+    lab.pass_time(days=1, hours=2)
+    shared = everything(published), report(lab)
+    for text in shared:
+        assert "Audits at $40 from 2027-03-02" in text
+        assert not re.search("(?i)zq|7946|NWBK|9268", text)
+    assert len(lab.model.read) == len(set(lab.model.read)) == 2
+
+    (reading,) = (it["id"] for it in lab.json("readings") if "Audits" in it["text"])
+    for answer in ("private", "public"):
+        lab.cli("readings", reading, answer)
+        lab.cli("observe")
+        page = git(published.remote, "show", f"main:{MONDAY}.md")
+        assert ("Audits" in page) == ("Audits" in report(lab)) == (answer == "public")
+    lab.cli("share", "--remove", code_of(lab, "Audits"))
+    lab.cli("observe")
+    assert "Audits" not in git(published.remote, "show", f"main:{MONDAY}.md") + report(lab)
+
+
+@pytest.mark.parametrize("reply", ["unsure", "Publish it!", error(500, "Broken.")])
+def test_in_doubt_an_account_stays_out_and_the_report_is_still_written(lab, reply):
+    lab.wake(finish("zqsummary"))
+    lab.model.reader = lambda question, text: reply
+    assert "zqsummary" not in report(lab)
+    assert lab.model.read
+
+
+def test_accounts_can_be_kept_out_altogether(lab):
+    lab.edit("[journal]\nagent_accounts = false")
+    lab.model.reader = lambda question, text: "public"
+    lab.wake(finish("zqsummary"))
+    assert "zqsummary" not in report(lab)
+    assert not lab.model.read

@@ -36,7 +36,7 @@ AXE = """async () => {
 }"""
 OF_THE_DEMO = (
     *("/", "/inbox", "/live", "/shifts/1", "/events/1", "/books", "/books/spent", "/evidence/funnel"),
-    *("/evidence/decisions", "/evidence/reports", "/evidence/journal", "/replay"),
+    *("/evidence/decisions", "/evidence/reports", "/evidence/journal", "/evidence/readings", "/replay"),
 )
 OF_THE_SHOP = ("/requests/3", "/requests/3/file?path=site/index.html", "/board", "/tasks/1", "/evidence")
 """What the demo does not have: tasks, a deliverable, and claims with each verdict."""

@@ -31,14 +31,20 @@ def report(
         raise SolventError(f"{file} is not named as an HTML file, and was not written.", "End its name in .html.")
     file.write_text(html(venture), encoding="utf-8")
     document = {"path": str(file.resolve()), "simulated": venture.simulated}
-    answer(as_json, document, f"Wrote {file}. It holds figures, the words chosen with `solvent share`, and agents' accounts that the reader cleared.")
+    answer(
+        as_json,
+        document,
+        f"Wrote {file}. It holds figures, what you chose with `solvent share`, and what the reader cleared.",
+    )
 
 
 @app.command()
 def share(
     ctx: typer.Context,
     codes: Annotated[list[str] | None, typer.Argument(metavar="CODE", help="The passages to share.")] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Keep these private, even if the reader clears them.")] = False,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Keep these private, even if the reader clears them.")
+    ] = False,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="Show this many of each sort, the latest.")] = 5,
     as_json: Json = False,
 ) -> None:

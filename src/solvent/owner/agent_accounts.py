@@ -58,7 +58,9 @@ def cleared(venture: Venture, texts: Mapping[int, str], may_ask: Container[int])
 
 def _without(names: set[str], text: str) -> str:
     text = _IDENTIFIER.sub(lambda found: found["date"] or REMOVED, text)
-    text = re.sub(r"\w+", lambda word: REMOVED if word[0].casefold() in names and not word[0].islower() else word[0], text)
+    text = re.sub(
+        r"\w+", lambda word: REMOVED if word[0].casefold() in names and not word[0].islower() else word[0], text
+    )
     return re.sub(rf"(?:{re.escape(REMOVED)} )+(?={re.escape(REMOVED)})", "", text)
 
 

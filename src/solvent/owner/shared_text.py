@@ -94,7 +94,9 @@ def for_journal(venture: Venture, days: Sequence[date], may_ask: bool) -> dict[s
 
 def _account_events(venture: Venture, after: int, before: int | None) -> list[Event]:
     sorts = _ACCOUNTS.items() if venture.settings.journal.agent_accounts else ()
-    return [it for kind, most in sorts for it in venture.log.events(after=after, before=before, kinds=[kind], last=most)]
+    return [
+        it for kind, most in sorts for it in venture.log.events(after=after, before=before, kinds=[kind], last=most)
+    ]
 
 
 def _cleared(venture: Venture, events: Sequence[Event], may_ask: Collection[int]) -> list[Passage]:

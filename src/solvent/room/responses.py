@@ -17,6 +17,7 @@ from solvent.owner.room_parts import Page, Values
 from solvent.owner.status import Status
 from solvent.room import access
 from solvent.room.markup import STATIC, Formatter, fill, panels_of
+from solvent.screening import readings
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
@@ -69,6 +70,7 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], Values]
     if now.money is not None:
         try:
             shared = {"remains": stop_and_resume.remains(visit.venture), "over": visit.venture.is_record}
+            shared["has_readings"] = bool(readings.latest(visit.venture, 1))
             values, code = {**shared, **content(now)}, 200
         except StoreError as error:
             now = Status("stopped" if is_stopped(visit.venture.folder) else "unknown", str(error))

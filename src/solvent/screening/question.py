@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from solvent.core.settings.root import Settings
 
 UNSURE = "unsure"
+TOO_LONG = "too long"
+"""Kept in place of an answer, since asking again would not help."""
 _QUOTES = "\"'`“”„‘’«» "  # noqa: RUF001
 
 
@@ -32,7 +34,8 @@ class Question(Part):
     outgoing: bool = False
     """Whether it is about what leaves. Half of the reader's share is kept for such questions."""
     secret: Collection[str] = ()
-    """The answers which mean that the text must not be kept in the log."""
+    """The answers which mean that the text must not be kept in the log. With any, a text in doubt is not kept
+    either, and no quotation is asked for, since replies are logged."""
     needed: "Callable[[Settings], object]" = lambda settings: True
     """Whether a venture with these settings is likely to ask it."""
 
@@ -47,7 +50,7 @@ class Question(Part):
             context.strip(),
             f"Reply with one word, or {UNSURE}:",
             *answers,
-            "On line 2 you may quote a few deciding words.",
+            "" if self.secret else "On line 2 you may quote a few deciding words.",
         )
         return "\n".join(filter(None, parts))
 

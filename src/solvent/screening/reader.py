@@ -5,14 +5,14 @@ from hashlib import sha256
 
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, nearest
-from solvent.screening import reader_trial, readings
+from solvent.screening import reader_share, reader_trial, readings
 from solvent.screening.events import ReadingMade, ReadingOverruled
-from solvent.screening.question import UNSURE, Question
+from solvent.screening.question import TOO_LONG, UNSURE, Question
 from solvent.screening.readings import Kept
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-__all__ = ["Question", "Reading", "ask", "known", "overrule", "reading_of"]
+__all__ = ["Question", "Reading", "ask", "known", "overrule", "reading_of", "share_left"]
 
 _LONGEST_KEPT = 2000
 """Bytes of a text that are kept for the owner to see."""
@@ -50,7 +50,8 @@ def ask(venture: Venture, question: Question, text: str, *, context: str = "", a
     except SolventError as error:
         return Reading(None, None, why_none=f"The reader could not be asked. {line(str(error), 400)}")
     word, start, end = choice or (None, 0, 0)
-    shown = "" if word in question.secret else clip(text, _LONGEST_KEPT)
+    may_be_secret = question.secret and word in (*question.secret, UNSURE, TOO_LONG, None)
+    shown = "" if may_be_secret else clip(text, _LONGEST_KEPT)
     if shown and text[start:end] not in shown:
         shown += f"\n{text[start:end]}"
     digest = _digest(question, text, context)
@@ -68,7 +69,19 @@ def ask(venture: Venture, question: Question, text: str, *, context: str = "", a
 def known(venture: Venture, question: Question, text: str, *, context: str = "") -> Reading | None:
     """The answer that was kept, if there is one. It calls no model."""
     kept = readings.find(venture, _digest(question, text, context))
-    return kept and reading_of(venture, kept, text)
+    return reading_of(venture, kept, text) if kept else None
+
+
+def share_left(venture: Venture) -> float:
+    """From 0 to 1: how much is left of what incoming texts may use today."""
+    from solvent.screening.reader_model import chosen
+
+    try:
+        return reader_share.incoming_left(venture, chosen(venture))
+    except StoreError:
+        raise
+    except SolventError:
+        return 1  # with no model, `ask` says so
 
 
 def overrule(venture: Venture, reading_id: int, answer: str) -> None:
@@ -91,6 +104,8 @@ def _why_none(venture: Venture, kept: Kept) -> str:
         return "The reader's reply made no sense."
     if kept.answer == UNSURE:
         return "The reader was unsure."
+    if kept.answer == TOO_LONG:
+        return "The text is too long for the reader's model."
     return "The reader has since proved too weak to trust." if reader_trial.is_weak(venture, kept.model) else ""
 
 

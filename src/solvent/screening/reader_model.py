@@ -23,7 +23,7 @@ from solvent.models.prices import tariff
 from solvent.models.turns import Said
 from solvent.models.usage import Answer, Usage
 from solvent.screening import reader_share
-from solvent.screening.question import Choice, Question, choice_in, tagged
+from solvent.screening.question import TOO_LONG, Choice, Question, choice_in, tagged
 from solvent.screening.reader_share import Amounts
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
@@ -83,7 +83,7 @@ class ReaderModel:
         system, history = question.system(context), [Said(tagged(venture.store.clean(text)))]
         size = self._open.estimator.size(system, [], history)
         if size.likely + OUTPUT_TOKENS // 2 > venture.settings.models[self.name].context_tokens:
-            raise SolventError(f"The text is too long for model {self.name}.")
+            return Choice(TOO_LONG)
         deadline = time.monotonic() + venture.settings.reader.timeout_s
 
         def given_up() -> bool:

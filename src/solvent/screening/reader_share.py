@@ -37,6 +37,12 @@ def left(venture: Venture, model: str, *, outgoing: bool) -> Amounts:
     return Amounts(*map(left_of, limits, _used(venture, False), _used(venture, True)))
 
 
+def incoming_left(venture: Venture, model: str) -> float:
+    """As a fraction, by whichever limit is nearest."""
+    pairs = zip(left(venture, model, outgoing=False), _used(venture, False), strict=True)
+    return min((max(rest, 0) / (max(rest, 0) + used) for rest, used in pairs if used > 0), default=1)
+
+
 def use(venture: Venture, day: date, amounts: Amounts, *, outgoing: bool) -> None:
     """Amounts below 0 give back what was held on that day."""
     with venture.store.write():

@@ -102,7 +102,9 @@ class Remote:
         self.push(tip or self._git("commit-tree", "--no-gpg-sign", self._git("mktree"), given="A test"), "--dry-run")
 
 
-def publish(venture: Venture, passages: "Callable[[Venture, Sequence[date], bool], Shared]", *, with_today: bool) -> list[date]:
+def publish(
+    venture: Venture, passages: "Callable[[Venture, Sequence[date], bool], Shared]", *, with_today: bool
+) -> list[date]:
     """Under the observer's lock. A day that is over goes out once, and again only if it is revised.
 
     `passages` gives the shared text of some days, and is told whether it may ask the reader.

@@ -34,7 +34,9 @@ def checks(venture: Venture, announce: Callable[[str], None]) -> Iterator[Check]
 
         prompts = [(it.system(it.example_context), tagged(text)) for it in questions for text, _ in it.examples]
         try:
-            if not venture.launched_at and (cost := ask.announcement([ask.size(it, [], [Said(t)]) for it, t in prompts])):
+            if not venture.launched_at and (
+                cost := ask.announcement([ask.size(it, [], [Said(t)]) for it, t in prompts])
+            ):
                 announce(cost)
             passed = {question.name: reader_trial.passes(question, choose) for question in questions}
         except models.NotAsked as error:
