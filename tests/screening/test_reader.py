@@ -86,7 +86,7 @@ def test_a_flood_leaves_the_day_to_the_agent_and_to_outgoing_checks(lab, venture
     assert found[0].answer == "glad"
     assert "share" in found[-1].why_none
     assert lab.spent() <= 10_000
-    assert reader.share_left(venture) < 0.6
+    assert reader.share_left(venture) == 0
     assert reader.ask(venture, LEAVING, "Our reply").answer == "glad"
     lab.clock.advance(timedelta(days=1))
     assert reader.share_left(venture) == 1

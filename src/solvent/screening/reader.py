@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, nearest
-from solvent.screening import reader_share, reader_trial, readings
+from solvent.screening import reader_trial, readings
 from solvent.screening.events import ReadingMade, ReadingOverruled
 from solvent.screening.question import TOO_LONG, UNSURE, Question
 from solvent.screening.readings import Kept
@@ -74,10 +74,10 @@ def known(venture: Venture, question: Question, text: str, *, context: str = "")
 
 def share_left(venture: Venture) -> float:
     """From 0 to 1: how much is left of what incoming texts may use today."""
-    from solvent.screening.reader_model import chosen
+    from solvent.screening import reader_model, reader_share
 
     try:
-        return reader_share.incoming_left(venture, chosen(venture))
+        return reader_share.incoming_left(venture, reader_model.chosen(venture))
     except StoreError:
         raise
     except SolventError:

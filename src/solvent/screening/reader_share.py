@@ -5,6 +5,9 @@ from datetime import date
 from typing import NamedTuple
 
 from solvent.books import funds
+from solvent.models.meter import Meter
+from solvent.models.prices import tariff
+from solvent.models.token_estimator import Size
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -23,6 +26,7 @@ class _Used:
     tokens: int = 0
 
 
+_SHORT_TEXT = Size(at_most=1500, likely=500)
 _USED = Fact[_Used]("reader_used", _Used())
 
 
@@ -38,9 +42,11 @@ def left(venture: Venture, model: str, *, outgoing: bool) -> Amounts:
 
 
 def incoming_left(venture: Venture, model: str) -> float:
-    """As a fraction, by whichever limit is nearest."""
-    pairs = zip(left(venture, model, outgoing=False), _used(venture, False), strict=True)
-    return min((max(rest, 0) / (max(rest, 0) + used) for rest, used in pairs if used > 0), default=1)
+    """As a fraction, by whichever limit is nearest. The last of the money does not count, since no hold fits in it."""
+    meter = Meter(venture, model, tariff(model, venture.settings.models[model]), _SHORT_TEXT)
+    rest = left(venture, model, outgoing=False)
+    pairs = zip(rest._replace(money=rest.money - meter.worst_cost()), _used(venture, False), strict=True)
+    return min((max(free, 0) / (max(free, 0) + used) for free, used in pairs if used > 0), default=1)
 
 
 def use(venture: Venture, day: date, amounts: Amounts, *, outgoing: bool) -> None:
