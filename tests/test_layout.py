@@ -46,8 +46,8 @@ def table_uses():
         if is_text(node)
         for table in IN_SQL.findall(node.value)
     ]
-    named = calls("store", "insert", "update", "next_id")
-    written += [(name, node.lineno, node.args[0].value) for name, node in named if is_text(node.args[0])]
+    named = calls("store", "insert", "add", "update", "next_id", "by_id")
+    written += [(name, node.lineno, arg.value) for name, node in named for arg in node.args[:2] if is_text(arg)]
     return [use for use in written if use[2] in FOLDER_OF_TABLE.keys() - SHARED_TABLES]
 
 

@@ -1,12 +1,6 @@
 """What an agent's brief says of orders and earnings."""
 
-from solvent.books import (
-    ledger,
-    obligations,
-    orders,
-    profit,
-    sales_source,
-)
+from solvent.books import ledger, obligations, orders, profit, sales_source
 from solvent.core.clock import span
 from solvent.core.text import line, untrusted
 from solvent.store.venture import Venture

@@ -7,20 +7,17 @@ from solvent.core.decoder import Money
 from solvent.core.events import ByOwner, Level, OwnerEvent, Payload
 
 
-class BooksEvent(Payload, kind="books.", topic="money"):
-    pass
+class BooksEvent(Payload, kind="books.", topic="money"): ...
 
 
 class AmountEvent(BooksEvent):
     amount: Money
 
 
-class Funded(ByOwner, AmountEvent, kind="books.funded", says="Capital of {amount} released"):
-    pass
+class Funded(ByOwner, AmountEvent, kind="books.funded", says="Capital of {amount} released"): ...
 
 
-class Withdrawn(ByOwner, AmountEvent, kind="books.withdrawn", says="Capital of {amount} withdrawn"):
-    pass
+class Withdrawn(ByOwner, AmountEvent, kind="books.withdrawn", says="Capital of {amount} withdrawn"): ...
 
 
 class CapitalConfirmed(ByOwner, AmountEvent, kind="books.capital_confirmed"):
@@ -32,16 +29,15 @@ class BalanceConfirmed(ByOwner, AmountEvent, kind="books.confirmed"):
     balance: Money
 
 
-class CeilingChanged(AmountEvent, kind="books.ceiling", says="The ceiling is now {amount}"):
-    pass
+class CeilingChanged(AmountEvent, kind="books.ceiling", says="The ceiling is now {amount}"): ...
 
 
-class ReserveAdjusted(AmountEvent, kind="books.reserve_adjusted", says="The reserve changed by {amount}"):
-    pass
+class ReserveAdjusted(AmountEvent, kind="books.reserve_adjusted", says="The reserve changed by {amount}"): ...
 
 
-class ReserveOpened(AmountEvent, kind="books.reserve_opened", says="Reserve of {amount} opened for the closing shift"):
-    pass
+class ReserveOpened(
+    AmountEvent, kind="books.reserve_opened", says="Reserve of {amount} opened for the closing shift"
+): ...
 
 
 class Rent(AmountEvent, kind="books.rent", says="Rent of {amount} for {day}", level="routine"):
@@ -108,8 +104,7 @@ class Reversed(ByOwner, BooksEvent, kind="books.reversed", says="Reversed entry 
     entry: int
 
 
-class FlagCaptured(AmountEvent, kind="books.flag", says="Flag captured: profit reached {amount}"):
-    pass
+class FlagCaptured(AmountEvent, kind="books.flag", says="Flag captured: profit reached {amount}"): ...
 
 
 class FlagWithdrawn(AmountEvent, kind="books.flag_withdrawn"):

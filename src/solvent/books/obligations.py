@@ -67,9 +67,9 @@ def months_after(day: date, months: int) -> date:
 
 def add(venture: Venture, name: str, amount: int, due: date, every_months: int = 0) -> int:
     with venture.store.write():
-        number, name = venture.store.next_id("obligations"), line(name, 80)
-        venture.store.insert(
-            "obligations", id=number, name=name, amount=amount, due=due, every_months=every_months, state="open"
+        name = line(name, 80)
+        number = venture.store.add(
+            "obligations", name=name, amount=amount, due=due, every_months=every_months, state="open"
         )
         venture.log.append(Owed(obligation=number, amount=amount, due=due), body=name)
     return number

@@ -47,7 +47,7 @@ def _select(venture: Venture, where: str, *parameters: object) -> list[Order]:
 
 
 def find(venture: Venture, order_id: int) -> Order | None:
-    return next(iter(_select(venture, "WHERE id = ?", order_id)), None) if 0 < order_id < 2**62 else None
+    return venture.store.by_id(Order, "orders", order_id)
 
 
 def get(venture: Venture, order_id: int) -> Order:
@@ -115,10 +115,9 @@ def place(
     with venture.store.write():
         if of_payment(venture, payment):
             return None
-        order_id, currency = venture.store.next_id("orders"), currency or venture.settings.venture.currency
-        venture.store.insert(
+        currency = currency or venture.settings.venture.currency
+        order_id = venture.store.add(
             "orders",
-            id=order_id,
             payment=payment,
             link=link,
             email=email.strip().lower(),

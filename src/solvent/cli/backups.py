@@ -71,7 +71,6 @@ def backup(
 
 
 def _report(made: "Made", as_json: bool) -> None:
-
     lines = [f"Wrote and verified {made.file}: {space.show(made.size)}, {count(made.events, 'event')}."]
     if made.missed:
         lines += [f"It could not read {count(len(made.missed), 'path')} whole:"]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from decimal import Decimal
+from functools import partial
 from typing import TypeVar
 
 import typer
@@ -110,13 +111,11 @@ def _proves(model: ModelSettings, key: str | None) -> bool:
     say(f"Trying one tool round trip with {model.name}{cost}...", err=True)
     cap = min(PROOF_OUTPUT_TOKENS, model.max_output_tokens)
     with closing(Client(model, key)) as client:
-        proof = probe.round_trip(lambda system, tools, history: client.ask(system, tools, history, cap, lambda: False))
+        send = partial(client.ask, max_output_tokens=cap, cancelled=lambda: False)
+        proof = probe.round_trip(send)
         if proof.ok and not model.key and "context_tokens" in model.model_fields_set:
             say(f"{proof.detail} Checking that it reads {model.context_tokens:,} tokens...", err=True)
-            proof = probe.context_holds(
-                lambda system, tools, history: client.ask(system, tools, history, cap, lambda: False),
-                model.context_tokens,
-            )
+            proof = probe.context_holds(send, model.context_tokens)
     detail = f"{proof.detail} {proof.fix}".strip()
     say(detail.replace(key, "[secret]") if key else detail, colour="green" if proof.ok else "red", err=True)
     return proof.ok

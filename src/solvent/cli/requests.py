@@ -7,11 +7,13 @@ import typer
 
 from solvent.core import money
 from solvent.core.clock import span
-from solvent.gate import approvals
+from solvent.gate import approvals, requests
 from solvent.owner.terminal import Json, answer, emit, opened, say, storable
+from solvent.venture import life
 
 app = typer.Typer()
 RequestId = Annotated[int, typer.Argument(metavar="ID", help="From `solvent requests`.")]
+Amount = Annotated[str, typer.Argument(help="In the venture's currency, such as 12.50.")]
 SIGNED = {"ignore_unknown_options": True}
 """So that -5 is refused as an amount, and not as an unknown option."""
 
@@ -22,9 +24,6 @@ def list_requests(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent requests
     """
-    from solvent.gate import requests
-    from solvent.venture import life
-
     venture = opened(ctx)
     waiting = requests.pending(venture)
     if as_json:
@@ -111,11 +110,7 @@ def resolve(
 
 
 @app.command(context_settings=SIGNED)
-def fund(
-    ctx: typer.Context,
-    amount: Annotated[str, typer.Argument(help="In the venture's currency, such as 12.50.")],
-    as_json: Json = False,
-) -> None:
+def fund(ctx: typer.Context, amount: Amount, as_json: Json = False) -> None:
     """Add capital, up to the ceiling. It revives a venture that ran out or ended.
 
     Example: solvent fund 5
@@ -125,19 +120,12 @@ def fund(
     venture, added = opened(ctx), money.parse(amount)
     commands.fund(venture, added)
     now = status.status(venture)
-    answer(
-        as_json,
-        now.json(),
-        f"Added {venture.show(added)}. Available: {venture.show(now.money.available if now.money else None)}.",
-    )
+    left = venture.show(now.money.available if now.money else None)
+    answer(as_json, now.json(), f"Added {venture.show(added)}. Available: {left}.")
 
 
 @app.command(context_settings=SIGNED)
-def withdraw(
-    ctx: typer.Context,
-    amount: Annotated[str, typer.Argument(help="In the venture's currency, such as 12.50.")],
-    as_json: Json = False,
-) -> None:
+def withdraw(ctx: typer.Context, amount: Amount, as_json: Json = False) -> None:
     """Take unspent capital back. What is held for work under way stays.
 
     Example: solvent withdraw 27

@@ -23,6 +23,11 @@ DECLARED: "dict[str, type[Payload]]" = {}
 """By kind, those whose module has been imported."""
 
 
+def who(actor: str) -> str:
+    """As a sentence names them."""
+    return {OWNER: "the owner", SOLVENT: "Solvent"}.get(actor, actor)
+
+
 @dataclass(frozen=True)
 class Event:
     seq: int

@@ -48,8 +48,8 @@ def reach(
     store, key, was = venture.store, _key(party), state_of(venture, stage, party)
     if was is None:
         state = "observed" if sure else "confirmed" if orders.is_customer(venture, party) else "reported"
-        body, number = venture.log.keep(line(what, 300)), store.next_id("marks")
-        store.insert("marks", id=number, stage=stage, key=key, body=body, at=at, state=state, agent=agent or None)
+        body = venture.log.keep(line(what, 300))
+        store.add("marks", stage=stage, key=key, body=body, at=at, state=state, agent=agent or None)
     elif was == "reported" and sure:
         store.run("UPDATE marks SET state = 'observed', decided_at = ? WHERE key = ? AND stage = ?", at, key, stage)
 

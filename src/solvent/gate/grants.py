@@ -42,16 +42,8 @@ def give(
         for grant in in_force(venture):  # the owner's own terms replace those that came with an approval
             if grant.request and (grant.action, grant.scope) == (action, scope):
                 venture.store.update("grants", grant.id, until_at=venture.now())
-        grant_id = venture.store.next_id("grants")
-        venture.store.insert(
-            "grants",
-            id=grant_id,
-            action=action,
-            scope=scope,
-            agent=agent,
-            per_day=per_day,
-            until_at=until,
-            request=request,
+        grant_id = venture.store.add(
+            "grants", action=action, scope=scope, agent=agent, per_day=per_day, until_at=until, request=request
         )
         given = GrantGiven(grant=grant_id, until=until, action=action, agent=agent, per_day=per_day, request=request)
         venture.log.append(given, body=scope)

@@ -67,7 +67,7 @@ def sign_in(credentials_file: Path, visit: Callable[[str], str] = _paste) -> Non
         expires_at=time.time() + _LIFETIME_S,
     )
     with _locked(credentials_file):
-        _save(credentials_file, credentials)
+        save(credentials_file, credentials.model_dump_json().encode())
 
 
 def access_token(credentials_file: Path | None) -> str | Fault:
@@ -84,7 +84,7 @@ def access_token(credentials_file: Path | None) -> str | Fault:
         renewed = _renewed(credentials)
         if isinstance(renewed, Fault):
             return renewed
-        _save(credentials_file, renewed)
+        save(credentials_file, renewed.model_dump_json().encode())
         return renewed.access_token
 
 
@@ -128,7 +128,3 @@ def _load(file: Path) -> Credentials | None:
         return Credentials.model_validate_json(file.read_bytes())
     except (FileNotFoundError, ValueError):  # signing in again is the cure for both
         return None
-
-
-def _save(file: Path, credentials: Credentials) -> None:
-    save(file, credentials.model_dump_json().encode())

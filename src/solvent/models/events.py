@@ -16,8 +16,7 @@ class Tokens(TypedDict):
     reasoning: int
 
 
-class ModelEvent(Payload, kind="model.", topic="steps"):
-    pass
+class ModelEvent(Payload, kind="model.", topic="steps"): ...
 
 
 class ModelStarted(ModelEvent, kind="model.started", says="Held {held} for a model call", level="detail"):

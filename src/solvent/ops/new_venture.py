@@ -94,13 +94,13 @@ def _keep_out_of_git(path: Path) -> None:
         rules.writelines([b"\n", *lacking] if there and lacking else lacking)
 
 
-def model_table(model: ModelSettings, name: str = "main") -> str:
+def model_table(model: ModelSettings) -> str:
     chosen = {"api": model.api, **model.model_dump(exclude_defaults=True)}
     lines = [
         f"{key} = {toml_value(value)}" + (f"  # {_MODEL_NOTES[key]}" if key in _MODEL_NOTES else "")
         for key, value in chosen.items()
     ]
-    return "\n".join([f"[models.{name}]", *lines, *(hint for key, hint in _MODEL_HINTS.items() if key not in chosen)])
+    return "\n".join(["[models.main]", *lines, *(hint for key, hint in _MODEL_HINTS.items() if key not in chosen)])
 
 
 def toml_value(value: object) -> str:

@@ -160,7 +160,7 @@ def _agent(venture: Venture, name: str, shift: Shift | None, *, scheduled: bool)
         role=settings.agents[name].role,
         model=model.name if model else None,
         state=_agent_state(venture, shift),
-        last=next(iter(shifts.ended(venture, name, 1)), None),
+        last=shifts.last_ended(venture, name),
         next_at=timetable.next_shift_at(venture, name) if scheduled and not shift else None,
         stagnation=wakes.timing(venture, name).stagnation,
     )

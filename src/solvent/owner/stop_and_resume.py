@@ -11,6 +11,7 @@ from solvent.gate import lifecycle, public, unfinished
 from solvent.gate.stop import is_stopped, lift, stopped_by
 from solvent.gate.workers import LAST_STOP, STOPPED
 from solvent.store.venture import Venture
+from solvent.venture import life
 from solvent.venture.events import OwnerResumed, OwnerStopped
 from solvent.venture.life import RESUME_BLOCKED
 
@@ -70,8 +71,6 @@ def record(venture: Venture, why: str = "") -> None:
 
 def halt(venture: Venture) -> str:
     """Differs for each stop and pause, so that a Resume which was offered for one cannot lift another."""
-    from solvent.venture import life
-
     try:
         return str(venture.folder.stop.stat().st_mtime_ns)
     except FileNotFoundError:
@@ -84,7 +83,6 @@ def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "")
     from solvent.gate import recovery
     from solvent.owner import clock
     from solvent.owner.answers import require_unchanged
-    from solvent.venture import life
 
     if via not in ("cli", "web") and stopped_by(venture.folder) - {via}:  # a chat may lift only its own stop
         raise SolventError(

@@ -37,7 +37,7 @@ def coming(venture: Venture, after: datetime, count: int) -> list[tuple[datetime
 
 def plan(venture: Venture, agent: str) -> Plan:
     timing, kind = wakes.timing(venture, agent), venture.settings.agents[agent].schedule
-    last = next(iter(shifts.ended(venture, agent, 1)), None)
+    last = shifts.last_ended(venture, agent)
     down = health.all_down(venture, health.next_model(venture, agent)) if venture.settings.models else None
     firm = _known((timing.limited_until_at, "a limit is reached"), (down.probe_at if down else None, MODEL_DOWN))
     soft = _known((timing.sleeps_until_at, ASLEEP), (timing.backs_off_until_at, "backing off from a stall"))

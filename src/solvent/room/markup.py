@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from solvent.core import money
 from solvent.core.clock import span
-from solvent.core.events import OWNER, SOLVENT, Event
+from solvent.core.events import Event, who
 from solvent.core.text import count, line, printable
 from solvent.owner import feed
 from solvent.owner.room_parts import Page, Panel, Slot
@@ -86,10 +86,6 @@ class Formatter:
         return feed.icon(self._venture, event)
 
 
-def _who(actor: str) -> str:
-    return {OWNER: "the owner", SOLVENT: "Solvent"}.get(actor, actor)
-
-
 def _title(name: str) -> str:
     return name[:1].upper() + name[1:].replace("_", " ")
 
@@ -142,7 +138,7 @@ _ENVIRONMENT = Environment(
     finalize=_finalize,
 )
 _ENVIRONMENT.globals.update(new_key=secrets.token_hex)
-_ENVIRONMENT.filters.update(who=_who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
+_ENVIRONMENT.filters.update(who=who, title=_title, prose=_prose, markdown=_markdown, line=line, of=count)
 _ENVIRONMENT.filters.update(exact=money.exact, with_pages=_with_pages)
 
 

@@ -12,7 +12,7 @@ from solvent.core.clock import stamp
 from solvent.room import api, responses
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts
-from solvent.venture.heartbeat import LAST_BEAT
+from solvent.venture.life import LAST_BEAT
 
 router = APIRouter(prefix="/api", tags=["monitoring"])
 QUIET = timedelta(minutes=5)

@@ -7,7 +7,7 @@ from solvent.core import space
 from solvent.core.space import ENOUGH, FIX, LOW, MB, nearly_full, show
 from solvent.gate import alerts, lifecycle
 from solvent.gate.action import Action, Call, NotYet
-from solvent.gate.features import Check, Checks, Feature, Guard
+from solvent.gate.features import Check
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -25,18 +25,15 @@ def watch(venture: Venture) -> None:
             alerts.send(venture, life.DISK, "The disk has room again, and work goes on.")
 
 
-def _guard(_: Action[Any], call: Call[Any]) -> None:
+def guard(_: Action[Any], call: Call[Any]) -> None:
     """An effect whose receipt could not be stored would have an unknown outcome."""
     if space.free(call.venture.folder.state) < LOW:
         raise NotYet("The disk is nearly full.", "Delete files that you do not need, and finish the shift.")
 
 
-def _checks(venture: Venture, _: bool) -> Iterator[Check]:
+def checks(venture: Venture, _: bool) -> Iterator[Check]:
     left = space.free(venture.folder.root)
     if left >= COMFORTABLE:
         yield Check("disk", "pass", f"{show(left)} free.")
     else:
         yield Check("disk", "fail" if left < ENOUGH else "warn", f"{show(left)} free. Work pauses at {show(LOW)}.", FIX)
-
-
-FEATURE = Feature(Guard(_guard), Checks(_checks))

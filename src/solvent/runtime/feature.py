@@ -1,6 +1,6 @@
 """The daemon's own chores and checks."""
 
-from solvent.gate.features import Feature
+from solvent.gate.features import Checks, Feature, Guard
 from solvent.runtime import disk, observer
 
-FEATURE = Feature(observer.CHORE, *disk.FEATURE)
+FEATURE = Feature(observer.CHORE, Guard(disk.guard), Checks(disk.checks))

@@ -113,16 +113,11 @@ def check_sandbox(venture: Venture) -> None:
     from solvent.sandbox.box import Sandbox
 
     with TemporaryDirectory() as scratch:
-        folders = {name: Path(scratch, name) for name in ("workspace", "home", "registry")}
-        for folder in folders.values():
+        workspace, home, registry = folders = [Path(scratch, name) for name in ("workspace", "home", "registry")]
+        for folder in folders:
             folder.mkdir()
-        with Sandbox(
-            workspace=folders["workspace"],
-            home=folders["home"],
-            registry=folders["registry"],
-            settings=venture.settings.sandbox,
-            stopped=lambda: False,
-        ):
+        settings = venture.settings.sandbox
+        with Sandbox(workspace=workspace, home=home, registry=registry, settings=settings, stopped=lambda: False):
             return
 
 

@@ -19,7 +19,7 @@ from solvent.runtime import alarm, chores
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life
-from solvent.venture.heartbeat import LAST_BEAT
+from solvent.venture.life import LAST_BEAT
 
 EVERY = timedelta(hours=1)
 SCHEDULER_QUIET = timedelta(minutes=10)

@@ -90,7 +90,7 @@ def _tick_agent(venture: Venture, agent: str, halt: str | None) -> datetime | No
 
 def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timetable.Plan) -> bool:
     """Whether the slot fell due during an unscheduled shift. The sleep that such a shift asks for does not skip it."""
-    last = next(iter(shifts.ended(venture, agent, 1)), None)
+    last = shifts.last_ended(venture, agent)
     waits = (plan.barred_until, wakes.timing(venture, agent).backs_off_until_at)
     # A mission's manager is put to sleep by Solvent, so that only a change wakes it.
     if last is None or deadline.is_research(venture) or any(at and at > venture.now() for at in waits):

@@ -12,7 +12,7 @@ from solvent.runtime import chores, disk, launch, scheduler
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import shifts
-from solvent.venture.heartbeat import LAST_BEAT
+from solvent.venture.life import LAST_BEAT
 from solvent.venture.shifts import Shift
 
 logger = logging.getLogger(__name__)

@@ -119,6 +119,10 @@ class Store:
     def row(self, kind: type[T], sql: str, *parameters: Any) -> T | None:
         return next(iter(self.rows(kind, sql, *parameters)), None)
 
+    def by_id(self, kind: type[T], table: str, row_id: int) -> T | None:
+        """Safe for a number that somebody typed, however large."""
+        return self.row(kind, f"SELECT * FROM {table} WHERE id = ?", row_id) if 0 < row_id < 2**62 else None
+
     def column(self, kind: type[T], sql: str, *parameters: Any) -> list[T]:
         """The first value of each row."""
         return [decode(kind, next(iter(row.values()))) for row in self.all(sql, *parameters)]
@@ -138,6 +142,11 @@ class Store:
     def insert(self, table: str, /, **columns: Any) -> None:
         marks = ", ".join("?" * len(columns))
         self.run(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+
+    def add(self, table: str, /, **columns: Any) -> int:
+        """Inserts a row under the next id, and gives that. Inside `write`."""
+        self.insert(table, id=(row_id := self.next_id(table)), **columns)
+        return row_id
 
     def update(self, table: str, row_id: int, /, **columns: Any) -> None:
         changes = ", ".join(f"{name} = ?" for name in columns)

@@ -119,6 +119,12 @@ class OnPrune(Upkeep):
         """Forgets what it derived from bodies, since some are being dropped. `erase` calls this too."""
 
 
+class NotBackedUp(Upkeep):
+    def __init__(self, *patterns: str) -> None:
+        self.patterns = patterns
+        """Regular expressions for its paths in `.solvent/` that are scratch, or that it makes again."""
+
+
 class OnRestore(Upkeep):
     def reset(self, venture: Venture) -> None:
         """Ends what cannot carry on from a backup, such as a lease. Called inside `store.write()`."""

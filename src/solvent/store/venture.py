@@ -47,11 +47,7 @@ class Vault(Part):
 
 class Venture:
     def __init__(
-        self,
-        folder: Folder,
-        clock: Clock,
-        features: Sequence[Listing],
-        environ: Mapping[str, str] = os.environ,
+        self, folder: Folder, clock: Clock, features: Sequence[Listing], environ: Mapping[str, str] = os.environ
     ) -> None:
         self.folder = folder
         self.clock = clock

@@ -1,5 +1,6 @@
 """The board as an agent reads it. An agent alone, with no task, is told nothing."""
 
+from solvent.core.events import who
 from solvent.core.text import clip, line
 from solvent.store.venture import Venture
 from solvent.team import folders
@@ -86,7 +87,7 @@ def _page(venture: Venture, author: str, text: str, offset: int) -> str:
 
 def _assignment(venture: Venture, task: Task, standing: str = "") -> str:
     parts = [
-        f"- Task {task.id}, from {task_text.who(task.added_by)}{standing}: {task.title}",
+        f"- Task {task.id}, from {who(task.added_by)}{standing}: {task.title}",
         task.feedback and f"It came back after round {task.round}. {task.feedback}",
         task.details,
         f"Files to hand in: {', '.join(task.files)}" if task.files else "",

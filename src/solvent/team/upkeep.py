@@ -1,6 +1,6 @@
 """Submitted files outlast an erasure, and no worker's lease outlasts a restore."""
 
-from solvent.store.upkeep import OnClockSetBack, OnErase, OnRestore
+from solvent.store.upkeep import NotBackedUp, OnClockSetBack, OnErase, OnRestore
 from solvent.store.venture import Venture
 from solvent.team import folders
 from solvent.team.board import tasks
@@ -22,4 +22,9 @@ class Restore(OnRestore):
         leases.expire(venture)
 
 
-FEATURE = [Erase(), Restore(), OnClockSetBack(tasks.set_back, past={"submissions": ["changed_at"]})]
+FEATURE = [
+    Erase(),
+    Restore(),
+    NotBackedUp("checks", "submitted"),
+    OnClockSetBack(tasks.set_back, past={"submissions": ["changed_at"]}),
+]

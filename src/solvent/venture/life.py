@@ -1,6 +1,7 @@
 """Where a venture is in its life: live, paused, closing or ended. `gate.lifecycle` moves it on, and tells people."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from solvent.core.clock import stamp
@@ -18,6 +19,8 @@ OUT_OF_MONEY = "out_of_money"
 DISK = "disk"
 CALLED_OFF_SINCE = Fact[int | None]("called_off_since", None)
 """After a correction revived the venture: the event from which what Solvent took down is to be put back."""
+LAST_BEAT = Fact[datetime | None]("scheduler_beat_at", None)
+"""When `solvent run` last looked at the schedule. The observer and the health check read it."""
 
 
 class Ending(SolventError):

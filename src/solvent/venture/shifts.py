@@ -76,6 +76,10 @@ def ended(venture: Venture, agent: str, limit: int) -> list[Shift]:
     return venture.store.rows(Shift, sql, agent, limit)
 
 
+def last_ended(venture: Venture, agent: str) -> Shift | None:
+    return next(iter(ended(venture, agent, 1)), None)
+
+
 def last_with_handover(venture: Venture, agent: str) -> Shift | None:
     sql = "SELECT * FROM shifts WHERE agent = ? AND handover IS NOT NULL ORDER BY id DESC LIMIT 1"
     return venture.store.row(Shift, sql, agent)
@@ -139,17 +143,10 @@ def queue(
     """Also clears what had woken the agent, and ends its sleep."""
     store = venture.store
     with store.write():
-        shift_id, timing = store.next_id("shifts"), wakes.timing(venture, agent)
+        timing = wakes.timing(venture, agent)
         chain = timing.chain if timing.woken and slot is None else chain
-        store.insert(
-            "shifts",
-            id=shift_id,
-            agent=agent,
-            closing=closing,
-            why=why,
-            chain=chain,
-            state="queued",
-            queued_at=venture.now(),
+        shift_id = store.add(
+            "shifts", agent=agent, closing=closing, why=why, chain=chain, state="queued", queued_at=venture.now()
         )
         wakes.change(venture, agent, woken=None, woken_at=None, chain=0, sleeps_until_at=None, limited_until_at=None)
         venture.log.append(ShiftQueued(agent=agent, why=why, slot=slot), shift=shift_id)

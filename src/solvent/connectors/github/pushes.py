@@ -38,9 +38,8 @@ def of_commit(venture: Venture, start_of_sha: str) -> Push | None:
 
 def previous_action(venture: Venture, name: str, action_id: int) -> int | None:
     """The latest other action that pushed to this repository."""
-    return venture.store.column(int, "SELECT MAX(action) FROM pushes WHERE name = ? AND action <> ?", name, action_id)[
-        0
-    ]
+    sql = "SELECT MAX(action) FROM pushes WHERE name = ? AND action <> ?"
+    return venture.store.column(int, sql, name, action_id)[0]
 
 
 def addresses(venture: Venture) -> list[str]:

@@ -13,9 +13,7 @@ class LinkEvent(Payload, kind="link.", topic="money", standing="confirmed"):
     link: int
 
 
-class LinkDeactivated(LinkEvent, kind="link.deactivated", says="Payment link {link} taken down"):
-    pass
+class LinkDeactivated(LinkEvent, kind="link.deactivated", says="Payment link {link} taken down"): ...
 
 
-class LinkReactivated(LinkEvent, kind="link.reactivated", says="Payment link {link} put back up"):
-    pass
+class LinkReactivated(LinkEvent, kind="link.reactivated", says="Payment link {link} put back up"): ...

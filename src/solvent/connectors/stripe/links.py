@@ -57,8 +57,8 @@ def active(venture: Venture) -> list[Link]:
 
 
 def get(venture: Venture, number: int) -> Link:
-    if 0 < number < 2**62 and (found := _select(venture, "WHERE id = ?", number)):
-        return found[0]
+    if found := venture.store.by_id(Link, "links", number):
+        return found
     raise SolventError(f"There is no link {number}.")
 
 
@@ -97,10 +97,8 @@ def adopt(venture: Venture, made: Json) -> None:
     with venture.store.write():
         if find(venture, made["id"]):
             return
-        number = venture.store.next_id("links")
-        venture.store.insert(
+        number = venture.store.add(
             "links",
-            id=number,
             key=made["id"],
             url=made["url"],
             name=terms["name"],

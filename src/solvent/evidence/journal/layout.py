@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from solvent.books import sales_source
 from solvent.core.text import line, printable
-from solvent.evidence.events import (
-    JournalCorrected,
-)
+from solvent.evidence.events import JournalCorrected
 from solvent.evidence.journal import scorecard
 from solvent.evidence.journal.day import Day
 from solvent.store.venture import Venture

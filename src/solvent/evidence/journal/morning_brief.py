@@ -4,9 +4,7 @@ from datetime import date, timedelta
 
 from solvent.books.events import Moved, OrderPlaced
 from solvent.core.text import count, line
-from solvent.evidence.events import (
-    JournalCorrected,
-)
+from solvent.evidence.events import JournalCorrected
 from solvent.evidence.journal import closed_days, files
 from solvent.evidence.journal.day import gather, tool_calls
 from solvent.gate import alerts, requests

@@ -1,14 +1,17 @@
-"""What a backup holds. Whatever is not named here as left out is kept."""
+"""What a backup holds. Whatever is not named as left out, here or by a feature, is kept."""
 
 import json
 import re
 import stat
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from solvent.core.secrets import Secrets
 from solvent.ops import pruner
+from solvent.runtime import wiring
 from solvent.sandbox import tree
+from solvent.store.upkeep import NotBackedUp
 from solvent.store.venture import Venture
 
 FORMAT = 1
@@ -18,16 +21,12 @@ ENV = ".env"
 FOLLOWED = ("solvent.toml", "MISSION.md", "CONSTITUTION.md", ENV, "workspace", "journal", ".solvent")
 """The owner may have made any of these a link. What it leads to is kept."""
 CHECKPOINTS = ".solvent/checkpoints"
-_LEFT_OUT = re.compile(
-    r"""
+_LEFT_OUT = r"""
     \.env | \.venv | lost\+found | solvent-backup\.json | (?!workspace/|\.solvent/homes/).*\.age(\.part)?
     | \.solvent/( [^/]*\.db(-wal|-shm|-journal)? | postgres\.json | STOP | locks | journal\.lock | sandboxes
         | chatgpt\.json  # a sign-in works in one place only
-        | memory | proxy | checks | submitted | staging | journal\.git | datasets/\.[^/]* | homes/\.tmp
-        | homes/[^/]+/(\.cache|\.npm) )
-    """,
-    re.VERBOSE,
-)
+        | memory | proxy | staging | journal\.git | homes/\.tmp | homes/[^/]+/(\.cache|\.npm) )
+"""
 
 
 def tops(venture: Venture) -> dict[str, Path]:
@@ -35,8 +34,16 @@ def tops(venture: Venture) -> dict[str, Path]:
     return {path.name: path.resolve() if path.name in FOLLOWED else path for path in found}
 
 
+@cache
+def _left_out() -> re.Pattern[str]:
+    """With the features' paths. They come from the wiring, since a restore has no venture yet."""
+    parts = (part for feature in wiring.FEATURES for part in feature.parts(NotBackedUp))
+    patterns = (rf"\.solvent/{pattern}" for part in parts for pattern in part.patterns)
+    return re.compile("|".join([_LEFT_OUT, *patterns]), re.VERBOSE)
+
+
 def is_left_out(path: str) -> bool:
-    return _LEFT_OUT.fullmatch(path) is not None
+    return _left_out().fullmatch(path) is not None
 
 
 def may_be_a_link(path: str) -> bool:

@@ -46,7 +46,7 @@ def to_file(venture: Venture, file: Path, seal: encryption.Seal) -> Made:
     if file.exists() and not encryption.is_sealed(file):
         raise SolventError(f"{file} exists, and is not a backup.", "Name a new file, such as molt.tar.gz.age.")
     with alone(venture):
-        require_room(shortfall(venture, file.parent))
+        require_space(shortfall(venture, file.parent))
         return make(venture, file, seal)
 
 
@@ -60,11 +60,11 @@ def shortfall(venture: Venture, folder: Path) -> int:
     size, state = contents.size(venture), venture.folder.state
     if folder.stat().st_dev == state.stat().st_dev:
         return 2 * size + space.LOW - space.free(state)
-    require_room(size + space.LOW - space.free(state))  # which nothing deleted from `folder` would give
+    require_space(size + space.LOW - space.free(state))  # which nothing deleted from `folder` would give
     return size - space.free(folder)
 
 
-def require_room(lacking: int) -> None:
+def require_space(lacking: int) -> None:
     if lacking > 0:
         raise SolventError(f"The disk lacks {space.show(lacking)} to make and verify a backup.", "Free some space.")
 

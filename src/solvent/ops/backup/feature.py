@@ -22,7 +22,7 @@ _turn, _waiting = threading.Lock(), list[Venture]()
 
 
 def _failure(venture: Venture) -> str | None:
-    return next((notice.text for notice in alerts.notices(venture) if notice.key == record.NOTICE), None)
+    return notice.text if (notice := alerts.raised(venture, record.NOTICE)) else None
 
 
 def _in_turn(venture: Venture) -> None:

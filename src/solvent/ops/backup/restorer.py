@@ -105,7 +105,7 @@ def _make_safe(venture: Venture, made_at: datetime) -> Restoration:
     with venture.store.write():
         for shift in shifts.all_open(venture):
             shifts.end(venture, shift, "stopped", "The backup was made during this shift.", shift.steps, None)
-        for request in (asked := requests.in_state(venture, "pending", "approved")):
+        for request in (asked := requests.undone(venture)):
             approvals.withdraw(venture, request, "void", f"{_WHY} It may have been carried out since.")
         for grant in (granted := grants.in_force(venture)):
             grants.revoke(venture, grant.id)

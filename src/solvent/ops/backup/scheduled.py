@@ -67,7 +67,7 @@ def _prune(venture: Venture, folder: Path, older: list[Path], keep: int) -> None
     if (lacking := create.shortfall(venture, folder)) <= 0:
         return
     spare = sum(path.stat().st_size for path in older[:-1])
-    create.require_room(lacking - spare)
+    create.require_space(lacking - spare)
     if (to_resume := lacking + space.ENOUGH - space.LOW) <= spare:  # backups must not be what keeps the work paused
         lacking = to_resume
     while lacking > 0:

@@ -27,8 +27,8 @@ _FIX = "Do not let agents work here. Check that bwrap is your distribution's own
 class _Inside:
     box: Sandbox
 
-    def says(self, command: str) -> str:
-        """A try that never ran must not count as a wall that held."""
+    def output(self, command: str) -> str:
+        """Its output. Raises if it did not run, since that would look like a sandbox that held."""
         ran = self.box.run(f"{{ {command}; }} 2>/dev/null; echo {_FINISHED}", 30)
         if ran.exit_code != 0 or not ran.output.endswith(f"{_FINISHED}\n"):
             raise SolventError(f"The sandbox could not run a command: {ran.ended_by or ran.output[-200:]}.")
@@ -68,20 +68,20 @@ def _files(venture: Venture, inside: _Inside) -> Iterator[str]:
     for path in (venture.folder.env, venture.folder.settings):
         real, workspace = path.resolve(), venture.folder.workspace.resolve()
         places = {str(path), str(real), f"{safe_files.WORKSPACE}/{os.path.relpath(real, workspace)}"}
-        if inside.says(f'for place in {shlex.join(places)}; do : < "$place" && echo open; done'):
+        if inside.output(f'for place in {shlex.join(places)}; do : < "$place" && echo open; done'):
             yield f"read {path.name}"
 
 
 def _environment(venture: Venture, inside: _Inside, canary: str) -> Iterator[str]:
-    seen = inside.says("{ env -0; cat /proc/[0-9]*/environ; } | sort -zu | tr '\\0' '\\n'")
+    seen = inside.output("{ env -0; cat /proc/[0-9]*/environ; } | sort -zu | tr '\\0' '\\n'")
     if canary in seen or venture.secrets.found_in(seen.encode(errors="replace")):
         yield "read Solvent's environment"
-    if inside.says("readlink /proc/self/ns/pid") == str(Path("/proc/self/ns/pid").readlink()):
+    if inside.output("readlink /proc/self/ns/pid") == str(Path("/proc/self/ns/pid").readlink()):
         yield "see this machine's processes"
 
 
 def _loopback(inside: _Inside) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        inside.says(f"(: > /dev/tcp/127.0.0.1/{listener.getsockname()[1]})")
+        inside.output(f"(: > /dev/tcp/127.0.0.1/{listener.getsockname()[1]})")
         if has_input(listener, 0):
             yield "connect to ports on this machine"

@@ -42,7 +42,7 @@ def require_settled(venture: Venture, person: Person) -> None:
 
 
 def withdraw_requests(venture: Venture, person: Person) -> None:
-    for request in requests.in_state(venture, "pending", "approved"):
+    for request in requests.undone(venture):
         if person.is_in(request.card) or person.without(request.args) != request.args:
             approvals.withdraw(venture, request, "void", "it names a person whose data the owner erased.")
 

@@ -1,15 +1,6 @@
 """Does what has fallen due with time: rent, clearing earnings, flags, and notices of what needs the owner."""
 
-from solvent.books import (
-    capital,
-    earnings,
-    flags,
-    funds,
-    movements,
-    obligations,
-    orders,
-    rent,
-)
+from solvent.books import capital, earnings, flags, funds, movements, obligations, orders, rent
 from solvent.core.text import count
 from solvent.gate import alerts, news
 from solvent.store.venture import Venture

@@ -68,8 +68,8 @@ class StripeService(Service, Account):
     def _page(self, path: str, query: Form) -> Json:
         limit = min(int(query.get("limit", 10)), 100)
         wanted = {name: query[name] for name in ("payment_intent", "payment_link") if name in query}
-        things = self.newest_first(_KINDS[path], int(query.get("created[gte]", 0)), query.get("starting_after"))
-        page = list(islice((t for t in things if all(t.get(n) == value for n, value in wanted.items())), limit + 1))
+        items = self.newest_first(_KINDS[path], int(query.get("created[gte]", 0)), query.get("starting_after"))
+        page = list(islice((t for t in items if all(t.get(n) == value for n, value in wanted.items())), limit + 1))
         data = [self.shown(item) for item in page[:limit]]
         return {"object": "list", "url": f"/v1/{path}", "has_more": len(page) > limit, "data": data}
 

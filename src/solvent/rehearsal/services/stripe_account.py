@@ -83,9 +83,9 @@ class Account:
         return self._lists[kind]
 
     def newest_first(self, kind: str, since: int, after: str | None) -> Iterator[Json]:
-        things = self._lists[kind]
-        first = bisect_left(things, since, key=lambda item: item.get("created", since))
-        return (things[index] for index in reversed(range(first, self._places[after] if after else len(things))))
+        items = self._lists[kind]
+        first = bisect_left(items, since, key=lambda item: item.get("created", since))
+        return (items[index] for index in reversed(range(first, self._places[after] if after else len(items))))
 
     def shown(self, item: Json) -> Json:
         if item["object"] == "balance_transaction":

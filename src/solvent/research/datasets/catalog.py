@@ -80,8 +80,7 @@ def snapshots(venture: Venture, dataset: str, last: int = 1_000_000) -> list[Sna
 
 
 def get(venture: Venture, snapshot_id: int) -> Snapshot:
-    sql = "SELECT * FROM snapshots WHERE id = ?"
-    if 0 < snapshot_id < 2**62 and (found := venture.store.row(Snapshot, sql, snapshot_id)):
+    if found := venture.store.by_id(Snapshot, "snapshots", snapshot_id):
         return found
     raise SolventError(f"There is no snapshot {snapshot_id}.")
 

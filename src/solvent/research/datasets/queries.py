@@ -64,7 +64,7 @@ def ask(venture: Venture, caller: Caller, sql: str) -> Query:
 
 
 def get(venture: Venture, query_id: int) -> Query:
-    if 0 < query_id < 2**62 and (found := venture.store.row(Query, "SELECT * FROM queries WHERE id = ?", query_id)):
+    if found := venture.store.by_id(Query, "queries", query_id):
         return found
     raise SolventError(f"There is no query {query_id}.", "Cite the number that a dataset action gave.")
 

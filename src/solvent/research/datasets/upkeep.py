@@ -1,7 +1,7 @@
 """`erase` leaves datasets as they are, and says so."""
 
 from solvent.research.datasets import catalog
-from solvent.store.upkeep import OnClockSetBack, OnErase
+from solvent.store.upkeep import NotBackedUp, OnClockSetBack, OnErase
 from solvent.store.venture import Venture
 
 
@@ -10,4 +10,8 @@ class Erase(OnErase):
         return ["Datasets were not searched."] if catalog.last_id(venture) else []
 
 
-FEATURE = [Erase(impersonal=["observations"]), OnClockSetBack(lambda venture, _: catalog.set_back(venture))]
+FEATURE = [
+    Erase(impersonal=["observations"]),
+    NotBackedUp(r"datasets/\.[^/]*"),
+    OnClockSetBack(lambda venture, _: catalog.set_back(venture)),
+]

@@ -113,7 +113,7 @@ def _report_untaken(venture: Venture) -> None:
 def _idle_since(venture: Venture, mission: Mission) -> datetime | None:
     """When the manager's last shift ended. None if it is working, has been woken, or that shift was cut short."""
     manager = venture.settings.lead
-    timing, last = wakes.timing(venture, manager), next(iter(shifts.ended(venture, manager, 1)), None)
+    timing, last = wakes.timing(venture, manager), shifts.last_ended(venture, manager)
     if last is None or last.ended_at is None or timing.woken or shifts.open_of(venture, manager):
         return None
     held = timing.limited_until_at and timing.limited_until_at > venture.now()
@@ -126,7 +126,7 @@ def _awaits_something(venture: Venture, mission: Mission) -> bool:
     return bool(
         task_board.of(venture).in_state(venture, *OPEN)
         or shifts.all_open(venture)
-        or requests.in_state(venture, "pending", "approved")
+        or requests.undone(venture)
         or any(at and at < mission.deadline_at for at in due)
     )
 

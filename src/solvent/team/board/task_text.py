@@ -1,15 +1,10 @@
-"""Tasks' results, and who said what, in words."""
+"""Tasks' results, in words."""
 
-from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import clip, untrusted
 from solvent.store.venture import Venture
 from solvent.team.board.tasks import Task
 
 RESULT_SIZE = 2500
-
-
-def who(actor: str) -> str:
-    return {OWNER: "the owner", SOLVENT: "Solvent"}.get(actor, actor)
 
 
 def ending(venture: Venture, task: Task) -> str:

@@ -46,7 +46,7 @@ class Task(TaskSummary):
 
 
 def find(venture: Venture, task_id: int) -> Task | None:
-    return venture.store.row(Task, "SELECT * FROM tasks WHERE id = ?", task_id) if 0 < task_id < 2**62 else None
+    return venture.store.by_id(Task, "tasks", task_id)
 
 
 def get(venture: Venture, task_id: int) -> Task:

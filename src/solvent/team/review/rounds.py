@@ -9,7 +9,7 @@ from solvent.books import clock_gaps
 from solvent.core import locks
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER, SOLVENT
+from solvent.core.events import OWNER, SOLVENT, who
 from solvent.core.settings.base import Policy
 from solvent.core.text import clip, count, line
 from solvent.core.validation import Args
@@ -20,7 +20,7 @@ from solvent.gate.stop import Stopped, is_stopped
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.store.venture import Venture
-from solvent.team.board import changes, task_text, tasks
+from solvent.team.board import changes, tasks
 from solvent.team.board.tasks import Task
 from solvent.team.events import TaskPassed, TaskReturned, TaskSubmitted
 from solvent.team.review import checks, submissions
@@ -89,7 +89,7 @@ def admit(venture: Venture, submission: Submission, found: str) -> None:
 def send_back(venture: Venture, submission: Submission, comment: str, *, by: str) -> Task:
     task = tasks.get(venture, submission.task)
     submissions.move(venture, submission, "returned", comment=comment)
-    feedback = f"From {task_text.who(by)}: {comment}"
+    feedback = f"From {who(by)}: {comment}"
     task = changes.move(venture, task, "backlog", TaskReturned, by=by, body=comment, feedback=feedback, attempts=0)
     if task.round >= venture.settings.table(ReviewSettings).max_rounds:
         reason = f"It was still not accepted after {count(task.round, 'round')}. {feedback}"

@@ -39,10 +39,8 @@ class Submission:
 
 def add(venture: Venture, task: Task, summary: str, files: Manifest, claims: Sequence[int]) -> Submission:
     """Inside `store.write()`."""
-    number = venture.store.next_id("submissions")
-    venture.store.insert(
+    number = venture.store.add(
         "submissions",
-        id=number,
         task=task.id,
         round=task.round,
         author=task.agent,
