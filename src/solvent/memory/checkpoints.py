@@ -85,8 +85,26 @@ class Checkpoints:
         record = self._load(number)
         for change in _summary(number, record).changes:
             sides = (record["before"].get(change.path), record["files"].get(change.path))
-            before, after = (self._content(side or {}) for side in sides)
+            before, after = (self.content(side or {}) for side in sides)
             yield change, before, after
+
+    def changed_in(self, shifts: Collection[int]) -> dict[int, dict[str, tuple[Item, Item]]]:
+        """For each of these shifts that has a recent checkpoint, its files before and after. Git's own are left out."""
+        found = {}
+        for number in self._numbers()[: -_ALL_KEPT - 1 : -1]:
+            record = self._load(number)
+            if record["shift"] in shifts:
+                sides = {
+                    path: [it if it and "hash" in it else {} for it in (old, record["files"].get(path))]
+                    for path, old in record["before"].items()
+                    if not repository_of(path)
+                }
+                found[record["shift"]] = {
+                    path: (old, new) for path, (old, new) in sides.items() if old.get("hash") != new.get("hash")
+                }
+            if record["shift"] and record["shift"] <= min(shifts):
+                break
+        return found
 
     def roll_back(
         self, number: int, at: datetime, *, before: bool = False, received: Callable[[str], bool] = lambda _: False
@@ -141,7 +159,7 @@ class Checkpoints:
                     cleaned[key] = {} if new == data else {"hash": self._files.put(new), "size": len(new)}
                 if path in items and cleaned[key]:
                     items[path] = item | cleaned[key]
-                    for end in journals if journals and self._content(items[path]).startswith(tree.SQLITE) else ():
+                    for end in journals if journals and self.content(items[path]).startswith(tree.SQLITE) else ():
                         del items[path + end]
             names = _new_names([*items, *manifest.left_out, *(manifest.skipped or ())], renamed)
             return Manifest(
@@ -159,7 +177,7 @@ class Checkpoints:
             (self._folder / "seen").unlink(missing_ok=True)
             return self._discard_all_but(needed)
 
-    def _content(self, item: Item) -> bytes:
+    def content(self, item: Item) -> bytes:
         return self._files.get(item["hash"]) if "hash" in item else os.fsencode(item.get("link", ""))
 
     def _take(self, at: datetime, reason: str, shift: int | None) -> Checkpoint | None:
