@@ -16,7 +16,7 @@ from solvent.runtime.wiring import parse_settings
 
 Tables = dict[str, Any]
 
-_WHOLE = ("venture", "money", "models", "agents", "sandbox", "stalls", "books", "review", "mission", "claims")
+_WHOLE = ("venture", "money", "models", "agents", "sandbox", "stalls", "books", "review", "mission", "claims", "reader")
 _IN_PART = {
     "web": ("deny", "requests_per_minute"),
     "search": ("provider", "price"),
