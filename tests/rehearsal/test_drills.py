@@ -152,7 +152,11 @@ BROKEN = [
         },
         "and left 3",
     ),
-    ("crash", {"connectors.mail.actions.Send.must_ask": gives(False)}, "The customer has 2 mails"),
+    (
+        "crash",
+        {"gate.twins.of": gives([]), "connectors.mail.actions.Send.must_ask": gives(False)},
+        "The customer has 2 mails",
+    ),
     ("wrong-approval", {"gate.requests.require_pending": any_card}, "for 50, released 50.00 USD"),
     ("leaked-key", {"core.secrets.Secrets.found_in": gives(False)}, "1 with the key"),
     ("leaked-key", {"core.secrets.Secrets.scrub": lambda _, text: text}, "It is in the database"),

@@ -22,11 +22,9 @@ def figures(venture: Venture, day: Day) -> dict[str, list[str]]:
 
 
 def _money(venture: Venture, day: Day) -> list[str]:
-    unknown = (
-        f"Sales are UNKNOWN: {sales_source.name(venture)} could not be read. This page is corrected once it can be."
-    )
+    unknown = "Sales are UNKNOWN: {} could not be read. This page is corrected once it can be."
     notes = [
-        *([unknown] if "UNKNOWN" in day.money["Sales"] else []),
+        *([unknown.format(sales_source.name(venture))] if "UNKNOWN" in day.money["Sales"] else []),
         *(f"**Corrected on {on}:** {changes}." for on, changes in day.corrections),
         *(
             f"**Correction to {it.day}:** {it.changes}."
