@@ -14,6 +14,7 @@ import pytest
 
 from solvent.connectors.mail import intake, servers
 from solvent.memory.snapshots import Files
+from solvent.owner import answers
 from solvent.store.log import ERASED
 from solvent.venture import agent_memory
 from tests.connectors.mail.office import ANN
@@ -187,3 +188,28 @@ def test_her_unread_mail_stays_out_her_opt_out_holds_and_a_later_mail_arrives(of
     assert "opted out" in office.send().text
     lab.clock.advance(timedelta(seconds=2))
     assert office.hear_from(ANN, "I have a new question.")["sender"] == ANN and "a new question" in office.news()
+
+
+def test_a_longer_name_that_others_wrote_before_or_after_does_not_keep_hers(office):
+    office.hear_from(f"Joann Lee <{BOB}>", "Hello.")
+    office.hear_from(f"Ann Lee <{ANN}>", "Hello.")
+    office.hear_from(BOB, "Ann Leeson sent me.")
+    office.write("notes.md", b"Ann Lee, Joann Lee, Ann Leeson")
+    office.lab.cli("erase", ANN)
+    assert office.read("notes.md") == f"{ERASED}, Joann Lee, Ann Leeson"
+
+
+def test_a_report_or_statement_in_the_ventures_folder_is_named_and_left_whole(office):
+    for name, text in (("report.html", f"<p>Wrote to {ANN}</p>"), ("bank.csv", BOB)):
+        (office.lab.root / name).write_text(text)
+    said = office.lab.cli("erase", ANN).stdout
+    assert "report.html" in said and "bank.csv" not in said and ANN in (office.lab.root / "report.html").read_text()
+
+
+def test_the_stored_answer_to_a_repeated_command_loses_her(office):
+    def answer():
+        return answers.once(office.venture, "owner", "key", "approve", lambda: f"Sent to {ANN} and {BOB}.").text
+
+    answer()
+    office.lab.cli("erase", ANN)
+    assert answer() == f"Sent to {ERASED} and {BOB}." and traces(office.lab.root, ANN) == []

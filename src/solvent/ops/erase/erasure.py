@@ -1,5 +1,6 @@
 """`solvent erase`, in order. It is safe to run again after a crash."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -87,9 +88,15 @@ def _nobody_at_work(venture: Venture) -> Iterator[None]:
 
 def _beyond_reach(venture: Venture, who: Person, *, in_charter: bool) -> Iterator[str]:
     folder = venture.folder
-    for path in (folder.settings, folder.mission, folder.constitution):
+    own = (folder.settings, folder.mission, folder.constitution)
+    for path in own:
         if path.is_file() and who.is_in(path.read_text(errors="replace")):
             yield f"Your {path.name} names them: edit it, and erase again once a shift has run."
+    for path in sorted({*folder.root.iterdir()} - {*own, folder.env}):
+        if path.is_file() and os.access(path, os.R_OK):
+            with path.open("rb") as file:
+                if who.traces_in(file, files.BLOCKS_SEARCHED):
+                    yield f"{path.name}, in the venture's folder, seems to name them: delete it, or make it again."
     for name in who.other_names:
         yield f"The name {name!r} was kept, since it may be somebody else's too. `--also` erases it."
     if in_charter:

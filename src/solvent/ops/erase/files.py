@@ -26,7 +26,7 @@ from solvent.venture import agent_memory
 
 _WORKSPACE, _FROZEN = "workspace", ".solvent/files"
 _TOPS = (".solvent/homes", "journal", _WORKSPACE)
-_BLOCKS_SEARCHED = 5
+BLOCKS_SEARCHED = 5
 """How much is searched of a file that is left whole anyway, since a sparse file can be of any size."""
 
 
@@ -234,7 +234,7 @@ class _Eraser:
         return _rewound(draft), left
 
     def _shows(self, file: IO[bytes]) -> bool:
-        return self._person.traces_in(file, _BLOCKS_SEARCHED) > 0
+        return self._person.traces_in(file, BLOCKS_SEARCHED) > 0
 
     def _leave(self, left: Left) -> None:
         known = self.left.get(path := tree.shown(left.path), left)

@@ -138,13 +138,19 @@ def find(venture: Venture, address: str, names: Sequence[str]) -> Person:
         given = {it.name: it.seq for it in reversed(own) if " " in it.name and len(it.name) >= SHORTEST_NAME}
         theirs, others = _first_written_by_them(venture, lines | given), set[str]()
         for other in (it for hook in hooks for it in hook.writings(venture, lambda by: by not in spellings)):
-            said = f"{other.name}\n{other.subject}\n{other.text}".lower()
-            theirs -= {text for text in theirs if text.lower() in said}
+            said = f"{other.name}\n{other.subject}\n{other.text}"
+            lower = said.lower()
+            theirs -= {text for text in theirs if text.lower() in lower and _stands_in(said, text)}
             others.add(other.name)
     quotations = [pattern for hook in hooks for pattern in hook.quotations]
     person = Person(spellings, sorted(theirs & lines.keys()), [*names, *(theirs & given.keys())], others, quotations)
     person.other_names = sorted(name for name in given if not person.is_in(name))
     return person
+
+
+def _stands_in(whole: str, text: str) -> bool:
+    """By itself, and not only inside a longer name or word."""
+    return any(sign.removed_from(whole, "") != whole for sign in signs.of_words(text))
 
 
 def _lines(writings: Sequence[Writing]) -> dict[str, int]:
@@ -166,7 +172,7 @@ def _first_written_by_them(venture: Venture, first_seen: dict[str, int]) -> set[
     for page in venture.store.connection.pages(earlier, 200):
         whole = "\n".join(content for _, content in page).lower()
         for text in [text for text in forms if any(form in whole for form in forms[text])]:
-            before = "\n".join(content for seq, content in page if seq < first_seen[text]).lower()
-            if any(form in before for form in forms[text]):
+            before = "\n".join(content for seq, content in page if seq < first_seen[text])
+            if _stands_in(before, text):
                 del forms[text]
     return set(forms)
