@@ -121,3 +121,22 @@ def test_a_mission_outlives_the_jump_and_keeps_its_deadline(make_lab):
     assert record.current(lab.venture).deadline_at == START + timedelta(hours=48)
     jump(lab, timedelta(hours=48))
     assert record.current(lab.venture).cause == "deadline"
+
+
+def test_a_short_jump_whose_rent_would_take_all_the_money_is_asked_about(make_lab):
+    lab = make_lab("money = { budget = 20, rent_per_day = 3 }").launch()
+    lab.tick()
+    jump(lab, timedelta(days=8))
+    assert rent(lab) == 3 and "24.00 USD" in lab.json("clock")["question"]
+    jump(lab, timedelta(days=-8))
+    jump(lab, timedelta(days=1))
+    assert (rent(lab), life.current(lab.venture).phase, lab.json("clock")["question"]) == (6, "live", None)
+
+
+def test_what_was_spent_while_the_clock_was_ahead_is_booked_to_the_day_of_its_return(lab):
+    jump(lab)
+    lab.pass_time(days=1)
+    jump(lab, -JUMP - timedelta(days=1))
+    today = lab.venture.today()
+    assert rent(lab) == 2 and ledger.totals(lab.venture, today, today) == ledger.balances(lab.venture)
+    assert lab.json("verify")["ok"]

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
 
+from solvent.books import funds
 from solvent.core.clock import start_of
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 SHORTEST = timedelta(days=10)
-"""Anything shorter is ordinary downtime."""
+"""Anything shorter is ordinary downtime, unless its rent would take all the money."""
+_SHORTEST_COSTLY = timedelta(days=2)
 SEEN_AT = Fact[datetime | None]("clock_seen_at", None)
 RENT_DUE = Fact[date | None]("rent_due", None)
 """The first day whose rent is unpaid. None before launch and after the ending."""
@@ -42,11 +44,12 @@ RECORDED = Fact[list[Gap]]("clock_gaps", [])
 def _unrecorded(venture: Venture) -> list[Gap]:
     """The one that ends now, if any. Rent falls due daily until the ending, after which time changes nothing."""
     now, seen = venture.now(), SEEN_AT.get(venture)
-    if (seen and now - seen < SHORTEST) or not (due := RENT_DUE.get(venture)):
+    if (seen and now - seen < _SHORTEST_COSTLY) or not (due := RENT_DUE.get(venture)):
         return []
     paid_for = start_of(due - timedelta(days=1), venture.zone)
-    since = max(seen or paid_for, paid_for)
-    return [Gap(since, now, RENT.get(venture))] if now - since >= SHORTEST else []
+    gap = Gap(max(seen or paid_for, paid_for), now, RENT.get(venture))
+    takes_all = 0 < funds.position(venture).available <= gap.rent * len(gap.days(venture))
+    return [gap] if gap.length >= (_SHORTEST_COSTLY if takes_all else SHORTEST) else []
 
 
 def note_time(venture: Venture) -> None:

@@ -94,6 +94,15 @@ _ADD_TO_TOTAL = (
 )
 
 
+def date_back(venture: Venture) -> None:
+    """Moves entries dated ahead to now, so that the days add up to the balances. Inside `store.write()`."""
+    store, now, today = venture.store, venture.now(), venture.today()
+    store.run("UPDATE entries SET at = ?, day = ? WHERE day > ?", now, today, today)
+    for total in store.all("SELECT account, agent, model, amount FROM totals WHERE day > ?", today):
+        store.run(_ADD_TO_TOTAL, today, *total.values())
+    store.run("DELETE FROM totals WHERE day > ?", today)
+
+
 def is_posted(venture: Venture, key: str) -> bool:
     return venture.store.value("SELECT seq FROM entries WHERE key = ?", key) is not None
 

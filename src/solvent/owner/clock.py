@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
-from solvent.books import clock_gaps, rent, sales_source
+from solvent.books import clock_gaps, ledger, rent, sales_source
 from solvent.books.clock_gaps import Gap
 from solvent.books.events import AnsweredClock
 from solvent.core import schedule
@@ -86,6 +86,8 @@ def _undo(venture: Venture, gap: Gap, known: list[Gap]) -> None:
     left = replace(gap, until=venture.now())
     clock_gaps.RECORDED.put(venture, known[: known.index(gap)] + ([left] if left.length >= clock_gaps.SHORTEST else []))
     rent.go_back_to(venture, venture.day_of(gap.since) + timedelta(days=1))
+    if gap.answer != "passed":  # otherwise the new time may be the wrong one
+        ledger.date_back(venture)
 
 
 def _move_records(venture: Venture, step: timedelta) -> None:
