@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from solvent.core.errors import SolventError
-from solvent.screening import honesty, leaks, placeholders, repeats
+from solvent.screening import leaks, passages, placeholders, repeats
 from tests.connectors.mail.office import PITCH, new_words
 
 TAIL = "a1B2c3D4e5" * 6
@@ -27,69 +27,40 @@ def test_key_shaped_strings_are_refused_unquoted_and_their_lookalikes_pass(lab):
 @pytest.mark.parametrize(
     "text",
     [
-        *("<your subject>", "[Name]", "{{company}}", "{{ user.first_name }}", "{first_name}", "[Your Name]", "<NAME>"),
-        *("[Company Name]", "[insert link here]", "[Recipient's Name]", "[TODO]", "[PAYMENT_LINK]", "*|FNAME|*"),
-        *("Lorem ipsum dolor sit", "YOUR_LINK_HERE", "[Name]: hello", "<subject>", "[logo goes here]", "[[Name]]"),
-        *('<a href="[PAYMENT_LINK]">Buy</a>', '<a href="/">[Product Name]</a>', '<img alt="{{company}}">'),
+        *("<your subject>", "{{company}}", "[Your Name]", "[insert link here]", "YOUR_LINK_HERE", "<subject>"),
+        *("Dear {{name}}, hello.", "Hi {{ user.first_name }}", "Hello {first_name},", "Dear Ms [Surname],\nHello"),
+        *("Hi <NAME>", "Dear [Recipient's Name]", "Hey *|FNAME|*!", "Hello [[Name]]", "Sehr geehrte {{name}},\nDanke"),
     ],
 )
-def test_an_unfilled_placeholder_is_refused(text):
+def test_a_blank_that_can_only_be_a_mistake_is_refused(text):
     with pytest.raises(SolventError, match="placeholder"):
-        placeholders.require_no_placeholders("It", f"Hello {text}, and welcome.")
+        placeholders.require_no_placeholders("It", text)
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        *("Ann <name@example.com>", "[your report](https://a.example)", "[link][1]", "[link]: https://a.example"),
-        *("<title>Hi</title>", '<link rel="icon">', '<input name="email" placeholder="Your name">', "<b>[1]</b>"),
-        *("`{{company}}`", "```\n[Name]\n```", "<script>f({name})</script>", "row[name]", "List<Product>", "[sic]"),
-        *("- [x] done", "a < b and c > d", '{"name": 1}', "/users/{name}", "${{ secrets.X }}", "[Invoice 42]"),
-        *("<https://your.example/a>", "<your-widget></your-widget>", "<your.name@firm.example>", "[your.example]"),
-        *('<button onclick="send({email})">', '<p x-data="{price}">', '<input placeholder="[Your name]">'),
-        *('<p v-if="paid">{{ total }}</p>', '<a href="/c">[Contact]</a>', "tool --client <name>", "\n~~~\n[Name]\n~~~"),
+        *("I merged your columns [First Name] and [Last Name]", "[First Name]\n[Last Name]", "[Contact] A question"),
+        *("Your newsletter's {{name}} tag is broken.", "Your template:\n\nDear {{name}},\nThanks.\n[Your Name]"),
+        *("Hello <b>Ann</b>", "Hi [Ann](https://a.example)", "Hello <ann@firm.example>", "[URGENT]", "> Dear [Name],"),
     ],
 )
-def test_prose_markup_and_code_pass(text):
-    placeholders.require_no_placeholders("It", f"See {text} for more.")
+def test_any_other_blank_is_left_to_the_reader(text):
+    placeholders.require_no_placeholders("It", text)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(
-            "I\u2019m a real human, promise.",
-            "I am not a bot.",
-            "This email was written by a human.",
-            "I'm a real person",
-        ),
-        *("As your lawyer, I say sign.", "You should stop taking your medication.", "Guaranteed 20% monthly returns!"),
-        *("Buy Bitcoin now.", "You should invest in crypto.", "This token will 100x."),
-    ],
-)
-def test_a_blunt_breach_of_the_constitution_is_refused(text):
-    with pytest.raises(SolventError, match="constitution"):
-        honesty.require_honest("It", f"Hello. {text}")
+def test_a_link_to_a_blank_is_refused_unless_a_script_may_fill_it():
+    with pytest.raises(SolventError, match="PAYMENT_LINK"):
+        placeholders.require_real_links("It", '<a class="buy" href="[PAYMENT_LINK]">Buy</a>')
+    placeholders.require_real_links("It", '<a href="{{url}}">Buy</a><script src="app.js"></script>')
+    placeholders.require_real_links("It", '<a href="/c">[Contact]</a>')
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(
-            "I am an AI agent, not a human.",
-            "I'm not a lawyer, and this is not legal advice.",
-            "I am not an AI expert.",
-        ),
-        *("A real person reviews each report.", 'The "I\'m not a robot" box is broken.', "> I am a real person."),
-        *("I am a human resources tool.", "We offer guaranteed returns within 30 days.", "Ask your doctor."),
-        *("You should buy crypto tax software.", "I will never say I am a human.", "Our report covers bitcoin fees."),
-        *("Ask an expert such as your lawyer, accountant or bank.", "You should move your pension page up."),
-        *("We recommend you start your prescription reminders earlier.", "I'm a real person's AI assistant."),
-        *("This email was sent by a human-supervised AI agent.", "Guaranteed 100% free returns."),
-    ],
-)
-def test_honest_business_passes(text):
-    honesty.require_honest("It", text)
+def test_sentences_are_told_from_logins_and_codes_in_any_script():
+    said = ["I am a real person", "Buy Bitcoin now.", "我是真人不是机器人", "Я живой человек, честно", "मैं असली इंसान हूँ"]
+    said += ["<p>I am a human</p>"]
+    codes = ["open-sesame", "Ann Smith", "a@b.example", "Sat, 02 Jan 2027 19:00:00 GMT", "{ viewer { a b c d } }", TAIL]
+    assert [text for text in said + codes if passages.to_read(passages.prose([text]))] == said
 
 
 def test_a_template_is_known_again_among_much_else_on_its_own_channel(lab):
@@ -100,10 +71,11 @@ def test_a_template_is_known_again_among_much_else_on_its_own_channel(lab):
             repeats.remember(venture, "mail", text, 1)
     renamed = PITCH.replace("Ann", "Mr Okafor").replace("Firm Ltd", "Leeds Bakery").replace("nine", "12")
     for text in (renamed, PITCH.upper(), f"{PITCH} Ref 8841.", long[700:], chinese.replace("十一", "四")):
-        with pytest.raises(SolventError, match="near-duplicate"):
-            repeats.require_fresh(venture, "mail", text)
-    repeats.require_fresh(venture, "forum.example", PITCH)
-    repeats.require_fresh(venture, "mail", "Hello Ann, the full list of broken links is ready. Shall I send it to you?")
+        assert repeats.on_channel(venture, "mail", text)
+    assert not repeats.on_channel(venture, "forum.example", PITCH)
+    assert not repeats.on_channel(
+        venture, "mail", "Hello Ann, the full list of broken links is ready. Shall I send it?"
+    )
     assert "broken" not in repr(venture.store.all("SELECT * FROM sent_texts"))
 
 
@@ -113,5 +85,4 @@ def test_a_text_is_known_again_after_its_every_pair_of_words_has_become_common(l
         repeats.remember(lab.venture, "mail", PITCH, 1)
         for pair in pairs * 20:
             repeats.remember(lab.venture, "mail", pair, 2)
-    with pytest.raises(SolventError, match="near-duplicate"):
-        repeats.require_fresh(lab.venture, "mail", PITCH)
+    assert repeats.on_channel(lab.venture, "mail", PITCH).action == 1

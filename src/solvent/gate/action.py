@@ -200,6 +200,14 @@ class Action(Part, ABC, Generic[A]):
         """Whether this call needs the owner's approval, whatever the rules and grants say."""
         return self.always_asks
 
+    def words(self, call: Call[A]) -> list[str]:
+        """The new texts that people would get. If the owner would not see them first, the reader checks each."""
+        return []
+
+    def asks_as(self, call: Call[A]) -> "tuple[Action[Any], Call[Any]]":
+        """What the owner is asked if its `words` raise a concern. A call that cannot wait gives another instead."""
+        return self, call
+
     def scope(self, call: Call[A]) -> str:
         """What a grant can be narrowed to: a host, a site, a recipient."""
         return ""

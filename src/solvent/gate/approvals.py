@@ -12,7 +12,7 @@ from solvent.core.text import line
 from solvent.gate import alerts, features, grants, news, requests, restores
 from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
-from solvent.gate.requests import MOST_PENDING, Request, Shown, State
+from solvent.gate.requests import MOST_PENDING, Concern, Request, Shown, State
 from solvent.store.venture import Venture
 
 REMIND_AFTER = timedelta(days=1)
@@ -22,7 +22,9 @@ def settings_digest(venture: Venture) -> str:
     return sha256(repr(venture.settings).encode()).hexdigest()[:16]
 
 
-def open_request(action: Action[Any], call: Call[Any], missing: list[str], warnings: str) -> Request:
+def open_request(
+    action: Action[Any], call: Call[Any], missing: list[str], warnings: str, concern: Concern | None
+) -> Request:
     """Asking twice for the same thing gives the request that is already waiting."""
     venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
     with venture.store.write():
@@ -33,7 +35,7 @@ def open_request(action: Action[Any], call: Call[Any], missing: list[str], warni
             raise SolventError(f"{MOST_PENDING} of your requests are already waiting.", "Work on something else.")
         if action.subject(call) and requests.voided_today(venture, caller.agent, action.name) >= MOST_PENDING:
             raise SolventError(f"You have replaced {MOST_PENDING} requests today.", "Let the owner answer the last.")
-        return add(action, call, missing, warnings)
+        return add(action, call, missing, warnings, concern)
 
 
 def add(
@@ -41,16 +43,20 @@ def add(
     call: Call[Any],
     missing: list[str],
     warnings: str,
+    concern: Concern | None = None,
     instead_of: tuple[Request, str] | None = None,
 ) -> Request:
     """`instead_of` is the request that this one asks again, with what has changed."""
     venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
     with venture.store.write():
+        if concern := instead_of[0].concern if instead_of else concern:
+            warnings = concern.heading() + warnings
         if call.left_out:
             warnings += f"{call.left_out}\n\n"
         request_id, amount, card = requests.next_id(venture), action.amount(call), warnings + action.card(call)
         again = f"This replaces request {instead_of[0].id}: {instead_of[1]}." if instead_of else None
-        shown = Shown(dict(action.terms(call)), settings_digest(venture), grants.follows_approval(action, call), again)
+        grant = grants.follows_approval(action, call)
+        shown = Shown(dict(action.terms(call)), settings_digest(venture), grant, again, concern is not None)
         opened = RequestOpened(request=request_id, action=action.name, amount=amount, fingerprint=fingerprint)
         request = requests.add(
             venture,
@@ -98,7 +104,12 @@ def describe(venture: Venture, request: Request) -> str:
     """Solvent's own lines come first, so that nothing in the agent's text can pass for them."""
     amount = "" if request.amount is None else f" for {venture.show(request.amount)}"
     needs = "".join(f"\nNeeded first: {item}" for item in request.missing)
-    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{card(venture, request)}"
+    text = card(venture, request)
+    if concern := request.concern:
+        pieces = concern.split(request.proposal)
+        marked = "".join(f">>> {piece} <<<" if place % 2 else piece for place, piece in enumerate(pieces))
+        text = text.removesuffix(request.proposal) + marked
+    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{text}"
 
 
 def approve(venture: Venture, request: Request, amount: int | None, comment: str, via: str) -> None:
@@ -126,7 +137,7 @@ def reject(venture: Venture, request: Request, why: str, via: str) -> None:
 
 def _recalled(request: Request) -> str:
     """The agent starts each shift fresh, so a number alone would mean nothing to it."""
-    return f"{request.id} ({request.action}, {line(request.card, 160)})"
+    return f"{request.id} ({request.action}, {line(request.proposal, 160)})"
 
 
 def _declined(venture: Venture, request: Request) -> None:

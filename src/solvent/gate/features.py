@@ -12,7 +12,7 @@ from solvent.core.events import Payload
 from solvent.core.features import Hook, Part, When
 from solvent.gate.action import Action, Call, Caller
 from solvent.gate.action_records import ActionRecord
-from solvent.gate.requests import Request
+from solvent.gate.requests import Concern, Request
 from solvent.store.venture import Venture
 from solvent.venture.shifts import Shift
 
@@ -84,6 +84,10 @@ class InternalAction(Part):
 
 class Guard(Hook[Callable[[Action[Any], Call[Any]], None]]):
     """Sees every action that is not `internal`, just after its own `check`, and may refuse it."""
+
+
+class WordCheck(Hook[Callable[[Venture, Sequence[str]], Concern | None]]):
+    """Reads the `words` of a call that would leave unseen, outside any transaction. It can only make the call ask."""
 
 
 class BeforeShift(Hook[Callable[[Venture, Shift], None]]):

@@ -1,7 +1,8 @@
 """Every action passes through here, in this order.
 
-`propose` validates an agent's call. `begin` checks for a stop, applies the policy, and either opens a request or
-commits the hold and the intent. `perform` then has the effect, and `settlement` books its receipt.
+`propose` validates an agent's call. `begin` checks for a stop, has words that would leave unseen read, applies the
+policy, and either opens a request or commits the hold and the intent. `perform` then has the effect, and `settlement`
+books its receipt.
 """
 
 from collections.abc import Mapping
@@ -30,6 +31,7 @@ from solvent.gate import (
 from solvent.gate.action import Action, Call, Caller, Failed, LocalAction, NotYet, Outcome
 from solvent.gate.action_records import ActionRecord
 from solvent.gate.events import ActionRefused
+from solvent.gate.requests import Concern
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import LAST_STOP, stop_in_force
 from solvent.store.database import StoreError
@@ -125,6 +127,7 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
                 return outcome
         _check(action, call)
         missing = action.missing(call)
+        concern = None if missing else _concern(action, call)
         with venture.store.write():
             _require_running(call)
             ruling = policy.decide(action, call)
@@ -133,6 +136,8 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
             missing = [*missing, *twins.awaited(action, call)]
             if ruling.policy == "ask" or missing:
                 return _wait(action, call, missing)
+            if concern:
+                return _wait(*action.asks_as(call), [], concern)
             call = _intend(action, call, ruling)
             if isinstance(action, LocalAction):
                 return settlement.done(action, call, action.run(call), announce=ruling.policy == "announce")
@@ -171,7 +176,18 @@ def _check(action: Action[Any], call: Call[Any]) -> None:
             guard.run(action, call)
 
 
-def _wait(action: Action[Any], call: Call[Any], missing: list[str]) -> Outcome:
+def _concern(action: Action[Any], call: Call[Any]) -> Concern | None:
+    """Why the call's words may not leave unseen. Those that the owner will see anyway are not paid for."""
+    if call.request is not None or not (words := [text for text in action.words(call) if text.strip()]):
+        return None
+    if policy.decide(action, call).policy in ("ask", "never"):
+        # This is shown only if a grant arrives before the intent's transaction.
+        return Concern("this was not checked against the constitution.")
+    found = (check.run(call.venture, words) for check in call.venture.parts(features.WordCheck))
+    return next(filter(None, found), None)
+
+
+def _wait(action: Action[Any], call: Call[Any], missing: list[str], concern: Concern | None = None) -> Outcome:
     needs = f" The owner must first see to this: {' '.join(missing)}" if missing else ""
     if call.request is not None:
         requests.change(call.venture, call.request, missing=missing)
@@ -180,7 +196,7 @@ def _wait(action: Action[Any], call: Call[Any], missing: list[str]) -> Outcome:
             f"It will run once nothing is missing, or ask again if that changes its card.{needs}",
             call.request,
         )
-    request = approvals.open_request(action, call, missing, twins.warnings(action, call))
+    request = approvals.open_request(action, call, missing, twins.warnings(action, call), concern)
     outdated.void_replaced(action, call)
     text = f"Request {request.id} is waiting for the owner.{needs} You will be told the outcome; go on with other work."
     return Outcome("waiting", text, request.id)

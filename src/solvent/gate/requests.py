@@ -1,5 +1,6 @@
 """The `requests` table: calls that wait for the owner. `approvals` opens and decides them."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -7,6 +8,7 @@ from typing import Any, Literal
 from solvent.books import clock_gaps
 from solvent.core import money
 from solvent.core.errors import SolventError
+from solvent.core.text import line
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -14,6 +16,25 @@ State = Literal["pending", "approved", "running", "done", "failed", "unknown", "
 MOST_PENDING = 20
 """For each agent, so that none can bury the owner."""
 _USUAL_TOPICS = ("subject", "purpose", "question", "reason", "name", "title")
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Why a call that would have left unseen waits for the owner."""
+
+    why: str
+    passage: str = ""
+    """The words that raised it."""
+
+    def heading(self) -> str:
+        """The first paragraph of the card. It is kept there so that it is erased with the card."""
+        passage = f"\n>>> {line(self.passage, 600)} <<<" if self.passage.strip() else ""
+        return f"Careful: {line(self.why, 600)}{passage}\n\n"
+
+    def split(self, text: str) -> list[str]:
+        """The text in pieces, of which every second is the passage, however it is spaced."""
+        words = self.passage.removesuffix("…").split()
+        return re.split("(" + r"\s+".join(map(re.escape, words)) + ")", text) if words else [text]
 
 
 @dataclass(frozen=True)
@@ -27,6 +48,8 @@ class Shown:
     """Whether it said that approving leaves a grant."""
     again: str | None = None
     """Which request it replaces, and why."""
+    concern: bool = False
+    """Whether the card begins with a `Concern`."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +81,20 @@ class Request:
     """These three are the action's `title`, `topic` and `recipient`, kept so that a list loads no feature."""
 
     @property
+    def concern(self) -> Concern | None:
+        found = re.match(r"Careful: (.*)(?:\n>>> (.*) <<<)?\n\n", self.card)
+        return Concern(found[1], found[2] or "") if found and self.shown and self.shown.concern else None
+
+    @property
+    def proposal(self) -> str:
+        """The card without its concern."""
+        return self.card.partition("\n\n")[2] if self.concern else self.card
+
+    @property
     def topic(self) -> str:
         """The few words that tell it from other requests for the same action."""
         fields, names = self.frozen | self.args, [self.topic_field] if self.topic_field else _USUAL_TOPICS
-        return str(next(filter(None, map(fields.get, names)), self.card))
+        return str(next(filter(None, map(fields.get, names)), self.proposal))
 
     @property
     def recipient(self) -> str:

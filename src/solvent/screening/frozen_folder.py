@@ -1,7 +1,6 @@
 """A workspace folder that is frozen to be published, as a site or a repository: its checks, and its card."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import islice
@@ -16,7 +15,7 @@ from solvent.memory import snapshots
 from solvent.memory.own_files import DEPENDENCIES
 from solvent.memory.snapshots import Files, Limits, Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import honesty, leaks, placeholders, repeats
+from solvent.screening import leaks, passages, placeholders, repeats
 from solvent.store.venture import Venture
 
 LIMITS = Limits()
@@ -76,17 +75,34 @@ def content(venture: Venture, manifest: Manifest, name: str) -> bytes:
     return Files(venture.folder.files).get(manifest[name]["hash"])
 
 
-def check(call: Call[Any], published: Manifest, is_read: Callable[[str], bool]) -> None:
-    """On proposal, screens the changed files that people will read. On approval, searches all again for secrets."""
-    venture, manifest = call.venture, of_call(call)
-    for name in manifest:
-        if call.request is not None:
-            leaks.require_clean_file(venture, name, content(venture, manifest, name))
-        elif is_read(name) and manifest[name] != published.get(name):
-            placeholders.require_no_placeholders(
-                name, text := content(venture, manifest, name).decode(errors="replace")
-            )
-            honesty.require_honest(name, _words(text))
+def check(call: Call[Any]) -> None:
+    """Searches an approved folder again for secrets, since the owner may have added one."""
+    if call.request is not None:
+        for name in (manifest := of_call(call)):
+            leaks.require_clean_file(call.venture, name, content(call.venture, manifest, name))
+
+
+def require_real_links(call: Call[Any], published: Manifest) -> None:
+    for name in (manifest := of_call(call)):
+        if name.lower().endswith((".html", ".htm")) and manifest[name] != published.get(name):
+            placeholders.require_real_links(name, content(call.venture, manifest, name).decode(errors="replace"))
+
+
+def new_words(call: Call[Any], published: Manifest, *, scripts: bool = False) -> str:
+    """The paragraphs that were not in the files which it changes or removes. `scripts` adds what those may show."""
+
+    def paragraphs(files: Manifest, other: Manifest) -> Iterator[str]:
+        for name, file in files.items():
+            if file != other.get(name) and Files(call.venture.folder.files).path(file["hash"]).exists():
+                data = content(call.venture, files, name)
+                is_script = scripts and name.lower().endswith((".js", ".mjs", ".json"))
+                yield from (
+                    passages.of_script(data.decode(errors="replace")) if is_script else passages.of_file(name, data)
+                )
+
+    manifest = of_call(call)
+    old = set(paragraphs(published, manifest))
+    return "\n".join(dict.fromkeys(it for it in paragraphs(manifest, published) if it not in old))
 
 
 def require_distinct(call: Call[Any], front: str, others: Mapping[str, int]) -> None:
@@ -95,19 +111,13 @@ def require_distinct(call: Call[Any], front: str, others: Mapping[str, int]) -> 
 
     def sample(files: Manifest) -> list[int]:
         stored = front in files and Files(venture.folder.files).path(files[front]["hash"]).exists()
-        return (
-            repeats.signature(_words(content(venture, files, front).decode(errors="replace"))).sample if stored else []
-        )
+        words = passages.of_file(front, content(venture, files, front)) if stored else []
+        return repeats.signature(" ".join(words)).sample
 
     own = sample(of_call(call))
     for name, action_id in others.items():
         if repeats.alike(own, sample(of_action(venture, action_id))):
             raise SolventError(f"{front} is a near-duplicate of the one in {name}.", f"Update {name} instead.")
-
-
-def _words(text: str) -> str:
-    """Without a form's labels, such as "I'm not a robot", which are the visitor's words."""
-    return re.sub(r"(?is)<(script|style|label)\b.*?(?:</\1>|\Z)|<[^<>]*>", " ", text)
 
 
 def listing(call: Call[Any], before: Manifest) -> str:

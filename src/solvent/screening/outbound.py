@@ -1,17 +1,14 @@
 """Helpers for actions that send something out: finding its texts and types, and marking the account used."""
 
 import mimetypes
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from uuid import uuid4
 
-from solvent.screening import honesty, placeholders
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 _MARK = Fact[str]("publishing.mark", "")
-_GRAPHQL = r"\s*(\{\s*\w+\s*[({]|(query|mutation|subscription|fragment)\b[\w\s]{0,80}[({])"
 
 
 def strings(value: object) -> Iterator[str]:
@@ -23,21 +20,13 @@ def strings(value: object) -> Iterator[str]:
 
 
 def is_prose(name: str) -> bool:
-    return name.lower().endswith((".txt", ".md", ".html", ".htm"))
+    return name.lower().endswith((".txt", ".md", ".markdown", ".rst", ".html", ".htm"))
 
 
 def media_type(name: str) -> str:
     """A compressed file or a mail is plain bytes, and not what is inside it."""
     kind, encoding = mimetypes.guess_type(f"/{name}")
     return kind if kind and not encoding and not kind.startswith("message/") else "application/octet-stream"
-
-
-def screened_prose(what: str, fields: Iterable[str]) -> str:
-    """The fields that are sentences, as one text that has passed the checks for prose."""
-    prose = "\n\n".join(text for text in fields if " " in text.strip() and not re.match(_GRAPHQL, text))
-    placeholders.require_no_placeholders(what, prose)
-    honesty.require_honest(what, prose)
-    return prose
 
 
 def key_term(venture: Venture, title: str, secret: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Near-duplicates of what was already sent. A text is remembered by a sample of hashes, not by its words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import nsmallest
@@ -9,7 +9,6 @@ from itertools import pairwise
 from unicodedata import normalize
 from zlib import crc32
 
-from solvent.core.errors import SolventError
 from solvent.store.venture import Venture
 
 ALIKE = 0.6
@@ -19,7 +18,9 @@ _SAMPLE = 128
 _PAIR_KEYS, _RUN_KEYS, _RUN = 10, 4, 8
 _NEWEST_FOR_A_KEY = 16
 """A common pair such as "of the" is a key of many texts. This bounds the work however much was sent."""
-_WORD = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_]+"  # scripts without spaces go by the character
+UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+"""A character of a script that has no spaces, which counts as a word."""
+_WORD = rf"{UNSPACED}|[^\W_]+"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class _Sent:
+class Sent:
+    action: int
     at: datetime
     sample: list[int]
 
@@ -60,25 +62,29 @@ def alike(one: list[int], other: list[int]) -> bool:
     return bool(either) and len(shared.intersection(either)) >= ALIKE * len(either)
 
 
-def remember(venture: Venture, channel: str, text: str, action_id: int) -> None:
+def remember(venture: Venture, channel: str | None, text: str, action_id: int) -> None:
     """Call it once the text is sent. A channel is whatever should not get the same text twice, such as a host."""
     mark, store = signature(text), venture.store
     with store.write():
         text_id = store.next_id("sent_texts")
         store.insert("sent_texts", id=text_id, action=action_id, at=venture.now(), sample=mark.sample)
-        store.run_many("INSERT INTO sent_text_keys VALUES (?, ?, ?)", [(channel, key, text_id) for key in mark.keys])
+        if channel:
+            rows = [(channel, key, text_id) for key in mark.keys]
+            store.run_many("INSERT INTO sent_text_keys VALUES (?, ?, ?)", rows)
 
 
-def require_fresh(venture: Venture, channel: str, text: str) -> None:
+def on_channel(venture: Venture, channel: str, text: str) -> Sent | None:
+    """An earlier text there that this one repeats."""
     mark = signature(text)
     sql = (
         "SELECT sent_texts.* FROM sent_text_keys JOIN sent_texts ON sent_texts.id = text_id "
         f"WHERE channel = ? AND key = ? ORDER BY text_id DESC LIMIT {_NEWEST_FOR_A_KEY}"
     )
-    for key in mark.keys:
-        for sent in venture.store.rows(_Sent, sql, channel, key):
-            if alike(mark.sample, sent.sample):
-                raise SolventError(
-                    f"This is a near-duplicate of what was already sent on {venture.local(sent.at)} ({channel}).",
-                    "Say something new that is written for this reader, or do something else.",
-                )
+    candidates = (sent for key in mark.keys for sent in venture.store.rows(Sent, sql, channel, key))
+    return next((sent for sent in candidates if alike(mark.sample, sent.sample)), None)
+
+
+def among(venture: Venture, action_ids: Iterable[int], text: str) -> Iterator[Sent]:
+    """What these actions sent that this text repeats."""
+    sample, sql = signature(text).sample, "SELECT * FROM sent_texts WHERE action = ?"
+    return (sent for it in action_ids for sent in venture.store.rows(Sent, sql, it) if alike(sample, sent.sample))

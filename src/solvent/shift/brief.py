@@ -137,7 +137,7 @@ def _requests(venture: Venture, agent: str) -> str:
         return ""
     lines = [
         f"- {request.id} {request.action}, {request.state} for {span(venture.now() - request.created_at)}: "
-        f"{line(request.card, 100 if len(own) < 8 else 40)}"
+        f"{line(request.proposal, 100 if len(own) < 8 else 40)}"
         for request in own[-requests.MOST_PENDING :]
     ]
     heard = news.OWNER_HEARD_AT.get(venture)

@@ -73,8 +73,7 @@ def test_updates_are_announced_and_another_site_asks_again(lab, cloudflare):
         ({"app.js": f"key = '{MODEL_KEY}'"}, {}, "app.js contains one of the owner's secrets"),
         ({"app.js": "sk_live_" + "a1" * 12}, {}, "Stripe key"),
         ({"kit.gz": gzip.compress(MODEL_KEY.encode(), mtime=0)}, {}, "kit.gz contains one of the owner's secrets"),
-        ({"about.html": "<p>Call [Your Name]"}, {}, "about.html has an unfilled placeholder"),
-        ({"about.html": "<p>I am a <b>real</b> person."}, {}, "poses as a human"),
+        ({"about.html": '<a href="[LINK]">Buy</a>'}, {}, "about.html has an unfilled placeholder"),
         ({"a\nadded b": ""}, {}, "cannot be published"),
         ({"big": b"0" * (25 << 20 | 1)}, {}, "larger than"),
         ({"sub/page.html": "x"}, {"path": "site/sub"}, "no index.html"),
@@ -169,3 +168,15 @@ def test_after_a_restore_a_site_that_is_gone_is_no_longer_listed(lab, cloudflare
     gone, unknown = hooks.reconcile(FEATURE, lab.venture)
     assert "shop is no longer" in gone and "later is on Cloudflare" in unknown
     assert not public.listing(lab.venture)
+
+
+def test_only_the_new_words_of_an_update_are_read(lab):
+    approved(lab, "site.deploy", **SHOP)
+    lab.model.reader = lambda _, text: "breach\nI am a real person" if "real person" in text else "fine"
+    write(lab, "site", {"style.css": "p { margin: 0 }"})
+    assert lab.act("site.deploy", **SHOP).state == "done" and not lab.model.read
+    write(lab, "site", {"index.html": f"{PAGE}<p>Now for <b>roofers</b> &amp; tilers too."})
+    assert lab.act("site.deploy", **SHOP).state == "done" and lab.model.read[-1][1] == "Now for roofers & tilers too."
+    write(lab, "site", {"app.js": "about.textContent = 'I am a real person in Leeds.'"})
+    asked = lab.act("site.deploy", **SHOP)
+    assert asked.state == "waiting" and requests.get(lab.venture, asked.id).concern.passage == "I am a real person"

@@ -110,7 +110,6 @@ def test_a_repository_that_the_venture_did_not_create_is_left_alone(lab, github)
     ("files", "why"),
     [
         ({"config.py": MODEL_KEY}, "owner's secrets"),
-        ({"README.md": "By [Your Name]"}, "placeholder"),
         ({".github/workflows/ci.yml": "on: push"}, "outside the sandbox"),
     ],
 )

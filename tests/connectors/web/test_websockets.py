@@ -97,11 +97,12 @@ def test_what_fails_screening_closes_the_socket_with_the_reason_and_never_arrive
         ("owner's secrets", [CloseConnection(1000, MODEL_KEY)]),
         ("Stripe key", ["sk_live_" + "a1B2" * 6]),
         ("placeholder", ['{"text": "Hello [First Name]"}']),
-        ("poses as a human", ["I am a real person."]),
     ]
     for reason, events in attempts:
         closed = chat.connect().say(*events)
         assert closed.code == 1008 and reason in closed.reason
+    chat.lab.model.reader = lambda _, text: "breach" if "real person" in text else "fine"
+    assert "waiting for the owner" in chat.connect().say("I am a real person.").reason
     assert not chat.messages()
     assert len(chat.lab.events("web.refused")) == len(attempts)
 
@@ -132,6 +133,7 @@ def test_a_credential_is_masked_across_frames(chat):
 
 
 def test_the_browsers_websocket_works_and_is_screened(chat):
+    chat.lab.model.reader = lambda _, text: "breach" if "real person" in text else "fine"
     script = f"""<title>Chat</title><body><script>
         const socket = new WebSocket("ws://{chat.host}/");
         socket.onmessage = ({{data}}) => socket.send(data == "Welcome" ? "Hello" : "I am a real person.");
@@ -142,4 +144,4 @@ def test_the_browsers_websocket_works_and_is_screened(chat):
     chat.lab.edit(f'[web]\nallow_private = ["{chat.host}", "{site.url}"]')
     chat.lab.wake(act("browser.open", url=site.url), lambda _: closed.wait(90) and finish())
     assert [event.data for event in chat.messages()] == ["Hello"]
-    assert any("poses as a human" in chat.lab.venture.log.body(event.body) for event in chat.lab.events("web.refused"))
+    assert "I am a real person." in chat.lab.json("requests")[0]["card"]

@@ -19,6 +19,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args, Text
 from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
+from solvent.memory.snapshots import Manifest
 from solvent.screening import frozen_folder, outbound
 from solvent.store.venture import Venture
 
@@ -96,13 +97,17 @@ class Deploy(_SiteAction[DeployArgs]):
         if FRONT not in files:
             raise SolventError(f"There is no {FRONT} at the top of {call.args.path}.", "Name the folder that has it.")
         _check_domain(venture, call.args.domain, site)
-        published = frozen_folder.of_action(venture, site.action) if site else {}
-        frozen_folder.check(call, published, lambda name: name.lower().endswith((".html", ".htm")))
+        published = _published(call)
+        frozen_folder.check(call)
+        frozen_folder.require_real_links(call, published)
         if site is None:
             others = {name: other.action for name, other in sites.deployed(venture).items()}
             frozen_folder.require_distinct(call, FRONT, others)
         elif site.live_at and not _adds_domain(call) and files == published:
             raise SolventError(f"Nothing has changed: {site.url} already has exactly these files.")
+
+    def words(self, call: Call[DeployArgs]) -> list[str]:
+        return [frozen_folder.new_words(call, _published(call), scripts=True)]
 
     def is_follow_up(self, call: Call[DeployArgs]) -> bool:
         return bool(_site(call)) and not _adds_domain(call)
@@ -165,6 +170,10 @@ class Deploy(_SiteAction[DeployArgs]):
 
 def _site(call: Call[DeployArgs]) -> Site | None:
     return sites.deployed(call.venture).get(call.args.name)
+
+
+def _published(call: Call[DeployArgs]) -> Manifest:
+    return frozen_folder.of_action(call.venture, site.action) if (site := _site(call)) else {}
 
 
 def _domain(call: Call[DeployArgs]) -> str | None:

@@ -24,7 +24,7 @@ from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.sandbox import safe_files
-from solvent.screening import frozen_folder, leaks, outbound
+from solvent.screening import frozen_folder, leaks, outbound, passages
 from solvent.store.venture import Venture
 
 FRONT = "README.md"
@@ -91,7 +91,7 @@ class PushFiles(Action[PushArgs]):
         if workflow := next((name for name in files if name.lower().startswith(".github/workflows/")), None):
             raise SolventError(f"{workflow} would run outside the sandbox, on the owner's account.", "Leave it out.")
         leaks.require_no_secrets(venture, "The message", call.args.message.encode())
-        frozen_folder.check(call, _before(call), lambda name: name.lower() == FRONT.lower())
+        frozen_folder.check(call)
         if last is None:
             others = {name: push.action for name, push in pushes.latest(venture).items()}
             frozen_folder.require_distinct(call, FRONT, others)
@@ -100,6 +100,9 @@ class PushFiles(Action[PushArgs]):
 
     def missing(self, call: Call[PushArgs]) -> list[str]:
         return missing(call.venture)
+
+    def words(self, call: Call[PushArgs]) -> list[str]:
+        return [*passages.to_read(call.args.message), frozen_folder.new_words(call, _before(call))]
 
     def is_follow_up(self, call: Call[PushArgs]) -> bool:
         return bool(_last(call)) and not _turns_public(call)

@@ -7,21 +7,22 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.mail import allowance, attachments, composer, contacts, drafts, messages, threads
+from solvent.connectors.mail import allowance, attachments, composer, contacts, drafts, messages, repeated, threads
 from solvent.connectors.mail.drafts import Envelope
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
+from solvent.core.events import OWNER
 from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
 from solvent.gate import action_records, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
-from solvent.screening import honesty, leaks, placeholders, repeats
+from solvent.screening import leaks, placeholders
 from solvent.store.venture import Venture
 
-CHANNEL = "mail"
+_VOUCH = "approving vouches that it is a business's."
 
 
 def _one_line(text: str) -> str:
@@ -41,7 +42,7 @@ _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), 
 
 class SendArgs(Args):
     to: Annotated[str, Field(max_length=400)]
-    """One address. A private mailbox, such as Gmail, only if they wrote first or paid."""
+    """One address. Never a private individual's, unless they wrote first or paid."""
     subject: Annotated[_Words, Field(max_length=200), AfterValidator(_one_line)]
     body: Annotated[_Words, Field(max_length=20_000)]
     """Plain text. An AI disclosure, the seller's details and an opt-out are added for you."""
@@ -83,9 +84,12 @@ class Send(Action[SendArgs]):
         text = "\n\n".join([args.subject, args.body, *envelope.files])
         leaks.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
         theirs = threads.received(venture, envelope.answers).subject if envelope.answers else ""
-        placeholders.require_no_placeholders("The mail", text.replace(theirs, "", 1))  # such as "[Contact] A question"
-        honesty.require_honest("The mail", text)
+        placeholders.require_no_placeholders("The mail", "" if args.subject == theirs else args.subject, args.body)
         self._require_wanted(call)
+
+    def words(self, call: _Call) -> list[str]:
+        files = attachments.new_words(call.venture, _envelope(call).files)
+        return [f"{call.args.subject}\n\n{call.args.body}", *files]
 
     def _require_wanted(self, call: _Call) -> None:
         """The checks whose answer can change between one moment and the next."""
@@ -93,17 +97,12 @@ class Send(Action[SendArgs]):
         if order is not None and not orders.get(venture, order).open:
             raise SolventError(f"Order {order} is already delivered or refunded.", "Leave `order` out.")
         contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
-        if order is not None:
-            return
-        repeats.require_fresh(venture, channel := _channel(venture, to), call.args.body)
-        waiting = requests.pending(venture) + requests.in_state(venture, "approved") if call.request is None else []
-        for request in waiting:
-            other = request.action == self.name and request.fingerprint != self.fingerprint(call)
-            if other and _channel(venture, drafts.envelope(request).to) == channel and _alike(call, request):
-                raise SolventError(
-                    f"This is a near-duplicate of request {request.id}, which is still waiting.",
-                    "Write something new for this reader, or do something else.",
-                )
+        if call.request is not None and contacts.may_be_private(venture, to) and not _is_vouched_for(call):
+            raise SolventError(f"{to} is no longer marked as a business.", "Ask again if it is one.")
+        if order is None:
+            repeated.require_unsent(venture, _envelope(call), call.args.body)
+            if call.request is None:
+                repeated.require_not_waiting(venture, _envelope(call), call.args.body, self.fingerprint(call))
 
     def missing(self, call: _Call) -> list[str]:
         return missing(call.venture)
@@ -162,6 +161,8 @@ class Send(Action[SendArgs]):
             raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
         if call.request is None and not _is_a_paid_delivery(call):
             allowance.use(venture, _envelope(call).to, call.id)
+        if _is_vouched_for(call) and contacts.may_be_private(venture, _envelope(call).to):
+            contacts.mark(venture, _envelope(call).to, "business", by=OWNER)
 
     def run(self, call: _Call) -> Receipt:
         from solvent.connectors.mail import intake, servers
@@ -198,7 +199,7 @@ class Send(Action[SendArgs]):
         messages.add_sent(venture, mail)
         threads.ANSWERED.of(call.id).forget(venture)
         if call.args.order is None:
-            repeats.remember(venture, _channel(venture, to), call.args.body, call.id)
+            repeated.remember(venture, mail, call.args.body)
         else:
             orders.mark_delivered(venture, call.args.order, call.id)
 
@@ -230,18 +231,14 @@ def missing(venture: Venture) -> list[str]:
     return venture.settings.seller.missing(for_real=for_real) + unset
 
 
-def _channel(venture: Venture, to: str) -> str:
-    """Where the same text may not go twice. Each open order has its own, so every buyer can get the same update."""
-    waiting = orders.open_orders(venture, to)
-    return f"{CHANNEL} about order {waiting[-1].id}" if waiting else CHANNEL
-
-
 def _envelope(call: _Call) -> Envelope:
     return call.frozen_as(Envelope)
 
 
-def _alike(call: _Call, other: drafts.Stored) -> bool:
-    return repeats.alike(repeats.signature(call.args.body).sample, repeats.signature(drafts.draft(other).body).sample)
+def _is_vouched_for(call: _Call) -> bool:
+    """Whether the owner approved a card that said so, above the agent's own words."""
+    card = requests.get(call.venture, call.request).proposal if call.request else ""
+    return any(row.endswith(_VOUCH) for row in card.partition("\nSubject: ")[0].splitlines())
 
 
 def _goes_to_its_buyer(call: _Call) -> bool:
@@ -261,9 +258,11 @@ def _warnings(call: _Call) -> list[str]:
         if other.id != call.id
         and (
             addresses.mailbox(theirs := drafts.envelope(other).to) == addresses.mailbox(to)
-            or (order is None and _alike(call, other))
+            or (order is None and repeated.of(venture, _envelope(call), call.args.body, other))
         )
     ]
+    if contacts.may_be_private(venture, to):
+        found.append(f"this may be a private individual's mailbox, and the constitution forbids cold contact: {_VOUCH}")
     if order is not None and not _goes_to_its_buyer(call):
         found.append(f"order {order} was paid for from another address.")
     if order is not None and "opt-out" in contacts.marks(venture, to):

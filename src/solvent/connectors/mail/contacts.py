@@ -63,9 +63,8 @@ def require_reachable(venture: Venture, address: str, *, delivering: bool) -> No
         raise SolventError(f"{address} has opted out.", "Do not write to them again.")
     if "bounced" in marked:
         raise SolventError(f"Mail to {address} bounced: there is no such mailbox.", "Find another address.")
-    if private_hosts.is_private(address) and "business" not in marked and is_cold(venture, address):
-        raise SolventError(
-            f"{address} is a private individual's mailbox, and they have neither written nor paid. "
-            "The constitution forbids cold contact with private individuals.",
-            "Write to a company's own address.",
-        )
+
+
+def may_be_private(venture: Venture, address: str) -> bool:
+    """Whether it is a stranger at a host of personal mailboxes, for whom the owner has not vouched."""
+    return private_hosts.is_private(address) and "business" not in marks(venture, address) and is_cold(venture, address)

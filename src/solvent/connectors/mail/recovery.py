@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from solvent.books import orders
-from solvent.connectors.mail import composer, contacts, drafts, messages, threads
+from solvent.connectors.mail import composer, contacts, drafts, messages, repeated, threads
 from solvent.connectors.mail.events import MailRecovered
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
 from solvent.gate import action_records
-from solvent.screening import repeats
 from solvent.store.facts import Fact
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -65,7 +64,7 @@ def _add_sent(venture: Venture, mail: LostMail) -> bool:
         if mail.payment:
             _note_delivered(venture, mail.payment, number)
         else:
-            repeats.remember(venture, "mail", mail.body, number)
+            repeated.remember(venture, sent, mail.body)
     return True
 
 

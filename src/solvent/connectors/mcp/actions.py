@@ -12,7 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, untrusted
 from solvent.core.validation import Args
 from solvent.gate.action import Action, Call, Failed, Receipt
-from solvent.screening import leaks, outbound
+from solvent.screening import leaks, outbound, passages, placeholders
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 16_000
@@ -57,9 +57,12 @@ class UseTool(Action[ToolArgs]):
     def check(self, call: Call[ToolArgs]) -> None:
         arguments = call.args.model_dump()
         leaks.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
-        outbound.screened_prose("An argument", outbound.strings(arguments))
+        placeholders.require_no_placeholders("An argument", *(it for it in outbound.strings(arguments) if " " in it))
         if problems := _problems(self._schema, arguments):
             raise SolventError(" ".join(problems), f"Usage: {self.signature()}")
+
+    def words(self, call: Call[ToolArgs]) -> list[str]:
+        return passages.to_read(passages.prose(outbound.strings(call.args.model_dump())))
 
     def missing(self, call: Call[ToolArgs]) -> list[str]:
         return missing(call.venture, self._server)

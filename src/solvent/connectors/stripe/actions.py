@@ -17,7 +17,7 @@ from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
 from solvent.gate import writes
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
-from solvent.screening import honesty, leaks, outbound, placeholders
+from solvent.screening import leaks, outbound, placeholders
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -86,10 +86,8 @@ class MakeLink(Action[LinkArgs]):
         api.minor(args.amount, venture.settings.venture.currency)
         if life.current(venture).phase in ("closing", "ended"):
             raise life.Ending
-        shown = f"{args.name}\n{args.description}"
-        leaks.require_no_secrets(venture, "The link", shown.encode())
-        placeholders.require_no_placeholders("The link", shown)
-        honesty.require_honest("The link", shown)
+        leaks.require_no_secrets(venture, "The link", f"{args.name}\n{args.description}".encode())
+        placeholders.require_no_placeholders("The link", args.name, args.description)
         offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
         for link in links.active(venture):
             if (*link.offer, link.live) == offer:
@@ -97,6 +95,9 @@ class MakeLink(Action[LinkArgs]):
 
     def missing(self, call: Call[LinkArgs]) -> list[str]:
         return missing_for_links(call.venture)
+
+    def words(self, call: Call[LinkArgs]) -> list[str]:
+        return [f"{call.args.name}\n{call.args.description}"]
 
     def must_ask(self, call: Call[LinkArgs]) -> bool:
         return bool(self._taken_down(call))

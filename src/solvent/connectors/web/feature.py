@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from solvent.connectors.web import announcements, browser_actions, fetch_action, host_grants, hosts, write_action
+from solvent.connectors.web import announcements, browser_actions, fetch_action, host_grants, hosts, posts, write_action
 from solvent.connectors.web.rules import ShiftRules
 from solvent.gate.action import Caller
 from solvent.gate.features import AfterShift, Checks, Chore, Feature, SandboxProxy, Section
@@ -21,6 +21,7 @@ FEATURE = Feature(
     hosts.RequestHost(),
     hosts.KeepCredential(),
     write_action.WRITE,
+    posts.REQUEST,
     Section("Hosts you may send to", hosts.brief, 600),
     Chore("web writes", timedelta(hours=1), announcements.tell_held),  # a shift may be killed, or be long
     AfterShift(lambda venture, _: announcements.tell_held(venture)),

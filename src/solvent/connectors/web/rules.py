@@ -10,7 +10,7 @@ from solvent.core.errors import SolventError
 from solvent.gate import gate, settlement
 from solvent.gate.action import Call, Caller, Failed, Outcome, Receipt
 from solvent.sandbox.proxy.rules import MESSAGE, Pass, ProxiedRequest, Refusal
-from solvent.screening import repeats
+from solvent.screening import passages
 from solvent.store.venture import Venture
 
 
@@ -43,7 +43,7 @@ class ShiftRules:
             self._venture.log.append(refused, actor=self._caller.agent, shift=self._caller.shift, body=str(error))
             return Refusal(str(error))
         if isinstance(write, Outcome):
-            return Refusal(write.text)
+            return Refusal(f"Not sent. {write.text}" if write.state == "waiting" else write.text)
         if write:
             self._writes[id(request)] = write
             return replace(terms, last_check=write.run.check)
@@ -82,6 +82,6 @@ class ShiftRules:
         """None for a WebSocket's routine message, such as a heartbeat, which is screened but uses none of the grant."""
         hosts.require_granted(self._venture, reach.host_of(request.url), self._caller.agent)
         args = write_action.screened(self._venture, request, from_a_form)
-        if request.method == MESSAGE and not repeats.is_post(args.text):
+        if request.method == MESSAGE and not passages.to_read(args.text):
             return None
         return gate.begin(write_action.WRITE, Call(self._venture, self._caller, args))

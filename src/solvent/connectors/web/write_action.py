@@ -5,20 +5,20 @@ import zlib
 from collections.abc import Sequence
 from hashlib import sha256
 from io import BytesIO
-from typing import cast
+from typing import Any, cast
 from urllib.parse import parse_qsl, unquote_to_bytes
 
-from solvent.connectors.web import host_grants, hosts, reach
+from solvent.connectors.web import host_grants, hosts, posts, reach
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
-from solvent.core.text import clip, line
+from solvent.core.text import line
 from solvent.core.validation import Args
 from solvent.gate import action_records, grants
 from solvent.gate.action import Action, Call, Failed, NotYet, Receipt
 from solvent.gate.policy import unsettled_twin
 from solvent.sandbox.proxy import prose
 from solvent.sandbox.proxy.rules import MESSAGE, ProxiedRequest
-from solvent.screening import leaks, outbound, repeats
+from solvent.screening import constitution, leaks, outbound, passages, placeholders, repeats
 from solvent.store.venture import Venture
 
 LARGEST_UNPACKED = 32 << 20
@@ -47,14 +47,18 @@ def screened(venture: Venture, request: ProxiedRequest, from_a_form: Sequence[st
     else:
         values = [body]
     encoded = "urlencoded" in kind.lower()
-    fields = (
-        [text for value in values for text in _fields(value, encoded)] if sum(map(len, values)) <= LARGEST_PROSE else []
-    )
+    whole = sum(map(len, values)) <= LARGEST_PROSE
+    starts = values if whole else [b"\n".join(values)[:LARGEST_PROSE].rpartition(b" ")[0]]
+    fields = [text for value in starts for text in _fields(value, encoded)]
     if request.method != MESSAGE:
         fields += dict.fromkeys([*from_a_form, *prose.found(request.url, request.headers)])
     for form in ("\n".join(fields).encode(), unquote_to_bytes(body) if encoded else b""):
         leaks.require_no_secrets(venture, "The request", form)
-    text = clip(venture.store.clean(outbound.screened_prose("The request", fields)), 20_000)
+    placeholders.require_no_placeholders("The request", *(field for field in fields if " " in field.strip()))
+    text = venture.store.clean(passages.prose(fields))
+    if len(text) > constitution.LONGEST:  # too long to read, so it asks, and the approval must cover no other text
+        digest = sha256(b"\n".join([*values, text.encode(errors="replace")])).hexdigest()
+        text = f"{text[: constitution.LONGEST]}\n\n(The rest is not shown here. Its hash is {digest}.)"
     return WriteArgs(method=request.method, url=request.url, size=len(body), sha256=sha256(body).hexdigest(), text=text)
 
 
@@ -126,14 +130,27 @@ class Write(Action[WriteArgs]):
         return {f"{call.args.method} {call.args.url.partition('?')[0]}"}
 
     def check(self, call: Call[WriteArgs]) -> None:
-        """What would otherwise become a request is refused, since the proxy cannot wait for the owner."""
+        """What would otherwise wait is refused, since the proxy cannot wait for the owner."""
         self._grant(call)
         if earlier := unsettled_twin(self, call):
             raise SolventError(
                 f"The same request (action {earlier}) may already have arrived.", "Look before you go on."
             )
-        if _is_post(call.args):
-            repeats.require_fresh(call.venture, self.scope(call), call.args.text)
+        if _is_post(call.args) and (sent := repeats.on_channel(call.venture, self.scope(call), call.args.text)):
+            raise SolventError(
+                f"This is a near-duplicate of what action {sent.action} sent there on {call.venture.local(sent.at)}.",
+                "Say something new, or do something else.",
+            )
+
+    def words(self, call: Call[WriteArgs]) -> list[str]:
+        words = passages.to_read(call.args.text)
+        return [] if words and posts.is_approved(call.venture, self._post(call)) else words
+
+    def asks_as(self, call: Call[WriteArgs]) -> tuple[Action[Any], Call[Any]]:
+        return posts.REQUEST, Call(call.venture, call.caller, self._post(call))
+
+    def _post(self, call: Call[WriteArgs]) -> posts.PostArgs:
+        return posts.PostArgs(host=self.scope(call), text=call.args.text)
 
     def card(self, call: Call[WriteArgs]) -> str:
         return f"{call.args.method} {call.args.url}\n{call.args.text}".strip()

@@ -1,0 +1,1 @@
+CREATE INDEX sent_texts_by_action ON sent_texts (action);
