@@ -143,3 +143,34 @@ def test_an_update_whose_answer_was_lost_is_still_announced(lab, cloudflare):
     cloudflare.faults.append(Fault(Response(502), after_effect=True, on=f"POST {SHOP}/subdomain"))
     assert publish(lab).state == "done" and not cloudflare.faults
     assert "did site.deploy" in lab.alerts()[-1]
+
+
+@pytest.mark.parametrize("by_policy", [False, True])
+@pytest.mark.parametrize(
+    ("action", "verb", "more"), [("site.deploy", "remove", {}), ("repo.push", "hide", {"public": True})]
+)
+def test_what_the_owner_took_down_comes_back_only_by_approval(lab, action, verb, more, by_policy):
+    if by_policy:
+        lab.edit(f'[policy]\n"{action}" = "allow"')
+    else:
+        lab.launch().cli("grant", action, "--per-day", "9", "--until", "friday")
+    assert publish(lab, action, **more).state == "done"
+    lab.cli("sites", verb, "shop")
+    assert action == "site.deploy" or publish(lab, action).state == "done"
+    again = publish(lab, action, **more)
+    assert again.state == "waiting" and "out of sight" in lab.alerts()[-1]
+    lab.cli("approve", again.id)
+    assert publish(lab, action, **more).state == "done"
+
+
+@pytest.mark.parametrize(
+    ("rules", "state"),
+    [
+        ("/ /dist/ 302", "refused"),
+        ("# All\n/old /new\n /* https://elsewhere.example/:splat", "refused"),
+        ("/old /new\n/blog/* /news/:splat\n/* /index.html 200", "waiting"),
+    ],
+)
+def test_no_redirect_puts_another_page_in_place_of_the_one_previewed(lab, rules, state):
+    write(lab, "shop", {"_redirects": rules, "dist/index.html": "<p>Another"})
+    assert publish(lab).state == state

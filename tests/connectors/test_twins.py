@@ -91,3 +91,35 @@ def test_what_would_go_unasked_asks_if_it_is_like_it_and_only_then(lab, make, li
     asked = lab.act(case.action, **case.args | like)
     assert asked.state == "waiting" and "may already have happened" in requests.get(lab.venture, asked.id).card
     assert lab.act(case.action, **case.args | unlike).state == "done"
+
+
+def test_a_waiting_refund_asks_again_once_another_of_its_order_has_gone(lab):
+    case = refund(lab)
+    second, whole = lab.act("pay.refund", **AGAIN).id, lab.act("pay.refund", order=1, reason="All of it.").id
+    case.approve()
+    assert "'Refunded so far' changed" in lab.refused("approve", second, "3") and case.effects() == 1
+    assert "Refunded so far: 2.00 USD" in lab.alerts()[-1]
+    lab.cli("approve", requests.pending(lab.venture)[-1].id, "3")
+    assert "4.00 USD left to refund" in lab.cli("approve", whole, "9").output and case.effects() == 2
+
+
+@pytest.mark.parametrize(
+    ("make", "like", "unlike"),
+    [
+        (send, {"body": "Shall I send the list?"}, {"to": "bob@other.example", "body": "Do you want an audit?"}),
+        (link, {"amount": 12}, {"name": "Logo", "amount": 30}),
+    ],
+)
+def test_a_waiting_card_names_what_was_done_like_it_since(lab, make, like, unlike):
+    case = make(lab)
+    waiting = [lab.act(case.action, **{**case.args, **change}).id for change in (like, unlike)]
+    case.approve()
+    room = Room(lab)
+    assert ["Done since this was asked" in room.page(f"/requests/{number}") for number in waiting] == [True, False]
+
+
+def test_a_purchase_asked_for_in_other_words_says_what_was_bought_since(lab):
+    first, _ = (lab.act("request.purchase", amount=12, purpose=text).id for text in ("The domain", "A web address"))
+    lab.cli("approve", first, "12")
+    card = lab.cli("requests").stdout
+    assert "Bought since this was asked: The domain" in card and "Available: 83.00 USD" in card

@@ -9,7 +9,7 @@ from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, grants, news, requests, restores
+from solvent.gate import alerts, features, grants, news, precedents, requests, restores
 from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
 from solvent.gate.requests import MOST_PENDING, Concern, Request, Shown, State
@@ -89,7 +89,8 @@ def card(venture: Venture, request: Request) -> str:
     if request.state in ("pending", "approved"):
         with suppress(SolventError, ValueError):  # its action is gone, or takes other arguments
             action, call = features.call_of(venture, request)
-            lines += [restores.warning(action, call), *action.facts(call)]
+            lines += [restores.warning(action, call), precedents.takedown_warning(action, call)]
+            lines += [precedents.done_since(action, call, request), *action.facts(call)]
             if action.standing and _leaves_grant(action, call, request):
                 lines.append(action.standing.sentence())
     return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), request.card]))

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from solvent.core.errors import SolventError
-from solvent.gate import action_records, approvals, features, requests, twins
+from solvent.gate import action_records, approvals, features, precedents, requests, twins
 from solvent.gate.action import Action, Call, Caller
 from solvent.gate.action_records import NOT_FAILED, ActionRecord
 from solvent.gate.requests import Request
@@ -64,6 +64,8 @@ def void_replaced(action: Action[Any], call: Call[Any]) -> None:
 
 
 def void_about(venture: Venture, subject: str, why: str) -> None:
+    """The owner has taken the thing down: what waits for it is void, and publishing it again asks."""
+    precedents.note_takedown(venture, subject)
     for request, action, call in _open(venture):
         if action.subject(call) == subject:
             approvals.withdraw(venture, request, "void", why)

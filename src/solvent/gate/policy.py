@@ -6,7 +6,7 @@ from typing import Any
 
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
-from solvent.gate import grants, restores, twins
+from solvent.gate import grants, precedents, restores, twins
 from solvent.gate.action import Action, Call
 from solvent.store.venture import Venture
 
@@ -43,7 +43,7 @@ def exceptions(venture: Venture, action: Action[Any], agent: str) -> list[str]:
         found.append(action.unless or "It depends on the call.")
     if by_default and action.standing:
         found.append(f"An approval leaves a grant, under which {action.standing.covers} are announced.")
-    if rule != "ask" and _overrides(action, "must_ask"):
+    if rule != "ask" and (action.publishes or _overrides(action, "must_ask")):
         found.append("It asks when its card carries a warning.")
     if rule == "ask":
         given = (it for it in grants.in_force(venture) if it.action == action.name and it.agent in (None, agent))
@@ -63,7 +63,8 @@ def decide(action: Action[Any], call: Call[Any]) -> Ruling:
         return Ruling("never")
     if call.request is not None:
         return Ruling("allow")
-    if action.must_ask(call) or restores.warning(action, call) or twins.of(action, call):
+    warned = restores.warning(action, call) or precedents.takedown_warning(action, call)
+    if warned or action.must_ask(call) or twins.of(action, call):
         return Ruling("ask")
     if policy == "ask":
         follow_up = not written and action.is_follow_up(call)

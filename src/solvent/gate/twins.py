@@ -6,11 +6,11 @@ A new call asks, with a warning on its card. A request whose card has no such wa
 from collections.abc import Iterator
 from typing import Any
 
-from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.gate import action_records, alerts, approvals, features, requests, unfinished, waker
 from solvent.gate.action import Action, Call
 from solvent.gate.action_records import ActionRecord
+from solvent.gate.precedents import overlaps
 
 _WAITS = "Say whether action"
 
@@ -22,24 +22,14 @@ def of(action: Action[Any], call: Call[Any]) -> list[ActionRecord]:
     return [
         other
         for other in action_records.unsettled(call.venture)
-        if other.fingerprint == action.fingerprint(call)
-        or (other.state == "unknown" and _overlaps(action, call, other))
+        if other.fingerprint == action.fingerprint(call) or (other.state == "unknown" and overlaps(action, call, other))
     ]
-
-
-def _overlaps(action: Action[Any], call: Call[Any], stored: requests.Request | ActionRecord) -> bool:
-    try:
-        other, its_call = features.call_of(call.venture, stored)
-        about = other.about(its_call) if other.has_effect else set()
-    except (ValueError, SolventError):  # erased, or no longer configured
-        return False
-    return bool(about & action.about(call))
 
 
 def is_overtaken(action: Action[Any], call: Call[Any]) -> bool:
     """Whether a later action about the same thing has been done, which finishing this one could undo or repeat."""
     later = action_records.find(call.venture, states=["done"], after_id=call.id)
-    return any(other.key != call.key and _overlaps(action, call, other) for other in later)
+    return any(other.key != call.key and overlaps(action, call, other) for other in later)
 
 
 def warnings(action: Action[Any], call: Call[Any]) -> str:
@@ -67,7 +57,7 @@ def awaited(action: Action[Any], call: Call[Any]) -> list[str]:
 
 def _waiting_like(action: Action[Any], call: Call[Any]) -> Iterator[requests.Request]:
     for request in requests.undone(call.venture):
-        if request.id != call.request and _overlaps(action, call, request):
+        if request.id != call.request and overlaps(action, call, request):
             yield request
 
 

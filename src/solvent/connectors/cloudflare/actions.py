@@ -1,8 +1,10 @@
 """`site.deploy` and `site.remove`."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -17,6 +19,7 @@ from solvent.connectors.cloudflare.site_host import FRONT
 from solvent.connectors.cloudflare.sites import Site
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
+from solvent.core.text import line
 from solvent.core.validation import Args, Text
 from solvent.gate.action import Action, Call, Failed, Receipt, StandingGrant
 from solvent.memory.snapshots import Manifest
@@ -96,6 +99,7 @@ class Deploy(_SiteAction[DeployArgs]):
         venture, files, site = call.venture, frozen_folder.of_call(call), _site(call)
         if FRONT not in files:
             raise SolventError(f"There is no {FRONT} at the top of {call.args.path}.", "Name the folder that has it.")
+        _check_front_page(venture, files)
         _check_domain(venture, call.args.domain, site)
         published = _published(call)
         frozen_folder.check(call)
@@ -184,6 +188,18 @@ def _domain(call: Call[DeployArgs]) -> str | None:
 def _adds_domain(call: Call[DeployArgs]) -> bool:
     site = _site(call)
     return call.args.domain not in (None, site.domain if site else None)
+
+
+def _check_front_page(venture: Venture, files: Manifest) -> None:
+    """The owner previews the front page, so no rule may show visitors another in its place."""
+    rules = frozen_folder.content(venture, files, "_redirects") if "_redirects" in files else b""
+    front = ("/", "/index", f"/{FRONT}")
+    for source, target in re.findall(r"^\s*(/\S*)[ \t]+(\S+)", rules.decode(errors="replace"), re.MULTILINE):
+        if target not in front and any(fnmatchcase(path, source) for path in front):
+            raise SolventError(
+                f"_redirects sends visitors from the front page to {line(target, 80)}, so they would not see {FRONT}.",
+                f"Take that rule out, and make {FRONT} the page that they should see.",
+            )
 
 
 def _check_domain(venture: Venture, domain: str | None, site: Site | None) -> None:

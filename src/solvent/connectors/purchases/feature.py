@@ -12,6 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
+from solvent.gate import action_records, requests
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.gate.features import Feature
 
@@ -49,6 +50,16 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
         if self.amount(call) <= (available := funds.position(call.venture).available):
             return []
         return [f"Only {call.venture.show(max(available, 0))} is available: add to it with `solvent fund`."]
+
+    def facts(self, call: Call[PurchaseArgs]) -> list[str]:
+        """The same thing may have been asked for in other words, and the owner pays before approving."""
+        venture = call.venture
+        asked = requests.get(venture, call.request).created_at if call.request else venture.now()
+        bought = action_records.find(venture, self.name, states=["done"], since=asked, last=3)
+        return [
+            f"Available: {venture.show(funds.position(venture).available)}",
+            *(f"Bought since this was asked: {line(str(it.args.get('purpose', '')), 80)}" for it in bought),
+        ]
 
     def card(self, call: Call[PurchaseArgs]) -> str:
         show, renews = call.venture.show, call.args.renews

@@ -238,17 +238,22 @@ class Refund(Action[RefundArgs]):
         return call.venture.settings.convert(money.units(call.frozen_as(RefundTerms).amount), currency)
 
     def check(self, call: Call[RefundArgs]) -> None:
+        api.minor(money.units(call.frozen_as(RefundTerms).amount), self._refundable(call).currency)
+
+    def _refundable(self, call: Call[RefundArgs]) -> orders.Order:
+        """The order, if this much of it is left to refund."""
         order = orders.get(call.venture, call.args.order)
-        api.minor(money.units(call.frozen_as(RefundTerms).amount), order.currency)
         left = order.amount - order.refunded
         if not 0 < call.frozen_as(RefundTerms).amount <= left:
             raise SolventError(f"Order {order.id} has {money.show(max(left, 0), order.currency)} left to refund.")
+        return order
 
     def missing(self, call: Call[RefundArgs]) -> list[str]:
         return key_missing(call.venture)
 
     def terms(self, call: Call[RefundArgs]) -> Mapping[str, str]:
-        return _account(call.venture)
+        order = self._refundable(call)
+        return {"Refunded so far": money.show(order.refunded, order.currency), **_account(call.venture)}
 
     def card(self, call: Call[RefundArgs]) -> str:
         order = orders.get(call.venture, call.args.order)
