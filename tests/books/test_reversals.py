@@ -186,3 +186,11 @@ def test_any_entries_keep_the_limits_and_undoing_them_all_restores_the_books(mak
     assert made > 10 and (after["capital"], after["spent"]) == (before["capital"], 0)
     assert after["available"] + after["reserve"] == 100 and abs(after["reserve"] - 5) < 0.001
     assert (books["profit"], books["flags"], books["obligations"]) == ("0", [], []) and verify.faults(venture) == []
+
+
+def test_status_does_not_say_that_the_budget_is_empty_beside_money_that_came_back(lab):
+    lab.launch().cli("withdraw", 100)
+    lab.wake()
+    lab.cli("fund", 20)
+    assert lab.json("status")["agents"][0]["last"]["outcome"] == "out_of_money"
+    assert "0.00 USD left" not in lab.cli("status").stdout

@@ -199,7 +199,9 @@ def _state(venture: Venture, agents: tuple[AgentStatus, ...], *, stopped: bool, 
 def _why_idle(venture: Venture, agents: tuple[AgentStatus, ...], *, running: bool) -> str:
     lasts = [agent.last for agent in agents if agent.last]
     last = max(lasts, key=lambda shift: shift.id, default=None)
-    trouble = f" The last shift ended as {last.outcome}: {line(last.reason)}" if last and last.reason else ""
+    # A venture that ran out of money is live again only once it has some, so that reason is out of date.
+    stands = last and last.reason and last.outcome != "out_of_money"
+    trouble = f" The last shift ended as {last.outcome}: {line(last.reason)}" if last and stands else ""
     if cut := [agent.name for agent in agents if agent.state == "interrupted"]:
         trouble = f" A shift of {', '.join(cut)} was interrupted, and will resume."
     if venture.is_record:
