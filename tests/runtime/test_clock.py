@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from solvent.books import accounts, ledger
+from solvent.books.events import AnsweredClock
 from solvent.evidence.journal import closed_days, files
 from solvent.gate import grants
 from solvent.research.missions import record
@@ -140,3 +141,22 @@ def test_what_was_spent_while_the_clock_was_ahead_is_booked_to_the_day_of_its_re
     today = lab.venture.today()
     assert rent(lab) == 2 and ledger.totals(lab.venture, today, today) == ledger.balances(lab.venture)
     assert lab.json("verify")["ok"]
+
+
+@pytest.mark.parametrize("slip", ["a short jump", "a wrong answer"])
+def test_a_mission_closed_by_time_that_did_not_pass_opens_again(make_lab, slip):
+    lab = make_lab('[mission]\nhours = 48\nquestions = ["Why?"]\n[agents.boss]\n[agents.out]\nexternal = true').launch()
+    lab.tick()
+    jump(lab, timedelta(days=3) if slip == "a short jump" else JUMP)
+    if slip == "a wrong answer":
+        lab.cli("clock", "--passed")
+    lab.pass_time(minutes=2)
+    assert life.current(lab.venture).phase == "ended"
+    if slip == "a short jump":
+        jump(lab, timedelta(days=-3))
+    else:
+        lab.cli("books", "undo", lab.events(AnsweredClock)[0].seq)
+    lab.pass_time(minutes=2)
+    assert life.current(lab.venture).phase == "live" and record.current(lab.venture).closed_at is None
+    jump(lab, timedelta(hours=48))
+    assert life.current(lab.venture).phase == "ended" and record.current(lab.venture).cause == "deadline"

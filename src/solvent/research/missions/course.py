@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from solvent.books import clock_gaps
 from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
@@ -29,10 +30,14 @@ def tend(venture: Venture) -> None:
         return
     with venture.store.write():
         mission, now, state = record.current(venture) or _start(venture), venture.now(), life.current(venture)
-        if mission.cause == "venture" and state.phase == "live":  # the ending that closed it was called off
+        too_soon = mission.cause == "deadline" and _has_time_left(venture, mission)
+        if too_soon or (mission.cause == "venture" and state.phase == "live"):  # or its ending was called off
+            lifecycle.revive(venture, "the mission's deadline has not come")
+            state = life.current(venture)
             mission = replace(mission, closed_at=None, cause="", reason="", final=None)
             MISSION.put(venture, mission)
             venture.log.append(MissionReopened())
+            mission = record.current(venture) or mission
         if mission.closed_at:
             return
         if now >= mission.deadline_at:
@@ -45,6 +50,11 @@ def tend(venture: Venture) -> None:
         else:
             _report_untaken(venture)
             _assign_or_close(venture, mission)
+
+
+def _has_time_left(venture: Venture, mission: Mission) -> bool:
+    """A closed one has if the clock was put right, or the owner took back their word that the time had passed."""
+    return mission.started_at <= venture.now() < clock_gaps.deadline(venture, mission.deadline_at)
 
 
 def _start(venture: Venture) -> Mission:

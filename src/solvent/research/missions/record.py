@@ -147,5 +147,5 @@ def set_back(venture: Venture, step: timedelta) -> None:
     if it := MISSION.get(venture):
         start = it.started_at - step if it.started_at > now else it.started_at
         called, closed = (at and min(at, now) for at in (it.called_at, it.closed_at))
-        deadline = min(it.deadline_at, now)
+        deadline = it.deadline_at if start == it.started_at else min(it.deadline_at, now)
         MISSION.put(venture, replace(it, started_at=start, deadline_at=deadline, called_at=called, closed_at=closed))
