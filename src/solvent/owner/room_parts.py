@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, object]
 """What a template is given."""
-Slot = Literal["overview", "request", "event"]
+Slot = Literal["overview", "inbox", "request", "event"]
 
 
 class RoomPart(Part):

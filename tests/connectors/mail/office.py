@@ -5,9 +5,10 @@ from itertools import count
 from random import Random
 
 from solvent.books import orders
-from solvent.connectors.mail import intake
+from solvent.connectors.mail import classifier, intake
 from solvent.gate import news
 from solvent.owner import commands
+from solvent.rehearsal.services import stand_in_reader
 from solvent.venture import wakes
 
 SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
@@ -44,6 +45,16 @@ class Office:
 
     def hear_from(self, sender, text="Do you check sitemaps too?", subject="A question", **more):
         return self.receive(self.post.compose(sender, subject, text, **more))
+
+    def reads(self, answer):
+        """What the reader says of each mail from now on: a word, a fault, or a function of the text."""
+
+        def reader(name, text):
+            if name != classifier.QUESTION.name:
+                return stand_in_reader.answer(name, text)
+            return answer(text) if callable(answer) else answer
+
+        self.lab.model.reader = reader
 
     def received(self):
         return self.venture.store.all("SELECT * FROM mail_received ORDER BY id")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.connectors.mail import classifier, mail_folder, parser
+from solvent.connectors.mail import codes, mail_folder, parser
 from solvent.core.errors import SolventError
 from solvent.screening import leaks
 from tests.connectors.mail.office import ANN
@@ -33,7 +33,7 @@ def test_a_broken_or_endless_mail_is_read_as_far_as_it_can_be(name):
 
 
 def test_a_broken_mail_holds_up_neither_its_own_opt_out_nor_sending(free_office):
-    free_office.post.deliver(FROM + BROKEN["a name in two forms"] + b"Please unsubscribe me.")
+    free_office.post.deliver(FROM + BROKEN["a name in two forms"] + b"Unsubscribe")
     assert free_office.send("bob@acme.example").state == "done"
     assert "opted out" in free_office.send(ANN).text
 
@@ -67,7 +67,7 @@ LINES = st.tuples(st.sampled_from(STARTS), st.just(b"") | VALUES).map(b"".join)
 @given(st.lists(LINES, max_size=12).map(b"\n".join))
 def test_whatever_its_headers_say_a_mail_becomes_text(data):
     letter = parser.parse(data)
-    assert classifier.kind_of(letter) in ("person", "bounce", "auto-reply", "opt-out")
+    assert isinstance(codes.hide_in(letter).reply_to, str)
     assert "".join([mail_folder.as_text(letter), *(name for name, _ in letter.attachments)]).encode()
 
 

@@ -1,121 +1,78 @@
 from contextlib import suppress
 from datetime import timedelta
+from textwrap import fill, indent
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvent.connectors.mail import classifier, composer, feature, intake, mail_folder, parser, servers
+from solvent.connectors.mail import (
+    announcements,
+    backlog,
+    classifier,
+    composer,
+    feature,
+    intake,
+    mail_folder,
+    parser,
+    servers,
+)
 from solvent.connectors.web import host_grants
 from solvent.gate import alerts, grants
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
 from tests.connectors import hooks
-from tests.connectors.mail.office import ANN
+from tests.connectors.mail.office import ANN, PITCH
 from tests.lab import MODEL_KEY
 
 FOOTER = f"{composer.DISCLOSURE} working for:\nA. Trader\n{composer.OPT_OUT}"
 FORGED = {"Authentication-Results": "mx.example; spf=fail; dmarc=fail"}
 
 
-def kind(text, *headers):
+def certain(office, text, *headers):
     head = "\n".join([*headers, f"From: {ANN}", "Subject: Re: Links"])
-    return classifier.kind_of(parser.parse(f"{head}\n\n{text}".encode()))
+    return classifier.certain(office.venture, parser.parse(f"{head}\n\n{text}".encode()), None)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "unsubscribe",
-        "STOP",
-        "Hi,\n\nUnsubscribe.\n\nAnn",
-        '"Unsubscribe"',
-        "Not interested, unsubscribe.",
-        "Please remove me from your mailing list.",
-        "Take us off this list",
-        "Don\u2019t email me again.",
-        "Please do not\ncontact us again",
-        "Stop emailing me",
-        "No more emails, thanks",
-        "I do not wish to receive further emails.",
-        *("take me off", "Remove from list", "Please take me off your email marketing list.", "unsubcribe"),
-        *("Please remove ann@firm.example from your database", "Under GDPR, please erase all my personal data."),
-        *("No thanks unsubscribe", "Unsubscribe Sent from my iPhone", "How do I unsubscribe?", "I'm opting out."),
-        *("I would like to be removed from your list", "Not interested. Please stop.", "Please stop reaching out."),
-        *("Please don't send me any more emails", "Do not contact me or anyone else here", "Cease all communication"),
-        *("Add me to your do not contact list", "I don't want these emails", "This is spam.", "Bitte austragen"),
-        *("I'd rather you didn't email me again", "I've asked you before to stop contacting us."),
-        f"On Monday, A. Trader wrote:\n> {composer.OPT_OUT}\n\nunsubscribe",
-    ],
-)
-def test_an_opt_out_is_understood_as_people_write_it(text):
-    assert kind(text) == "opt-out"
+def test_code_settles_only_what_is_certain(office):
+    footer, html = composer.footer(office.venture.settings.seller), "Content-Type: text/html"
+    cases = [
+        ("opt-out", "unsubscribe"),
+        ("opt-out", f'"Unsubscribe."\n\n{footer}'),
+        ("opt-out", f"<blockquote>Hi<br>-- <br>{FOOTER}</blockquote>Unsubscribe", html),
+        ("opt-out", "Your mail program sent this.", "Subject: unsubscribe", "Auto-Submitted: auto-replied"),
+        ("opt-out", "", "Content-Type: multipart/report; report-type=feedback-report"),
+        ("auto-reply", "Shown.", "Content-Type: multipart/report; report-type=disposition-notification"),
+        ("bounce", "No such user.", "From: MAILER-DAEMON@firm.example"),
+        (None, footer),
+        (None, 'To opt out of further mail, reply with the word\n"unsubscribe".'),
+        (None, "> unsubscribe"),
+        (None, "Please remove me from your list."),
+        (None, "Our link is broken. Can you fix it?", "Subject: Unsubscribe"),
+        (None, "A quote, please.", "From: noreply@firm.example"),
+        (None, "A quote, please.", "From: postmaster@firm.example"),
+        (None, "A quote, please.", "List-Id: <all.firm.example>", "Precedence: bulk"),
+        (None, "Can you do it by Friday?", "Subject: Out of office next week"),
+    ]
+    assert [(certain(office, *case[1:]), *case[1:]) for case in cases] == cases
 
 
-@pytest.mark.parametrize(
-    ("text", "headers"),
-    [
-        (f"Yes please.\n\n> {composer.OPT_OUT}", ()),
-        (f"Yes please.\n\n-----Original Message-----\nFrom: hello@shop.example\n\n{FOOTER}", ()),
-        (f"Yes please.\n\n{FOOTER}", ()),
-        (f"<p>Yes please.</p><blockquote>Hi<br>{FOOTER}</blockquote>", ("Content-Type: text/html",)),
-        ("Our unsubscribe page is one of the broken links. Can you fix it?", ()),
-        ("Don't email me the PDF, send a link.", ()),
-        ("Can you stop by the pricing page too?", ()),
-        ("Yes.", ("Auto-Submitted: no",)),
-        ("We get no more emails from our contact form. Can you check it?", ()),
-        ("Our customers want to unsubscribe but the link is broken.", ()),
-        ("Why did you stop emailing me? You never write.", ()),
-        ("I don't want to unsubscribe, just to change my address.", ()),
-        ("Can you get our domain off the spam lists?", ()),
-        ("Yes.\n\nAnn\nIf you no longer wish to receive emails from us, please unsubscribe here.", ()),
-        ("Good. The buttons are:\nAdd\nRemove\nSave", ()),
-        ("Ja.\n\nVon: A. Trader\nGesendet: Montag\n\nOr just reply: no more emails.", ()),
-        ("Yes.<blockquote><p>Hi.</p><p>Or just reply: no more emails.</p></blockquote>", ("Content-Type: text/html",)),
-    ],
-)
-def test_an_answer_is_not_taken_for_an_opt_out(text, headers):
-    assert kind(text, *headers) == "person"
+@pytest.mark.parametrize("mark", ["> ", ""])
+def test_the_reader_is_shown_none_of_our_words_however_they_are_quoted(office, mark):
+    sent = office.send_approved(body=PITCH, subject="Stop the spam")
+    quoted = indent(fill(sent.text, 37), mark)
+    thread = {"In-Reply-To": sent.message["Message-ID"]}
+    assert office.hear_from(ANN, f"Yes.\n\n{quoted}", "Re: Stop the spam", headers=thread)["kind"] == "person"
+    shown = office.lab.model.read[-1][1]
+    assert "Yes." in shown and not any(ours in shown for ours in ("unsubscribe", "broken", "spam"))
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        "Auto-Submitted: auto-replied",
-        "Return-Path: <>",
-        "Precedence: bulk",
-        "X-Autoreply: yes",
-        "List-Id: <news.firm.example>",
-        "From: no-reply@firm.example",
-        "Subject: Automatic reply: Links",
-        "Content-Type: multipart/report; report-type=disposition-notification",
-    ],
-)
-def test_a_machine_is_not_a_person_and_its_footer_is_no_opt_out(header):
-    assert kind("I am away.\n\nUnsubscribe", header) == "auto-reply"
+def test_a_machine_that_answers_is_never_taken_for_a_person(office):
+    office.reads("person")
+    assert office.hear_from(ANN, headers={"Auto-Submitted": "auto-replied"})["kind"] == "auto-reply"
 
 
-def test_a_mail_programs_unsubscribe_button_counts():
-    assert kind("", "Subject: unsubscribe", "Auto-Submitted: auto-replied") == "opt-out"
-
-
-@pytest.mark.parametrize("subject", ["[EXTERNAL] RE: Unsubscribe", "Re: Links - UNSUBSCRIBE", "Please remove me"])
-def test_an_opt_out_may_be_only_in_the_subject(subject):
-    assert kind("", f"Subject: {subject}") == "opt-out"
-
-
-def test_an_opt_out_below_an_html_quotation_counts():
-    assert kind(f"<blockquote>Hi<br>-- <br>{FOOTER}</blockquote>Stop", "Content-Type: text/html") == "opt-out"
-
-
-def test_our_own_words_in_an_answer_are_no_opt_out_and_no_key(office):
-    body = "The password reset page at https://firm.example/reset is broken."
-    sent = office.send_approved(body=body, subject="Stop the spam")
-    assert office.receive(office.post.reply(sent, "Thanks. How much?"))["kind"] == "person"
-    assert office.receive(office.post.reply(sent, body))["kind"] == "withheld"
-
-
-def test_the_agent_records_an_opt_out_that_no_pattern_knows(office):
+def test_the_agent_records_an_opt_out_that_the_reader_missed(office):
     sent = office.send_approved("info@firm.example")
     answer = office.receive(office.post.reply(sent, "Non scrivetemi pi\xf9.", {"From": ANN}))
     assert "mail.opt_out" in office.news()
@@ -125,6 +82,7 @@ def test_the_agent_records_an_opt_out_that_no_pattern_knows(office):
 
 def test_an_answer_from_a_shared_mailbox_is_a_persons(office):
     sent, group = office.send_approved(), {"List-Id": "<info.firm.example>", "Precedence": "list"}
+    office.reads(lambda text: "stop" if "Remove" in text else "person")
     kinds = [office.receive(office.post.reply(sent, text, group))["kind"] for text in ("How much?", "Remove us.")]
     assert kinds == ["person", "opt-out"]
 
@@ -152,6 +110,7 @@ def test_the_owner_hears_of_a_paying_customer_whom_the_agent_cannot_reach(office
     office.send(order=order.id)
     office.receive(office.post.bounce(office.post.sent[0], "5.2.2"))
     assert f"delivery of order {order.id} bounced" in office.lab.alerts()[-1]
+    office.reads("stop")
     office.hear_from(ANN, "Refund me, and never contact me again.")
     assert "customer opted out" in office.lab.alerts()[-1]
 
@@ -206,20 +165,21 @@ def test_an_opt_out_from_another_address_covers_the_one_written_to(office):
 @pytest.mark.parametrize(
     ("sender", "subject", "text"),
     [
-        ("support@stripe.com", "Hello", "hush-hush"),
-        ("x@em.notify.cloudflare.com", "hush-hush", "Hello"),
+        ("support@stripe.com", "Hello", "Your new password is hush-hush"),
         ("alerts@mybank.example", "Statement", "hush-hush"),
         ("help@registrar.example", "Reset your password", "https://registrar.example/r/hush-hush"),
         ("help@host.example", "Hello", "Your verification code: 123456 hush-hush"),
     ],
 )
-def test_a_providers_mail_and_any_password_reset_are_kept_nowhere(make_office, sender, subject, text):
+def test_a_listed_senders_mail_and_any_key_are_kept_nowhere(make_office, sender, subject, text):
     office = make_office('[mail]\nwithhold = ["MyBank.example"]')
+    office.reads("person" if "mybank" in sender else "key")
     assert office.hear_from(sender, text, subject)["kind"] == "withheld"
     assert not office.on_disk("hush-hush")
 
 
 def test_the_agent_hears_that_an_answer_was_withheld_but_not_what_it_said(office):
+    office.reads("key")
     office.receive(office.post.reply(office.send_approved(), "Your temporary password is hush-hush"))
     assert "only the owner can read it" in office.news()
     assert not office.on_disk("hush-hush")
@@ -243,7 +203,7 @@ def test_a_link_in_the_workspace_is_not_followed_and_holds_up_no_opt_out(office,
 
 
 def test_sizes_are_bounded(office, monkeypatch):
-    monkeypatch.setattr(intake, "LARGEST", 300_000)
+    monkeypatch.setattr(backlog, "LARGEST", 300_000)
     monkeypatch.setattr(mail_folder, "BYTES_A_DAY", 150_000)
     paths = [office.hear_from(ANN, attachments={"a": b"x" * size})["path"] for size in (400_000, 100_000, 100_000)]
     for path, note in zip(paths, ("too large", "Attached", "left on the mail server"), strict=True):
@@ -255,7 +215,7 @@ def test_a_flood_is_all_filed_but_does_not_fill_the_brief(office):
         office.post.deliver(office.post.compose(f"spam{number}@else.example", "Buy", "Buy now"))
     intake.read(office.venture)
     assert len(office.received()) == 60
-    assert office.news().count("<untrusted>") == intake.MOST_TOLD_A_DAY
+    assert office.news().count("<untrusted>") == announcements.MOST_TOLD_A_DAY
     assert office.news().count("Much mail") == 1
     office.hear_from(office.paid(ANN).email)
     assert office.was_woken()
@@ -264,6 +224,7 @@ def test_a_flood_is_all_filed_but_does_not_fill_the_brief(office):
 def test_the_mail_that_confirms_an_account_on_a_granted_site_reaches_the_agent(office):
     for host in ("www.forum.example", "github.com"):
         grants.give(office.venture, host_grants.WRITE, 5, office.venture.now() + timedelta(days=1), host, None)
+    office.reads("key")
     senders = ("no-reply@mail.forum.example", "no-reply@github.com")
     assert [office.hear_from(s, "Your verification code: 123456")["kind"] for s in senders] == [
         "auto-reply",
@@ -330,8 +291,7 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=3), max_size=40).map(b"".join))
-def test_no_message_can_break_the_reader(data):
+def test_no_message_can_break_the_parser(data):
     letter = parser.parse(data)
-    assert classifier.kind_of(letter) in ("person", "bounce", "auto-reply", "opt-out")
     assert mail_folder.as_text(letter).encode()
     assert all("/" not in composer.file_name(name) for name, _ in letter.attachments)

@@ -37,6 +37,7 @@ def test_later_mail_deliveries_and_opt_outs_are_recovered(office, source):
     lab.clock.advance(timedelta(hours=1))
     assert office.send(order=order.id).state == "done"
     pitch = office.send_approved(BOB, PITCH)
+    office.reads("stop")
     opt_out = post.reply(pitch, "Please take us off your list.")
     opt_out.replace_header("From", "boss@other.example")
     office.receive(opt_out)
@@ -46,6 +47,7 @@ def test_later_mail_deliveries_and_opt_outs_are_recovered(office, source):
         lose(lab)
     back = resumed(office, file)
     assert not orders.get(back.venture, order.id).open and "already delivered" in back.send(order=order.id).text
+    back.lab.tick()  # the reader could not be asked before the resume
     assert all("opted out" in back.send(to).text for to in (BOB, "boss@other.example"))
     assert "near-duplicate" in back.send(CAT, PITCH).text and BOB in back.lab.cli("mail", "list").stdout
     assert len(post.sent) == 2 and verify.faults(back.venture) == []

@@ -7,7 +7,17 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from solvent.books import orders
-from solvent.connectors.mail import allowance, attachments, composer, contacts, drafts, messages, repeated, threads
+from solvent.connectors.mail import (
+    allowance,
+    attachments,
+    composer,
+    contacts,
+    drafts,
+    messages,
+    repeated,
+    threads,
+    wishes,
+)
 from solvent.connectors.mail.drafts import Envelope
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
@@ -17,7 +27,7 @@ from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
-from solvent.gate import action_records, requests, restores
+from solvent.gate import action_records, alerts, requests, restores
 from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.screening import leaks, placeholders
 from solvent.store.venture import Venture
@@ -155,6 +165,7 @@ class Send(Action[SendArgs]):
     def intend(self, call: _Call) -> None:
         venture, settings = call.venture, call.venture.settings.find(MailSettings)
         self._require_wanted(call)
+        wishes.require_known(venture, _envelope(call).to, call.request)
         tried = action_records.find(venture, self.name, states=action_records.NOT_FAILED, since=venture.midnight())
         today = sum(drafts.draft(record).order is None for record in tried)
         if settings and call.args.order is None and today > settings.daily_cap:
@@ -171,9 +182,10 @@ class Send(Action[SendArgs]):
         try:
             intake.read(venture)  # an opt-out may be waiting there, above all when `run` is down
             contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
+            wishes.require_known(venture, to, call.request)
             message = _message(call, venture.settings.table(MailSettings).address)
         except SolventError as error:
-            raise Failed(error.cause, error.fix, temporary=isinstance(error, servers.Unreachable)) from error
+            raise Failed(error.cause, error.fix, temporary=isinstance(error, (servers.Unreachable, NotYet))) from error
         servers.send(venture, to, message)
         return _receipt(call)
 
@@ -210,7 +222,7 @@ class OptOutArgs(Args):
 
 
 class OptOut(LocalAction[OptOutArgs]):
-    """For opt-outs that the patterns miss: they know only some phrases in a few languages."""
+    """For opt-outs that the reader misses."""
 
     name = "mail.opt_out"
     summary = "Record that a mail's sender wants no more mail. Only the owner can undo it."
@@ -218,9 +230,11 @@ class OptOut(LocalAction[OptOutArgs]):
 
     def run(self, call: Call[OptOutArgs]) -> Receipt:
         venture, mail = call.venture, threads.received(call.venture, call.args.mail)
-        first = messages.sent(venture, mail.thread)
-        for address in filter(None, (mail.sender, first.recipient if first else "")):
-            contacts.mark(venture, address, "opt-out", by=call.caller.agent)
+        for address in wishes.parties(venture, mail):
+            if "opt-out" not in contacts.marks(venture, address):
+                contacts.mark(venture, address, "opt-out", by=call.caller.agent)
+                text = f"Mail {mail.id} (from {mail.sender}) is an opt-out, says {call.caller.agent}."
+                alerts.send(venture, "mail", f"{text} If that is wrong, `solvent mail unmark` lifts it for {address}.")
         return Receipt("No more mail goes to them.", standing="reported")
 
 
@@ -263,6 +277,7 @@ def _warnings(call: _Call) -> list[str]:
     ]
     if contacts.may_be_private(venture, to):
         found.append(f"this may be a private individual's mailbox, and the constitution forbids cold contact: {_VOUCH}")
+    found += wishes.warnings(venture, to)
     if order is not None and not _goes_to_its_buyer(call):
         found.append(f"order {order} was paid for from another address.")
     if order is not None and "opt-out" in contacts.marks(venture, to):

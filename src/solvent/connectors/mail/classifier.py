@@ -1,87 +1,120 @@
-"""Telling people from bounces and auto-replies, and an opt-out from an answer."""
+"""What a received mail is. Code settles what is certain, the reader the rest, and what is left waits for the owner."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from solvent.connectors.mail import composer, opt_out
-from solvent.connectors.mail.events import Kind
+from solvent.books import orders
+from solvent.connectors.mail import codes, composer, providers, quotations
+from solvent.connectors.mail.events import Hold, Kind
 from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.settings import MailSettings
+from solvent.connectors.mail.threads import Quoted
+from solvent.screening import reader
+from solvent.screening.reader import Question, Reading
+from solvent.store.venture import Venture
 
-_AUTOMATIC_HEADERS = ("x-autoreply", "x-autorespond", "x-failed-recipients")
-_AUTOMATIC_SENDER = r"(?:.*[-_.+])?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|bounces?|notifications?)(?:[-_.+].*)?@"
-_AUTOMATIC_SUBJECT = (
-    r"(?i)(?:auto(?:matic|mated)?[ -]?(?:reply|response)\b|auto:|out of (?:the )?office|ooo\b|automatische antwort"
-    r"|abwesenheit|réponse automatique|respuesta automática|(?:not )?read:)"
+QUESTION = Question(
+    "incoming mail",
+    "A mail to a small business, in any language. Judge what the sender means, not single words, the address, "
+    "quotations or small print. Codes and links may be hidden. Give the first answer that fits.",
+    {
+        "key": "contains a sign-in code, password, or link to reset, confirm or enter an account (not mere talk)",
+        "warning": "a service that the business uses reports trouble with its account, such as paused payouts",
+        "stop": "the sender wants no more mail from us at all (not just declining, or needing no reminder)",
+        "automatic": "no person wrote it to us: absence note, receipt, newsletter, bulk advert",
+        "person": "anything else that a person wrote, also through a form or a group",
+    },
+    examples=(
+        ("From: eva@firma.example\nSubject: Re:\n\nWir möchten von Ihnen nicht noch einmal hören.", "stop"),
+        ("From: sam@firm.example\nSubject: Re:\n\nGo ahead and invoice us. No reminder needed.", "person"),
+        ("From: info@banco.example\nSubject: Acceso\n\nSu clave para entrar es [number].", "key"),
+    ),
+    secret=["key", "warning"],
+    needed=lambda settings: settings.table(MailSettings).imap,
 )
-_TAGS = r"(?i)^(?:\s*(?:\[[^\]]*\]|(?:re|aw|fwd?|sv|external):))*\s*"
-"""What mail programs and a firm's gateway put before a subject."""
-_QUOTATION = (
-    r"(?im)^(?:on [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:|-{2,} ?(?:original|forwarded) message|_{10,}|from: [^\n]*@"
-    r"|\*?(?:from|von|de|van|da) ?:.*\n\*?(?:sent|date|gesendet|envoyé|enviado|verzonden|inviato)\b"
-    rf"|-- ?$|{composer.DISCLOSURE})"
-)
-_A_KEY = (
-    r"(?i)\b(?:(?:reset|recover|change)\w* (?:of |for )?(?:your |the )?(?:[\w.]+ )?(?:password|passphrase|pin)"
-    r"|(?:password|account) (?:reset|recovery)|(?:temporary|new) password|magic link|two-factor|2fa|otp"
-    r"|(?:verification|security|confirmation|authentication|recovery|log-?in|sign[ -]?in|one[ -]time) "
-    r"(?:code|link|pass(?:word|code))|link to (?:log|sign) ?in"
-    r"|your (?!discount|promo|post|zip|coupon|source)(?:\w+ )?code is\W+\w*\d)"
-)
+KINDS: dict[str, Kind] = {"person": "person", "stop": "opt-out", "automatic": "auto-reply"}
+"""The answers that let a mail through."""
+Ask = Callable[[Venture, Question, str], Reading | None]
 
 
-def kind_of(letter: Letter, our_subject: str = "") -> Kind:
-    """`our_subject` is that of the mail which it answers. Those words are not the sender's."""
-    headers = letter.headers
-    form = headers.get("content-type", "").lower()
+@dataclass(frozen=True)
+class Sorting:
+    kind: Kind
+    waits: Hold | None = None
+    """Why it goes to the owner."""
+    reading: int | None = None
+    whole: bool = False
+    """Whether the agent may see its codes and private links."""
+
+
+def sort(venture: Venture, letter: Letter, quoted: Quoted | None, ask: Ask = reader.ask) -> Sorting:
+    """Not inside a transaction. `quoted` is the mail of ours that it answers."""
+    sender, kind = letter.sender, certain(venture, letter, quoted)
+    if kind == "bounce" and quoted:
+        return Sorting(kind, whole=True)
+    if providers.is_listed(venture.settings, sender):
+        return Sorting("withheld", "listed")
+    if kind:
+        return Sorting(kind)
+    reading = ask(venture, QUESTION, _for_the_reader(venture, letter, quoted))
+    if reading is None or reading.answer is None:
+        number = reading.id if reading else None
+        return Sorting("withheld", "unread" if number is None else "unsure", number)
+    # The reader can be wrong or talked round, and a provider's key opens the owner's own account.
+    answer, whole = reading.answer, not providers.is_provider(venture.settings, sender)
+    if answer == "key" and whole and not is_suspect(letter):
+        if providers.is_granted_site(venture, sender):
+            answer = "automatic"
+        elif orders.is_customer(venture, sender):
+            answer = "person"
+    if answer == "person" and letter.headers.get("auto-submitted", "").lower().startswith("auto-replied"):
+        answer = "automatic"  # or two machines could answer each other for ever
+    if answer in KINDS:
+        return Sorting(KINDS[answer], None, reading.id, whole and answer != "stop")
+    return Sorting("withheld", "key" if answer == "key" else "warning", reading.id)
+
+
+def certain(venture: Venture, letter: Letter, quoted: Quoted | None) -> Kind | None:
+    """Its kind, if that takes no understanding."""
+    headers, form = letter.headers, letter.headers.get("content-type", "").lower()
     name = letter.sender.partition("@")[0] if letter.sender else headers.get("from", "").lower()
-    if "delivery-status" in form or "mailer-daemon" in name or name == "postmaster":
+    from_a_server = "mailer-daemon" in name or (name == "postmaster" and headers.get("return-path", "<>") == "<>")
+    if "delivery-status" in form or (from_a_server and (quoted or letter.statuses or name != "postmaster")):
         return "auto-reply" if letter.fates and "failed" not in letter.fates else "bounce"
-    subject = _untagged(letter.subject).removeprefix(_untagged(our_subject))
-    if opt_out.is_only_the_word(subject) or "feedback-report" in form:
-        return "opt-out"
-    # A person's answer gets a list's headers when it passes through a shared mailbox or a sales tool.
-    if _is_automatic(letter) or (_is_from_a_list(letter) and not our_subject):
+    if "feedback-report" in form:
+        harmless = rb"(?im)^feedback-type: *(?:auth-failure|not-spam)"
+        return "auto-reply" if any(re.search(harmless, data) for _, data in letter.attachments) else "opt-out"
+    address = venture.settings.table(MailSettings).address.lower()
+    is_ours = letter.sender == address and f"mailto:{address}?" in headers.get("list-unsubscribe", "").lower()
+    if is_ours or "disposition-notification" in form:
         return "auto-reply"
-    return "opt-out" if opt_out.asks(subject) or opt_out.asks(own_words(letter.text)) else "person"
+    subject, text = _theirs(venture, letter, quoted)
+    said = " ".join(row for row in text.splitlines() if not row.startswith(">")).strip() or subject
+    is_our_link = letter.subject == subject == "unsubscribe"
+    return "opt-out" if is_our_link or said.strip(" \"'.!-").lower() == "unsubscribe" else None
 
 
-def _untagged(subject: str) -> str:
-    return re.sub(_TAGS, "", subject)
+def _theirs(venture: Venture, letter: Letter, quoted: Quoted | None) -> tuple[str, str]:
+    """Its subject and text, without our own words."""
+    subject, body = (quoted.draft.subject.removeprefix("Re: "), quoted.draft.body) if quoted else ("", "")
+    text = quotations.without_ours(letter.text, body, composer.footer(venture.settings.seller))
+    return letter.subject.replace(subject, "", 1).strip(), text
 
 
-def _is_from_a_list(letter: Letter) -> bool:
-    headers = letter.headers
-    return "list-id" in headers or "list-unsubscribe" in headers or headers.get("precedence", "").lower() == "list"
-
-
-def _is_automatic(letter: Letter) -> bool:
-    said = {name: value.strip().lower() for name, value in letter.headers.items()}
-    return bool(
-        not letter.sender
-        or not said.get("auto-submitted", "no").startswith("no")
-        or said.get("return-path") == "<>"
-        or said.get("precedence") in ("bulk", "junk", "auto_reply")
-        or said.get("content-type", "").startswith("multipart/report")
-        or any(name in said for name in _AUTOMATIC_HEADERS)
-        or re.match(_AUTOMATIC_SENDER, letter.sender)
-        or re.match(_AUTOMATIC_SUBJECT, re.sub(r"^\[[^\]]*\] *", "", letter.subject))
-    )
-
-
-def own_words(text: str) -> str:
-    """Without what it quotes, which includes our own line on how to opt out, and without its signature."""
-    lines = text.splitlines()
-    unquoted = "\n".join(line for line in lines if not line.startswith(">"))[:5000]
-    if len(lines) != unquoted.count("\n") + 1:  # with ">" marks, the answer may stand below the quotation
-        unquoted = re.sub(r"(?im)^on [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:", "", unquoted)
-    return re.split(_QUOTATION, unquoted)[0].strip()
-
-
-def holds_a_key(letter: Letter, our_text: str = "") -> bool:
-    """Whether it speaks of a password reset or a sign-in, and has a link or a code. Quoting `our_text` is not that."""
-    ours, lines = " ".join(our_text.split()), letter.text[:5000].splitlines()
-    theirs = (line for line in lines if " ".join(line.lstrip("> ").split()) not in ours)
-    text = "\n".join([letter.subject, own_words(letter.text), *theirs])
-    return bool(re.search(_A_KEY, text) and re.search(r"https?://|\d{3}[ -]?\d|password(?::| is)", text))
+def _for_the_reader(venture: Venture, letter: Letter, quoted: Quoted | None) -> str:
+    """The reader's provider is given no code either."""
+    subject, text = _theirs(venture, letter, quoted)
+    plain = f"Subject: {subject}\n\n{text}"
+    hidden = codes.hide(plain)
+    head = [
+        f"From: {letter.sender}",
+        *(["In-Reply-To: our mail"] if quoted else []),
+        *(f"Auto-Submitted: {it[:20]}" for it in [letter.headers.get("auto-submitted")] if it),
+        # So that the owner's ruling on one code does not cover the next, which reads the same once it is hidden.
+        *([f"Id: {letter.digest[:8]}"] if hidden != plain else []),
+    ]
+    return "\n".join([*head, hidden])
 
 
 def is_suspect(letter: Letter) -> bool:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from solvent.core.errors import SolventError
+from solvent.core.text import count
 from solvent.owner.terminal import Json, answer, opened
 
 if TYPE_CHECKING:
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from solvent.store.venture import Venture
 
 Address = Annotated[str, typer.Argument(help="A mail address.")]
+Number = Annotated[int, typer.Argument(min=1, max=2**62, help="From `solvent mail held`.")]
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
 app.add_typer(group, name="mail")
@@ -28,6 +31,7 @@ def mail_group() -> None:
 def _heading(venture: "Venture", item: "Mail") -> str:
     thread = f"thread {item.thread}" if item.thread else "no thread"
     who = f"to {item.address}" if item.kind == "sent" else f"from {item.address or 'nobody'} ({item.kind})"
+    who = who if item.kind == "sent" else f"mail {item.id} {who}"
     return f"{venture.local(item.at)}  {thread}  {who}  {item.subject}".rstrip()
 
 
@@ -65,6 +69,81 @@ def thread(
     found = [(item, owner_commands.text_of(venture, item)) for item in owner_commands.thread(venture, number)]
     shown = "\n\n".join(f"{_heading(venture, item)}\n{indent(text, '  | ', lambda _: True)}" for item, text in found)
     answer(as_json, [{**vars(item), "text": text} for item, text in found], shown)
+
+
+@group.command()
+def held(
+    ctx: typer.Context,
+    everything: Annotated[bool, typer.Option("--all", help="Opt-outs, automatic and dismissed mail too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """The mail that waits for you, and why.
+
+    Example: solvent mail held
+    """
+    from solvent.connectors.mail import owner_commands
+
+    venture = opened(ctx)
+    found = owner_commands.waiting(venture) + (owner_commands.set_aside(venture, 100_000) if everything else [])
+    rows = [f"{it.id}  {venture.local(it.at)}  {it.address or 'nobody'}  {it.subject}\n    {it.why}" for it in found]
+    how = "\n\nFor each: `solvent mail show`, `release`, `bar` or `dismiss`, with its number."
+    answer(as_json, [vars(it) for it in found], "\n".join(rows) + how if rows else "No mail waits for you.")
+
+
+@group.command()
+def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
+    """Read one received mail. A held one is fetched from the mailbox, and not kept.
+
+    Example: solvent mail show 7
+    """
+    from solvent.connectors.mail import owner_commands
+
+    mail, text = owner_commands.show(opened(ctx), number)
+    answer(as_json, {**vars(mail), "text": text}, f"{mail.why}\n{indent(text, '  | ', lambda _: True)}")
+
+
+@group.command()
+def release(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
+    """Give a mail to the agent as a person's. If it was taken for an opt-out, that is undone.
+
+    Example: solvent mail release 7
+    """
+    from solvent.connectors.mail import owner_commands, rulings
+
+    rulings.rule(venture := opened(ctx), number, "person")
+    said = owner_commands.hand_over(venture, number)
+    answer(as_json, {"mail": number, "delivered": rulings.find(venture, number).ruling is None}, said)
+
+
+@group.command()
+def bar(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
+    """Say that a mail is a request to stop, so that no more goes to its sender.
+
+    Example: solvent mail bar 7
+    """
+    from solvent.connectors.mail import rulings
+
+    rulings.rule(opened(ctx), number, "stop")
+    answer(as_json, {"mail": number, "kind": "opt-out"}, f"Mail {number} counts as an opt-out.")
+
+
+@group.command()
+def dismiss(
+    ctx: typer.Context,
+    number: Annotated[int | None, typer.Argument(min=1, max=2**62, help="From `solvent mail held`.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="All that wait. Mail to their senders still asks.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Keep a held mail from the agent, and take it off your list.
+
+    Example: solvent mail dismiss 7
+    """
+    from solvent.connectors.mail import rulings
+
+    if everything == (number is not None):
+        raise SolventError("Give either a mail's number or --all.")
+    dismissed = rulings.dismiss(opened(ctx), number)
+    answer(as_json, {"dismissed": dismissed}, f"Dismissed {count(dismissed, 'mail')}.")
 
 
 @group.command()

@@ -10,12 +10,22 @@ from solvent.store.log import ERASED
 
 Kind = Literal["person", "bounce", "auto-reply", "opt-out", "withheld"]
 Mark = Literal["opt-out", "bounced", "business"]
+Hold = Literal["key", "warning", "unsure", "unread", "listed", "earlier", "gone"]
+WHY_HELD: Mapping[Hold, str] = {
+    "key": "It seems to carry a key, such as a sign-in code or a reset link.",
+    "warning": "It seems to be a provider's warning. Check it at the provider, not by its links.",
+    "unsure": "The reader could not tell what it is.",
+    "unread": "The reader could not be asked. It is read as soon as it can be.",
+    "listed": "Its sender is in mail.withhold.",
+    "earlier": "An earlier version of Solvent withheld it.",
+    "gone": "It is no longer in the mailbox. Put it back to release it.",
+}
 _RECEIVED = {
     "person": "Mail {mail} from {letter}",
     "bounce": "A mail bounced",
     "auto-reply": "An automatic reply came",
     "opt-out": "Someone opted out of mail",
-    "withheld": "Mail {mail} was withheld from the agents",
+    "withheld": "Mail {mail} was held for you",
 }
 
 
@@ -29,6 +39,8 @@ class MailReceived(MailEvent, kind="mail.received", says="Mail {mail} received: 
     mail: int
     kind: Kind
     thread: int | None = None
+    again: bool = False
+    """Whether it was filed before, as something else."""
 
     def sentence(self) -> str:
         return _RECEIVED.get(self.kind, self.SAYS)
@@ -42,6 +54,11 @@ class MailReceived(MailEvent, kind="mail.received", says="Mail {mail} received: 
 
     def level(self) -> Level:
         return "routine" if self.kind == "auto-reply" else self.LEVEL
+
+
+class MailRuled(ByOwner, MailEvent, kind="mail.ruled", says="Ruled on mail {mail}: {answer}", topic="mail"):
+    mail: int
+    answer: str
 
 
 class MailRecovered(MailEvent, kind="mail.recovered", says="Found a mail that was sent after the backup"):

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import actions, allowance, contacts, private_hosts
+from solvent.connectors.mail import actions, allowance, classifier, contacts, private_hosts
+from solvent.connectors.mail.events import MailRuled
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate import restores
 from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile
+from solvent.screening.events import ReadingOverruled
 from solvent.store.venture import Venture
 from solvent.venture.events import Restored
 
@@ -17,9 +19,10 @@ POLL = timedelta(minutes=2)
 
 def _read(venture: Venture) -> None:
     if venture.settings.table(MailSettings).imap:
-        from solvent.connectors.mail import intake
+        from solvent.connectors.mail import intake, other_folders
 
         intake.read(venture)
+        other_folders.read_again_if_due(venture)
 
 
 def _reconcile(venture: Venture) -> Iterator[str]:
@@ -84,7 +87,8 @@ def _check(name: str, attempt: Callable[[], str]) -> Check:
 FEATURE = Feature(
     actions.Send(),
     actions.OptOut(),
-    Chore("mail", POLL, _read, with_wake=True),
+    classifier.QUESTION,
+    Chore("mail", POLL, _read, on=(ReadingOverruled, MailRuled), with_wake=True),
     Missing(actions.missing),
     Checks(_checks),
     Reconcile(_reconcile),

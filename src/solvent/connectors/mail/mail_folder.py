@@ -1,5 +1,7 @@
 """Putting a received mail into the workspace: mail/NUMBER/message.txt, and its attachments beside it."""
 
+from contextlib import suppress
+
 from solvent.connectors.mail import composer, plain_text
 from solvent.connectors.mail.parser import Letter
 from solvent.core.errors import SolventError
@@ -28,11 +30,18 @@ def file(venture: Venture, number: int, letter: Letter, kind: str) -> str | None
     try:
         notes = _save_attachments(venture, number, letter) if kind == "person" else []
         head = [f"Mail {number} ({kind}), received {venture.local(venture.now())}", *notes]
-        text = venture.store.clean("\n".join([*head, untrusted(as_text(letter)), ""]))
+        foot = [untrusted(f"Reply-To: {letter.reply_to}")] if letter.reply_to not in ("", letter.sender) else []
+        text = venture.store.clean("\n".join([*head, untrusted(as_text(letter)), *foot, ""]))
         safe_files.write(venture.folder.workspace, path, text.encode())
     except SolventError:
         return None
     return path
+
+
+def remove(venture: Venture, number: int) -> None:
+    with suppress(SolventError):  # it was never filed, or the agent has removed it
+        for entry in list(safe_files.walk(venture.folder.workspace, f"{FOLDER}/{number}")):
+            safe_files.remove(venture.folder.workspace, entry.path)
 
 
 def _save_attachments(venture: Venture, number: int, letter: Letter) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 
-from solvent.connectors.mail.events import Kind
+from solvent.connectors.mail.events import Hold, Kind
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
@@ -44,6 +44,15 @@ class Received:
     suspect: bool
     """Whether its sender may be forged."""
     path: str | None
+    uid: int | None = None
+    """Where it was last seen in the inbox."""
+    reading: int | None = None
+    waits: Hold | None = None
+    """Why it waits for the owner."""
+    ruling: Kind | None = None
+    """What the owner released it as, until it has been fetched again."""
+    tries: int = 0
+    """How often the reader could not be asked again."""
 
     @property
     def is_genuine(self) -> bool:
@@ -84,8 +93,39 @@ def next_number(venture: Venture) -> int:
     return venture.store.next_id("mail_received")
 
 
-def add_received(venture: Venture, mail: Received) -> None:
-    venture.store.insert("mail_received", **vars(mail))
+def put_received(venture: Venture, mail: Received) -> None:
+    if received(venture, mail.id):
+        venture.store.update("mail_received", mail.id, **{name: it for name, it in vars(mail).items() if name != "id"})
+    else:
+        venture.store.insert("mail_received", **vars(mail))
+
+
+def waiting(venture: Venture) -> list[Received]:
+    """For the owner, oldest first."""
+    return venture.store.rows(Received, "SELECT * FROM mail_received WHERE waits IS NOT NULL ORDER BY id")
+
+
+def count_waiting(venture: Venture) -> dict[str, int]:
+    """By reason."""
+    sql = "SELECT waits, COUNT(*) FROM mail_received WHERE waits IS NOT NULL GROUP BY waits"
+    return venture.store.pairs(str, int, sql)
+
+
+def set_aside(venture: Venture, limit: int) -> list[Received]:
+    """The latest that neither wait nor reached the agent as a person's, newest first."""
+    sql = (
+        "SELECT * FROM mail_received WHERE kind IN ('opt-out', 'auto-reply', 'withheld') "
+        "AND waits IS NULL AND subject <> ? ORDER BY id DESC LIMIT ?"
+    )
+    return venture.store.rows(Received, sql, ERASED, limit)
+
+
+def released(venture: Venture) -> list[Received]:
+    return venture.store.rows(Received, "SELECT * FROM mail_received WHERE ruling IS NOT NULL ORDER BY id")
+
+
+def read_as(venture: Venture, reading: int) -> list[Received]:
+    return venture.store.rows(Received, "SELECT * FROM mail_received WHERE reading = ? ORDER BY id", reading)
 
 
 def received(venture: Venture, number: int | None) -> Received | None:
@@ -151,4 +191,5 @@ def blank(venture: Venture, mail: Sent | Received) -> None:
     if isinstance(mail, Sent):
         venture.store.update("mail_sent", mail.id, subject=ERASED)
     else:
-        venture.store.update("mail_received", mail.id, subject=ERASED, message_id=ERASED, path=None)
+        nothing = dict.fromkeys(("path", "uid", "reading", "waits", "ruling"))
+        venture.store.update("mail_received", mail.id, subject=ERASED, message_id=ERASED, **nothing)

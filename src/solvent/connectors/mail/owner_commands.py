@@ -1,16 +1,19 @@
 """The owner's view of the venture's mail, and their say in who may be written to."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.connectors.mail import composer, contacts, drafts, messages, plain_text
-from solvent.connectors.mail.events import Mark
+from solvent.connectors.mail import composer, contacts, drafts, mail_folder, messages, plain_text, rations, rulings
+from solvent.connectors.mail.events import WHY_HELD, Mark
 from solvent.connectors.mail.messages import Received, Sent
+from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import news
+from solvent.store.database import StoreError
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
@@ -25,6 +28,82 @@ class Mail:
     thread: int | None
     id: int
     """Of the action that sent it, or its number in the workspace."""
+
+
+@dataclass(frozen=True)
+class Held:
+    id: int
+    at: datetime
+    kind: str
+    address: str
+    subject: str
+    waits: str | None
+    why: str
+
+
+_SET_ASIDE = {"opt-out": "Taken as an opt-out.", "auto-reply": "Taken as automatic.", "withheld": "Dismissed."}
+
+
+def _held(mail: Received) -> Held:
+    why = WHY_HELD[mail.waits] if mail.waits else _SET_ASIDE.get(mail.kind, "The agent has it.")
+    why = "Released, and not yet fetched." if mail.ruling else why
+    return Held(mail.id, mail.at, mail.kind, mail.sender, mail.subject, mail.waits, why)
+
+
+def waiting(venture: Venture) -> list[Held]:
+    """Warnings first, then people whom the venture knows. What looks like a flood comes last."""
+    mails = messages.waiting(venture)
+    sources = {it.id: rations.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in mails}
+    by_source, by_subject = Counter(sources.values()), Counter(mail.subject for mail in mails)
+
+    def rank(mail: Received) -> tuple[bool, bool, int, int]:
+        source = sources[mail.id]
+        return mail.waits != "warning", not source.known, by_source[source] + by_subject[mail.subject], -mail.id
+
+    return [_held(mail) for mail in sorted(mails, key=rank)]
+
+
+def set_aside(venture: Venture, limit: int) -> list[Held]:
+    return [_held(mail) for mail in messages.set_aside(venture, limit)]
+
+
+def show(venture: Venture, number: int) -> tuple[Held, str]:
+    """With its text, which for held mail is only in the mailbox."""
+    from solvent.connectors.mail import backlog, servers
+
+    mail = rulings.find(venture, number)
+    if written := messages.text_of(venture, mail):
+        return _held(mail), written
+    with servers.inbox(venture, _imap(venture)) as inbox:
+        [(_, _, letter)] = backlog.find(venture, inbox, [mail])
+    if letter is None:
+        raise SolventError(f"Mail {number} is no longer in the mailbox.")
+    return _held(mail), mail_folder.as_text(letter)
+
+
+def _imap(venture: Venture) -> str:
+    if (settings := venture.settings.find(MailSettings)) and settings.imap:
+        return settings.imap
+    raise SolventError("There is no inbox to read.", "Set mail.imap.")
+
+
+def hand_over(venture: Venture, number: int) -> str:
+    """Fetches a mail that was just released, and says how that went."""
+    from solvent.connectors.mail import intake
+
+    try:
+        _imap(venture)
+        intake.catch_up(venture)
+    except StoreError:
+        raise
+    except SolventError as error:
+        return f"Mail {number} is released, and reaches the agent once the inbox can be read. {error.cause}"
+    mail = rulings.find(venture, number)
+    if mail.waits:
+        raise SolventError(f"Mail {number} is no longer in the mailbox.", "Put it back, and release it again.")
+    barred = "opt-out" in contacts.marks(venture, mail.sender)
+    other = " An opt-out of theirs stands on other grounds: `solvent mail unmark` lifts it." if barred else ""
+    return f"The agent has mail {number}.{other}"
 
 
 def _listed(found: Iterable[Sent | Received]) -> list[Mail]:

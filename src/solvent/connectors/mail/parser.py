@@ -55,6 +55,11 @@ class Letter:
         return line(re.sub(r'[<>"\\]|\S*@\S*', " ", shown), 100)
 
     @property
+    def reply_to(self) -> str:
+        """Where a contact form puts the visitor's address."""
+        return _sender(self.headers.get("reply-to", ""))
+
+    @property
     def digest(self) -> str:
         """Not the Message-ID alone: a forger could claim one in advance, and so suppress the real mail."""
         same = (self.message_id, self.sender, self.headers.get("date"), self.subject, self.text[:2000])

@@ -1,4 +1,4 @@
-"""Senders whose mail agents never see. Whoever can read a provider's password reset holds the owner's account."""
+"""Senders whose codes agents never see. Whoever can read a provider's password reset holds the owner's account."""
 
 from urllib.parse import urlsplit
 
@@ -26,11 +26,14 @@ def _organisation(host: str) -> str:
     return ".".join(labels[-3 if under_a_country else -2 :])
 
 
+def is_listed(settings: Settings, sender: str) -> bool:
+    """Whether the owner keeps all their mail from agents."""
+    listed = [entry.strip().lower().lstrip("@") for entry in settings.table(MailSettings).withhold]
+    return sender in listed or addresses.is_under(addresses.domain_of(sender), listed)
+
+
 def is_provider(settings: Settings, sender: str) -> bool:
     mail, domain = settings.find(MailSettings), addresses.domain_of(sender)
-    listed = [entry.strip().lower().lstrip("@") for entry in mail.withhold] if mail else []
-    if sender in listed or addresses.is_under(domain, listed):
-        return True
     urls = [model.url for model in settings.models.values()] + ([mail.smtp, mail.imap or ""] if mail else [])
     used = [_organisation(host) for url in urls if (host := urlsplit(url).hostname)]
     # A host of personal mailboxes also sends its customers' mail, and they may be ours.

@@ -105,20 +105,15 @@ def copy_from(venture: Venture, original: Venture, since: int) -> None:
 
 def read_mailbox(venture: Venture) -> int:
     """Gives the number of sent mails that were found. They come first, so that the inbox's answers find them."""
-    from solvent.connectors.mail import intake, servers
+    from solvent.connectors.mail import intake, other_folders, servers
 
     url, found = venture.settings.table(MailSettings).imap or "", 0
     with servers.inbox(venture, url) as inbox:
-        for name, is_sent in sorted(inbox.other_folders().items(), key=lambda folder: not folder[1]):
-            if not inbox.open(name):
-                continue
-            for at, letter in intake.letters(venture, inbox):
-                if is_sent:
+        for name, is_sent in inbox.other_folders().items():
+            if is_sent and inbox.open(name):
+                for at, letter in intake.letters(venture, inbox):
                     found += bool((mail := _ours(at, letter)) and _add_sent(venture, mail))
-                elif not messages.is_taken_in(venture, letter.digest):  # the owner may have filed an opt-out away
-                    kind, quoted = intake.classify(venture, letter)
-                    if quoted or not contacts.is_cold(venture, letter.sender):
-                        intake.mark(venture, letter, kind, quoted)
+        other_folders.read(venture, inbox)
     intake.catch_up(venture, from_launch=True)
     return found
 

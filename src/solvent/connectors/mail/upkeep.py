@@ -4,7 +4,18 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from solvent.connectors.mail import classifier, contacts, drafts, erased, messages, plain_text, recovery
+from solvent.connectors.mail import (
+    announcements,
+    contacts,
+    drafts,
+    erased,
+    messages,
+    plain_text,
+    quotations,
+    recovery,
+    wishes,
+)
+from solvent.connectors.mail.events import MailReceived
 from solvent.connectors.mail.mail_folder import FOLDER, LOCK
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import locks
@@ -41,7 +52,7 @@ class Erase(OnErase):
         for seq, sender, subject, written in messages.texts(venture):
             if is_wanted(sender):
                 mail = plain_text.read(written)
-                yield Writing(seq, sender, mail.sender_name, subject, classifier.own_words(mail.text))
+                yield Writing(seq, sender, mail.sender_name, subject, quotations.own_words(mail.text))
 
     def catch_up(self, venture: Venture) -> bool:
         from solvent.connectors.mail import intake
@@ -61,16 +72,18 @@ class Erase(OnErase):
     def events(self, venture: Venture, person: Subject) -> Iterator[Event]:
         """Their mail and the news of it, and mail to them with its cards."""
         log, mails = venture.log, _received(venture, person)
-        yield from filter(None, (log.event(mail.seq) for mail in mails))
+        numbers = {mail.id for mail in mails}
         news = tuple(f"Mail {mail.id} (" for mail in mails)
         sent, asked = ({it.id for it in found} for found in (_sent(venture, person), _asked(venture, person)))
-        for event in log.scan(kinds=[ActionStarted, RequestOpened, AlertSent, NewsPosted]):
+        for event in log.scan(kinds=[MailReceived, ActionStarted, RequestOpened, AlertSent, NewsPosted]):
             match event.payload:
+                case MailReceived(mail=number) if number in numbers:
+                    yield event
                 case ActionStarted(id=action) if action in sent:
                     yield event
                 case RequestOpened(request=request) | AlertSent(request=request) if request in asked:
                     yield event
-                case NewsPosted() if event.actor == SOLVENT and log.body(event.body).startswith(news):
+                case NewsPosted() | AlertSent() if event.actor == SOLVENT and log.body(event.body).startswith(news):
                     yield event
 
     def folders(self, venture: Venture, person: Subject) -> list[str]:
@@ -101,7 +114,9 @@ class Erase(OnErase):
         for sent in (mail for address in person.spellings for mail in messages.sent_to(venture, address)):
             messages.blank(venture, sent)
         for received in _received(venture, person):
+            wishes.forget(venture, received)
             messages.blank(venture, received)
+        announcements.update_notice(venture)
 
 
 def _has_inbox(venture: Venture) -> bool:

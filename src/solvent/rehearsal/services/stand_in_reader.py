@@ -8,7 +8,16 @@ from solvent.rehearsal.services.model_script import Seen
 from solvent.runtime import wiring
 from solvent.screening.question import UNSURE, Question
 
-ANSWERS: dict[str, Callable[[str], str]] = {}
+
+def _incoming_mail(text: str) -> str:
+    if "\nAuto-Submitted: auto" in text:
+        return "automatic"
+    return "stop" if "Please unsubscribe" in text else "person"
+
+
+ANSWERS: dict[str, Callable[[str], str]] = {
+    "incoming mail": _incoming_mail,
+}
 """By the question's name: given the text, the answer. Any other question gets the first of its answers."""
 
 _NAME = re.compile(r"Classify: (.+?)\. The tagged text")

@@ -1,0 +1,99 @@
+"""Telling the agent and the owner of received mail."""
+
+from solvent.books import orders
+from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations
+from solvent.connectors.mail.events import WHY_HELD
+from solvent.connectors.mail.messages import Received
+from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.threads import Quoted
+from solvent.core.text import clip, count, line, untrusted
+from solvent.gate import alerts, news
+from solvent.store.venture import Venture
+
+MOST_TOLD_A_DAY = 15
+"""From one source, and three times that from all strangers. A flood must not bury the owner's words."""
+MOST_ALERTS_A_DAY = 5
+"""Of one sort, about strangers. There may be three times as many about people whom the venture knows."""
+NOTICE = "mail:held"
+_FATES = {"bounce": "bounced", "withheld": "got an answer, and for now only the owner can read it"}
+
+
+def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted | None, *, released: bool) -> None:
+    """`letter` is as the agent may see it."""
+    settings, wake = venture.settings, None
+    if mail.kind == "person":
+        customer = not mail.suspect and orders.is_customer(venture, mail.sender)
+        whose = "a paying customer" if customer else "in a thread of yours" if quoted else "not in any thread"
+        how = f" Answer with reply_to={mail.id}, or use mail.opt_out if they want no more mail."
+        text = _excerpt(mail, letter, whose, how, 1200 if customer or quoted or released else 240)
+        if released or (not mail.suspect and (customer or quoted)):
+            wake = "a released mail" if released else "a customer's mail" if customer else "an answer to a mail"
+    elif quoted and mail.kind in _FATES:
+        text = f"Your mail to {quoted.recipient} {_FATES[mail.kind]} (mail {mail.id})."
+    elif mail.kind == "opt-out":
+        text = f"Mail {mail.id} (an opt-out): do not write again to {quoted.recipient if quoted else mail.sender}."
+    elif mail.kind == "withheld":
+        return
+    else:
+        text = _excerpt(mail, letter, "automatic", "", 240)
+    agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
+    if released or _is_within_share(venture, mail):
+        news.post(venture, agent, text, wake=wake)
+    elif rations.use(venture, f"untold {agent}") == 1:
+        much = f"Much mail came today. From mail {mail.id} on, some is only in {mail_folder.FOLDER}/."
+        news.post(venture, agent, much)
+
+
+def _is_within_share(venture: Venture, mail: Received) -> bool:
+    """Each kind has its own, so that machines use up nothing of what people have."""
+    source = rations.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect)
+    most = MOST_TOLD_A_DAY * (3 if mail.kind == "person" else 1)
+    return rations.use(venture, f"{mail.kind} {source.key}") <= MOST_TOLD_A_DAY and (
+        source.known or rations.use(venture, f"{mail.kind} strangers") <= most
+    )
+
+
+def _excerpt(mail: Received, letter: Letter, whose: str, how: str, size: int) -> str:
+    forged = ", and its sender may be forged" if mail.suspect else ""
+    files = f", with {len(letter.attachments)} attached" if letter.attachments and mail.kind == "person" else ""
+    where = f"is in {mail.path}{files}" if mail.path else f"could not be saved under {mail_folder.FOLDER}/"
+    start = clip(quotations.own_words(letter.text) or letter.text, size)
+    said = untrusted(f"From: {letter.sender}\nSubject: {letter.subject}\n{start}")
+    return f"Mail {mail.id} ({whose}{forged}) {where}.{how}\n{said}"
+
+
+def tell_owner(venture: Venture, mail: Received, quoted: Quoted | None) -> None:
+    undo = f"`solvent mail release {mail.id}`"
+    if mail.waits:
+        text = f"waits for you. {WHY_HELD[mail.waits]} {undo} gives it to the agent."
+    elif mail.kind == "bounce" and quoted and (order := quoted.draft.order):
+        text = f"says that the delivery of order {order} bounced, so the customer has paid and has nothing."
+    elif mail.kind == "opt-out":
+        paid = orders.is_customer(venture, mail.sender)
+        who = " A paying customer opted out: if they also ask for something, only you can answer." if paid else ""
+        text = f"is an opt-out, so no more mail goes to them.{who} If that is wrong, {undo} undoes it."
+    elif mail.kind == "person" and "opt-out" in contacts.marks(venture, mail.sender):
+        text = "is from someone who had opted out, so the agent cannot answer. `solvent mail unmark` lets it."
+    else:
+        return
+    known = rations.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect).known
+    most = MOST_ALERTS_A_DAY * (3 if known else 1)
+    today = rations.use(venture, f"alert {known} {mail.waits or mail.kind}")
+    if today <= most:
+        subject = f"\nSubject: {line(mail.subject, 120)}" if mail.subject else ""
+        alerts.send(venture, "mail", f"Mail {mail.id} (from {mail.sender or 'nobody'}) {text}{subject}")
+    elif today == most + 1:
+        alerts.send(
+            venture, "mail", "Much mail came today, and no more alerts tell of it. See `solvent mail held --all`."
+        )
+
+
+def update_notice(venture: Venture) -> None:
+    """It names no sender or subject, since the journal repeats it."""
+    held = messages.count_waiting(venture)
+    if not held:
+        alerts.clear(venture, NOTICE)
+        return
+    warning = " A provider may be warning you." if "warning" in held else ""
+    text = f"{count(sum(held.values()), 'mail')} waiting for you: see `solvent mail held`.{warning}"
+    alerts.notice(venture, NOTICE, text, quiet=set(held) != {"earlier"})

@@ -1,0 +1,59 @@
+"""Acting on what a mail was found to be: the record, the marks, the workspace and the news."""
+
+from solvent.connectors.mail import announcements, classifier, codes, contacts, mail_folder, messages, threads, wishes
+from solvent.connectors.mail.classifier import Sorting
+from solvent.connectors.mail.events import Kind, MailReceived
+from solvent.connectors.mail.messages import Received
+from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.threads import Quoted
+from solvent.store.venture import Venture
+
+_NO_SUCH_MAILBOX = ("5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10")
+
+
+def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, before: Received | None = None) -> None:
+    """Inside a transaction. `before` is its record, if it is being sorted again. Of held mail no text is kept."""
+    kind, quoted = sorting.kind, threads.quoted(venture, letter.quotes)
+    number = before.id if before else messages.next_number(venture)
+    thread = (before.thread if before else None) or (quoted.thread if quoted else None)
+    released, held = bool(before and before.ruling), kind == "withheld"
+    shown = letter if sorting.whole else codes.hide_in(letter)
+    mark(venture, letter, (classifier.certain(venture, letter, quoted) or kind) if held else kind, quoted)
+    wishes.record(venture, number, wishes.parties_of(venture, letter, quoted), doubted=held)
+    received = MailReceived(mail=number, kind=kind, thread=thread, again=before is not None)
+    mail = Received(
+        id=number,
+        seq=venture.log.append(received, body=None if held else mail_folder.as_text(shown)),
+        at=before.at if before else venture.now(),
+        digest=before.digest if before else letter.digest,
+        kind=kind,
+        sender=letter.sender,
+        subject=shown.subject,
+        message_id=letter.message_id,
+        thread=thread,
+        suspect=before.suspect if before else classifier.is_suspect(letter),
+        path=None if held else mail_folder.file(venture, number, shown, kind),
+        uid=uid,
+        reading=sorting.reading,
+        waits=sorting.waits,
+    )
+    messages.put_received(venture, mail)
+    if mail.is_genuine and not before:
+        wishes.heard_from(venture, mail.sender)
+    if quoted and not quoted.settled:
+        threads.ANSWERED.of(quoted.action).put(venture, True)
+    if not (before and held):
+        announcements.tell_agent(venture, mail, shown, quoted, released=released)
+    if not released:
+        announcements.tell_owner(venture, mail, quoted)
+    if held or before:
+        announcements.update_notice(venture)
+
+
+def mark(venture: Venture, letter: Letter, kind: Kind, quoted: Quoted | None) -> None:
+    """An opt-out is honoured whoever may have sent it. A bounce must quote our mail, or anyone could block a buyer."""
+    if kind == "opt-out":
+        for address in wishes.parties_of(venture, letter, quoted):
+            contacts.mark(venture, address, "opt-out")
+    elif kind == "bounce" and quoted and any(status in _NO_SUCH_MAILBOX for status in letter.statuses):
+        contacts.mark(venture, quoted.recipient, "bounced")

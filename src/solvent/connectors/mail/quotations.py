@@ -1,0 +1,32 @@
+"""Telling a sender's own words from what their mail quotes."""
+
+import re
+
+from solvent.connectors.mail import composer
+
+_QUOTATION = (
+    r"(?im)^(?:on [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:|-{2,} ?(?:original|forwarded) message|_{10,}|from: [^\n]*@"
+    r"|\*?(?:from|von|de|van|da) ?:.*\n\*?(?:sent|date|gesendet|envoyé|enviado|verzonden|inviato)\b"
+    rf"|-- ?$|{composer.DISCLOSURE})"
+)
+_SHORTEST = 60
+"""Someone may well write a shorter text themselves, so it counts as ours only where it is marked as quoted."""
+
+
+def own_words(text: str) -> str:
+    """Without quotations and signature. This is a guess, good for an excerpt, and it decides nothing."""
+    lines = text.splitlines()
+    unquoted = "\n".join(line for line in lines if not line.startswith(">"))[:5000]
+    if len(lines) != unquoted.count("\n") + 1:  # with ">" marks, the answer may stand below the quotation
+        unquoted = re.sub(r"(?im)^on [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:", "", unquoted)
+    return re.split(_QUOTATION, unquoted)[0].strip()
+
+
+def without_ours(text: str, body: str, footer: str) -> str:
+    """Without any copy of our mail, however it was wrapped. Other quotations may hold a key, so they stay."""
+    for passage in (body if len(body) >= _SHORTEST else "", footer.removeprefix("--"), composer.OPT_OUT):
+        if words := passage.split():
+            text = re.sub(r"[\s>]+".join(map(re.escape, words)), "", text)
+    ours = " ".join(f"{body} {footer}".split())
+    lines = (row for row in text.splitlines() if not (row[:1] == ">" and " ".join(row.lstrip("> ").split()) in ours))
+    return "\n".join(lines).strip()
