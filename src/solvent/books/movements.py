@@ -106,6 +106,14 @@ def with_payment(venture: Venture, payment: str) -> list[Movement]:
     return _select(venture, "WHERE payment = ?", payment)
 
 
+def mentioning(venture: Venture, text: str) -> list[Movement]:
+    """Money in whose key or description has this text. Case is ignored for ASCII letters."""
+    like = "LIKE LOWER(?) ESCAPE '!'"
+    pattern = f"%{text.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%"
+    where = f"WHERE amount > 0 AND (LOWER(key) {like} OR LOWER(description) {like}) LIMIT 200"
+    return _select(venture, where, pattern, pattern)
+
+
 def sale_of(venture: Venture, key: str) -> Movement | None:
     """By its payment or its charge. If the sale later failed, this is the row that took it back."""
     found = _select(venture, "WHERE (payment = ? OR origin = ?) AND kind = 'sale' ORDER BY amount", key, key)

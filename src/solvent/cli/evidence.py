@@ -34,9 +34,10 @@ def claims(
 
     Example: solvent claims --verdict contradicted
     """
-    from solvent.evidence.claims import register
+    from solvent.evidence.claims import checks, register
 
     venture = opened(ctx)
+    checks.catch_up(venture, may_call=False)
     found = register.latest(venture, limit, verdict=verdict, agent=agent, task=task)
     texts = ["\n".join(_claim_lines(venture, claim)) for claim in found] or ["No claims."]
     documents = [{**vars(claim), "simulated": venture.simulated} for claim in found]

@@ -28,12 +28,17 @@ class ClaimMade(_AgentsWord, kind="claim.made", says="Claim {claim} ({kind}): {s
 class ClaimChecked(Payload, kind="claim.checked", says="Claim {claim} is {verdict}. {body}", topic="evidence"):
     claim: int
     verdict: str
+    was: str = ""
+    """The verdict that it replaces, if any."""
+
+    def sentence(self) -> str:
+        return "Claim {claim} was {was}, and is now {verdict}. {body}" if self.was else self.SAYS
 
     def is_problem(self) -> bool:
         return self.verdict == "contradicted"
 
     def level(self) -> Level:
-        return "highlight" if self.is_problem() else "routine"
+        return "highlight" if self.was or self.is_problem() else "routine"
 
 
 class ClaimJudged(Payload, kind="claim.judged", topic="evidence", standing="reported"):

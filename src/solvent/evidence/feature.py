@@ -3,15 +3,28 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from solvent.books.events import BooksEvent, OrderEvent
 from solvent.evidence import funnel, marks, strategies
+from solvent.evidence.claims import checks
 from solvent.evidence.claims.claim_action import MakeClaim
+from solvent.evidence.claims.question import BEARS_OUT
 from solvent.evidence.decisions import Decide
 from solvent.evidence.events import ClaimChecked
 from solvent.evidence.journal import files, remote
 from solvent.evidence.stalls import escalation, review
+from solvent.gate.events import NewsPosted
 from solvent.gate.features import AfterShift, BeforeShift, Checks, Chore, Faults, Feature, Missing, Section
+from solvent.screening.events import ReadingOverruled
 from solvent.store.venture import Venture
 from solvent.venture.events import AgentWoken
+from solvent.venture.shifts import Shift
+
+_NEW_EVIDENCE = (BooksEvent, OrderEvent, NewsPosted, ReadingOverruled)
+"""News stands for whatever a feature has taken in, such as a mail."""
+
+
+def _check_claims(venture: Venture, _: Shift) -> None:
+    checks.catch_up(venture)
 
 
 def _judge_claims(venture: Venture) -> None:
@@ -28,6 +41,7 @@ def _missing(venture: Venture) -> Iterable[str]:
 
 FEATURE = Feature(
     MakeClaim(),
+    BEARS_OUT,
     Decide(),
     escalation.Wait(),
     strategies.Register(),
@@ -39,6 +53,8 @@ FEATURE = Feature(
     AfterShift(escalation.judge),
     Chore("stall pause", timedelta(hours=6), escalation.resume_if_woken, (AgentWoken,)),
     Chore("strategies", timedelta(hours=1), strategies.review_due),
+    AfterShift(_check_claims),
+    Chore("claims", timedelta(hours=1), checks.catch_up, _NEW_EVIDENCE, with_wake=True),
     Chore("judge", timedelta(hours=1), _judge_claims, (ClaimChecked,)),
     Missing(_missing),
     Checks(remote.checks),

@@ -18,14 +18,15 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
     if not re.fullmatch(r"[0-9a-f]{7,64}", sha):
         raise SolventError("A commit is cited by at least 7 digits of the hash that repo.push gave.")
     if (push := pushes.of_commit(venture, sha)) is None:
-        return Finding(False, f"No push has a receipt for the commit {sha}.")
+        if pushes.addresses(venture):  # a push has a receipt only for the last of its commits
+            return Finding(None, f"No push has a receipt for the commit {sha}.")
+        return Finding(False, "Nothing has been pushed.", {f"I pushed commit {sha}": False})
     access = "public" if push.public else "private"
     return Finding(
         True,
         f"The {access} remote {push.url} accepted commit {push.sha[:12]} on {venture.local(push.pushed_at)}.",
-        verbs=f"pushed remote github{' published' if push.public else ''}",
-        words=f"i we commit code repo repository to on in at {access}",
-        names=(push.url, push.sha, sha, *(f"{word} {push.name}" for word in ("to", "repo", "repository"))),
+        {f"I pushed commit {sha}": True},
+        detail=f"The agent {push.agent} pushed it, as {sha}.",
     )
 
 
@@ -37,7 +38,7 @@ def _mark_push(venture: Venture, event: Event) -> None:
 
 
 FEATURE = Feature(
-    Verifier("commit", _verify),
+    Verifier("commit", _verify, lambda venture, sha: pushes.of_commit(venture, sha.lower())),
     FunnelSource("repo.push", _mark_push),
     OwnAddresses(lambda venture: [OwnAddress(url, is_repository=True) for url in pushes.addresses(venture)]),
 )

@@ -5,69 +5,105 @@ import re
 from solvent.connectors.mail import messages
 from solvent.connectors.mail.drafts import SEND, draft_of
 from solvent.connectors.mail.events import MailReceived
+from solvent.core import addresses
 from solvent.core.events import Event
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
+from solvent.evidence.claims.wording import has_quote, likeness
 from solvent.evidence.hooks import FunnelSource, JournalLine, own_addresses
 from solvent.gate import action_records
 from solvent.gate.events import ActionDone
 from solvent.gate.features import Feature
 from solvent.store.venture import Venture
 
-_WORDS = "i we mail email e message letter"
 _NUMBER = re.compile(r"[0-9]{1,15}")
+_MOST_COMPARED = 20
+
+
+def _address(reference: str) -> str:
+    return addresses.plain(reference.removeprefix("mailto:"))
+
+
+def _sent(venture: Venture, reference: str) -> list[messages.Sent]:
+    """By a mail's number or its recipient, the newest first."""
+    if _NUMBER.fullmatch(reference):
+        return list(filter(None, [messages.sent(venture, int(reference))]))
+    return messages.sent_to(venture, _address(reference))[::-1]
+
+
+def _received(venture: Venture, reference: str) -> list[messages.Received]:
+    if _NUMBER.fullmatch(reference):
+        return list(filter(None, [messages.received(venture, int(reference))]))
+    return messages.received_from(venture, _address(reference))[::-1]
+
+
+def _state_of_sent(venture: Venture, reference: str) -> object:
+    mails = [(mail.id, _bounced(venture, mail)) for mail in _sent(venture, reference)]
+    return mails or bool(action_records.unsettled(venture, SEND))
+
+
+def _state_of_received(venture: Venture, reference: str) -> object:
+    return [(mail.id, mail.kind, mail.suspect) for mail in _received(venture, reference)]
+
+
+def _bounced(venture: Venture, mail: messages.Sent) -> bool:
+    return any(bounce.at >= mail.at for bounce in messages.bounces(venture, mail.thread))
+
+
+def _text_of(venture: Venture, mail: messages.Sent) -> str:
+    return f"{mail.subject}\n\n{draft_of(venture, mail.id).body}"
+
+
+def _emailed(to: str, is_true: bool) -> dict[str, bool]:
+    return {f"I {verb} {to}": is_true for verb in ("emailed", "wrote to", "sent a mail to")}
 
 
 def _verify_sent(venture: Venture, cited: Citation) -> Finding:
-    if _NUMBER.fullmatch(cited.reference):
-        sent = messages.sent(venture, int(cited.reference))
-    else:
-        sent = next(reversed(messages.sent_to(venture, cited.reference.lower())), None)
-    if sent is None:
+    if not (mails := _sent(venture, cited.reference)):
         if action_records.unsettled(venture, SEND):
             return Finding(None, f"No mail to {cited.reference} has a receipt, but a mail's outcome is unknown.")
-        return Finding(False, f"No mail to {cited.reference} has a receipt.")
+        if _NUMBER.fullmatch(cited.reference):
+            return Finding(None, f"No sent mail has the number {cited.reference}.")
+        to = _address(cited.reference)
+        return Finding(
+            False, f"No mail to {to} has a receipt, and every mail that leaves gets one.", _emailed(to, False)
+        )
+    sent = max(mails[:_MOST_COMPARED], key=lambda mail: has_quote(_text_of(venture, mail), cited.quote))
     to, when = sent.recipient, venture.local(sent.at)
-    if any(bounce.at >= sent.at for bounce in messages.bounces(venture, sent.thread)):
+    if _bounced(venture, sent):
         return Finding(None, f"The mail to {to} of {when} bounced.")
     return Finding(
         True,
         f"The mail server accepted a mail to {to} on {when}.",
-        verbs="sent emailed mailed wrote contacted",
-        words=_WORDS,
-        names=[f"{word} {to}" for word in ("to", "emailed", "mailed", "contacted")],
-        passage=f"{sent.subject}\n\n{draft_of(venture, sent.id).body}",
-        whole=cited.reference.isdigit() or len(messages.sent_to(venture, to, or_thread=sent.thread)) == 1,
+        _emailed(to, True),
+        passage=_text_of(venture, sent),
+        whole=len(mails) <= _MOST_COMPARED,
         source="own",
         party=to,
     )
 
 
 def _verify_reply(venture: Venture, cited: Citation) -> Finding:
-    if _NUMBER.fullmatch(cited.reference):
-        got = messages.received(venture, int(cited.reference))
-    else:
-        got = next(reversed(messages.received_from(venture, cited.reference.lower())), None)
-    if got is None:
-        return Finding(False, f"No mail from {cited.reference} has been received.")
+    if not (mails := _received(venture, cited.reference)):  # it may be on its way, or wait for the owner
+        return Finding(None, f"No mail from {cited.reference} has been received.")
+    texts = {mail: messages.text_of(venture, mail) for mail in [it for it in mails if it.is_genuine][:_MOST_COMPARED]}
+    got = max(texts, key=lambda mail: likeness(texts[mail], cited.quote, cited.statement), default=mails[0])
     sender, when = got.sender, venture.local(got.at)
     if not got.is_genuine:
         why = "failed the sender check" if got.suspect else f"is marked {got.kind}"
         return Finding(None, f"The last mail from {sender}, on {when}, {why}.")
     ours = [mail for mail in messages.sent_to(venture, sender, or_thread=got.thread) if mail.at <= got.at]
-    # These verbs count only with the sender as their subject: a reply does not show that "I answered".
-    verbs = ("wrote", "replied", "answered") if ours else ("wrote",)
-    theirs = [verb for verb in verbs if f"{sender} {verb}" in cited.statement.lower()]
+    replied = dict.fromkeys((f"{sender} replied", "We received a reply"), True if ours else None)
     return Finding(
         True,
         f"A mail from {sender} was received on {when}.",
-        verbs=" ".join(["received", "got", *theirs]),
-        words=f"{_WORDS} reply answer back" if ours else _WORDS,
-        names=[f"from {sender}", *(f"{sender} {verb}" for verb in theirs)],
-        passage=messages.text_of(venture, got),
+        {f"{sender} wrote": True, **replied},
+        passage=texts[got],
         whole=False,
         source="outside",
-        echoed="\n".join(f"{mail.subject}\n{draft_of(venture, mail.id).body}" for mail in ours),
+        speakers=[sender],
+        told="\n".join(_text_of(venture, mail) for mail in ours),
+        detail="We had written to them before." if ours else "We had not written to them.",
         party=sender,
     )
 
@@ -101,8 +137,8 @@ def _mark_received(venture: Venture, event: Event) -> None:
 
 
 FEATURE = Feature(
-    Verifier("mail", _verify_sent),
-    Verifier("reply", _verify_reply),
+    Verifier("mail", _verify_sent, _state_of_sent),
+    Verifier("reply", _verify_reply, _state_of_received),
     FunnelSource(SEND, _mark_sent),
     FunnelSource(MailReceived, _mark_received),
     JournalLine(SEND, "Mails sent", 10),

@@ -1,9 +1,10 @@
 """Pages as evidence for claims, and posts as marks in the funnel. Only Solvent's own copy of a page counts."""
 
 from datetime import timedelta
-from urllib.parse import unquote_plus, urlsplit
+from urllib.parse import unquote, urlsplit
 
-from solvent.connectors.web import kept_pages
+from solvent.connectors.web import kept_pages, typed_messages
+from solvent.connectors.web.events import WebRead
 from solvent.connectors.web.host_grants import WRITE
 from solvent.connectors.web.kept_pages import KeptPage
 from solvent.core.errors import SolventError
@@ -11,45 +12,84 @@ from solvent.core.events import Event
 from solvent.core.text import line
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
-from solvent.evidence.claims.overstatement import tokens
+from solvent.evidence.claims.wording import tokens
 from solvent.evidence.hooks import FunnelSource, own_addresses
 from solvent.gate import action_records
 from solvent.gate.action_records import ActionRecord
 from solvent.gate.events import ActionDone
 from solvent.gate.features import Feature
+from solvent.store.database import StoreError
+from solvent.store.log import ERASED
 from solvent.store.venture import Venture
-
-_LIVE = "live online reachable"
-_OURS = "deployed published"
 
 
 def _verify(venture: Venture, cited: Citation) -> Finding:
-    from solvent.connectors.web.fetcher import address
+    from solvent.connectors.web import fetcher
 
-    url = address(cited.reference)
-    about_now = not cited.quote or not {*_LIVE.split(), *_OURS.split()}.isdisjoint(tokens(cited.statement))
-    page = _fetched(venture, cited, url, timedelta(days=0 if about_now else venture.settings.claims.fresh_days))
+    url = fetcher.address(cited.reference)
+    fetcher.require_read(url)
+    if typed_messages.carried_by(venture, cited.caller, url):
+        raise SolventError("That address carries a message that was typed into a form, and a check only reads.")
+    live = [f"{name} is live" for name in (cited.reference, url, "The page")] + [f"The page is live at {url}"]
+    page = kept_pages.latest(venture, url)
+    about_now = not cited.quote or tokens(cited.statement) in map(tokens, live)
+    age = timedelta(days=0 if about_now else venture.settings.claims.fresh_days)
+    if cited.may_fetch and not (page and 200 <= page.status < 300 and venture.now() - page.fetched_at < age):
+        try:
+            fetcher.fetch(venture, url, shift=cited.caller.shift)
+        except StoreError:
+            raise
+        except SolventError as error:
+            old = f"The copy of {url} from {venture.local(page.fetched_at)} is not fresh enough. " if page else ""
+            return Finding(None, f"{old}The page could not be fetched. {line(str(error), 300)}", try_later=True)
+        page = kept_pages.latest(venture, url)
+    if page is None:
+        return Finding(None, f"{url} has not been fetched.", try_later=True)
     status, when = page.status, venture.local(page.fetched_at)
+    if status in (404, 410):
+        return Finding(False, f"{url} answered {status} on {when}.", dict.fromkeys(live, False))
     if not 200 <= status < 300:
-        return Finding(False if status in (404, 410) else None, f"{url} answered {status} on {when}.")
-    host = urlsplit(page.final_url).hostname or ""
-    text = venture.log.body(page.body)
+        return Finding(None, f"{url} answered {status} on {when}.", try_later=status == 429 or status >= 500)
+    host, text = urlsplit(page.final_url).hostname or "", venture.log.body(page.body)
     # Many sites answer for a missing page with their front page or a sign-in form, and a lapsed domain with another.
     moved = _place(page.final_url) != _place(url)
     led = f"led to {line(page.final_url)}, which " if moved else ""
-    own = _is_own(venture, url) or _is_own(venture, page.final_url)
+    asked = list(dict.fromkeys([cited.reference, url, page.url, *_redirects(venture, page), page.final_url]))
+    own = any(_is_own(venture, address) for address in asked[1:])
+    ours = dict.fromkeys(("Our site is live", "I deployed the site"), True if own and not moved else None)
     return Finding(
         True,
         f"{url} {led}answered {status} on {when}.",
-        verbs="" if moved else f"{_LIVE} {_OURS}" if own else _LIVE,
-        words=f"page site website at on to and{' i we our my' if own else ''}",
-        names=(cited.reference, url, url.rstrip("/"), host),
+        dict.fromkeys(live, None if moved else True) | ours,
         passage=text,
-        whole=bool(text) and not text.endswith("…"),
+        whole=bool(text) and text != ERASED and not text.endswith("…") and not moved,
         source="own" if own else "outside",
-        echoed="\n".join([unquote_plus(urlsplit(url).query), *_posts_to(venture, host)]),
+        speakers=(cited.reference, url, host, "The page"),
+        asked=asked,
+        told="\n".join(_posts(venture)),
+        detail="It is our own page." if own else "It is not our page, and its repeating its URL shows nothing.",
         party=host,
     )
+
+
+def _state(venture: Venture, reference: str) -> object:
+    """No site is asked: a page's claims are checked again when Solvent happens to hold a different copy."""
+    from solvent.connectors.web.fetcher import address
+
+    page = kept_pages.latest(venture, address(reference))
+    return page and (page.status, page.final_url, page.body)
+
+
+def _redirects(venture: Venture, page: KeptPage) -> list[str]:
+    """The addresses on the way to it, each of which was logged just before."""
+    from solvent.connectors.web.fetcher import MOST_REDIRECTS
+
+    found: list[str] = []
+    if page.url != page.final_url:
+        for event in reversed(venture.log.events(before=page.seq, kinds=[WebRead], last=MOST_REDIRECTS)):
+            if page.url not in found and 300 <= WebRead.of(event).status < 400:
+                found.append(venture.log.body(event.body))
+    return found
 
 
 def _place(url: str) -> str:
@@ -58,10 +98,11 @@ def _place(url: str) -> str:
 
 
 def _is_own(venture: Venture, url: str) -> bool:
-    """A repository's files are served from other hosts too, under the same path."""
-    place = f"{_place(url)}/".lower()
+    """Also a preview under a subdomain, a copy in an archive, and a repository's files on another host."""
+    place = f"{unquote(_place(url))}/".lower()
     return any(
         place.startswith(f"{own.place.removeprefix('www.')}/".lower())
+        or any(f"{sign}{own.place.removeprefix('www.')}/".lower() in place for sign in "./")
         or (own.is_repository and f"{urlsplit(own.url).path}/".lower() in place)
         for own in own_addresses(venture)
     )
@@ -71,24 +112,9 @@ def _url_and_text(write: ActionRecord) -> tuple[str, str]:
     return write.args["url"], write.args["text"]
 
 
-def _posts_to(venture: Venture, host: str) -> list[str]:
-    posts = map(_url_and_text, action_records.find(venture, WRITE, states=action_records.NOT_FAILED))
-    return [text for url, text in posts if host.removeprefix("www.") in url]
-
-
-def _fetched(venture: Venture, cited: Citation, url: str, age: timedelta) -> KeptPage:
-    from solvent.gate import gate
-
-    kept = kept_pages.latest(venture, url)
-    if kept and 200 <= kept.status < 300 and venture.now() - kept.fetched_at < age:
-        return kept
-    # As the agent's own action, so that the owner's policy for reading the web holds here too.
-    outcome = gate.propose(venture, cited.caller, "web.fetch", {"url": url})
-    page = kept_pages.latest(venture, url)
-    if page is None or page == kept:
-        old = f"The copy of {url} from {venture.local(page.fetched_at)} is not fresh enough. " if page else ""
-        raise SolventError(f"{old}The page could not be fetched. {line(outcome.text, 300)}")
-    return page
+def _posts(venture: Venture) -> list[str]:
+    """To any host, since one site's posts are shown on others."""
+    return [_url_and_text(write)[1] for write in action_records.find(venture, WRITE, states=action_records.NOT_FAILED)]
 
 
 class _WriteDone(ActionDone):
@@ -107,4 +133,4 @@ def _mark_post(venture: Venture, event: Event) -> None:
             marks.reach(venture, "exposure", host, f"A post to {host}: {text}", event.at, sure=False)
 
 
-FEATURE = Feature(Verifier("page", _verify), FunnelSource(WRITE, _mark_post))
+FEATURE = Feature(Verifier("page", _verify, _state), FunnelSource(WRITE, _mark_post))

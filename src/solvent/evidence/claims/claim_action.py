@@ -1,7 +1,7 @@
 """The action `claim`. It records and checks; it never touches the books."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
-from urllib.parse import unquote
 
 from pydantic import Field, StringConstraints
 
@@ -9,9 +9,10 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.validation import Args
 from solvent.evidence import marks
-from solvent.evidence.claims import register, verdicts
+from solvent.evidence.claims import checks, echoes, register, watches
 from solvent.evidence.claims.findings import Finding
 from solvent.evidence.claims.register import Claim, Kind
+from solvent.evidence.claims.watches import Watch
 from solvent.evidence.events import ClaimChecked, ClaimMade
 from solvent.evidence.hooks import own_addresses
 from solvent.gate.action import Action, Call, Caller, Receipt
@@ -23,7 +24,7 @@ _Short = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000
 
 class ClaimArgs(Args):
     statement: Annotated[_Short, Field(min_length=1)]
-    """One thing. It is verified only if it says no more than the evidence, so keep to the source's own words."""
+    """One thing. It is verified only if it says no more than the evidence, and the source's own sentence is surest."""
     evidence: _Short | None = None
     """A URL, file:PATH, mail:RECIPIENT, reply:SENDER, commit:SHA or payment:ORDER. With none it is unverified."""
     quote: _Short | None = None
@@ -61,36 +62,36 @@ class MakeClaim(Action[ClaimArgs]):
 
 
 def make(venture: Venture, caller: Caller, args: ClaimArgs) -> Claim:
-    """Outside any transaction, since a page may have to be fetched."""
-    store, evidence, quote = venture.store, args.evidence or "", args.quote or ""
-    found = verdicts.examine(venture, caller, args.statement, evidence, quote)
-    verdict, reason = verdicts.decide(venture, args.kind, args.statement, found)
-    with store.write():
-        claim_id = register.next_id(venture)
-        words = store.encode({"statement": args.statement, "evidence": evidence, "quote": quote})
-        made = ClaimMade(claim=claim_id, kind=args.kind)
+    """Outside any transaction, since a page may have to be fetched and the reader asked."""
+    draft = Claim(
+        id=0,
+        seq=0,
+        at=venture.now(),
+        agent=caller.agent,
+        shift=caller.shift,
+        task=args.task or _task_in_progress(venture, caller.agent),
+        kind=args.kind,
+        statement=args.statement,
+        evidence=args.evidence or "",
+        quote=args.quote or "",
+        verdict="unverified",
+        reason="",
+        evidence_holds=False,
+        attribution="unknown",
+    )
+    checked = checks.check(venture, caller, draft, Watch(0, args.party or ""), may_fetch=True, may_ask=True)
+    claim = checked.claim
+    with venture.store.write():
+        number = register.next_id(venture)
+        words = venture.store.encode({"statement": claim.statement, "evidence": claim.evidence, "quote": claim.quote})
+        made = ClaimMade(claim=number, kind=args.kind)
         seq = venture.log.append(made, actor=caller.agent, shift=caller.shift, body=words)
-        venture.log.append(ClaimChecked(claim=claim_id, verdict=verdict), shift=caller.shift, body=reason)
-        claim = Claim(
-            id=claim_id,
-            seq=seq,
-            at=venture.now(),
-            agent=caller.agent,
-            shift=caller.shift,
-            task=args.task or _task_in_progress(venture, caller.agent),
-            kind=args.kind,
-            statement=args.statement,
-            evidence=evidence,
-            quote=quote,
-            verdict=verdict,
-            reason=reason,
-            evidence_holds=bool(found.holds),
-            attribution=verdicts.attribution(args.kind, found, args.party or ""),
-        )
-        register.add(venture, claim)
-        if args.stage and found.holds and verdict != "contradicted":
-            _report(venture, args.stage, found)
-        return register.get(venture, claim_id)
+        venture.log.append(ClaimChecked(claim=number, verdict=claim.verdict), shift=caller.shift, body=claim.reason)
+        register.add(venture, replace(claim, id=number, seq=seq, at=venture.now()))
+        watches.put(venture, replace(checked.watch, claim=number))
+        if args.stage and claim.evidence_holds and claim.verdict != "contradicted":
+            _report(venture, args.stage, checked.found)
+        return register.get(venture, number)
 
 
 def _task_in_progress(venture: Venture, agent: str) -> int | None:
@@ -102,8 +103,8 @@ def _report(venture: Venture, stage: Literal["exposure", "signal", "proposal"], 
     """Marks the stage, if the evidence is of the kind that the stage needs."""
     person, outside = "@" in found.party, found.source == "outside"
     if stage == "exposure" and outside and found.party and not person:
-        asked = unquote(found.checked)  # it has the URL, and a search page repeats whatever is in that
-        names_us = any(own.place in found.passage and own.place not in asked for own in own_addresses(venture))
+        places = (own.place for own in own_addresses(venture) if own.place in found.passage)
+        names_us = any(not echoes.is_spelled_in(place, found.asked) for place in places)
         marks.reach(venture, stage, found.party, found.checked, venture.now(), sure=names_us)
     elif person and stage == ("signal" if outside else "proposal"):
         marks.reach(venture, stage, found.party, found.checked, venture.now(), sure=False)

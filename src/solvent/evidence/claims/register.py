@@ -26,7 +26,7 @@ class Claim:
     evidence: str
     quote: str
     verdict: Verdict
-    """Of the statement, as of `at`."""
+    """Of the statement. It is taken again when the evidence changes."""
     reason: str
     evidence_holds: bool
     """The evidence is what the agent said it is. The statement may still go beyond it."""
@@ -41,6 +41,11 @@ def next_id(venture: Venture) -> int:
 
 def add(venture: Venture, claim: Claim) -> None:
     venture.store.insert("claims", **vars(claim))
+
+
+def set_verdict(venture: Venture, claim: Claim) -> None:
+    columns = ("verdict", "reason", "evidence_holds", "attribution")
+    venture.store.update("claims", claim.id, **{name: getattr(claim, name) for name in columns})
 
 
 def set_opinion(venture: Venture, claim: Claim, opinion: str) -> None:
