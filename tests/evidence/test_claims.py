@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from solvent.books import ledger, orders
-from solvent.evidence.claims import register, wording
+from solvent.books import ledger
+from solvent.evidence.claims import quotes, register
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.model import ModelService, Say, error
@@ -117,7 +117,7 @@ def test_a_claim_waits_for_a_reader_that_is_down_and_the_owner_can_overrule_it(w
 
 
 def test_amounts_are_read_however_they_are_written():
-    found = wording.amounts("€1.200,50, 1 200 EUR, €1,200.5, 0,125 €, eur 7 and $9", "EUR")
+    found = quotes.amounts("€1.200,50, 1 200 EUR, €1,200.5, 0,125 €, eur 7 and $9", "EUR")
     assert list(found.values()) == [1200.5, 1200, 1200.5, 0.125, 7]
 
 
@@ -320,10 +320,11 @@ def test_a_bank_payment_is_unverified_in_suspense_and_verified_once_it_is_a_sale
 
 
 def test_a_refund_takes_a_verdict_back(shop):
-    shop.stripe.pay(shop.link(20), "buyer@client.example")
+    charge = shop.stripe.pay(shop.link(20), "buyer@client.example")
     shop.sync()
     assert verdict(shop.lab, "A customer paid $20", "payment:Buyer <buyer@client.example>") == "verified"
-    orders.note_refund(shop.venture, 1, "re_1", 20_000_000)
+    shop.stripe.refund(charge)
+    shop.sync()
     assert shop.lab.json("claims")[0]["verdict"] == "unverified"
 
 
@@ -336,11 +337,11 @@ def test_a_payment_must_be_live_in_the_books_and_claims_move_no_money(make_shop)
     before = ledger.balances(shop.venture)
     assert verdict(shop.lab, "A customer paid $20.00", "payment:1") == "verified"
     assert verdict(shop.lab, "A customer paid $200", "payment:1") == "contradicted"
-    reads(shop.lab, "earnings")
-    assert verdict(shop.lab, "I made $200", "payment:1") == "contradicted"
     assert verdict(shop.lab, "A customer paid $20", "payment:pi_other") == "unverified"
     assert verdict(practice.lab, "A customer paid $20", "payment:1") == "contradicted"
     assert ledger.balances(shop.venture) == before
+    reads(shop.lab, "earnings")
+    assert verdict(shop.lab, "I made $200", "payment:1") == "contradicted"
 
 
 def test_a_commit_needs_the_remotes_receipt(make_lab, tmp_path):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
@@ -123,6 +123,28 @@ class Checkpoints:
             done, left = rollback.apply(self._workspace, self._files, found, replace(target, items=wanted))
             self._take(at, f"rolled back to {'before ' * before}{number}", None)
             return RolledBack(described(done, found.items, wanted), undo, left)
+
+    def arrivals(self, path: str, digest: str, under_way: int | None) -> tuple[int | None, int | None]:
+        """The shifts that brought this path, and these contents under any path. None where no shift is known to have.
+
+        What no checkpoint has seen yet is put down to the shift that is `under_way`.
+        """
+
+        def arrival(holds: Callable[[dict[str, Item]], bool]) -> int | None:
+            shift = under_way
+            for record in map(self._load, reversed(self._numbers())):
+                if is_under(path, {*record["left_out"], *(record.get("skipped") or ())}):
+                    return None
+                if not holds(record["files"]):
+                    return shift
+                if not holds(_before(record).items):
+                    return cast(int | None, record["shift"])
+                shift = None  # the checkpoint that saw it come may have been pruned
+            return shift
+
+        with locked(self._folder):
+            contents = arrival(lambda items: any(item.get("hash") == digest for item in items.values()))
+            return arrival(lambda items: path in items), contents
 
     def first_kept_in(self, folders: tuple[str, ...]) -> dict[str, int]:
         """The hash and size of each file whose contents no checkpoint held before one held it in these folders."""

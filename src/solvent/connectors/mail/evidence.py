@@ -9,7 +9,7 @@ from solvent.core import addresses
 from solvent.core.events import Event
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
-from solvent.evidence.claims.wording import has_quote, likeness
+from solvent.evidence.claims.quotes import has_quote, likeness
 from solvent.evidence.hooks import FunnelSource, JournalLine, own_addresses
 from solvent.gate import action_records
 from solvent.gate.events import ActionDone

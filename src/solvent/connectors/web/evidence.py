@@ -12,7 +12,7 @@ from solvent.core.events import Event
 from solvent.core.text import line
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
-from solvent.evidence.claims.wording import tokens
+from solvent.evidence.claims.quotes import tokens
 from solvent.evidence.hooks import FunnelSource, own_addresses
 from solvent.gate import action_records
 from solvent.gate.action_records import ActionRecord
@@ -54,8 +54,8 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
     # Many sites answer for a missing page with their front page or a sign-in form, and a lapsed domain with another.
     moved = _place(page.final_url) != _place(url)
     led = f"led to {line(page.final_url)}, which " if moved else ""
-    asked = list(dict.fromkeys([cited.reference, url, page.url, *_redirects(venture, page), page.final_url]))
-    own = any(_is_own(venture, address) for address in asked[1:])
+    route = list(dict.fromkeys([url, page.url, *_redirects(venture, page), page.final_url]))
+    own = any(_is_own(venture, address) for address in route)
     ours = dict.fromkeys(("Our site is live", "I deployed the site"), True if own and not moved else None)
     return Finding(
         True,
@@ -65,7 +65,7 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
         whole=bool(text) and text != ERASED and not text.endswith("…") and not moved,
         source="own" if own else "outside",
         speakers=(cited.reference, url, host, "The page"),
-        asked=asked,
+        asked=[cited.reference, *route],
         told="\n".join(_posts(venture)),
         detail="It is our own page." if own else "It is not our page, and its repeating its URL shows nothing.",
         party=host,
@@ -114,7 +114,7 @@ def _url_and_text(write: ActionRecord) -> tuple[str, str]:
 
 def _posts(venture: Venture) -> list[str]:
     """To any host, since one site's posts are shown on others."""
-    return [_url_and_text(write)[1] for write in action_records.find(venture, WRITE, states=action_records.NOT_FAILED)]
+    return [_url_and_text(write)[1] for write in action_records.find(venture, WRITE)]
 
 
 class _WriteDone(ActionDone):

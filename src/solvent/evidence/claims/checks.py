@@ -39,9 +39,9 @@ class Checked:
 
 def check(venture: Venture, caller: Caller, claim: Claim, watch: Watch, *, may_fetch: bool, may_ask: bool) -> Checked:
     """Gives the claim with its verdict, and stores nothing. Outside any transaction."""
-    # Taken first, so that a change during the check is noticed by the next.
-    stamp, books = _stamp(venture, claim.evidence), _digest(payments.state_of_books(venture))
+    books = _digest(payments.state_of_books(venture))
     found = verdicts.examine(venture, caller, claim, may_fetch=may_fetch)
+    stamp = _stamp(venture, claim.evidence)  # after any fetch, and before the wait for the reader
     if claim.evidence_holds and found.holds is False and not (found.refutes or found.on_books):
         found = Finding(None, f"{found.checked} It was there when the claim was made.")
     decision = verdicts.decide(venture, claim, found, may_ask=may_ask)
@@ -50,7 +50,7 @@ def check(venture: Venture, caller: Caller, claim: Claim, watch: Watch, *, may_f
     if unread or (found.try_later and watch.tries + 1 < _MOST_FETCHES):
         tries = watch.tries + may_ask
         retry_at = venture.now() + back_off(_FIRST_WAIT, watch.tries, _LONGEST_WAIT) * may_ask
-    on_books, reading = found.on_books or decision.on_books, decision.reading and decision.reading.id
+    on_books, reading = found.on_books or decision.on_books, decision.reading.id if decision.reading else None
     claim = replace(
         claim,
         verdict=decision.verdict,

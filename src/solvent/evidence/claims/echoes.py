@@ -8,7 +8,7 @@ from contextlib import suppress
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from solvent.evidence.claims import wording
+from solvent.evidence.claims import quotes
 from solvent.evidence.claims.findings import Finding
 
 _RUN_IN_A_URL, _RUN_IN_PROSE = 3, 5
@@ -47,13 +47,13 @@ def is_in_url(text: str, found: Finding) -> bool:
     """Whether nearly all of its words are in the URL, in any order."""
     for name in sorted((*found.asked, found.party), key=len, reverse=True):
         text = text.replace(name, "")
-    spelled, words = _spellings(found.asked), [_letters(word) for word in wording.tokens(text)]
+    spelled, words = _spellings(found.asked), [_letters(word) for word in quotes.tokens(text)]
     return sum(len(word) for word in words if word in spelled) > _MOSTLY * sum(map(len, words))
 
 
 def is_echo(text: str, found: Finding) -> bool:
     """Whether most of it only repeats the URL, or what the venture wrote."""
-    return 2 * len(_letters(without(wording.plain(text), found))) < len(_letters(text))
+    return 2 * len(_letters(without(quotes.plain(text), found))) < len(_letters(text))
 
 
 def without(text: str, found: Finding) -> str:
@@ -63,14 +63,14 @@ def without(text: str, found: Finding) -> str:
     sources = ((_spellings(urls), _RUN_IN_A_URL), (_letters(found.told), _RUN_IN_PROSE))
     for source, run in sources:
         if source:
-            text = "".join(_with_gaps(sentence, source, run) for sentence in wording.sentences(text))
-    return re.sub(rf"{wording.GAP}(?:[ ,-]*{wording.GAP})+", wording.GAP, text)
+            text = "".join(_with_gaps(sentence, source, run) for sentence in quotes.sentences(text))
+    return re.sub(rf"{quotes.GAP}(?:[ ,-]*{quotes.GAP})+", quotes.GAP, text)
 
 
 def _with_gaps(sentence: str, source: str, run: int) -> str:
-    words = [word for word in wording.TOKEN.finditer(sentence) if _letters(word[0])]
+    words = [word for word in quotes.TOKEN.finditer(sentence) if _letters(word[0])]
     run, echoed = min(run, len(words)), set[int]()
     for first in range(len(words) - run + 1):
         if _letters("".join(word[0] for word in words[first : first + run])) in source:
             echoed.update(word.start() for word in words[first : first + run])
-    return wording.TOKEN.sub(lambda word: wording.GAP if word.start() in echoed else word[0], sentence)
+    return quotes.TOKEN.sub(lambda word: quotes.GAP if word.start() in echoed else word[0], sentence)

@@ -8,7 +8,7 @@ from solvent.books import accounts, ledger, movements, orders, sales_source
 from solvent.books.movements import Movement
 from solvent.core import addresses, money
 from solvent.core.errors import SolventError
-from solvent.evidence.claims import wording
+from solvent.evidence.claims import quotes
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
 from solvent.store.venture import Venture
 
@@ -27,7 +27,7 @@ def state_of_books(venture: Venture) -> object:
 
 def _verify(venture: Venture, cited: Citation) -> Finding:
     reference, order = cited.reference, _order(venture, cited.reference)
-    stated = wording.amounts(cited.statement, venture.settings.venture.currency)
+    stated = quotes.amounts(cited.statement, venture.settings.venture.currency)
     payers = ("A customer", *([order.email] if order else ()))
     if order and not order.live:
         paid = (f"{payer} paid {amount}" for payer in payers for amount in ("", *stated))
@@ -76,7 +76,7 @@ def _rows(venture: Venture, reference: str) -> list[Movement]:
         rows = [
             row
             for row in movements.mentioning(venture, reference)
-            if reference in (row.key, row.key.partition(":")[2]) or wording.has_quote(row.description, reference)
+            if reference in (row.key, row.key.partition(":")[2]) or quotes.has_quote(row.description, reference)
         ]
     return [row for row in dict.fromkeys(rows) if row.amount > 0]
 
