@@ -143,6 +143,7 @@ def test_anomalies_are_values_and_changes_far_from_the_rest(lab, saved, engine_h
 def test_a_claims_query_is_rerun_over_the_data_that_it_saw(market, saved, statement, evidence, verdict):
     market.act("dataset.query", sql="SELECT sum(bid) FROM market")
     market.cli("dataset", "add", "market", saved(SECOND))
+    market.model.reader = lambda _, text: "supported" if "Total bids" in text and "sum(bid)" in text else "unsupported"
     market.act("claim", statement=statement, evidence=evidence)
     assert register.get(market.venture, 1).verdict == verdict
 

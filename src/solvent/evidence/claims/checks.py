@@ -74,12 +74,13 @@ def catch_up(venture: Venture, *, may_call: bool = True) -> None:
         _note_overruled(venture)
         stamp_of, books = cache(partial(_stamp, venture)), _digest(payments.state_of_books(venture))
         retries = _MOST_RETRIED_AT_ONCE * may_call
-        for watch in watches.every(venture):
+        watched, evidence = watches.every(venture), register.evidence_by_claim(venture)
+        for watch in watched:
             is_due = retries > 0 and watch.retry_at is not None and watch.retry_at <= venture.now()
             retries -= is_due
             if watch.stamp is None:
-                watches.set_stamp(venture, watch.claim, stamp_of(watch.evidence))
-            elif is_due or watch.stamp != stamp_of(watch.evidence) or watch.books not in (None, books):
+                watches.set_stamp(venture, watch.claim, stamp_of(evidence[watch.claim]))
+            elif is_due or watch.stamp != stamp_of(evidence[watch.claim]) or watch.books not in (None, books):
                 _check_again(venture, watch, is_due=is_due, may_ask=may_call)
 
 

@@ -74,6 +74,10 @@ def latest(
     return venture.store.rows(Claim, sql, *tests.values(), limit)
 
 
+def evidence_by_claim(venture: Venture) -> dict[int, str]:
+    return venture.store.pairs(int, str, "SELECT id, evidence FROM claims")
+
+
 def of_task(venture: Venture, task: int) -> list[Claim]:
     """In order. A statement that was made again, perhaps with better evidence, counts once, as it was last made."""
     claims = venture.store.rows(Claim, "SELECT * FROM claims WHERE task = ? ORDER BY id", task)

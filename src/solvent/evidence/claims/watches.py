@@ -21,11 +21,6 @@ class Watch:
     retry_at: datetime | None = None
 
 
-@dataclass(frozen=True)
-class Cited(Watch):
-    evidence: str = ""
-
-
 def put(venture: Venture, watch: Watch) -> None:
     venture.store.run("DELETE FROM claim_watches WHERE claim = ?", watch.claim)
     venture.store.insert("claim_watches", **vars(watch))
@@ -40,6 +35,6 @@ def make_due(venture: Venture, reading: int) -> None:
     venture.store.run("UPDATE claim_watches SET stamp = 'overruled' WHERE reading = ?", reading)
 
 
-def every(venture: Venture) -> list[Cited]:
-    sql = "SELECT claim_watches.*, evidence FROM claim_watches JOIN claims ON id = claim ORDER BY claim DESC"
-    return venture.store.rows(Cited, sql)
+def every(venture: Venture) -> list[Watch]:
+    """The newest first."""
+    return venture.store.rows(Watch, "SELECT * FROM claim_watches ORDER BY claim DESC")
