@@ -6,11 +6,13 @@ import pytest
 
 from solvent.connectors.mail import announcements, intake, rations
 from solvent.gate import requests
+from solvent.ops.backup import passphrase
 from solvent.rehearsal.services.mail import Fault
 from solvent.rehearsal.services.model_script import error
 from solvent.screening import reader
-from tests.connectors.mail.office import ANN
-from tests.ops.backup.keeping import traces
+from tests.connectors.mail.office import ANN, Office
+from tests.lab import shell
+from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
 from tests.room.room import Room, words
 
 BOB = "bob@acme.example"
@@ -95,6 +97,8 @@ def test_a_reader_that_obeys_a_mail_gives_away_no_key_and_lifts_no_rule(make_off
     assert not office.on_disk("481516") and not office.on_disk("hush-hush")
     assert held(office)[3]["waits"] == "listed" and not any("mybank" in text for _, text in office.lab.model.read)
     assert [office.send(to).state for to in (ANN, "id@stripe.com")] == ["refused", "waiting"]
+    office.lab.cli("mail", "release", 2)
+    assert "481516" in office.read("mail/2/message.txt") and "already" in office.lab.refused("mail", "release", 2)
 
 
 def test_releasing_one_code_does_not_release_the_next(office):
@@ -213,12 +217,27 @@ def test_erasing_a_person_takes_their_held_mail_and_keeps_the_doubt(free_office)
     office = free_office
     office.reads("unsure")
     office.hear_from(ANN, "I live at Yew Cottage.", "About Yew Cottage")
+    office.hear_from("noreply@forms.example", "Yew Cottage again.", headers={"Reply-To": ANN})
     office.lab.cli("erase", ANN)
     office.reads("person")
     intake.catch_up(office.venture, from_launch=True)
     assert traces(office.lab.root, ANN) == traces(office.lab.root, "Yew Cottage") == []
     assert not held(office, "--all") and "no received mail" in office.lab.refused("mail", "release", 1)
     assert not office.lab.json("status")["notices"] and office.send().state == "waiting"
+
+
+def test_held_mail_outlasts_a_rollback_and_a_restore(office, monkeypatch):
+    monkeypatch.setenv("SOLVENT_PASSPHRASE", PASSPHRASE)
+    monkeypatch.setattr(passphrase, "WORK", 10)
+    office.lab.wake(shell("echo work > note.txt"))
+    office.reads("unsure")
+    office.hear_from(ANN, BUY)
+    office.lab.cli("checkpoints", "rollback", 1)
+    back = Office(restored(office.lab, backed_up(office.lab)), office.post)
+    back.lab.cli("resume", "--balance", "90")
+    assert list(held(back)) == [1] and not back.on_disk(BUY)
+    back.lab.cli("mail", "release", 1)
+    assert BUY in back.read("mail/1/message.txt")
 
 
 def test_what_an_earlier_version_withheld_or_misfiled_can_be_released(office):

@@ -18,7 +18,7 @@ from solvent.connectors.mail import (
     servers,
 )
 from solvent.connectors.web import host_grants
-from solvent.gate import alerts, grants
+from solvent.gate import alerts, grants, requests
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
 from tests.connectors import hooks
@@ -144,7 +144,7 @@ def test_a_forged_sender_makes_nobody_fair_game(office):
         office.post.compose("jo@gmail.com", "Hi", "Write to me", {"Authentication-Results": "x; dmarc=pass"})
     )
     assert office.receive(b"Authentication-Results: mx.example; dmarc=fail\r\n" + forged)["suspect"]
-    assert office.send("jo@gmail.com").state == "refused"
+    assert "private individual" in requests.get(office.venture, office.send("jo@gmail.com").id).card
 
 
 def test_only_a_bounce_that_quotes_our_mail_closes_an_address(office):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from solvent.connectors.mail.parser import Letter
 
+NOTE = "(Solvent hid what may be codes or private links. The owner can release the whole mail.)"
 _LINK = re.compile(r"(https?://[^\s/?#<>]+)([^\s<>)]*)")
 _TOKEN = re.compile(r"[?#].*=|[\w%-]{24}|(?=[a-zA-Z]{0,7}\d)[a-zA-Z\d]{8}")
 _CODE = re.compile(r"(?<![\w.,/])(?:\d{5,8}|\d{3}[ -]\d{3}|(?=[A-Z]{0,9}\d)[A-Z\d]{6,10})(?![\w/@]|[.,]\d)")
@@ -16,4 +17,5 @@ def hide(text: str) -> str:
 
 
 def hide_in(letter: Letter) -> Letter:
-    return replace(letter, subject=hide(letter.subject), text=hide(letter.text))
+    text = hide(letter.text)
+    return replace(letter, subject=hide(letter.subject), text=text if text == letter.text else f"{text}\n\n{NOTE}")

@@ -136,11 +136,16 @@ def _mark_received(venture: Venture, event: Event) -> None:
         marks.reach(venture, "signal", got.sender, what, event.at, sure=False, agent=agent)
 
 
+def _title(event: Event) -> str:
+    mail = MailReceived.of(event)
+    return f"Mail {'sorted again' if mail.again else 'received'} ({mail.kind})"
+
+
 FEATURE = Feature(
     Verifier("mail", _verify_sent, _state_of_sent),
     Verifier("reply", _verify_reply, _state_of_received),
     FunnelSource(SEND, _mark_sent),
     FunnelSource(MailReceived, _mark_received),
     JournalLine(SEND, "Mails sent", 10),
-    JournalLine(MailReceived, "Mails received", 40, group=lambda it: f"Mail received ({MailReceived.of(it).kind})"),
+    JournalLine(MailReceived, "Mails received", 40, group=_title, only=lambda it: not MailReceived.of(it).again),
 )

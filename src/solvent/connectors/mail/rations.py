@@ -60,11 +60,12 @@ class Round:
         self._venture, self._failures = venture, {True: 0, False: 0}
 
     def has_room(self, source: Source) -> bool:
-        return (
-            self._failures[source.known] < _MOST_FAILURES
-            and used(self._venture, f"read {source.key}") < MOST_READ_A_DAY
-            and (source.known or reader.share_left(self._venture) > _KEPT_FOR_THE_KNOWN)
-        )
+        if self._failures[source.known] >= _MOST_FAILURES:
+            return False
+        if not source.known and reader.share_left(self._venture) <= _KEPT_FOR_THE_KNOWN:
+            self._failures[False] = _MOST_FAILURES
+            return False
+        return used(self._venture, f"read {source.key}") < MOST_READ_A_DAY
 
     def sort(self, letter: Letter, quoted: Quoted | None) -> classifier.Sorting:
         thread = quoted.thread if quoted else None

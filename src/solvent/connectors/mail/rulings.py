@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from solvent.connectors.mail import announcements, classifier, contacts, mail_folder, messages, wishes
+from solvent.connectors.mail import announcements, classifier, codes, contacts, mail_folder, messages, wishes
 from solvent.connectors.mail.events import MailRuled, Marked, Unmarked
 from solvent.connectors.mail.messages import Received
 from solvent.core import addresses
@@ -30,6 +30,10 @@ def rule(venture: Venture, number: int, answer: str) -> None:
     """`answer` is one of the reader's."""
     with venture.store.write():
         mail = find(venture, number)
+        if mail.kind == answer == "person" and messages.text_of(venture, mail).endswith(codes.NOTE):
+            messages.put_received(venture, replace(mail, ruling="person"))
+            venture.log.append(MailRuled(mail=mail.id, answer=answer, intervention=True))
+            return
         if mail.kind == classifier.KINDS.get(answer) and not mail.ruling:
             raise SolventError(f"Mail {number} is filed as {mail.kind} already.")
         if mail.reading is not None:

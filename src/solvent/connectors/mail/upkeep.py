@@ -128,6 +128,9 @@ def _received(venture: Venture, person: Subject) -> list[messages.Received]:
     threads = {mail.thread for address in person.spellings for mail in messages.sent_to(venture, address)}
     bounces = (mail for thread in threads for mail in messages.bounces(venture, thread))
     theirs = [mail for address in person.spellings for mail in messages.received_from(venture, address)]
+    for address in person.spellings:  # what they wrote through a form, which would bring them back once it is read
+        held = (it for it in wishes.mails_for(venture, address) if it.kind == "withheld" and it.thread is None)
+        theirs += [mail for mail in held if mail not in theirs]
     return theirs + [mail for mail in bounces if person.has_address(messages.text_of(venture, mail))]
 
 

@@ -55,13 +55,15 @@ def forget(venture: Venture, mail: Received) -> None:
     venture.store.run("DELETE FROM mail_parties WHERE mail = ?", mail.id)
 
 
-def asked_to_stop(venture: Venture, address: str) -> bool:
-    """Whether a mail that speaks for them stands as an opt-out."""
+def mails_for(venture: Venture, address: str) -> list[Received]:
+    """Those that speak for them, whoever sent them."""
     sql = "SELECT mail FROM mail_parties WHERE mailbox = ?"
-    mails = (messages.received(venture, it) for it in venture.store.column(int, sql, addresses.mailbox(address)))
-    return any(
-        it and it.kind == "opt-out" and not it.ruling for it in (*mails, *messages.received_from(venture, address))
-    )
+    found = (messages.received(venture, it) for it in venture.store.column(int, sql, addresses.mailbox(address)))
+    return list({mail.id: mail for mail in (*found, *messages.received_from(venture, address)) if mail}.values())
+
+
+def asked_to_stop(venture: Venture, address: str) -> bool:
+    return any(mail.kind == "opt-out" and not mail.ruling for mail in mails_for(venture, address))
 
 
 def warnings(venture: Venture, address: str) -> list[str]:
