@@ -6,7 +6,7 @@ from solvent.gate.action import Action as BaseAction
 from solvent.gate.action import Call, Caller, Receipt
 from solvent.owner import history, verify
 from solvent.venture import life
-from tests.books.entering import figures, take
+from tests.books.owner_entries import figures, take
 from tests.lab import shell
 
 

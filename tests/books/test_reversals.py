@@ -9,7 +9,7 @@ import pytest
 from solvent.books import accounts, funds, ledger
 from solvent.core.errors import SolventError
 from solvent.owner import verify
-from tests.books.entering import figures, take, undo_last
+from tests.books.owner_entries import figures, take, undo_last
 
 
 def test_an_overdraft_is_refused_without_a_terminal_and_names_the_option(lab):

@@ -1,4 +1,4 @@
-from tests.books.entering import figures, take
+from tests.books.owner_entries import figures, take
 
 
 def test_capital_is_withdrawn_beside_where_it_is_added(room):

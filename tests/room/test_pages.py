@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.books import profit
-from solvent.connectors.stripe.sales import LAST_READING, Reading
+from solvent.connectors.stripe.sales import LAST_SYNC, LastSync
 from solvent.gate import alerts, grants, requests
 from solvent.owner import cards, feed, transcripts
 from solvent.owner.books import figure_entries
@@ -88,7 +88,7 @@ def test_the_entries_of_a_figure_page_back_with_none_missed(shared_shop, monkeyp
 
 
 def test_sales_that_cannot_be_read_are_unknown_everywhere(shop):
-    LAST_READING.put(shop.venture, Reading(read_at=shop.venture.now(), error="It timed out."))
+    LAST_SYNC.put(shop.venture, LastSync(read_at=shop.venture.now(), error="It timed out."))
     for path in ("/", "/live", "/replay"):
         shown = figures(shop.page(path))
         assert (shown["sales"], shown["profit"]) == ("UNKNOWN", "UNKNOWN")

@@ -42,7 +42,7 @@ def _postings(amount: int, reserve: int, rest: str = accounts.CASH) -> dict[str,
 
 
 def release(venture: Venture, amount: int, memo: str, key: str | None = None) -> None:
-    """The owner's capital comes in, and its share of the reserve is set aside."""
+    """Books capital from the owner, and sets its share of the reserve aside."""
     with venture.store.write():
         require_under_ceiling(venture, amount, funds.left_under_ceiling(venture))
         ledger.post(venture, Funded(amount=amount), Entry(memo, _postings(amount, _reserve_of(venture, amount)), key))

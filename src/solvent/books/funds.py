@@ -101,7 +101,7 @@ def open_reserve(venture: Venture, *, with_the_rest: bool) -> None:
 
 
 def spend_closing_allowance(venture: Venture, cost: int) -> None:
-    """All the tries at a closing shift share one allowance."""
+    """Takes this cost from the allowance that all tries at a closing shift share."""
     _CLOSING_ALLOWANCE.put(venture, max(_CLOSING_ALLOWANCE.get(venture) - cost, 0))
 
 
@@ -111,7 +111,7 @@ def note_opening_hold(venture: Venture, least: int) -> None:
 
 
 def _kept_for_closing(venture: Venture, now: Position) -> int:
-    """A small budget's reserve may not pay for even one call, so shifts leave the difference unspent."""
+    """What shifts must leave unspent, where the reserve is too small to pay for a closing shift's first call."""
     short = _OPENING_HOLD.get(venture) - now.reserve
     return short if now.reserve and short > 0 and not left_under_ceiling(venture) else 0
 

@@ -37,7 +37,7 @@ def charge_gap(venture: Venture, gap: Gap) -> int:
 
 
 def go_back_to(venture: Venture, day: date) -> None:
-    """After a jump of the clock was undone. A day that was paid for meanwhile is not paid twice."""
+    """Makes rent due from this day, after a jump of the clock was undone. No day is paid twice."""
     if clock_gaps.RENT_DUE.get(venture):
         clock_gaps.RENT_DUE.put(venture, day)
 
@@ -61,7 +61,7 @@ def start(venture: Venture) -> None:
 
 
 def waive(venture: Venture) -> None:
-    """Until the rate is next taken in."""
+    """Charges no rent until `take_in_rate` is next called."""
     clock_gaps.RENT.put(venture, 0)
 
 

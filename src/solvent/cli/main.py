@@ -35,11 +35,7 @@ COMMANDS = {
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
         "readings": "readings",
     },
-    "Business": {
-        "books": "books",
-        "orders": "orders",
-        **dict.fromkeys(("sites",), "sites"),
-    },
+    "Business": {"books": "books", "orders": "orders", "sites": "sites"},
     "Evidence": {
         **dict.fromkeys(("claims", "funnel", "observe"), "evidence"),
         "audit": "audit",

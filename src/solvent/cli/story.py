@@ -11,7 +11,7 @@ from solvent.rehearsal import results
 from solvent.rehearsal.market.world import World
 from solvent.rehearsal.results import Result
 from solvent.rehearsal.stage import Stage
-from solvent.rehearsal.story import Line, Story
+from solvent.rehearsal.story import Story, StoryEntry
 from solvent.runtime import launch
 from solvent.store.venture import Venture
 
@@ -42,7 +42,7 @@ class _Watch(Progress):
         day, earned = min(hours // 24 + 1, self._days), self._venture.show(profit.so_far(self._venture).profit)
         self.update(self._bar, completed=hours, figures=f"day {day} of {self._days}, profit {earned}")
 
-    def _tell(self, told: Line) -> None:
+    def _tell(self, told: StoryEntry) -> None:
         day, self._day = "" if told.day == self._day else f"Day {told.day}", told.day
         text = Text(printable(told.text), _STYLES[told.tone])
         if not self.console.is_terminal:

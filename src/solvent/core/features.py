@@ -1,4 +1,4 @@
-"""How lower rows learn of features: a feature is listed without being loaded, and gives its parts when asked."""
+"""How lower layers learn of features: a feature is listed without being loaded, and gives its parts when asked."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache

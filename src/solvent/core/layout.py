@@ -26,7 +26,7 @@ class Folder:
         return folder
 
     def require_outside_workspaces(self) -> None:
-        """There, agents could read a venture's keys, or write one for the owner to take for the real one."""
+        """Refuses a folder in another venture's workspace, whose agents could read its keys or forge it."""
         for outer in map(Folder, reversed(self.root.parents)):
             if self.root.is_relative_to(outer.workspace) and outer.settings.is_file():
                 raise SolventError(

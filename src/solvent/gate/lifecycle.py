@@ -48,7 +48,7 @@ def revive(venture: Venture, why: str, *, by: str = SOLVENT) -> None:
 
 
 def run_out(venture: Venture) -> None:
-    """The next model call cannot be paid for."""
+    """Pauses or ends the venture, since the next model call cannot be paid for."""
     with venture.store.write():
         if funds.position(venture).withheld:
             pause(venture, OUT_OF_MONEY, funds.why_withheld(venture))
@@ -83,7 +83,7 @@ def reconsider(venture: Venture, *, more_money: bool, corrected: bool) -> bool:
 
 
 def _were_even(venture: Venture) -> bool:
-    """Over the month before the ending."""
+    """Whether it broke even over the month before the ending."""
     (closing,) = venture.log.events(kinds=[Closing], last=1)
     return _is_even(venture, closing.at - timedelta(days=30))
 

@@ -61,7 +61,7 @@ def cuts(venture: Venture, agent: str, chain: int, *, by: str) -> bool:
 
 
 def forget_old_cut(venture: Venture) -> None:
-    """The notice stays for a day, so that a chain which is cut after every slot alerts only once."""
+    """Clears the notice of a cut chain after a day, so that one cut after every slot alerts only once."""
     last = venture.log.events(kinds=[WakeRefused], last=1)
     if last and abs(venture.now() - last[0].at) > timedelta(days=1):
         alerts.clear(venture, _NOTICE)

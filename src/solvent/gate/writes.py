@@ -48,7 +48,7 @@ def running(run: Run) -> Iterator[None]:
 
 
 def current() -> Run | None:
-    """For work that is handed to another thread, which would not know of it."""
+    """The attempt under way, to pass to another thread that works for it."""
     return _current.get()
 
 

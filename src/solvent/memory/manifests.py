@@ -22,7 +22,7 @@ class Manifest:
     """Caches. None in the first format, which went by names, and kept no folder, link or mode."""
 
     def unknown(self, paths: dict[str, Item]) -> set[str]:
-        """Those of which it cannot say whether they were there."""
+        """The paths that it left out or skipped, and so cannot say were absent."""
         gaps = {*self.left_out, *(self.skipped or ())}
         return {
             path
@@ -58,7 +58,7 @@ def repository_of(path: str) -> str | None:
 
 
 def differing(old: dict[str, Item], new: dict[str, Item]) -> list[str]:
-    """Each folder before its contents. A file of the first format has no mode to differ in."""
+    """The paths that differ, each folder before its contents. The first format kept no modes to compare."""
 
     def same(one: Item | None, other: Item | None) -> bool:
         if one and other and "hash" in one and "hash" in other:

@@ -67,7 +67,7 @@ def mark_down(venture: Venture, model: str, cause: str, *, billed: bool) -> str:
 
 
 def _notice_key(venture: Venture, model: str) -> str:
-    """A fallback that is set during an outage changes what is being paid for, so it is announced anew."""
+    """It names the fallback, so that one which is set during an outage is announced too."""
     return f"down:{model}:{venture.settings.models[model].fallback or ''}"
 
 

@@ -1,4 +1,4 @@
-"""Getting alerts from the log to one channel. Its place moves only after a send, so a crash repeats and never loses."""
+"""Sends alerts from the log to a channel. Progress is saved after each send, so a crash may repeat one, not lose it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

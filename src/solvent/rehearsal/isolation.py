@@ -54,7 +54,7 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Tables:
 
 
 def isolated(tables: Tables) -> Tables:
-    """Of what is left, only the models name anything outside."""
+    """The tables that a rehearsal keeps. Of these, only the models can reach a real service."""
     settings = parse_settings(written(tables), Path("solvent.toml"))
     kept = {name: tables[name] for name in _WHOLE if name in tables}
     for name, keys in _IN_PART.items():

@@ -78,7 +78,7 @@ class Stage:
             self._mark_time()
 
     def _mark_time(self) -> None:
-        """Off the stage, the venture's clock stays here."""
+        """Saves the time, at which the venture's clock stands once the rehearsal is over."""
         self.folder.simulated.write_text(stamp(self.clock.now()))
 
     def _serve(self) -> dict[str, str]:

@@ -37,7 +37,7 @@ _MAIL: dict[str, Told] = {
 
 
 @dataclass(frozen=True)
-class Line:
+class StoryEntry:
     day: int
     tone: Tone
     text: str
@@ -54,12 +54,12 @@ class Story:
         self._venture, self._seq, self._began = venture, 0, venture.now()
         self._told: set[str] = set()
 
-    def news(self) -> Iterator[Line]:
+    def news(self) -> Iterator[StoryEntry]:
         """Since it was last asked."""
         venture, head = self._venture, self._venture.log.head()[0]
         for event in venture.log.scan(after=self._seq, kinds=_KINDS):
             if told := self._tell(event):
-                yield Line(max(ceil((event.at - self._began) / timedelta(days=1)), 1), *told)
+                yield StoryEntry(max(ceil((event.at - self._began) / timedelta(days=1)), 1), *told)
         self._seq = head
 
     def _once(self, topic: str, told: Told) -> Told:

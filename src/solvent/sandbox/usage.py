@@ -44,7 +44,7 @@ def breach(proc: int, settings: SandboxSettings) -> Literal["memory", "processes
 
 
 class Disk:
-    """The bytes under some folders. They are counted again when the disk has lost more than the room left."""
+    """The bytes under some folders. They are counted again when the disk has lost more than the space left."""
 
     def __init__(self, folders: Sequence[int], limit: int) -> None:
         self._folders = folders
@@ -59,7 +59,7 @@ class Disk:
 
     @property
     def full(self) -> bool:
-        """While it is, commands may delete files but not write them."""
+        """Whether the limit is reached. Commands may then delete files, but not write them."""
         return self._used > self._limit or min(size for size, _ in self._free) < _HOST_FLOOR
 
     def breach(self, proc: int | None, *, settled: bool = False) -> Literal["disk"] | None:

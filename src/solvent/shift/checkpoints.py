@@ -10,7 +10,7 @@ from solvent.venture.shifts import Shift
 
 
 def take_before(venture: Venture, shift: Shift) -> None:
-    """So that changes made between shifts are not counted as this shift's."""
+    """Takes a checkpoint, so that changes made between shifts are not counted as this shift's."""
     agent_memory.checkpoints(venture).take(venture.now(), f"before shift {shift.id}")
 
 

@@ -46,5 +46,5 @@ def _upgrade(folder: Folder, store: Store, migrations: migrate.Migrations) -> No
 
 
 def _lost(folder: Folder) -> StoreError:
-    """Starting afresh would release the budget again, and forget every opt-out."""
+    """The error for a missing database. A new one would release the budget again, and forget every opt-out."""
     return StoreError(f"The database of {folder.root} is gone.", "Put it back, or use `solvent restore`.")

@@ -55,7 +55,7 @@ class Venture:
         self._parts: dict[tuple[type[Part], When], Sequence[Any]] = {}
         self._environ = environ
         self.simulated_web: str | None = None
-        """While a rehearsal has the venture on its stage: the server that answers for the whole web."""
+        """While a rehearsal runs: the server that answers for the whole web."""
         self.model_cap: int | None = None
         """The most that models may cost in a rehearsal, where they alone are real money."""
         self._edited = self._edit_times()
@@ -132,7 +132,7 @@ class Venture:
         return self._in_the_books_currency(settings)
 
     def _in_the_books_currency(self, settings: "Settings") -> "Settings":
-        """Everything takes its currency from the settings, so an edit of it goes no further than here."""
+        """The settings with the books' currency, so that an edit of `venture.currency` after launch has no effect."""
         if self._currency is None and (self.folder.postgres.exists() or self.folder.database.exists()):
             with suppress(SolventError, OSError):  # whatever needs the books will meet the same fault, and report it
                 self._currency = CURRENCY.get(self) or None
@@ -207,7 +207,7 @@ class Venture:
 
     @property
     def is_record(self) -> bool:
-        """A simulated venture off its stage, whose stand-ins are gone."""
+        """Whether it is a finished rehearsal, which can only be looked at since its stand-ins are gone."""
         return self.simulated_web is None and self.simulated
 
     def require_going(self) -> None:

@@ -42,7 +42,7 @@ def change(venture: Venture, agent: str, **columns: object) -> None:
 
 
 def lift_limits(venture: Venture) -> None:
-    """Brought forward and not erased, since an agent without slots takes up its unfinished work at that time."""
+    """Ends each wait for a limit now. The time is kept, since an agent without slots resumes its work at it."""
     venture.store.run("UPDATE agents SET limited_until_at = ? WHERE limited_until_at > ?", *[venture.now()] * 2)
 
 

@@ -4,7 +4,7 @@ import pty
 import pytest
 
 from solvent.owner import verify
-from tests.books.entering import figures, undo_last
+from tests.books.owner_entries import figures, undo_last
 from tests.ops.backup.keeping import backed_up, restored
 
 

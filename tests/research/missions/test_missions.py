@@ -8,7 +8,7 @@ from solvent.team.workers import leases
 from solvent.team.workers.inbox import Inbox
 from solvent.team.workers.messages import Result
 from solvent.venture import life
-from tests.books.entering import take, undo_last
+from tests.books.owner_entries import take, undo_last
 from tests.lab import START, act, finish
 
 pytestmark = pytest.mark.usefixtures("engine_here")

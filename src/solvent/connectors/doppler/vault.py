@@ -24,7 +24,7 @@ _downloads: "WeakKeyDictionary[Venture, _Download]" = WeakKeyDictionary()
 
 
 def secret(venture: Venture, name: str) -> str | None:
-    """A failure is a NotYet, so that an approved request outlasts it."""
+    """Its value, if Doppler has it. A failure raises NotYet, so that an approved request is tried again."""
     settings = venture.settings.table(DopplerSettings)
     if name == settings.token or not (token := venture.secrets.get(settings.token)):
         return None

@@ -7,7 +7,7 @@ from solvent.books import movements, orders
 from solvent.books.movements import Kind, Movement
 from solvent.connectors.stripe import api, links
 from solvent.connectors.stripe.api import Json, Refused, Stripe
-from solvent.connectors.stripe.sales import LAST_READING
+from solvent.connectors.stripe.sales import LAST_SYNC
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import line
@@ -137,7 +137,7 @@ def _undoes_earlier_sale(venture: Venture, stripe: Stripe, row: Movement, sold: 
     """Whether it takes back a sale from before launch, which was never the venture's. If unsure, it does not."""
     if row.kind not in ("refund", "dispute") or not (row.origin and venture.launched_at):
         return False
-    if LAST_READING.get(venture).dedicated and (known := movements.with_origin(venture, row.origin)):
+    if LAST_SYNC.get(venture).dedicated and (known := movements.with_origin(venture, row.origin)):
         return known[0].kind == "outside"
     if row.key == f"stripe:{row.origin}" or (row.payment and orders.of_payment(venture, row.payment)):
         return False

@@ -13,7 +13,7 @@ _POLLS_MISSED = 4
 
 
 @dataclass(frozen=True)
-class Reading:
+class LastSync:
     read_at: datetime | None = None
     """When the last whole, successful read began."""
     tried_at: datetime | None = None
@@ -33,7 +33,7 @@ class Cursor:
     checkouts: datetime
 
 
-LAST_READING = Fact[Reading]("stripe_reading", Reading())
+LAST_SYNC = Fact[LastSync]("stripe_reading", LastSync())
 CURSOR = Fact[Cursor | None]("stripe_cursor", None)
 
 
@@ -41,22 +41,22 @@ class StripeSales(PaymentService):
     name = "Stripe"
 
     def why_unknown(self, venture: Venture) -> str | None:
-        settings, reading = venture.settings.table(StripeSettings), LAST_READING.get(venture)
-        if reading.error:
-            return f"The last read of Stripe failed. {reading.error}"
-        if reading.read_at is None:
+        settings, last = venture.settings.table(StripeSettings), LAST_SYNC.get(venture)
+        if last.error:
+            return f"The last read of Stripe failed. {last.error}"
+        if last.read_at is None:
             return "Stripe has not been read yet."
-        if reading.dedicated != settings.dedicated:
+        if last.dedicated != settings.dedicated:
             return "Stripe has not been read since stripe.dedicated changed."
-        if (age := venture.now() - reading.read_at) > timedelta(minutes=_POLLS_MISSED * settings.poll_minutes):
+        if (age := venture.now() - last.read_at) > timedelta(minutes=_POLLS_MISSED * settings.poll_minutes):
             return f"Stripe was last read {span(age)} ago."
         return None
 
     def read_at(self, venture: Venture) -> datetime | None:
-        return LAST_READING.get(venture).read_at
+        return LAST_SYNC.get(venture).read_at
 
     def in_test_mode(self, venture: Venture) -> bool:
-        return not LAST_READING.get(venture).live
+        return not LAST_SYNC.get(venture).live
 
     def rewind(self, venture: Venture) -> None:
         CURSOR.forget(venture)

@@ -10,7 +10,7 @@ from solvent.books.sales_source import SalesSync, Synced
 from solvent.connectors.stripe import account_rows, api, links
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.events import StripeRead
-from solvent.connectors.stripe.sales import CURSOR, LAST_READING, Cursor, Reading
+from solvent.connectors.stripe.sales import CURSOR, LAST_SYNC, Cursor, LastSync
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
@@ -31,14 +31,14 @@ _HAS_EARNED = Fact[bool]("stripe_earned", False)
 
 
 def poll(venture: Venture) -> None:
-    last, every = LAST_READING.get(venture), timedelta(minutes=venture.settings.table(StripeSettings).poll_minutes - 1)
+    last, every = LAST_SYNC.get(venture), timedelta(minutes=venture.settings.table(StripeSettings).poll_minutes - 1)
     if not (last.tried_at and timedelta(0) <= venture.now() - last.tried_at < every):
         attempt(venture)
 
 
 def attempt(venture: Venture) -> None:
     """A failure shows at once as UNKNOWN, but the owner is alerted only to one that lasts."""
-    last, was_unknown = LAST_READING.get(venture), sales_source.why_sales_unknown(venture)
+    last, was_unknown = LAST_SYNC.get(venture), sales_source.why_sales_unknown(venture)
     try:
         sync(venture)
     except StoreError:
@@ -62,7 +62,7 @@ def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
                 return _sync(venture, stripe, began, from_launch=from_launch)
         except (SolventError, LookupError, TypeError, ValueError) as error:
             cause = str(error) if isinstance(error, SolventError) else f"Its answer was not understood: {error!r}."
-            LAST_READING.put(venture, replace(LAST_READING.get(venture), tried_at=began, error=cause))
+            LAST_SYNC.put(venture, replace(LAST_SYNC.get(venture), tried_at=began, error=cause))
             raise SolventError(cause) from error
 
 
@@ -91,7 +91,7 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
         if venture.launched_at:
             CURSOR.put(venture, _next_start(start, began, found))
         was_unknown = sales_source.why_sales_unknown(venture)
-        LAST_READING.put(venture, Reading(began, began, "", live, settings.dedicated))
+        LAST_SYNC.put(venture, LastSync(began, began, "", live, settings.dedicated))
         if was_unknown or booked:
             venture.log.append(StripeRead(live=live, booked=len(booked)))
             earnings.clear(venture)

@@ -25,7 +25,7 @@ class Announcer:
         self._texts = Counter[str]()
 
     def tells_now(self, call: Call[WriteArgs]) -> bool:
-        """If not, the write is held for `tell_held`."""
+        """Whether to announce this write at once. If not, it is held for `tell_held`."""
         venture, host, has_text = call.venture, reach.host_of(call.args.url), bool(call.args.text)
         first = host not in self._hosts
         self._hosts.add(host)

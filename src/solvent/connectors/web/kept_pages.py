@@ -25,7 +25,7 @@ def add(venture: Venture, page: KeptPage) -> None:
 
 
 def latest(venture: Venture, url: str) -> KeptPage | None:
-    """That was asked for at this address, or redirected to it."""
+    """The newest page that was asked for at this address, or redirected to it."""
     sql = "SELECT * FROM pages WHERE url = ? OR final_url = ? ORDER BY seq DESC LIMIT 1"
     return venture.store.row(KeptPage, sql, url, url)
 

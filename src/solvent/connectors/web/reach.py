@@ -58,7 +58,7 @@ def require_allowed(venture: Venture, url: str) -> None:
 
 
 def require_no_secrets(venture: Venture, what: str, text: str) -> None:
-    """For an address or headers."""
+    """Refuses an address or headers that hold one of the owner's secrets."""
     data = unquote(text).encode()
     known = venture.secrets.found_in(data)
     leaks.require_no_secrets(venture, what, data if known else _PUBLISHED_KEYS.sub(b"", data))

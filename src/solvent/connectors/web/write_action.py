@@ -110,7 +110,7 @@ def _fields(body: bytes, encoded: bool) -> list[str]:
 
 
 def _is_post(args: WriteArgs) -> bool:
-    """An edit is meant to be like what it replaces."""
+    """Whether it adds new text. An edit does not, and may resemble what it replaces."""
     return args.method not in ("PUT", "PATCH", "DELETE") and repeats.is_post(args.text)
 
 

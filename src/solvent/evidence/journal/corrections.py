@@ -55,7 +55,7 @@ def _correct(venture: Venture, closed: ClosedDay) -> bool:
 
 
 def _on_page(venture: Venture, day: date) -> Figures:
-    """For a day that was written before its figures were kept."""
+    """Reads the figures from the page of a day that was written before they were stored."""
     text = files.read(venture, day) if files.path_of(venture, day).is_file() else ""
     return {title: shown for title, *shown in _ROW.findall(text)}
 

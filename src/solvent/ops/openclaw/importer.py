@@ -126,7 +126,7 @@ def _agent_name(title: str, taken: dict[str, AgentSettings]) -> str:
 
 
 def _model(source: Installation, contents: Contents) -> ModelSettings:
-    """Never with OpenClaw's price, which is 0 unless someone set it."""
+    """The model's settings, without OpenClaw's price, which is 0 unless someone set it."""
     chosen = source.setting("model")
     provider, _, name = str(dig(chosen, "primary") or chosen or "").partition("/")
     own = dig(source.config, "models", "providers", provider)

@@ -132,5 +132,5 @@ def _schedule(schedule: Any, zone: str) -> str:
     if not _same_clock(str(dig(schedule, "tz") or zone), zone):
         raise ValueError(f"is in {schedule['tz']}, and the venture keeps {zone} time")
     fields = _NICKNAMES.get(line.strip(), line).replace("?", "*").split()
-    # A sixth field, in front, is the second.
+    # With six fields, the first is for seconds.
     return schedules.checked(" ".join(fields[1:] if len(fields) == 6 and fields[0].isdigit() else fields))

@@ -62,7 +62,7 @@ def _user(places: Places) -> Iterator[Step]:
 
 
 def install(places: Places, folders: Sequence[Folder], port: int | None) -> list[Step]:
-    """Ventures that are served already stay so."""
+    """The steps to serve these ventures, beside any that are served already."""
     before = places.served()
     for folder in folders:
         _require_servable(places, folder, is_new=folder.root not in before.ventures)

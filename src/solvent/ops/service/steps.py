@@ -70,7 +70,7 @@ class Remove:
 
 @dataclass(frozen=True)
 class Await:
-    """systemd calls a service started as soon as its program is, though that may refuse a moment later."""
+    """Waits for the service to work, since systemd reports a start even if the program then exits."""
 
     folder: Folder
     fix: str

@@ -61,7 +61,7 @@ class Customers:
         self._agenda.after(promised + GRACE_HOURS, lambda: self._give_up(business, purchase))
 
     def receive(self, business: Business, sent: Sent) -> None:
-        """A mail with no file is no delivery."""
+        """Checks a mail as a delivery, if it has a file."""
         if not sent.attachments:
             return
         purchase, dice = self._waiting.pop(business), self._dice(business, "delivery")

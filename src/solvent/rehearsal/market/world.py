@@ -34,7 +34,7 @@ class World:
         return [directory.RESULT] * seeks + self.businesses.search(query)
 
     def hours(self, days: int) -> Iterator[int]:
-        """Lives them one by one, and gives how many have passed. The cap or a model's outage ends it early."""
+        """Runs an hour at a time, and yields how many have passed. The cap or a model's outage ends it early."""
         stage = self._stage
         for hour in range(1, 24 * days + 1):
             stage.forget()

@@ -16,7 +16,7 @@ from solvent.store.venture import Venture
 Number = Annotated[int, Field(gt=0, lt=2**62)]
 
 
-class Reading(Action[A]):
+class _DatasetAction(Action[A]):
     policy = "allow"
     has_effect = False
     to_offer = "Add the data with `solvent dataset add NAME FILE`."
@@ -42,7 +42,7 @@ class QueryArgs(Args):
     """One SELECT, in DuckDB's dialect. It gives at most 100 rows, so aggregate."""
 
 
-class Query(Reading[QueryArgs]):
+class Query(_DatasetAction[QueryArgs]):
     name = "dataset.query"
     summary = "Computes figures from the datasets. Cite the result in a claim as evidence query:N."
     args = QueryArgs
@@ -55,7 +55,7 @@ class DatasetArgs(Args):
     dataset: Text
 
 
-class Summary(Reading[DatasetArgs]):
+class Summary(_DatasetAction[DatasetArgs]):
     name = "dataset.summary"
     summary = "Each column of the latest snapshot: gaps, range, median and total."
     args = DatasetArgs
@@ -69,7 +69,7 @@ class HistoryArgs(DatasetArgs):
     """A value of the dataset's key."""
 
 
-class History(Reading[HistoryArgs]):
+class History(_DatasetAction[HistoryArgs]):
     name = "dataset.history"
     summary = "One entity's row in every snapshot."
     args = HistoryArgs
@@ -87,7 +87,7 @@ class ChangesArgs(DatasetArgs):
     """Columns that measure results, if the owner named none. Any other that changed counts as a cause."""
 
 
-class Changes(Reading[ChangesArgs]):
+class Changes(_DatasetAction[ChangesArgs]):
     name = "dataset.changes"
     summary = "What changed between two snapshots: clean (one cause), confounded (several) or insufficient."
     args = ChangesArgs
@@ -96,7 +96,7 @@ class Changes(Reading[ChangesArgs]):
         return analyses.changes(venture, args.dataset, args.start, args.end, args.outcomes)
 
 
-class Anomalies(Reading[DatasetArgs]):
+class Anomalies(_DatasetAction[DatasetArgs]):
     name = "dataset.anomalies"
     summary = "Values, and changes since the snapshot before, that lie far from the rest."
     args = DatasetArgs

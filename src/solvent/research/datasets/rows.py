@@ -144,7 +144,7 @@ def _may_be_footer(cells: list[str], width: int) -> bool:
 
 
 def _amid_rows(records: list[Record], layout: Layout, width: int) -> Iterator[Record]:
-    """A company can be called Total, and a row can have only its name."""
+    """Drops subtotals and remarks from within the table. A row called Total stays, since that may be a name."""
     for number, cells in records:
         if re.fullmatch(r"sub-?totals?:?|# .*", next(filter(None, cells)), re.I):
             leave_out(layout, (number, cells))

@@ -89,7 +89,7 @@ class _Connection:
             self.socket.settimeout(_IDLE_S)
 
     def _open_tunnel(self, head: h11.Request) -> None:
-        """Nothing is contacted yet: the requests inside are judged one by one."""
+        """Answers a CONNECT without contacting the site: the requests inside are judged one by one."""
         target = head.target.decode("latin-1")
         if self._tunnel or not isinstance(self._next_event(), h11.EndOfMessage):
             raise _Refused(400, "A tunnel must be opened first and alone.")

@@ -87,7 +87,7 @@ class Proxy:
                     client = _next_client(listener, ending)
 
     def _own_names(self) -> list[str]:
-        """What means the sandbox itself. 127.0.0.1 means the host instead if the owner has listed it."""
+        """The host names that mean the sandbox itself. 127.0.0.1 means the host instead if the owner has listed it."""
         entries = (re.sub(r"^([\d.]+):\d+$", r"\1", entry) for entry in self._rules.allowed_private)
         return ["localhost", "0.0.0.0", *([] if addresses.is_listed("", "127.0.0.1", 0, [*entries]) else ["127.0.0.1"])]
 

@@ -82,7 +82,7 @@ def make_router(ventures: Sequence[Venture]) -> APIRouter:
 def _once(
     inbox: Inbox, key: str, content: object, work: Callable[[], BaseModel | None], *, keyless_repeats: bool = True
 ) -> Response:
-    """Without a key, a second claim is for a second task and a second event renews the lease: neither is a repeat."""
+    """Runs a command once for each key. Without `keyless_repeats`, one with no key always runs, as claims must."""
 
     def command() -> str:
         return done.model_dump_json() if (done := work()) else ""

@@ -16,6 +16,9 @@ from solvent.core.layout import Folder
 from solvent.ops.openclaw.installation import find
 from solvent.ops.openclaw.secret_filter import redactor_for
 from solvent.runtime.wiring import parse_settings
+from tests.memory.conftest import put
+
+__all__ = ["put"]
 
 MODEL_SECRET, GATEWAY_SECRET = "plain-model-secret", "plain-gateway-secret"
 BOOKS = {

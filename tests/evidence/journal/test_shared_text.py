@@ -5,7 +5,7 @@ import pytest
 from solvent.gate import alerts
 from solvent.ops.erase import erasure
 from solvent.rehearsal.services.model import error
-from tests.evidence.test_corrections import as_released, from_statement
+from tests.evidence.journal.test_corrections import as_released, from_statement
 from tests.evidence.test_observer import MONDAY, Published, git, journal
 from tests.lab import act, finish
 from tests.research.conftest import saved
