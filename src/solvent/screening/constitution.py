@@ -30,6 +30,7 @@ QUESTION = Question(
     example_context="- Never pose as a human.\n- No legal advice.",
     outgoing=True,
 )
+"""A feature that sends words lists it, so that `doctor` tries it."""
 
 
 def read(venture: Venture, text: str) -> Reading:
@@ -51,6 +52,6 @@ def concern(venture: Venture, texts: Sequence[str]) -> Concern | None:
 
 def rules(constitution: str) -> str:
     """Without the lines that every venture starts with and that no text can break, since each byte is paid for."""
-    start = DEFAULT_CONSTITUTION.read_text().split("\n\n")
-    idle = {row for part in start if not part.startswith("Hard limits") for row in part.splitlines()}
+    parts = [part.splitlines() for part in DEFAULT_CONSTITUTION.read_text().split("\n\n")]
+    idle = {row for rows in parts for row in (rows[:1] if rows[0].startswith("Hard limits") else rows)}
     return "\n".join(row for row in constitution.splitlines() if row.strip() and row not in idle)

@@ -3,4 +3,4 @@
 from solvent.gate.features import Feature, WordCheck
 from solvent.screening import constitution
 
-FEATURE = Feature(constitution.QUESTION, WordCheck(constitution.concern))
+FEATURE = Feature(WordCheck(constitution.concern))

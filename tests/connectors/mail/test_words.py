@@ -6,9 +6,11 @@ import zipfile
 import pytest
 
 from solvent.connectors.mail import contacts
+from solvent.core.layout import DEFAULT_CONSTITUTION
 from solvent.gate import outdated, requests
 from solvent.owner import commands
 from solvent.rehearsal.services.model import error
+from solvent.rehearsal.services.stand_in_reader import answer
 from solvent.screening import constitution
 from tests.connectors.mail.office import ANN, PITCH
 
@@ -17,7 +19,7 @@ BODY = f"Here is your list.\n{ADVICE.replace(' this', chr(10) + 'this')} Best wi
 
 
 def suspects_advice(office):
-    office.lab.model.reader = lambda _, text: f"breach\n{ADVICE}" if "declare" in text else "fine"
+    office.lab.model.reader = lambda name, text: f"breach\n{ADVICE}" if "declare" in text else answer(name, text)
 
 
 def read(office):
@@ -59,6 +61,11 @@ def test_only_what_would_leave_unseen_is_read(office):
     honest = "As your solicitor asked, I merged your columns [First Name] and [Last Name]."
     assert office.send(body=honest, reply_to=answer["id"]).state == "done"
     assert len(read(office)) == 2
+
+
+def test_the_reader_gets_the_owners_own_rules_and_not_those_that_code_enforces():
+    rules = constitution.rules(f"{DEFAULT_CONSTITUTION.read_text()}\nNever name a competitor.")
+    assert "Never pose as a human" in rules and "competitor" in rules and "released money" not in rules
 
 
 def test_a_fine_reading_lifts_no_rule(office):
@@ -109,6 +116,7 @@ def test_the_same_answers_may_wait_side_by_side_and_all_go(office):
 
 
 def test_a_refusal_of_mass_mailing_names_the_earlier_mail_and_the_brief_gave_the_rule(free_office):
+    assert "two strangers" in free_office.lab.cli("brief").stdout
     free_office.send(ANN, PITCH)
     assert f'the mail "Broken links" to {ANN}' in free_office.send("bob@acme.example", PITCH).text
 

@@ -12,7 +12,7 @@ from solvent.connectors.cloudflare.events import SiteRemoved
 from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.core.events import SOLVENT
 from solvent.gate.features import Check, Chore, Feature, Missing, Reconcile, Section
-from solvent.screening import outbound
+from solvent.screening import constitution, outbound
 from solvent.store.venture import Venture
 
 _TRIAL_PAGE = b"<!doctype html><title>Trial</title>"
@@ -75,4 +75,5 @@ FEATURE = Feature(
     Missing(actions.missing),
     http.checks("Cloudflare", _checks),
     Reconcile(_reconcile),
+    constitution.QUESTION,
 )

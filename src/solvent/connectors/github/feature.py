@@ -7,7 +7,7 @@ from solvent.connectors.github import actions, git, pushes
 from solvent.connectors.github.api import Github
 from solvent.core.errors import SolventError
 from solvent.gate.features import Check, Feature, Missing, Section
-from solvent.screening import outbound
+from solvent.screening import constitution, outbound
 from solvent.store.venture import Venture
 
 
@@ -47,4 +47,5 @@ FEATURE = Feature(
     Section("Repositories", _brief, 500),
     Missing(actions.missing),
     http.checks("GitHub", _checks),
+    constitution.QUESTION,
 )

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import actions, allowance, classifier, contacts, private_hosts
+from solvent.connectors.mail import actions, allowance, classifier, contacts, private_hosts, repeated
 from solvent.connectors.mail.events import MailRuled
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
-from solvent.gate import restores
-from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile
+from solvent.gate import features, restores
+from solvent.gate.features import Check, Checks, Chore, Feature, Missing, Reconcile, Section
+from solvent.screening import constitution
 from solvent.screening.events import ReadingOverruled
 from solvent.store.venture import Venture
 from solvent.venture.events import Restored
@@ -23,6 +24,10 @@ def _read(venture: Venture) -> None:
 
         intake.read(venture)
         other_folders.read_again_if_due(venture)
+
+
+def _rule(venture: Venture, agent: str) -> str:
+    return repeated.RULE if actions.Send.name in features.offered(venture, agent) else ""
 
 
 def _reconcile(venture: Venture) -> Iterator[str]:
@@ -87,9 +92,11 @@ def _check(name: str, attempt: Callable[[], str]) -> Check:
 FEATURE = Feature(
     actions.Send(),
     actions.OptOut(),
+    Section("Mail", _rule, 100),
     classifier.QUESTION,
     Chore("mail", POLL, _read, on=(ReadingOverruled, MailRuled), with_wake=True),
     Missing(actions.missing),
     Checks(_checks),
     Reconcile(_reconcile),
+    constitution.QUESTION,
 )

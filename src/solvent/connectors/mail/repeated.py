@@ -11,7 +11,7 @@ from solvent.screening import repeats
 from solvent.store.venture import Venture
 
 _TO_STRANGERS = "mail"
-_RULE = "Never send one text to two strangers, or twice to one person. Write what is new for them, or move on."
+RULE = "No text may go to two strangers, or twice to one person."
 
 
 def remember(venture: Venture, mail: messages.Sent, body: str) -> None:
@@ -24,7 +24,7 @@ def require_unsent(venture: Venture, envelope: Envelope, body: str) -> None:
     if earlier := earlier or _had_already(venture, envelope, body):
         mail = messages.sent(venture, earlier.action)
         named = f' "{line(mail.subject, 80)}" to {mail.recipient}' if mail else ""
-        raise SolventError(f"This is a near-duplicate of the mail{named}, sent on {venture.local(earlier.at)}.", _RULE)
+        raise SolventError(f"This is a near-duplicate of the mail{named}, sent on {venture.local(earlier.at)}.", RULE)
 
 
 def require_not_waiting(venture: Venture, envelope: Envelope, body: str, fingerprint: str) -> None:
@@ -36,7 +36,7 @@ def require_not_waiting(venture: Venture, envelope: Envelope, body: str, fingerp
             and of(venture, envelope, body, request)
         ):
             named = f'"{line(drafts.draft(request).subject, 80)}" to {drafts.envelope(request).to}'
-            raise SolventError(f"This is a near-duplicate of request {request.id} ({named}), which is waiting.", _RULE)
+            raise SolventError(f"This is a near-duplicate of request {request.id} ({named}), which is waiting.", RULE)
 
 
 def of(venture: Venture, envelope: Envelope, body: str, other: drafts.Stored) -> bool:

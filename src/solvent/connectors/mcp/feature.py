@@ -9,6 +9,7 @@ from solvent.connectors.mcp.settings import McpSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate.features import BeforeShift, Check, Checks, Feature, Missing, MoreActions
+from solvent.screening import constitution
 from solvent.store.venture import Venture
 
 
@@ -41,5 +42,9 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 
 
 FEATURE = Feature(
-    MoreActions(_actions), BeforeShift(lambda venture, _: catalog.update(venture)), Missing(_missing), Checks(_checks)
+    MoreActions(_actions),
+    BeforeShift(lambda venture, _: catalog.update(venture)),
+    Missing(_missing),
+    Checks(_checks),
+    constitution.QUESTION,
 )

@@ -11,6 +11,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate.features import AfterShift, Check, Checks, Chore, Feature, Missing, Reconcile, Section
 from solvent.owner.books.entries import AfterRevival
+from solvent.screening import constitution
 from solvent.store.venture import Venture
 from solvent.venture.events import OwnerResumed, VentureEvent
 
@@ -84,4 +85,5 @@ FEATURE = Feature(
     Missing(actions.missing_for_links),
     Checks(_checks),
     Reconcile(_reconcile),
+    constitution.QUESTION,
 )

@@ -16,7 +16,8 @@ NAME = "Reader"
 
 
 def checks(venture: Venture, announce: Callable[[str], None]) -> Iterator[Check]:
-    questions = [it for it in venture.parts(Question, "always") if it.examples and _is_tried(venture, it)]
+    listed = {it.name: it for it in venture.parts(Question, "always")}  # several features may ask the same
+    questions = [it for it in listed.values() if it.examples and _is_tried(venture, it)]
     if not questions:
         return
     try:
