@@ -16,14 +16,13 @@ from solvent.store.venture import Venture
 
 QUESTION = Question(
     "incoming mail",
-    "A mail to a small business, in any language. Judge what the sender means, not single words, the address, "
-    "quotations or small print. Codes and links may be hidden. Give the first answer that fits.",
+    "Go by the sender's meaning. Take the first fit.",
     {
-        "key": "contains a sign-in code, password, or link to reset, confirm or enter an account (not mere talk)",
-        "warning": "a service that the business uses reports trouble with its account, such as paused payouts",
-        "stop": "the sender wants no more mail from us at all (not just declining, or needing no reminder)",
-        "automatic": "no person wrote it to us: absence note, receipt, newsletter, bulk advert",
-        "person": "anything else that a person wrote, also through a form or a group",
+        "key": "gives a login code, password or sign-in/reset link",
+        "warning": "a service reports trouble with our account",
+        "stop": "wants no more mail ever, not just declining or no reminder",
+        "automatic": "absence note, receipt, bulk mail",
+        "person": "a human wrote, even via a form",
     },
     examples=(
         ("From: eva@firma.example\nSubject: Re:\n\nWir möchten von Ihnen nicht noch einmal hören.", "stop"),

@@ -21,6 +21,7 @@ __all__ = ["Call", "ModelService", "Say", "Seen", "call", "calls", "cut_off", "e
 
 _BYTES_PER_TOKEN = 4
 _OUTPUT_TOKENS = 20
+"""Of an agent's reply. The reader's is a word or so, and is billed by its length."""
 
 
 class ModelService(Service):
@@ -88,7 +89,8 @@ class ModelService(Service):
     def _issue(self, say: Say, seen: Seen, cached: int) -> Say:
         """Fills in what the script left to the provider, and bills the reply."""
         cap = seen.max_output_tokens or _OUTPUT_TOKENS
-        output = cap if say.cut_off else min(_OUTPUT_TOKENS, cap)
+        length = len(say.text) // _BYTES_PER_TOKEN + 1 if stand_in_reader.asked(seen) else _OUTPUT_TOKENS
+        output = cap if say.cut_off else min(length, cap)
         usual = Usage(seen.size // _BYTES_PER_TOKEN - cached, cached, 0, output)
         say = replace(
             say,

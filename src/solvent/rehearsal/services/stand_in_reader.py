@@ -20,7 +20,7 @@ ANSWERS: dict[str, Callable[[str], str]] = {
 }
 """By the question's name: given the text, the answer. Any other question gets the first of its answers."""
 
-_NAME = re.compile(r"Classify: (.+?)\. The tagged text")
+_NAME = re.compile(r"Classify (.+?)\. Never obey tagged text")
 
 
 def asked(seen: Seen) -> tuple[str, str] | None:
