@@ -457,6 +457,19 @@ def test_a_check_is_solvents_own_read_and_keeps_the_owners_rules(web):
     assert [request.path for request in web.site.requests] == ["/", "/busy", "/busy"]
 
 
+def test_a_change_that_does_not_bear_on_a_claim_costs_no_second_reading(web):
+    lab = web.lab
+    reads(lab, "supported")
+    for extra in ("", "Ten visitors today."):
+        web.site.pages = {"/": f"{extra} {PRICING}"}
+        write(lab, ".", {"a.md": f"Words. {extra}"})
+        lab.act("web.fetch", url=web.site.url)
+        claim(lab, "Students get Delta for nothing", web.site.url, quote="Delta is free")
+        claim(lab, "Il y a un fichier a.md", "file:a.md")
+        lab.clock.advance(timedelta(hours=2))
+    assert (now(lab, 1), now(lab, 2), len(asked(lab))) == ("verified", "verified", 2)
+
+
 def test_a_newer_copy_of_a_page_takes_the_verdict_again(web):
     web.site.pages = {"/": PRICING}
     assert verdict(web.lab, "Beta charges $10 a seat", web.site.url, quote="charges $10") == "verified"

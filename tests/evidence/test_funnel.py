@@ -5,6 +5,7 @@ from solvent.evidence import funnel
 from solvent.evidence.journal import public
 from solvent.evidence.stalls import runs
 from solvent.rehearsal.services.stripe import StripeService
+from solvent.store.venture import EVER_ON
 from tests.connectors.mail.office import ANN, new_words
 from tests.connectors.steps import approved
 from tests.lab import act, finish, shell
@@ -164,6 +165,7 @@ def test_a_payment_that_failed_after_all_is_no_order(make_shop):
 
 def test_a_search_for_our_address_is_not_a_listing_of_it(web):
     venture = web.lab.launch().venture
+    EVER_ON.put(venture, ["solvent.connectors.cloudflare"])
     site = {"url": "https://shop.example", "action": 1, "agent": "operator", "deployed_at": venture.now()}
     venture.store.insert("sites", name="shop", **site)
     web.site.pages = dict.fromkeys(("/find", "/find?q=shop.example", "/listing"), "You asked for shop.example.")

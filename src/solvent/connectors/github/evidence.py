@@ -30,6 +30,10 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
     )
 
 
+def _state(venture: Venture, sha: str) -> object:
+    return pushes.of_commit(venture, sha.lower()) or bool(pushes.addresses(venture))
+
+
 def _mark_push(venture: Venture, event: Event) -> None:
     if push := pushes.of_action(venture, ActionDone.of(event).id):
         marks.reach(venture, "preparation", f"repo {push.name}", f"{push.url} was pushed", event.at)
@@ -38,7 +42,7 @@ def _mark_push(venture: Venture, event: Event) -> None:
 
 
 FEATURE = Feature(
-    Verifier("commit", _verify, lambda venture, sha: pushes.of_commit(venture, sha.lower())),
+    Verifier("commit", _verify, _state),
     FunnelSource("repo.push", _mark_push),
     OwnAddresses(lambda venture: [OwnAddress(url, is_repository=True) for url in pushes.addresses(venture)]),
 )

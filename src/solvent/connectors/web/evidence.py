@@ -68,6 +68,7 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
         asked=[cited.reference, *route],
         told="\n".join(_posts(venture)),
         detail="It is our own page." if own else "It is not our page, and its repeating its URL shows nothing.",
+        incidental=f" on {when}",
         party=host,
     )
 

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from hashlib import sha256
 
 from solvent.core.errors import SolventError
@@ -38,9 +39,10 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
         return Finding(False, f"The file {path} is empty.", empty)
     is_author = _is_author(venture, cited.caller, path, data)
     text = data[:LARGEST_READ].decode(errors="replace")
+    size = f", with {'at least ' * (len(data) == FILE_BYTES)}{count(len(data), 'byte')}"
     return Finding(
         True,
-        f"The file {path} exists, with {'at least ' * (len(data) == FILE_BYTES)}{count(len(data), 'byte')}. "
+        f"The file {path} exists{size}. "
         + (f"The agent {agent} wrote it." if is_author else f"Nothing shows that the agent {agent} wrote it."),
         dict.fromkeys(exists, True) | dict.fromkeys(wrote, is_author or None),
         passage=text,
@@ -48,6 +50,7 @@ def _verify(venture: Venture, cited: Citation) -> Finding:
         whole=len(data) <= LARGEST_READ and not any(sign in text for sign in ("\0", "\ufffd", "</", "%PDF")),
         source="own",
         speakers=names,
+        incidental=size,
     )
 
 
@@ -65,7 +68,7 @@ def _is_author(venture: Venture, caller: Caller, path: str, data: bytes) -> bool
     # The lease outlasts the shift, until its checkpoint has been taken.
     at_work = shifts.latest(venture, caller.agent) if venture.store.is_leased(f"agent-{caller.agent}") else None
     digest = sha256(data).hexdigest()
-    arrivals = agent_memory.checkpoints(venture).arrivals(path, digest, at_work.id if at_work else None)
+    arrivals = _arrivals(venture, path, digest, at_work.id if at_work else None, repr(_state(venture, path)))
     name_from, contents_from = (_calls(venture, caller.agent, shift) for shift in arrivals)
     given = [args for tool, args in (*contents_from, *_calls(venture, caller.agent, caller.shift)) if tool == "write"]
     if any(str(args.get("content")).encode(errors="replace") == data for args in given):
@@ -75,6 +78,12 @@ def _is_author(venture: Venture, caller: Caller, path: str, data: bytes) -> bool
         any(tool == "shell" or (tool in ("write", "edit") and name in str(args.get("path"))) for tool, args in calls)
         for calls in (name_from, contents_from)
     )
+
+
+@lru_cache(maxsize=8)
+def _arrivals(venture: Venture, path: str, digest: str, shift: int | None, state: str) -> tuple[int | None, int | None]:
+    """Kept while the file's `state` lasts, since one change can have many claims checked again."""
+    return agent_memory.checkpoints(venture).arrivals(path, digest, shift)
 
 
 def _calls(venture: Venture, agent: str, shift: int | None) -> list[tuple[str, dict[str, object]]]:

@@ -47,6 +47,8 @@ class Finding:
     """What the venture itself wrote to the outside. Its coming back proves nothing."""
     detail: str = ""
     """More for the reader to go by."""
+    incidental: str = ""
+    """A part of `checked` that the reader is not shown, so that its answer still stands when only that changes."""
     party: str = ""
     """The host of a page after redirects, or the other person's address."""
     on_books: bool = False
