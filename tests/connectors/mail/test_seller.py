@@ -25,7 +25,7 @@ def test_every_example_in_the_templates_and_docs_is_not_set_in_any_field():
     tables = [t for file in files for t in re.findall(r"\[seller\].*\n((?:(?:# )?\w+ = .*\n)+)", file.read_text())]
     shown = {value for table in tables for value in re.findall(r'"(.*)"', table)}
     assert "Your trading name" in shown and missing() == ""
-    for value in {*shown, "hello@shop.example", "me@example.com", "<your name here>"}:
+    for value in {*shown, "hello@shop.example", "me@example.com", "<your name here>", "Your Company Ltd", "N/A"}:
         for written in (value, value.upper(), f"  {value.replace(' ', '  ')} ", value.replace(" ", "")):
             assert all(f"seller.{key}" in missing(**{key: written}) for key in OWN), written
 

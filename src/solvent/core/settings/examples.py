@@ -4,9 +4,10 @@ import re
 from unicodedata import normalize
 
 _BLANK = re.compile(
-    r"(?:(?:your|my|our|the|example|sample)(?:full|legal|own)?(?:trading|business|company|postal|street|contact|shop)?"
-    r"(?:name|address|e?mail(?:address)?|company|business)|(?:trading|business|company|postal|seller)?"
-    r"(?:name|address|e?mail(?:address)?))(?:goeshere|here)?|todo|tbd|changeme|placeholder|example|x{3,}|"
+    r"(?:insert|enter|add)?(?:(?:your|my|our|the|example|sample)(?:full|legal|own)?"
+    r"(?:trading|business|company|postal|street|contact|shop)?(?:name|address|e?mail(?:address)?|company|business)"
+    r"|(?:trading|business|company|postal|seller)?(?:name|address|e?mail(?:address)?))(?:goeshere|here|ltd|inc|llc)?"
+    r"|todo|tb[cd]|na|none|changeme|placeholder|example|x{3,}|"
 )
 _RESERVED = re.compile(r"[@./](?:example\.(?:com|org|net)|example|test|invalid|localhost)\W*$", re.IGNORECASE)
 
