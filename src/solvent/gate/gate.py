@@ -109,7 +109,7 @@ def perform(action: Action[Any], call: Call[Any]) -> Outcome:
             return settlement.halted(action, begun.run, None, announce=begun.announce)
         if isinstance(error, Failed):
             return settlement.failed(action, begun.call, error)
-        return settlement.in_doubt(action, begun.call, error)  # whatever it was, the effect may have happened
+        return settlement.unknown(action, begun.call, error)  # whatever it was, the effect may have happened
     if begun.run.halted:
         return settlement.halted(action, begun.run, receipt, announce=begun.announce)
     return settlement.done(action, begun.call, receipt, announce=begun.announce)

@@ -57,7 +57,7 @@ def settle_interrupted(venture: Venture, shift: int | None) -> None:
     """Settles what a dead worker had begun. Hold the shift's lease or, with no shift, the approved requests' lock."""
     for record in action_records.unsettled(venture):
         if record.state == "started" and record.shift == shift:
-            settlement.in_doubt(*_restore(venture, record), "Solvent was interrupted while it ran")
+            settlement.unknown(*_restore(venture, record), "Solvent was interrupted while it ran")
 
 
 def release_dead_holds(venture: Venture) -> None:

@@ -102,8 +102,7 @@ class Request:
 
 
 def get(venture: Venture, request_id: int) -> Request:
-    sql = "SELECT * FROM requests WHERE id = ?"
-    if 0 < request_id < 2**62 and (found := venture.store.row(Request, sql, request_id)):
+    if found := venture.store.by_id(Request, "requests", request_id):
         return found
     raise SolventError(f"There is no request {request_id}.", "`solvent requests` lists what is waiting.")
 

@@ -46,7 +46,7 @@ def halted(action: Action[Any], run: writes.Run, receipt: Receipt | None, *, ann
         return done(action, call, receipt, announce=announce) if receipt else failed(action, call, error)
     if receipt is None and run.wrote:
         if not action.resumable:
-            return in_doubt(action, call, "a stop came after it had begun")
+            return unknown(action, call, "a stop came after it had begun")
         # Nothing of it is still on its way, so "absent" can be believed at once.
         found = look_up(action, call)
         receipt = found if isinstance(found, Receipt) else None
@@ -62,7 +62,7 @@ def halted(action: Action[Any], run: writes.Run, receipt: Receipt | None, *, ann
     return Outcome("failed", text, call.id, error=error)
 
 
-def in_doubt(action: Action[Any], call: Call[Any], error: BaseException | str) -> Outcome:
+def unknown(action: Action[Any], call: Call[Any], error: BaseException | str) -> Outcome:
     """It may have happened and may have been billed, so it is charged its hold and never repeated blindly."""
     cause = line(str(error) if isinstance(error, SolventError | str) else f"{type(error).__name__}: {error}", 400)
     # "Absent" is not believed yet: the service may still be working on it.

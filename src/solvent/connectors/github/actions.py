@@ -27,7 +27,7 @@ from solvent.sandbox import safe_files
 from solvent.screening import frozen_folder, leaks, outbound, passages
 from solvent.store.venture import Venture
 
-FRONT = "README.md"
+README = "README.md"
 LOOK_BACK = 50
 """Commits among which an interrupted push is looked for."""
 _NEVER = re.compile(r"(^|/)(\.git|\.env(\.(?!(example|sample|template)$)[^/]*)?)(/|$)", re.IGNORECASE)
@@ -94,7 +94,7 @@ class PushFiles(Action[PushArgs]):
         frozen_folder.check(call)
         if last is None:
             others = {name: push.action for name, push in pushes.latest(venture).items()}
-            frozen_folder.require_distinct(call, FRONT, others)
+            frozen_folder.require_distinct(call, README, others)
         elif files == _before(call) and not _turns_public(call):
             raise SolventError(f"Nothing has changed since the last push to {last.url}.")
 

@@ -59,7 +59,7 @@ class ShiftRules:
         if 400 <= status < 500 or status == 503:
             settlement.failed(write_action.WRITE, begun.call, Failed(answer))
         elif status == 0 or status >= 500:
-            settlement.in_doubt(write_action.WRITE, begun.call, answer)
+            settlement.unknown(write_action.WRITE, begun.call, answer)
         else:
             receipt = Receipt(answer, {"host": host, "status": status})
             with self._venture.store.write():
