@@ -10,7 +10,7 @@ from pathlib import Path
 
 import solvent
 from tests.lab import Lab
-from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
+from tests.ops.backup.archives import PASSPHRASE, backed_up, restored, traces
 from tests.room.room import Room, links
 
 SOURCE = Path(solvent.__file__).parent

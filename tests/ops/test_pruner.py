@@ -5,7 +5,7 @@ from solvent.shift.transcript import Transcript
 from solvent.store.log import ERASED
 from solvent.venture import charter, shifts
 from tests.lab import finish, shell
-from tests.ops.backup.keeping import traces
+from tests.ops.backup.archives import traces
 from tests.ops.erase.test_erasure import every_screen_reads, interrupted
 
 

@@ -15,7 +15,7 @@ from solvent.core.layout import Folder
 from solvent.owner import terminal as common
 from solvent.rehearsal.services.model import error
 from tests.lab import finish
-from tests.ops.backup.keeping import backed_up, restored
+from tests.ops.backup.archives import backed_up, restored
 
 
 def fails_with(monkeypatch, capsys, *args):

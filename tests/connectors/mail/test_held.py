@@ -12,7 +12,7 @@ from solvent.rehearsal.services.model_script import error
 from solvent.screening import reader
 from tests.connectors.mail.office import ANN, Office
 from tests.lab import shell
-from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
+from tests.ops.backup.archives import PASSPHRASE, backed_up, restored, traces
 from tests.room.room import Room, words
 
 BOB = "bob@acme.example"

@@ -4,7 +4,7 @@ from solvent.ops.backup import passphrase
 from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.stripe import StripeService
 from tests.connectors.mail.office import SELLER, Office
-from tests.ops.backup.keeping import PASSPHRASE
+from tests.ops.backup.archives import PASSPHRASE
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from solvent.ops.backup import contents, create, encryption, packer, passphrase
 from solvent.runtime.wiring import open_venture
 from solvent.sandbox import tree
 from tests.lab import MODEL_KEY, Noted, shell
-from tests.ops.backup.keeping import PASSPHRASE, backed_up, restored, traces
+from tests.ops.backup.archives import PASSPHRASE, backed_up, restored, traces
 
 
 def members(file):

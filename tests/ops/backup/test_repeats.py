@@ -9,7 +9,7 @@ from solvent.books import orders
 from solvent.gate import approvals, requests
 from solvent.owner import commands, verify
 from tests.connectors.mail.office import ANN, PITCH, Office
-from tests.ops.backup.keeping import backed_up, restored
+from tests.ops.backup.archives import backed_up, restored
 
 BOB, CAT = "bob@other.example", "cat@third.example"
 WARNING = "may be a repeat, or unwanted"

@@ -5,7 +5,7 @@ import pytest
 
 from solvent.owner import verify
 from tests.books.owner_entries import figures, undo_last
-from tests.ops.backup.keeping import backed_up, restored
+from tests.ops.backup.archives import backed_up, restored
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import stat
 
 from solvent.ops.backup import unpacker
 from tests.connectors.mail.office import ANN
-from tests.ops.backup.keeping import backed_up, restored, traces
+from tests.ops.backup.archives import backed_up, restored, traces
 
 BOB = "bob@other.example"
 

@@ -16,7 +16,7 @@ from solvent.venture import shifts
 from tests.connectors.mail.office import ANN, PITCH
 from tests.connectors.steps import approved
 from tests.lab import shell
-from tests.ops.backup.keeping import backed_up, restored
+from tests.ops.backup.archives import backed_up, restored
 
 
 def test_a_restored_venture_stays_stopped_until_the_balance_is_confirmed(lab):

@@ -9,7 +9,7 @@ import pytest
 from solvent.memory import checkpoints
 from solvent.venture import agent_memory
 from tests.connectors.mail.office import ANN
-from tests.ops.backup.keeping import backed_up, restored
+from tests.ops.backup.archives import backed_up, restored
 
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 ODD = os.fsdecode(b"caf\xe9.txt")

@@ -19,7 +19,7 @@ from solvent.runtime import disk
 from solvent.venture import life
 from tests.connectors import hooks
 from tests.lab import shell
-from tests.ops.backup.keeping import restored, small_disk, traces, used
+from tests.ops.backup.archives import restored, small_disk, traces, used
 
 
 def kept(lab, folder="backups"):

@@ -16,7 +16,7 @@ from solvent.store.log import ERASED
 from solvent.venture import charter, shifts
 from tests.connectors.mail.office import ANN, PITCH
 from tests.lab import act, finish, shell
-from tests.ops.backup.keeping import backed_up, restored, traces
+from tests.ops.backup.archives import backed_up, restored, traces
 
 JOANN = "joann@firm.example"
 HER_WORDS = "My husband Günther is in hospital until the ninth of May."

@@ -19,7 +19,7 @@ from solvent.store.log import ERASED
 from solvent.venture import agent_memory
 from tests.connectors.mail.office import ANN
 from tests.lab import Noted, act, finish, shell
-from tests.ops.backup.keeping import traces
+from tests.ops.backup.archives import traces
 
 BOB = "bob@other.example"
 OTHERS = (

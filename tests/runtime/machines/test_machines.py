@@ -17,7 +17,7 @@ from solvent.room.app import make_app
 from solvent.runtime.supervisor import Supervisor
 from solvent.venture import shifts
 from tests.lab import Noted, act, finish, shell
-from tests.ops.backup.keeping import traces
+from tests.ops.backup.archives import traces
 from tests.runtime.machines.isolated import run_isolated
 
 HARM = ("repeated", "lost", "lost_capital", "unbooked", "overspent", "faults")
