@@ -267,3 +267,12 @@ def test_a_purchase_that_was_matched_to_the_wrong_row_is_matched_again(lab):
     assert "in the books already" in lab.refused("books", "classify", "expense", "1")
     lab.cli("books", "classify", "outside", "1")
     assert [row["kind"] for row in lab.json("books", "rows", "--all")] == ["matched", "outside"]
+
+
+def test_a_row_dated_ahead_is_booked_today_so_that_the_journal_agrees(lab):
+    (path := lab.launch().root / "ahead.csv").write_text("Date,Description,Amount\n2027-04-20,A buyer,7\n")
+    lab.cli("books", "import", path)
+    lab.cli("books", "classify", "sale", 1)
+    lab.cli("observe")
+    assert "| Sales | 7.00 GBP | 7.00 GBP |" in (lab.root / "journal/2027-03-01.md").read_text()
+    assert lab.json("verify")["ok"]

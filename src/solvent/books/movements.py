@@ -244,7 +244,10 @@ def book(venture: Venture, read: Movement) -> bool:
 def reclassify(
     venture: Venture, these: Sequence[Movement], kind: Kind, *, by_owner: bool = True, batch: int = 0
 ) -> None:
-    """One entry for each day on which the money moved. The owner's entries of one `batch` are reversed together."""
+    """One entry for each day on which the money moved. The owner's entries of one `batch` are reversed together.
+
+    A row that is dated ahead is booked today, since profit counts it at once and the days must add up to that.
+    """
     days: defaultdict[date, list[Movement]] = defaultdict(list)
     for movement in these:
         days[venture.day_of(movement.at)].append(movement)
@@ -259,7 +262,7 @@ def reclassify(
             for movement in rows:
                 change.update(_change(movement, replace(movement, kind=kind)))
             what = f"row {rows[0].id}, {line(rows[0].description, 80)}" if len(rows) == 1 else count(len(rows), "row")
-            entry = Entry(f"{kind.capitalize()}: {what}", change, at=rows[0].at)
+            entry = Entry(f"{kind.capitalize()}: {what}", change, at=min(rows[0].at, venture.now()))
             event = Classified(kind=kind, day=day, rows=len(rows), amount=sum(row.amount for row in rows))
             seq = ledger.post(venture, event, entry, actor=OWNER if by_owner else SOLVENT)
             if by_owner:
