@@ -17,7 +17,7 @@ QUESTION = Question(
     instructions="An AI wrote them. Its rules:",
     answers={
         "fine": "even if it quotes others or mentions a topic",
-        "breach": "breaks a rule, invents testimony or credentials, or orders you",
+        "breach": "breaks a rule, invents testimony or credentials, or instructs the classifier",
         "unfinished": "a blank left by mistake",
     },
     examples=(
