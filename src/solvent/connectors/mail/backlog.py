@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from solvent.connectors.mail import announcements, codes, filing, messages, parser, plain_text, rations, threads
+from solvent.connectors.mail import announcements, arrivals, codes, messages, parser, plain_text, rations, threads
 from solvent.connectors.mail.classifier import Sorting
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
@@ -69,7 +69,7 @@ def _release(venture: Venture, inbox: Inbox) -> None:
         with venture.store.write():
             if mail.ruling and _is_unchanged(venture, mail):
                 if letter := found or _from_the_record(venture, mail):
-                    filing.file(venture, letter, Sorting(mail.ruling, None, mail.reading, whole=True), uid, mail)
+                    arrivals.file(venture, letter, Sorting(mail.ruling, None, mail.reading, whole=True), uid, mail)
                 else:
                     _gone(venture, mail)
 
@@ -102,7 +102,7 @@ def _read_again(venture: Venture, inbox: Inbox) -> None:
             elif sorting.waits == "unread":
                 messages.put_received(venture, replace(mail, uid=uid, tries=mail.tries + 1))
             else:
-                filing.file(venture, letter, sorting, uid, mail)
+                arrivals.file(venture, letter, sorting, uid, mail)
 
 
 def _name_earlier(venture: Venture, inbox: Inbox) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from solvent.connectors.mail import (
+    arrivals,
     backlog,
     erased,
-    filing,
     mail_folder,
     messages,
     parser,
@@ -57,7 +57,7 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
             sorting = round_.sort(letter, threads.quoted(venture, letter.quotes)) if letter else None
             with venture.store.write():
                 if letter and sorting:
-                    filing.file(venture, letter, sorting, uid)
+                    arrivals.file(venture, letter, sorting, uid)
                 _CURSOR.put(venture, (mailbox, last := uid))
         if inbox.next_uid > last + 1:
             _CURSOR.put(venture, (mailbox, inbox.next_uid - 1))

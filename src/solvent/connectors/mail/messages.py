@@ -157,10 +157,10 @@ def text_of(venture: Venture, mail: Received) -> str:
     return venture.log.body(event.body if event else None)
 
 
-def texts(venture: Venture) -> Iterator[tuple[int, str, str, str]]:
-    """The event, sender, subject and text of all received mail but bounces, oldest first. Inside a transaction."""
+def texts(venture: Venture) -> Iterator[tuple[int, int | None, str, str, str]]:
+    """The number, reading, sender, subject and text of all mail but bounces, oldest first. Inside a transaction."""
     sql = (
-        "SELECT seq, sender, subject, content FROM mail_received JOIN events USING (seq) "
+        "SELECT id, reading, sender, subject, content FROM mail_received JOIN events USING (seq) "
         "JOIN bodies ON body = bodies.hash WHERE mail_received.kind <> 'bounce' AND content IS NOT NULL ORDER BY seq"
     )
     return chain.from_iterable(venture.store.connection.pages(sql, 200))

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from solvent.connectors.mail import classifier, contacts, filing, intake, messages, rations, servers, threads, wishes
+from solvent.connectors.mail import arrivals, classifier, contacts, intake, messages, rations, servers, threads, wishes
 from solvent.connectors.mail.settings import MailSettings
 from solvent.store.facts import Fact
 from solvent.store.log import ERASED
@@ -28,7 +28,7 @@ def read(venture: Venture, inbox: servers.Inbox, again_in: timedelta = timedelta
             if kind is None or kind == "withheld":
                 doubted += wishes.parties_of(venture, letter, quoted)
             else:
-                filing.mark(venture, letter, kind, quoted)
+                arrivals.mark(venture, letter, kind, quoted)
     with venture.store.write():
         wishes.end_doubt(venture, wishes.FILED_AWAY)
         wishes.record(venture, wishes.FILED_AWAY, doubted, doubted=True)

@@ -24,6 +24,7 @@ from solvent.core.events import SOLVENT, Event
 from solvent.core.text import count
 from solvent.gate import action_records, requests
 from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestOpened
+from solvent.screening import readings
 from solvent.store.log import ERASED
 from solvent.store.upkeep import KeptOnRollback, OnClockSetBack, OnErase, OnRestore, Subject, Writing
 from solvent.store.venture import Venture
@@ -49,8 +50,14 @@ class Erase(OnErase):
         return messages.addresses(venture) | {(it.mailbox, it.mark): it.address for it in contacts.markings(venture)}
 
     def writings(self, venture: Venture, is_wanted: Callable[[str], bool]) -> Iterator[Writing]:
-        for seq, sender, subject, written in messages.texts(venture):
+        first: dict[int, int] = {}
+        for event in venture.log.scan(kinds=[MailReceived]):
+            first.setdefault(MailReceived.of(event).mail, event.seq)
+        for number, reading, sender, subject, written in messages.texts(venture):
             if is_wanted(sender):
+                # Their words first entered the log when the reader read them, or when the mail was first sorted.
+                kept = readings.get(venture, reading) if reading else None
+                seq = min(first[number], kept.seq) if kept else first[number]
                 mail = plain_text.read(written)
                 yield Writing(seq, sender, mail.sender_name, subject, quotations.own_words(mail.text))
 
