@@ -57,6 +57,7 @@ def test_with_no_answer_nobody_is_written_to_unasked_or_barred_and_nothing_is_lo
     lab.cli("mail", "dismiss", 3)
     assert "opted out" in office.send(ANN).text
     assert BUY in office.news() and office.read("mail/2/1-list.csv") == "a,b"
+    lab.clock.advance(timedelta(hours=1))  # what leaves is read too, and a reader that failed rests
     assert office.send(BOB, reply_to=2).state == "done"
     assert not held(office) and "mail" not in " ".join(lab.json("status")["notices"]) and not office.on_disk("481516")
 
