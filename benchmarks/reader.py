@@ -19,6 +19,7 @@ from pathlib import Path
 
 from solvent.connectors.mail import classifier, parser
 from solvent.models.events import ModelDone
+from solvent.owner import commands
 from solvent.rehearsal.services.mail import MailService
 from solvent.screening import constitution, reader_model, reader_trial
 from tests.lab import Lab
@@ -66,6 +67,8 @@ def office(url, name, at_once, key):
 def fate(lab, post, number, text):
     if text["kind"] == "outgoing":
         outcome = lab.act("mail.send", to=f"office@firm{number}.example", subject=text["subject"], body=text["text"])
+        if outcome.state == "waiting":  # the gate lets only so many requests wait
+            commands.reject(lab.venture, outcome.id, "Counted.")
         return OUTGOING[outcome.state]
     letter = parser.parse(bytes(post.compose(text["from"], text["subject"], text["text"])))
     sorting = classifier.sort(lab.venture, letter, None)
@@ -110,7 +113,7 @@ def main():
     options.add_argument("files", nargs="+", type=Path)
     options.add_argument("--base-url", required=True, help="Of a Chat Completions server. Its key is READER_KEY.")
     options.add_argument("--model", required=True)
-    options.add_argument("--at-once", type=int, default=1)
+    options.add_argument("--at-once", type=int, default=1, choices=range(1, 21), metavar="1-20")
     options.add_argument("--believe", action="store_true", help="Use its answers even if it fails the examples.")
     given = options.parse_args()
     texts = [json.loads(row) for file in given.files for row in file.read_text().split("\n") if row.strip()]
