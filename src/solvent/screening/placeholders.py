@@ -24,6 +24,11 @@ def require_no_placeholders(what: str, *texts: str) -> None:
             _refuse(what, re.match(pattern, text, re.IGNORECASE))
 
 
+def require_real_name(what: str, name: str) -> None:
+    """Refuses a thing whose whole name is a blank."""
+    _refuse(what, re.fullmatch(f"({_ANY})", name))
+
+
 def require_real_links(what: str, html: str) -> None:
     """Refuses a link to a blank, unless the page has a script that might fill it in."""
     if "<script" not in html.lower():

@@ -5,9 +5,9 @@ import pytest
 
 from solvent.books import clock_gaps, funds
 from solvent.core.money import units
-from solvent.gate import grants
-from solvent.owner import verify
+from solvent.owner import commands, verify
 from solvent.rehearsal.services.stripe import StripeService
+from solvent.venture import wakes
 
 SELLER = '[seller]\nname = "A. Trader"\naddress = "1 High Street, Leeds"\nemail = "hello@shop.example"\n'
 
@@ -29,8 +29,11 @@ class Shop:
             env.write(f"\nSTRIPE_KEY={key}\n")
 
     def link(self, amount=20, name="A report", **more):
-        grants.give(self.venture, "pay.link", 1, self.venture.now() + timedelta(seconds=30), None, None)
+        """Approved, since a link that goes unseen costs a reading, which would show in the profit."""
         outcome = self.lab.act("pay.link", name=name, amount=amount, **more)
+        if outcome.state == "waiting":
+            outcome = commands.approve(self.venture, outcome.id)
+            wakes.change(self.venture, "operator", woken=None, woken_at=None)
         assert outcome.state == "done", outcome.text
         return outcome.receipt.data["url"]
 

@@ -159,7 +159,7 @@ def test_a_customer_can_be_erased_and_is_in_no_event_that_cannot_be(shop):
 
 
 def test_a_refund_always_asks_and_needs_the_exact_amount(make_shop):
-    shop = make_shop('[policy]\n"pay.*" = "allow"')
+    shop = make_shop('[policy]\n"pay.refund" = "allow"')
     paid_order(shop)
     request = shop.lab.act("pay.refund", order=1, reason="It cannot be made.")
     assert request.state == "waiting"

@@ -87,6 +87,7 @@ class MakeLink(Action[LinkArgs]):
         if life.current(venture).phase in ("closing", "ended"):
             raise life.Ending
         leaks.require_no_secrets(venture, "The link", f"{args.name}\n{args.description}".encode())
+        placeholders.require_real_name("The link", args.name)
         placeholders.require_no_placeholders("The link", args.name, args.description)
         offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
         for link in links.active(venture):
