@@ -10,11 +10,13 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from pydoc_data.topics import topics
 
 from solvent.audit.history import audit_path
 from solvent.evidence.loops import LoopWatch
 from solvent.evidence.stalls.detector import StallWatch
 from solvent.evidence.stalls.verdicts import stalls
+from tests.evidence.stalls import diffs
 from tests.evidence.stalls import histories as made
 
 
@@ -44,6 +46,35 @@ def made_up(name, histories):
     score(name, found, stalled, total)
 
 
+def repositories(name, histories):
+    """Each is the files of its commits, and the numbers of those that are stalled."""
+    found, stalled, total = set(), set(), 0
+    for commits, labels in histories:
+        with tempfile.TemporaryDirectory() as folder:
+            audit = audit_path(diffs.repository_of(Path(folder), commits), print).audit
+        found |= {total + n for it in audit.findings for n in range(it.first.number, it.last.number + 1)}
+        stalled |= {total + n for n in labels}
+        total += audit.steps
+    score(name, found, stalled, total)
+
+
+def with_diffs():
+    pairs = [(stall, language) for stall in diffs.STALLED_DIFFS for language in diffs.BLOCKED]
+    histories = [(diffs.around_a_stall(*pair), range(6, 26)) for pair in pairs]
+    repositories("repositories", histories + [(map(work, range(24)), ()) for work in diffs.HEALTHY_DIFFS.values()])
+    paragraphs = ([it for it in text.split("\n\n") if len(it.split()) >= 20][:30] for text in topics.values())
+    manuals = [it for it in paragraphs if len(it) >= 12]
+    repositories(
+        "Python's manual, a paragraph a commit, beside reworded notes",
+        (([_drafted(it, n) for n in range(len(it))], ()) for it in manuals),
+    )
+
+
+def _drafted(paragraphs, n):
+    notes = f"Wrote section {n}, which starts {' '.join(paragraphs[n].split()[:6])}. Continue the draft tomorrow."
+    return {"draft.md": "\n\n".join(paragraphs[: n + 1]), "notes.md": notes}
+
+
 def speed(name, step_at, count):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "steps.jsonl")
@@ -63,6 +94,7 @@ def main():
     made_up("written histories", written)
     bare = [[(replace(step, output=None), label) for step, label in history] for history in written]
     made_up("written histories, without their files", bare)
+    with_diffs()
     texts = [made.prose(n, 1500)[:16_000] for n in range(100)]
     mixed = [step for n in range(40) for shift in (*made.HEALTHY.values(), *made.STALLED.values()) for step in shift(n)]
     for count in (10_000, 100_000):

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from solvent.evidence.loops import LoopWatch
+from solvent.evidence.stalls.changes import FileChange
 from solvent.evidence.stalls.detector import COMMIT, StallWatch
 from solvent.evidence.stalls.effects import notes_taken
 from solvent.evidence.stalls.verdicts import Verdict, explain, stalls
@@ -30,6 +31,8 @@ class Entry:
     agent: str = ""
     cost: float = 0
     """In dollars, as the other runtime estimated it. For the report only."""
+    changes: list[FileChange] | None = None
+    """A commit's diff, where it was read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +82,7 @@ class _Agent:
     verdicts: list[Verdict] = field(default_factory=list)
 
     def see(self, shift: list[Entry], looped: set[int]) -> None:
-        verdict = self.watch.see([entry.step for entry in shift])
+        verdict = self.watch.see([entry.step for entry in shift], shift[0].changes)
         example = gist(shift[0].step, 100).removeprefix(f"{COMMIT} ") if verdict.stalled else ""
         in_loops = sum(entry.number in looped for entry in shift) if looped else 0
         self.verdicts.append(verdict)

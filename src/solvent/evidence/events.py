@@ -118,6 +118,11 @@ class StallEnded(Payload, kind="stall.ended", says="{agent} is making progress a
     agent: str
 
 
+class DrySpellSeen(Payload, kind="stall.dry_spell", says="{body}", problem=True):
+    spent: Money
+    shifts: int
+
+
 class GoalArchived(Payload, kind="goal.archived", says="{agent}'s stalled goals were archived to {path}"):
     agent: str
     path: str

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from solvent.books.events import BooksEvent, OrderEvent
-from solvent.evidence import funnel, marks, strategies
+from solvent.evidence import dry_spells, funnel, marks, strategies
 from solvent.evidence.claims import checks
 from solvent.evidence.claims.claim_action import MakeClaim
 from solvent.evidence.claims.question import BEARS_OUT
@@ -47,10 +47,12 @@ FEATURE = Feature(
     strategies.Register(),
     Section("Funnel", funnel.for_brief, 600),
     Section("You are stalled", review.section, 1400),
+    Section("Review your strategy", dry_spells.section, 900),
     BeforeShift(lambda venture, _: marks.catch_up(venture)),
     BeforeShift(lambda venture, _: strategies.review_due(venture)),
     AfterShift(lambda venture, _: marks.catch_up(venture)),
     AfterShift(escalation.judge),
+    AfterShift(dry_spells.watch),
     Chore("stall pause", timedelta(hours=6), escalation.resume_if_woken, (AgentWoken,)),
     Chore("strategies", timedelta(hours=1), strategies.review_due),
     AfterShift(_check_claims),

@@ -52,6 +52,9 @@ def reach(
         store.add("marks", stage=stage, key=key, body=body, at=at, state=state, agent=agent or None)
     elif was == "reported" and sure:
         store.run("UPDATE marks SET state = 'observed', decided_at = ? WHERE key = ? AND stage = ?", at, key, stage)
+    # An agent that cites an old mail again brings neither a sure receipt nor a thread's agent, and starts no new wait.
+    if was is None or sure or agent:
+        store.run("UPDATE marks SET awaited_at = ? WHERE key = ? AND stage = ?", at, key, stage)
 
 
 def withdraw(venture: Venture, stage: StageName, party: str) -> None:
@@ -86,8 +89,19 @@ def _take_in(venture: Venture, source: FunnelSource, event: Event) -> None:
 
 def _confirm_buyer(venture: Venture, event: Event) -> None:
     if (placed := OrderPlaced.of(event)).live:
+        buyer = _key(orders.get(venture, placed.order).email)
+        venture.store.run("UPDATE marks SET awaited_at = NULL WHERE key = ?", buyer)
         sql = "UPDATE marks SET state = 'confirmed', decided_at = ? WHERE key = ? AND state = 'reported'"
-        venture.store.run(sql, event.at, _key(orders.get(venture, placed.order).email))
+        venture.store.run(sql, event.at, buyer)
+
+
+def last_awaited(venture: Venture, stage: StageName) -> datetime | None:
+    """The time of the latest receipt at this stage for someone who has not paid since."""
+    sql = (
+        "SELECT awaited_at FROM marks WHERE stage = ? AND state <> 'rejected' AND awaited_at IS NOT NULL "
+        "ORDER BY awaited_at DESC LIMIT 1"
+    )
+    return next(iter(venture.store.column(datetime, sql, stage)), None)
 
 
 def earned_by(venture: Venture, agent: str) -> int:

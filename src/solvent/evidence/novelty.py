@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from solvent.evidence.stalls.words import is_nothing, kind_of, speaks_of_waiting
+from solvent.evidence.stalls.formats import format_of
+from solvent.evidence.stalls.words import is_nothing, speaks_of_waiting
 from solvent.evidence.steps import Step, text_of
 
 _DIGITS = b"0123456789"
@@ -146,9 +147,9 @@ def _without_remarks(step: Step) -> tuple[bytes, bytes]:
 
 
 def _without_logged_check(logged: re.Match[str]) -> str:
-    """Drops the text of a line that only logs one more check in the notes. Any other line may be data."""
+    """Drops the text of a line that only logs one more check in a text file. Any other line may be data."""
     text, path = logged.groups()
-    is_check = kind_of(path) == "notes" and (_TRYING.search(text) or speaks_of_waiting(text))
+    is_check = format_of(path) == "text" and (_TRYING.search(text) or speaks_of_waiting(text))
     return f"> {path}" if is_check else logged[0]
 
 

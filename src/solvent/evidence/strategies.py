@@ -63,6 +63,17 @@ class Register(LocalAction[StrategyArgs]):
         return Receipt(f"Registered, for review on {args.review_on}.", standing="observed")
 
 
+def any_since(venture: Venture, agent: str, seq: int) -> bool:
+    """Whether the agent has registered one after that event."""
+    return venture.store.value("SELECT seq FROM strategies WHERE agent = ? AND seq > ?", agent, seq) is not None
+
+
+def bring_forward(venture: Venture, agent: str) -> None:
+    """Makes the agent's open strategies due for review today."""
+    sql = "UPDATE strategies SET review_on = ? WHERE reviewed = 0 AND agent = ?"
+    venture.store.run(sql, venture.today(), agent)
+
+
 def review_due(venture: Venture) -> None:
     due = "SELECT * FROM strategies WHERE reviewed = 0 AND review_on <= ? ORDER BY seq"
     if not venture.store.row(Strategy, due, venture.today()) or clock_gaps.unanswered(venture):

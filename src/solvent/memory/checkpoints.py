@@ -94,7 +94,7 @@ class Checkpoints:
         for number in self._numbers()[: -_ALL_KEPT - 1 : -1]:
             record = self._load(number)
             if record["shift"] in shifts:
-                sides = {
+                sides: dict[str, list[Item]] = {
                     path: [it if it and "hash" in it else {} for it in (old, record["files"].get(path))]
                     for path, old in record["before"].items()
                     if not repository_of(path)

@@ -40,7 +40,8 @@ def plan(venture: Venture, agent: str) -> Plan:
     last = shifts.last_ended(venture, agent)
     down = health.all_down(venture, health.next_model(venture, agent)) if venture.settings.models else None
     firm = _known((timing.limited_until_at, "a limit is reached"), (down.probe_at if down else None, MODEL_DOWN))
-    soft = _known((timing.sleeps_until_at, ASLEEP), (timing.backs_off_until_at, "backing off from a stall"))
+    backing_off = "backing off from a stall" if timing.stagnation else "backing off until something happens"
+    soft = _known((timing.sleeps_until_at, ASLEEP), (timing.backs_off_until_at, backing_off))
     calls = _known(
         (timing.woken_at, timing.woken or ""),
         (down.probe_at if down and last and last.outcome == "model_down" else None, "a probe of the model"),

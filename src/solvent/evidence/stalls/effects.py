@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from solvent.evidence.novelty import uncommented
-from solvent.evidence.stalls.words import kind_of, sample
+from solvent.evidence.stalls.names import kind_of
+from solvent.evidence.stalls.words import sample
 from solvent.evidence.steps import Step, text_of
 
 _SELF_MANAGEMENT = re.compile(
@@ -31,6 +32,8 @@ _HOUSEKEEPING = re.compile(
     r"git (?:status|log|diff|add|commit|push|pull|fetch|branch))(?:\s|$)"
 )
 _TARGET = re.compile(r"https?://[^\s'\"<>|]+|(?<![\w.+-])[\w.+/-]++(?:@[\w.-]+|(?<=\.\w\w)|(?<=\.\w{3})|(?<=\.\w{4}))")
+_MEMORY = re.compile(r"(?:^|/)(?:MEMORY\.md|GOALS\.md|memory/(?:archived-goal-)?\d{4}-\d\d-\d\d[^/]*\.md)$")
+_PRINTED = re.compile(r"(?:echo|printf)(?: -\w+)* (.*?)\s*(?:>|\| *tee)", re.DOTALL)
 _CACHE_BUSTER = re.compile(r"[?&](?:t|ts|_|cb|r|v|time|since|nocache|attempt|try)=[^&\s]*")
 
 
@@ -40,8 +43,8 @@ class Effect:
     target: str
     text: str = ""
     """What was written or sent; for a look, how it was asked."""
-    replaced: int = 0
-    """How many characters an edit took out."""
+    replaced: str = ""
+    """What an edit took out."""
 
 
 def effects_of(step: Step) -> Iterator[Effect]:
@@ -51,14 +54,19 @@ def effects_of(step: Step) -> Iterator[Effect]:
         content = step.argument("content", "file_text")
         path = step.path or text_of(step.input)[:200].partition("\n")[0].partition(": ")[0]
         added = step.argument("new", "new_string", "newText")
-        text, replaced = content or added or text_of(step.input), len(step.argument("old", "old_string", "oldText"))
+        text, replaced = content or added or text_of(step.input), step.argument("old", "old_string", "oldText")
         yield Effect("made" if content else "added", path.removeprefix("./"), text, replaced)
     else:
         yield from _of_action(step)
 
 
+def is_memory(path: str) -> bool:
+    """Whether it is one of the files that an agent's brief sets aside for its plan and its notes."""
+    return bool(_MEMORY.search(path))
+
+
 def notes_taken(step: Step) -> set[str]:
-    """The notes that a step wrote, by their file or their tool."""
+    """The notes that a step wrote, by their file or their tool. It marks where a shift ends, and judges nothing."""
     if _SELF_MANAGEMENT.fullmatch(tool := step.tool.lower()):
         return set() if "todo" in tool or tool in ("think", "update_plan") else {tool}
     if not (step.writes or ">" in step.command or "tee " in step.command):
@@ -89,18 +97,27 @@ def _of_command(command: str) -> Iterator[Effect]:
         segment = found.strip()
         if written := _WRITTEN.search(_QUOTED.sub("''", segment)):
             whole = ">" in segment and ">>" not in segment
-            yield Effect("made" if whole else "added", written[1].removeprefix("./"), command)
+            yield Effect("made" if whole else "added", written[1].removeprefix("./"), _text_written(segment, command))
         elif _POSTS.search(segment):
             yield Effect("sent", next(iter(_targets(segment)), "curl"), segment)
         elif segment and not _HOUSEKEEPING.match(segment):
             yield from _look(segment if script == command else sample(command))
 
 
+def _text_written(segment: str, command: str) -> str:
+    """As near as a command shows it."""
+    if printed := _PRINTED.match(segment):
+        return printed[1].strip("\"'")
+    if heredoc := _HEREDOC.search(command):
+        return heredoc[0].partition("\n")[2].removesuffix(heredoc[1])
+    return segment
+
+
 def _look(asked: str, tool: str = "") -> Iterator[Effect]:
     """The tool's name is kept apart, since one with a dot in it would pass for a file."""
     asked = _CACHE_BUSTER.sub("", asked)
     targets = _targets(asked)
-    outside = [target for target in targets if "://" in target or kind_of(target) != "notes"]
+    outside = [target for target in targets if "://" in target or not is_memory(target)]
     if outside or not targets:
         yield Effect("looked", " ".join(outside[:3]), tool + asked)
 

@@ -1,7 +1,7 @@
 """Judges each shift. A run of stalled ones leads to a review of the goal, then to back-off, and then to a pause."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from pydantic import Field
@@ -10,7 +10,7 @@ from solvent.core.text import count, line
 from solvent.core.validation import Args, Text
 from solvent.evidence.events import AgentWaiting, StallEnded, StallSeen
 from solvent.evidence.stalls import levels, review, runs
-from solvent.evidence.stalls.runs import Run
+from solvent.evidence.stalls.runs import Run, Waiting
 from solvent.gate import alerts, lifecycle
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store.venture import Venture
@@ -47,18 +47,30 @@ def judge(venture: Venture, shift: Shift) -> None:
         if shift.why == runs.OWNER_SPOKE:
             wakes.change(venture, shift.agent, backs_off_until_at=None)  # one slot in which to act on it
         return
+    if isinstance(run, Waiting):
+        _rest(venture, shift.agent, run.since)
+        return
     with venture.store.write():
         before = wakes.timing(venture, shift.agent).stagnation
         if run.shifts:
             run = _escalate(venture, shift, run, before)
         elif before:
             _recover(venture, shift)
+        elif wakes.timing(venture, shift.agent).backs_off_until_at:
+            wakes.change(venture, shift.agent, backs_off_until_at=None)
         runs.save(venture, run)
     # In a transaction of its own, so that a failure to move the file does not undo the count.
     if run.archived == "" and before < 2:
         archived = review.archive_goal(venture, shift.agent, shift.id)
         with venture.store.write():
             runs.save(venture, replace(run, archived=archived))
+
+
+def _rest(venture: Venture, agent: str, since: datetime) -> None:
+    """Waiting is no stall, but need not be paid for at every slot. The buyer's answer or payment wakes the agent."""
+    if not venture.settings.stalls.observe_only:
+        rest = min((venture.now() - since) / 2, levels.LONGEST_BACK_OFF)
+        wakes.change(venture, agent, backs_off_until_at=venture.now() + rest)
 
 
 def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:

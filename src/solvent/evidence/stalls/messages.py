@@ -6,7 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
-from solvent.evidence.stalls.words import is_bookkeeping, speaks_of_waiting, words
+from solvent.evidence.stalls.names import is_bookkeeping
+from solvent.evidence.stalls.words import speaks_of_waiting, words
 
 _CLAUSES = re.compile(r"[:;,\]—\u2013]|\. | [-+] ")
 _MAKING = re.compile(

@@ -1,11 +1,12 @@
 """The `stalls` table: each agent's run of stalled shifts, counted from the log."""
 
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 
 from solvent.books import accounts, ledger, orders
 from solvent.evidence import marks
 from solvent.evidence.record import steps_of
-from solvent.evidence.stalls import levels
+from solvent.evidence.stalls import levels, quiet, workspace
 from solvent.evidence.stalls.detector import StallWatch
 from solvent.evidence.stalls.verdicts import explain
 from solvent.evidence.steps import Step
@@ -34,6 +35,13 @@ class Run:
     """Where the goal was put at level 2; empty if there was none to put."""
 
 
+@dataclass(frozen=True)
+class Waiting:
+    """It is a buyer's turn."""
+
+    since: datetime
+
+
 def current(venture: Venture, agent: str) -> Run:
     return venture.store.row(Run, "SELECT * FROM stalls WHERE agent = ?", agent) or Run(agent)
 
@@ -48,18 +56,25 @@ def spent(venture: Venture, run: Run) -> int:
     return shifts.cost_since(venture, run.agent, run.first_shift)
 
 
-def after(venture: Venture, shift: Shift) -> Run | None:
+def after(venture: Venture, shift: Shift) -> Run | Waiting | None:
     """The run as this shift leaves it, or None if the shift says nothing either way."""
     run, sales = current(venture, shift.agent), -ledger.balances(venture)[accounts.SALES]
     recent = [*shifts.worked_before(venture, shift, REMEMBERED), shift.id]
     watch = StallWatch()
-    verdicts = [watch.see([_without_nudge(step) for step in steps_of(venture, it)]) for it in recent]
+    changes, steps = workspace.changes_in(venture, recent), {it: steps_of(venture, it) for it in recent}
+    verdicts = [watch.see([*map(_without_nudge, steps[it])], changes.get(it)) for it in recent]
+    had_news = quiet.took_in_news(venture, shift.agent, verdicts)
     receipts = _receipts(venture, shift.agent)
     # What a provider confirmed is progress, whatever the shift looked like.
     if not verdicts[-1].stalled or sales > run.sales or receipts > run.receipts:
         return Run(shift.agent, sales=sales, receipts=receipts)
     if not _had_its_chance(shift):
         return None
+    if quiet.is_harmless(shift, steps[shift.id], verdicts[-1]):
+        if had_news:
+            return None
+        if since := quiet.buyers_turn_since(venture, shift):
+            return Waiting(since)
     if not run.shifts:
         began_earlier = verdicts[-1].repeats_last
         run = replace(run, shifts=int(began_earlier), first_shift=recent[-2] if began_earlier else shift.id)
