@@ -12,8 +12,9 @@ from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count, line
-from solvent.gate import alerts, owed, requests
+from solvent.gate import alerts, needs, owed, requests
 from solvent.gate.alerts import Notice
+from solvent.gate.needs import Need
 from solvent.gate.stop import is_stopped
 from solvent.memory.model import keywords_only
 from solvent.models import health
@@ -56,6 +57,7 @@ class Status:
     simulated: bool | None = None
     agents: tuple[AgentStatus, ...] = ()
     notices: tuple[Notice, ...] = ()
+    needs_you: tuple[Need, ...] = ()
     seq: int | None = None
     """The last event that it takes in."""
 
@@ -67,6 +69,7 @@ class Status:
             "profit": exact_or_null(self.profit),
             "agents": [_agent_json(agent) for agent in self.agents],
             "notices": [notice.text for notice in self.notices],
+            "needs_you": [need.json() for need in self.needs_you],
         }
 
 
@@ -136,6 +139,7 @@ def _read(venture: Venture, *, stopped: bool) -> Status:
         simulated=venture.simulated,
         agents=agents,
         notices=tuple(_notices(venture)),
+        needs_you=tuple(needs.current(venture)),
         seq=venture.log.head()[0],
     )
 
