@@ -48,6 +48,22 @@ class Form(RoomPart):
 
 
 @dataclass(frozen=True)
+class File:
+    """Anyone may have chosen its name and its content."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Download(RoomPart):
+    """Serves a stored file. A picture or plain text opens in the browser; all else, or with `?save=1`, is saved."""
+
+    path: str
+    find: Callable[..., File]
+
+
+@dataclass(frozen=True)
 class Panel(RoomPart):
     """A section of one of the room's own pages. Its template sees that page's values, such as `request`, too."""
 

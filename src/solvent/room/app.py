@@ -8,7 +8,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import JSONResponse, Response
 
 from solvent.core.errors import SolventError
-from solvent.owner.room_parts import ApiRoutes, Form, Page
+from solvent.owner.room_parts import ApiRoutes, Download, Form, Page
 from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
@@ -24,6 +24,8 @@ def routers_of(venture: Venture) -> list[APIRouter]:
     added = Router()
     for page in venture.parts(Page):
         added.page(page.path, page.template)(page.values)
+    for download in venture.parts(Download):
+        added.file(download.path)(download.find)
     for form in venture.parts(Form):
         added.form(form.path)(form.run)
     return [added, *(module.router for module in (overview, inbox, activity, books, evidence, stream, commands, stop))]

@@ -12,11 +12,12 @@ from starlette.responses import Response
 
 from solvent.core.events import OWNER
 from solvent.owner import answers
-from solvent.owner.room_parts import Values
-from solvent.room import access, responses
+from solvent.owner.room_parts import File, Values
+from solvent.room import access, downloads, responses
 from solvent.room.responses import LAST, Visit
 
 PageFunction = TypeVar("PageFunction", bound=Callable[..., Values])
+FileFunction = TypeVar("FileFunction", bound=Callable[..., File])
 FormFunction = TypeVar("FormFunction", bound=Callable[..., str | answers.Begun])
 _NOT_CONTENT = ("key", "once", "seen")
 """These can differ between a command and its repeat, since the page has been drawn again."""
@@ -67,6 +68,21 @@ class Router(APIRouter):
 
             self.get(path)(_taking(endpoint, Visit, values, path))
             return values
+
+        return serve
+
+    def file(self, path: str) -> Callable[[FileFunction], FileFunction]:
+        """Serves a function that gives a stored file."""
+
+        def serve(find: FileFunction) -> FileFunction:
+            wanted = signature(find).parameters
+
+            def endpoint(visit: access.Visit, **query: Any) -> Response:
+                found = find(visit.venture, **({"visit": visit} if "visit" in wanted else {}), **query)
+                return downloads.response(found, save="save" in visit.request.query_params)
+
+            self.get(path)(_taking(endpoint, Visit, find, path))
+            return find
 
         return serve
 
