@@ -156,6 +156,8 @@ def _require_running(call: Call[Any]) -> None:
         raise shifts.TakenOver
     if call.caller.holder is not None and call.caller.shift is not None:
         shifts.require_held(call.venture, call.caller.shift, call.caller.holder)
+        if reason := shifts.why_cut_short(call.venture, call.caller.shift):
+            raise Stopped(reason)
         if not call.caller.closing and life.current(call.venture).phase in ("closing", "ended"):
             raise life.Ending  # the reserve is for the closing shift alone
 

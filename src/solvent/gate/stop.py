@@ -10,8 +10,8 @@ from solvent.sandbox.processes import kill_all
 
 
 class Stopped(SolventError):
-    def __init__(self) -> None:
-        super().__init__("The owner has stopped this venture.")
+    def __init__(self, reason: str = "The owner has stopped this venture.") -> None:
+        super().__init__(reason)
 
 
 def _unsaved(folder: Folder) -> Mark:

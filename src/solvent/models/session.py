@@ -30,6 +30,7 @@ from solvent.models.token_estimator import TokenEstimator
 from solvent.models.turns import Reply, ToolSpec, Turn
 from solvent.models.usage import Answer, Usage
 from solvent.store.venture import Venture
+from solvent.venture import shifts
 
 ATTEMPTS = 3
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=1), timedelta(minutes=1)
@@ -118,7 +119,8 @@ class ModelSession:
                 self._venture.clock.sleep(0.1)
 
     def _stopped(self) -> bool:
-        return is_stopped(self._venture.folder) or self._caller.lost()
+        venture, caller = self._venture, self._caller
+        return is_stopped(venture.folder) or caller.lost() or shifts.is_cut_short(venture, caller.shift)
 
     def __enter__(self) -> Self:
         return self

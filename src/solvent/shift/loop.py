@@ -23,6 +23,7 @@ from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
+from solvent.venture import shifts, task_board
 from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 
 MOST_CUT_OFFS = 3
@@ -54,6 +55,8 @@ class Ending:
     fault: Fault | None = None
     edited: bool = False
     """The owner's edit cut the shift short."""
+    cancelled: bool = False
+    """Its task was cancelled. Whatever else it had to do has woken the agent again."""
 
 
 class Loop:
@@ -88,6 +91,8 @@ class Loop:
         while True:
             if stop_in_force(self._venture):
                 return Ending("stopped", str(Stopped()))
+            if reason := shifts.why_cut_short(self._venture, self._shift.id):
+                return Ending("stopped", reason, cancelled=True)
             if ending := self._take_in_edits():
                 return ending
             if (
@@ -133,6 +138,7 @@ class Loop:
         unread, read_seq = brief.news_after(self._venture, self._shift.agent, transcript.read_seq)
         if unread and len(transcript.history) > 1:
             transcript.tell("news", f"News:\n{unread}", read_seq)
+        task_board.of(self._venture).take_up(self._venture, self._shift)
         result = self._session.ask(transcript.system, tools.specs(self._names), transcript.history)
         if isinstance(result, Reply):
             transcript.add_reply(result)

@@ -141,7 +141,7 @@ def _shell_result(ran: Ran, timeout: float) -> Result:
     endings = {
         None: f"exit code {ran.exit_code}" if ran.exit_code else "" if ran.output else "no output",
         "timeout": f"timed out after {timeout:.0f} s and was killed",
-        "stopped": "killed: the owner stopped the venture",
+        "stopped": "killed: the work was stopped",
         "sandbox": "killed: the sandbox died, and background jobs with it",
     }
     ending = endings.get(ran.ended_by, f"killed: over the sandbox's {ran.ended_by} limit")

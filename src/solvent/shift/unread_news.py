@@ -18,6 +18,8 @@ def settle(venture: Venture, shift: Shift, ending: Ending, seen_seq: int) -> Non
     if ending.finish or had_chance:
         _mark_read(venture, shift, seen_seq if ending.finish else min(seen_seq, news.seen(venture, agent)))
     news.note_seen(venture, agent, seen_seq)
+    if ending.cancelled:
+        return
     # Each of these holds the next shift back until its cause has passed, so waking the agent cannot spin.
     held_up = ending.edited or ending.outcome in ("stopped", "model_down", "out_of_money")
     if ending.finish or held_up or (cause in ("daily_limit", "too_tight") and not had_chance):

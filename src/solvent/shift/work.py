@@ -117,6 +117,8 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Fault | No
     if ending.outcome != "finished" and stop_in_force(venture):
         ending = Ending("stopped", str(Stopped()))
     with venture.store.write():
+        if ending.outcome != "finished" and (reason := shifts.why_cut_short(venture, shift.id)):
+            ending = Ending("stopped", reason, cancelled=True)
         return _end(venture, shift, transcript, ending), ending.fault
 
 
@@ -130,7 +132,7 @@ def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> 
             home=folder.home(agent),
             registry=folder.sandboxes,
             settings=settings.sandbox,
-            stopped=lambda: is_stopped(folder) or lost(),
+            stopped=lambda: is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id),
             mounts=[mount for hook in venture.parts(Mounts) for mount in hook.run(venture, agent)],
             env={"TZ": settings.venture.timezone},
             proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),

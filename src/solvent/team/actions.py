@@ -145,8 +145,8 @@ class Cancel(_OnBoard[WhyArgs]):
         task = _managed(call)
         if task.added_by == OWNER:
             raise SolventError("Only the owner can cancel the owner's task.", "Its agent can use task.fail.")
-        changes.cancel(call.venture, task.id, call.args.why, by=call.caller.agent)
-        return _receipt(f"Cancelled task {task.id}.", task.id)
+        undone = changes.cancel(call.venture, task.id, call.args.why, by=call.caller.agent)
+        return _receipt(undone.sentence(), task.id)
 
 
 class Fail(_OnOwnTask[WhyArgs], LocalAction[WhyArgs]):

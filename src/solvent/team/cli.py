@@ -116,14 +116,14 @@ def cancel(
     why: Annotated[str, typer.Option(metavar="TEXT", help="For its agent, and the record.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Cancel a task, and those that wait for it.
+    """Cancel a task, with its subtasks and those that wait for it, and stop the work on them.
 
     Example: solvent task cancel 3 --why "That company does not exist"
     """
     from solvent.team.board import owner_commands
 
-    owner_commands.cancel(opened(ctx), task_id, why)
-    answer(as_json, {"id": str(task_id), "state": "cancelled"}, f"Cancelled task {task_id}.")
+    undone = owner_commands.cancel(opened(ctx), task_id, why)
+    answer(as_json, {"id": str(task_id), "state": "cancelled"}, undone.sentence())
 
 
 @app.command()

@@ -28,8 +28,7 @@ def add_task(venture: Venture, text: str = "", title: str = "", agent: str = "")
 
 def cancel_task(venture: Venture, number: int, text: str = "", seen: str = "") -> str:
     require_unchanged(f"Task {number} has moved on", seen, tasks.get(venture, number).changed_seq)
-    owner_commands.cancel(venture, number, text)
-    return f"Cancelled task {number}."
+    return owner_commands.cancel(venture, number, text).sentence()
 
 
 def workers_api(ventures: Sequence[Venture]) -> "APIRouter":

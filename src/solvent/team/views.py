@@ -5,6 +5,7 @@ from solvent.gate.features import Feature
 from solvent.store.venture import Venture
 from solvent.team import events
 from solvent.team.board import tasks
+from solvent.venture.shifts import Shift
 from solvent.venture.task_board import OPEN, TaskBoard
 
 
@@ -22,6 +23,11 @@ class Board(TaskBoard):
                 pass
             case events.TaskEvent(task=task):
                 in_progress.pop(str(task), None)
+
+    def take_up(self, venture: Venture, shift: Shift) -> None:
+        from solvent.team.board import task_wakes
+
+        task_wakes.start_tasks(venture, shift)
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int:
         from solvent.team.board import changes

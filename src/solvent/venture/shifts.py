@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
@@ -89,6 +90,12 @@ def latest(venture: Venture, agent: str) -> Shift | None:
     return venture.store.row(Shift, "SELECT * FROM shifts WHERE agent = ? ORDER BY id DESC LIMIT 1", agent)
 
 
+def before(venture: Venture, shift: Shift) -> Shift | None:
+    """The same agent's."""
+    sql = "SELECT * FROM shifts WHERE agent = ? AND id < ? ORDER BY id DESC LIMIT 1"
+    return venture.store.row(Shift, sql, shift.agent, shift.id)
+
+
 def latest_ids(venture: Venture, most: int) -> list[int]:
     """Of any agent, the newest first."""
     return venture.store.column(int, "SELECT id FROM shifts ORDER BY id DESC LIMIT ?", most)
@@ -169,6 +176,30 @@ def require_held(venture: Venture, shift_id: int, holder: str | None) -> None:
         raise TakenOver
 
 
+def cut_short(venture: Venture, shift: Shift, reason: str) -> None:
+    """Ends a queued shift. A running one is ended by whichever process has it. Inside `store.write()`."""
+    if shift.state == "queued":
+        end(venture, shift, "stopped", reason, 0, None)
+    else:
+        venture.store.update("shifts", shift.id, reason=reason)
+        _cut_mark(venture, shift.id).parent.mkdir(exist_ok=True)
+        _cut_mark(venture, shift.id).touch()
+
+
+def why_cut_short(venture: Venture, shift_id: int) -> str:
+    """Empty unless the running shift has to end."""
+    return venture.store.value("SELECT reason FROM shifts WHERE id = ? AND state = 'running'", shift_id) or ""
+
+
+def is_cut_short(venture: Venture, shift_id: int | None) -> bool:
+    """For polling. Until a file says that there is cause, it does not ask the database, which may hang."""
+    return shift_id is not None and _cut_mark(venture, shift_id).exists() and bool(why_cut_short(venture, shift_id))
+
+
+def _cut_mark(venture: Venture, shift_id: int) -> Path:
+    return venture.folder.lock(f"cut-short-{shift_id}")
+
+
 def end(
     venture: Venture, shift: Shift, outcome: ShiftOutcome, reason: str, steps: int, handover: Handover | None
 ) -> Shift:
@@ -176,6 +207,7 @@ def end(
     with store.write():
         if shift.holder:
             require_held(venture, shift.id, shift.holder)
+        _cut_mark(venture, shift.id).unlink(missing_ok=True)
         cost = funds.cost_of_shift(venture, shift.id)
         store.update(
             "shifts",

@@ -8,6 +8,7 @@ from typing import Literal
 from solvent.core.events import Payload
 from solvent.core.features import Part
 from solvent.store.venture import Venture
+from solvent.venture.shifts import Shift
 
 State = Literal["backlog", "in_progress", "review", "done", "failed", "cancelled"]
 OPEN: tuple[State, ...] = ("backlog", "in_progress", "review")
@@ -49,6 +50,9 @@ class TaskBoard(Part):
 
     def follow(self, in_progress: dict[str, str], payload: Payload) -> None:
         """For the replay: updates which agent has each task, by its number as text, with an event of any kind."""
+
+    def take_up(self, venture: Venture, shift: Shift) -> None:
+        """Starts the tasks that have reached the agent during its shift."""
 
     def add(self, venture: Venture, title: str, agent: str, details: str) -> int | None:
         """Adds a task in Solvent's name, and gives its number."""

@@ -8,11 +8,12 @@ from solvent.core.text import line
 from solvent.gate import alerts, approvals, news, requests, waker
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
-from solvent.team.board import task_text, tasks
+from solvent.team.board import cancelled_work, origins, task_text, tasks
+from solvent.team.board.cancelled_work import Undone
 from solvent.team.board.tasks import Task
 from solvent.team.events import TaskAdded, TaskAssigned, TaskCancelled, TaskDone, TaskEvent, TaskFailed
 from solvent.team.review import submissions
-from solvent.venture.task_board import State
+from solvent.venture.task_board import OPEN, State
 
 LONGEST_TITLE = 500
 LONGEST_DETAILS = 6000
@@ -97,13 +98,23 @@ def assign(venture: Venture, task_id: int, agent: str, *, by: str) -> Task:
     return task
 
 
-def cancel(venture: Venture, task_id: int, why: str, *, by: str) -> Task:
-    """Also cancels what waits for it. A worker that holds it can no longer answer."""
+def cancel(venture: Venture, task_id: int, why: str, *, by: str) -> Undone:
+    """Also cancels its subtasks and what waits for it, and stops the work on them. A worker's lease ends."""
     with venture.store.write():
         task = tasks.get(venture, task_id)
         if task.state in tasks.CLOSED:
             raise SolventError(f"Task {task.id} has ended already: its state is {task.state}.", "Nothing was changed.")
-        return close(venture, task, "cancelled", why.strip() or "No reason was given.", by=by)
+        made_for, was_open = origins.read(venture), tasks.in_state(venture, *OPEN)
+        dropped_before = tasks.dropped(venture)
+        close(venture, task, "cancelled", why.strip() or "No reason was given.", by=by)
+        dropped = tasks.dropped(venture)
+        for other in was_open:  # oldest first, so a subtask's own subtasks come after it
+            origin = made_for.of_task(other.id)
+            if other.id not in dropped and origins.only_for(origin, dropped) and not origin <= dropped_before:
+                close(venture, other, "cancelled", f"It was part of task {task.id}, which was cancelled.", by=SOLVENT)
+                dropped = tasks.dropped(venture)
+        others = [other for other in was_open if other.id in dropped and other.id != task.id]
+        return cancelled_work.stop(venture, [task, *others], made_for, by=by)
 
 
 def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -> Task:
@@ -114,7 +125,9 @@ def close(venture: Venture, task: Task, state: State, result: str, *, by: str) -
         text += f"\nCancelled with it: {line(', '.join(f'task {other.id}' for other in waiting), 400)}."
     # The result is the author's, and must not read as the words of the owner who approved it.
     speaker, chain = SOLVENT if (by, state) == (OWNER, "done") else by, chain_after(venture, task, by)
-    tell(venture, told, text, by=speaker, wake="a task ended", chain=chain)
+    # Nobody waits for a cancelled task of the owner's, or for one that its asker had itself.
+    awaited = state != "cancelled" or (task.added_by != OWNER and told != task.agent)
+    tell(venture, told, text, by=speaker, wake=cancelled_work.ENDED if awaited else None, chain=chain)
     if state == "done":
         for other in waiting:
             _offer(venture, other, speaker, chain)
@@ -177,4 +190,4 @@ def tell(
 
 def _offer(venture: Venture, task: Task, by: str, chain: int) -> None:
     if not tasks.waits_for(venture, task):
-        tell(venture, task.agent, f"{task.label} is yours to start.", by=by, wake="a task", chain=chain)
+        tell(venture, task.agent, f"{task.label} is yours to start.", by=by, wake=cancelled_work.OFFERED, chain=chain)

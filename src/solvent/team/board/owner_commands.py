@@ -10,6 +10,7 @@ from solvent.gate import news
 from solvent.store.venture import Venture
 from solvent.team import folders
 from solvent.team.board import changes, tasks
+from solvent.team.board.cancelled_work import Undone
 from solvent.team.board.tasks import Task
 from solvent.team.review import submissions
 from solvent.team.review.submissions import Submission
@@ -96,7 +97,7 @@ def add(
         )
 
 
-def cancel(venture: Venture, task_id: int, why: str = "") -> Task:
+def cancel(venture: Venture, task_id: int, why: str = "") -> Undone:
     with venture.store.write():
         news.hear_owner(venture)
         return changes.cancel(venture, task_id, why, by=OWNER)

@@ -6,7 +6,7 @@ from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
 from solvent.gate import alerts, requests, waker
 from solvent.store.venture import Venture
-from solvent.team.board import changes, tasks
+from solvent.team.board import cancelled_work, changes, tasks
 from solvent.team.board.tasks import Task
 from solvent.team.events import TaskStarted
 from solvent.team.review import rounds
@@ -15,20 +15,16 @@ from solvent.venture import life, shifts, wakes
 from solvent.venture.shifts import Shift
 
 
-def _workable(venture: Venture, agent: str) -> list[Task]:
-    own = tasks.in_state(venture, *tasks.UNFINISHED, agent=agent)
-    return [task for task in own if tasks.is_workable(venture, task)]
-
-
 def _has_no_schedule(venture: Venture, agent: str) -> bool:
     return venture.settings.agents[agent].schedule == "events"
 
 
 def start_tasks(venture: Venture, shift: Shift) -> None:
-    with venture.store.write():
-        for task in () if shift.closing else _workable(venture, shift.agent):
-            if task.state == "backlog":
-                changes.move(venture, task, "in_progress", TaskStarted, by=SOLVENT)
+    if not shift.closing and tasks.claimable(venture, shift.agent, 1):
+        with venture.store.write():
+            for task in tasks.workable(venture, shift.agent):
+                if task.state == "backlog":
+                    changes.move(venture, task, "in_progress", TaskStarted, by=SOLVENT)
 
 
 def follow_up(venture: Venture, shift: Shift) -> None:
@@ -39,14 +35,14 @@ def follow_up(venture: Venture, shift: Shift) -> None:
             # A shift that no agent set off starts a new chain, which takes up what the last one left.
             for agent in venture.settings.staff if shift.chain == 0 else ():
                 if _stranded(venture, agent):
-                    waker.wake(venture, agent, "a task", by=shift.agent)
+                    waker.wake(venture, agent, cancelled_work.OFFERED, by=shift.agent)
     rounds.advance(venture)
 
 
 def _left(venture: Venture, agent: str) -> list[Task]:
     """The tasks that the agent could work on now, and has attempts left for."""
     most, woken_only = venture.settings.table(ReviewSettings).max_attempts, _has_no_schedule(venture, agent)
-    left = [task for task in _workable(venture, agent) if task.attempts < most or not woken_only]
+    left = [task for task in tasks.workable(venture, agent) if task.attempts < most or not woken_only]
     return [] if left and _waits_for_others(venture, agent) else left
 
 
@@ -77,7 +73,7 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
         if task.added_by == OWNER or changes.asker(venture, task) == agent:
             alerts.send(venture, "task", text)
         else:
-            changes.tell(venture, changes.asker(venture, task), text, by=agent, wake="a task is stuck")
+            changes.tell(venture, changes.asker(venture, task), text, by=agent, wake=cancelled_work.STUCK)
     if (task.attempts + 1 < most or left[1:]) and not timing.sleeps_until_at:
         _wake_again(venture, shift, lengthens=not changes.is_queued_work(task))
 
@@ -85,7 +81,7 @@ def _count_attempt(venture: Venture, shift: Shift) -> None:
 def _wake_again(venture: Venture, shift: Shift, *, lengthens: bool) -> None:
     """Keeps the shift's chain. Otherwise agents that take two shifts over each task could wake each other for ever."""
     if not wakes.timing(venture, shift.agent).woken:
-        waker.wake(venture, shift.agent, "an unfinished task", by=SOLVENT, chain=max(shift.chain + lengthens, 1))
+        waker.wake(venture, shift.agent, cancelled_work.UNFINISHED, by=SOLVENT, chain=max(shift.chain + lengthens, 1))
 
 
 def _waits_for_others(venture: Venture, agent: str) -> bool:

@@ -68,6 +68,21 @@ def concerning(venture: Venture, agent: str) -> list[Task]:
     return venture.store.rows(Task, sql, agent, agent)
 
 
+def added_by(venture: Venture, agent: str, *, changed_after: int) -> list[Task]:
+    return venture.store.rows(Task, "SELECT * FROM tasks WHERE changed_seq > ? AND added_by = ?", changed_after, agent)
+
+
+def dropped(venture: Venture) -> set[int]:
+    """Those that ended without being done."""
+    return set(venture.store.column(int, "SELECT id FROM tasks WHERE state IN ('failed', 'cancelled')"))
+
+
+def last_ended(venture: Venture, most: int, before: int) -> list[Task]:
+    """Before that event. The latest to end comes first."""
+    sql = f"SELECT * FROM tasks WHERE changed_seq < ? AND state IN {CLOSED!r} ORDER BY changed_seq DESC LIMIT ?"
+    return venture.store.rows(Task, sql, before, most)
+
+
 def done_since(venture: Venture, seq: int) -> list[Task]:
     """Tasks that were done after that event, in the order in which they were."""
     sql = "SELECT * FROM tasks WHERE changed_seq > ? AND state = 'done' ORDER BY changed_seq"
@@ -81,6 +96,10 @@ def waits_for(venture: Venture, task: Task) -> list[int]:
 
 def is_workable(venture: Venture, task: Task) -> bool:
     return task.state in UNFINISHED and not waits_for(venture, task)
+
+
+def workable(venture: Venture, agent: str) -> list[Task]:
+    return [task for task in in_state(venture, *UNFINISHED, agent=agent) if is_workable(venture, task)]
 
 
 def claimable(venture: Venture, agent: str, most: int) -> list[Task]:

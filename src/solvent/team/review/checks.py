@@ -11,6 +11,7 @@ from solvent.memory.snapshots import Files, Manifest
 from solvent.sandbox.box import Ran, Sandbox
 from solvent.sandbox.scratch import scratch_folder
 from solvent.store.venture import Venture
+from solvent.team.board import tasks
 from solvent.team.board.tasks import Task
 
 OUTPUT_SIZE = 2000
@@ -25,9 +26,9 @@ def run(venture: Venture, task: Task, files: Manifest, claims: Sequence[int]) ->
     require_files(task, files)
     passed = [f"{count(len(files), 'file')} frozen.", *_verdicts(venture, task, claims)]
     if task.check_command:
-        ran = _run_command(venture, task.check_command, files)
+        ran = _run_command(venture, task, files)
         if ran.ended_by == "stopped":
-            raise Stopped
+            raise Stopped() if is_stopped(venture.folder) else Stopped(f"Task {task.id} was cancelled.")
         if ran.exit_code != 0:
             how = f"exit code {ran.exit_code}" if ran.ended_by is None else f"cut short: {ran.ended_by}"
             cause = f"The check failed ({how}). It sees only the files that were handed in, and has no network."
@@ -60,7 +61,7 @@ def _is_within(path: str, folder: str) -> bool:
     return folder == "." or f"{path}/".startswith(f"{folder}/")
 
 
-def _run_command(venture: Venture, command: str, files: Manifest) -> Ran:
+def _run_command(venture: Venture, task: Task, files: Manifest) -> Ran:
     """On a copy, with a new home and no network, so that nothing but the snapshot decides the result."""
     folder = venture.folder
     with scratch_folder(folder.state / "checks") as scratch:
@@ -70,6 +71,6 @@ def _run_command(venture: Venture, command: str, files: Manifest) -> Ran:
             home=scratch / "home",
             registry=folder.sandboxes,
             settings=venture.settings.sandbox,
-            stopped=lambda: is_stopped(folder),
+            stopped=lambda: is_stopped(folder) or tasks.get(venture, task.id).state == "cancelled",
         ) as box:
-            return box.run(command)
+            return box.run(task.check_command)

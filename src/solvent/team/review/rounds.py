@@ -20,7 +20,7 @@ from solvent.gate.stop import Stopped, is_stopped
 from solvent.memory import snapshots
 from solvent.memory.snapshots import Manifest
 from solvent.store.venture import Venture
-from solvent.team.board import changes, tasks
+from solvent.team.board import cancelled_work, changes, tasks
 from solvent.team.board.tasks import Task
 from solvent.team.events import TaskPassed, TaskReturned, TaskSubmitted
 from solvent.team.review import checks, submissions
@@ -80,7 +80,7 @@ def admit(venture: Venture, submission: Submission, found: str) -> None:
     submission = submissions.move(venture, submission, "lead", checks=found)
     if lead := reviewer(venture, author):
         text, chain = f"{task.label} is ready for your review.", changes.chain_after(venture, task, author)
-        changes.tell(venture, lead, text, by=author, wake="work to review", chain=chain)
+        changes.tell(venture, lead, text, by=author, wake=cancelled_work.TO_REVIEW, chain=chain)
     else:
         with suppress(SolventError):  # `advance` tries again, and tells the owner if it cannot
             _pass_unreviewed(venture, submission)
@@ -96,7 +96,7 @@ def send_back(venture: Venture, submission: Submission, comment: str, *, by: str
         return changes.close(venture, task, "failed", reason, by=SOLVENT if by == OWNER else by)
     if by != OWNER:  # the gate has already told the author of the owner's rejection
         text, chain = f"{task.label} came back. task.show says why.", changes.chain_after(venture, task, by)
-        changes.tell(venture, task.agent, text, by=by, wake="feedback", chain=chain)
+        changes.tell(venture, task.agent, text, by=by, wake=cancelled_work.FEEDBACK, chain=chain)
     return task
 
 
