@@ -9,6 +9,7 @@ from unittest.mock import patch
 import pytest
 
 from solvent.connectors.cloudflare import actions as deploying
+from solvent.connectors.doppler.vault import RETRY_WAITS_S
 from solvent.gate import features, gate, recovery, requests
 from solvent.gate.action import Caller
 from solvent.owner import commands, verify
@@ -237,7 +238,7 @@ def test_a_failed_read_is_never_taken_for_an_empty_result(lab, through):
         Response(200),
         Response.json({}),
     ):
-        service.faults.append(Fault(answer))
+        service.faults += [Fault(answer)] * (1 + len(RETRY_WAITS_S) if through == "doppler" else 1)
         assert gate.propose(venture, caller, "web.search", {"query": "shops"}).state == "failed"
     assert "A shop" in gate.propose(venture, caller, "web.search", {"query": "shops"}).text
     assert not holding(lab, key[:15]) and not lab.venture.store.all("SELECT * FROM holds")

@@ -29,12 +29,15 @@ class NoAnswer(SolventError):
 
 class Declined(Failed):
     def __init__(self, cause: str, fix: str, *, status: int, temporary: bool) -> None:
-        super().__init__(cause, fix, temporary=temporary)
+        """One that is not temporary has a `fix` only if the owner can mend it."""
+        super().__init__(cause, fix, temporary=temporary, mendable=bool(fix) and not temporary)
         self.status = status
 
 
-def fault(service: str, status: int, said: str = "", headers: Mapping[str, str] = {}) -> SolventError | None:
-    """What an answer's status means, or None if it means success."""
+def fault(
+    service: str, status: int, said: str = "", headers: Mapping[str, str] = {}, fix: str = ""
+) -> SolventError | None:
+    """What an answer's status means, or None if it means success. `fix` is what the owner must do about a refusal."""
     if 200 <= status < 300:
         return None
     cause = f"{service} answered {status}" + (f": {line(said, 300)}" if said.strip() else ".")
@@ -42,7 +45,8 @@ def fault(service: str, status: int, said: str = "", headers: Mapping[str, str] 
         return NoAnswer(cause)
     if status == 429 or "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0":
         return Declined(cause, "Try again later.", status=status, temporary=True)
-    fix = "The owner must check its key, the key's permissions and the plan." if status in (401, 402, 403) else ""
+    if not fix and status in (401, 402, 403):
+        fix = "The owner must check its key, the key's permissions and the plan."
     return Declined(cause, fix, status=status, temporary=False)
 
 
@@ -99,11 +103,16 @@ class Api:
             raise Failed(cause, "Try again later.", temporary=True) from error
         except httpx2.HTTPError as error:
             raise NoAnswer(f"{self._service} gave no answer ({type(error).__name__}).") from error
+        if response.is_success:
+            return response
+        said, fix = self.explain(response)
         # A service may repeat the key, and the scrubber would not know it once the text is cut short.
-        said = response.text.replace(self._key, REDACTED) if self._key else response.text
-        if problem := fault(self._service, response.status_code, said, response.headers):
-            raise problem
-        return response
+        said = said.replace(self._key, REDACTED) if self._key else said
+        raise fault(self._service, response.status_code, said, response.headers, fix) or NoAnswer(said)
+
+    def explain(self, response: "httpx2.Response") -> tuple[str, str]:
+        """What the service said in an error, and what the owner must do about it, if that is known."""
+        return response.text, ""
 
     def _before_writing(self, step: str, _: object) -> None:
         """Checks for a stop once connected, since connecting can be the slow part."""

@@ -30,12 +30,16 @@ T = TypeVar("T")
 class Failed(SolventError):
     """Raised by `run` when the effect certainly did not happen. Any other exception leaves the outcome unknown."""
 
-    def __init__(self, cause: str, fix: str = "", *, temporary: bool = False, cost: int | None = 0) -> None:
+    def __init__(
+        self, cause: str, fix: str = "", *, temporary: bool = False, mendable: bool = False, cost: int | None = 0
+    ) -> None:
         super().__init__(cause, fix)
         self.cost = cost
         """What was billed all the same. None when nobody knows: the hold is then charged, as an estimate."""
         self.temporary = temporary
         """The service said "not now", so an approved request is tried again later."""
+        self.mendable = mendable
+        """The owner can put it right, such as a key's permission. They are told, and an approval is kept."""
 
 
 class NotYet(SolventError):
@@ -271,7 +275,7 @@ class Action(Part, ABC, Generic[A]):
         return
 
     def clear(self, call: Call[A], made: Mapping[str, str]) -> None:
-        """Removes what it left when a stop cut it short, if it will not be finished. See `writes.leaves`."""
+        """Removes what it left when a stop or a failure cut it short, if it will not be finished: `writes.leaves`."""
         return
 
     def look_up(self, call: Call[A]) -> Receipt | Literal["absent"] | None:

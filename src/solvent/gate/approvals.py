@@ -141,7 +141,14 @@ def _recalled(request: Request) -> str:
     return f"{request.id} ({request.action}, {line(request.proposal, 160)})"
 
 
+def mend_key(action: str) -> str:
+    """Of the notice that says what the owner must put right before this action can run."""
+    return f"mend:{action}"
+
+
 def _declined(venture: Venture, request: Request) -> None:
+    if request.state == "approved":
+        alerts.clear(venture, mend_key(request.action))
     if action := features.actions(venture).get(request.action):
         action.declined(venture, requests.get(venture, request.id))
 

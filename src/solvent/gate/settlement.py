@@ -1,5 +1,6 @@
 """After the effect: the receipt, the cost and the release of the hold commit together."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 from solvent.books import accounts, holds, ledger
@@ -35,7 +36,20 @@ def _is_news(action: Action[Any], call: Call[Any]) -> bool:
 def failed(action: Action[Any], call: Call[Any], error: Failed) -> Outcome:
     cost = call.held if error.cost is None else error.cost
     receipt = Receipt(str(error), cost=cost, estimated=error.cost is None, standing="observed")
-    _settle(action, call, "failed", receipt, again=error.temporary)
+    venture, kept = call.venture, call.request is not None and (error.temporary or error.mendable)
+    made = unfinished.made(venture, call.key) if action.has_effect else {}
+    if made and not kept:
+        with suppress(SolventError):  # what is left is not public, and the failure itself is what matters
+            action.clear(call, made)
+    with venture.store.write():
+        if made and kept:
+            unfinished.halt(venture, call.key)  # the next try goes on from there
+        _settle(action, call, "failed", receipt, again=kept)
+        if error.mendable and (kept or action.has_effect):
+            then = f" Request {call.request} stays approved, and runs once that is mended." if kept else ""
+            alerts.notice(venture, approvals.mend_key(action.name), f"{action.name} cannot run. {error}{then}")
+            if kept:
+                return Outcome("waiting", f"It had no effect. {error}{then}", call.request, error=error)
     return Outcome("failed", f"Failed, with no effect: {error}", call.id, error=error)
 
 
@@ -78,7 +92,8 @@ def unknown(action: Action[Any], call: Call[Any], error: BaseException | str) ->
                 call.venture,
                 f"unknown:{call.id}",
                 f"Nobody knows whether action {call.id} ({action.name}: {line(action.card(call), 160)}) happened. "
-                f"When you do, say so: `solvent resolve {call.id} --happened` or `--did-not-happen`.",
+                f"{cause.rstrip('.')}. When you know, say so: "
+                f"`solvent resolve {call.id} --happened` or `--did-not-happen`.",
             )
     return Outcome("unknown", text, call.id)
 
@@ -143,6 +158,8 @@ def _settle(
             )
         result = "" if action.internal else clip(receipt.text, 600)
         action_records.change(venture, call.id, state=state, result=result, receipt=dict(receipt.data), ended_seq=seq)
+        if state == "done" and (action.has_effect or call.request is not None):
+            alerts.clear(venture, approvals.mend_key(action.name))
         if action.has_effect and state != "unknown":
             unfinished.end(venture, call.key, done=state == "done" and not again)
         if call.request is not None and again:

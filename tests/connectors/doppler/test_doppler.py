@@ -36,6 +36,7 @@ def test_a_rotation_arrives_an_outage_is_ridden_out_and_a_revoked_token_is_not(m
         lab.clock.advance(timedelta(minutes=11))
         return lab.venture.secrets.get("SHOP_KEY")
 
+    vault.faults += [Fault(Response(503)), Fault("hang up")]
     assert later() == "first-value"
     vault.values["SHOP_KEY"] = "second-value"
     assert later() == "second-value"

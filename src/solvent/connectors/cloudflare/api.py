@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from solvent.connectors import http
 from solvent.connectors.cloudflare.settings import CloudflareSettings
@@ -16,10 +18,36 @@ from solvent.gate.action import Failed
 from solvent.screening import outbound
 from solvent.store.venture import Venture
 
+if TYPE_CHECKING:
+    import httpx2
+
 T = TypeVar("T")
 COMPATIBILITY_DATE = "2026-09-01"
 RULE_FILES = ("_headers", "_redirects")
 """These configure the site, and are not served."""
+_OPEN_WORKERS = "The owner must check the account's ID, and open Workers in its dashboard once."
+_FIXES = {
+    6003: "The owner must use an API token, with nothing around it. The Global API Key is not one.",
+    7003: "The owner must check cloudflare.account, which is the account's ID and not a zone's.",
+    10034: "The owner must verify the email address of their Cloudflare account.",
+    10063: _OPEN_WORKERS,
+}
+"""By Cloudflare's error code."""
+_NEEDS_ADMIN = (
+    "The owner must give the token the Workers Admin role for the whole account. "
+    "The Editor role cannot create or delete a Worker."
+)
+
+
+@dataclass(frozen=True)
+class _Error:
+    code: int = 0
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    errors: list[_Error]
 
 
 @dataclass(frozen=True)
@@ -92,6 +120,34 @@ class Cloudflare(http.Api):
         super().__init__("Cloudflare", settings.base_url, venture.secrets.require(settings.token))
         self._workers = f"/accounts/{settings.account}/workers"
 
+    def explain(self, response: "httpx2.Response") -> tuple[str, str]:
+        try:
+            errors = TypeAdapter(_Refusal).validate_json(response.content).errors
+        except ValidationError:
+            errors = []
+        fix = next((_FIXES[error.code] for error in errors if error.code in _FIXES), "")
+        if not fix and response.status_code in (401, 403):
+            path = response.request.url.path
+            if "/zones" in path or path.endswith("/domains"):
+                fix = "The owner must let the token read the zone and its DNS, and edit its Workers Routes."
+            elif response.request.method == "GET":
+                fix = "The owner must check cloudflare.account, and the token's expiry, IP filter and Workers role."
+            else:
+                fix = _NEEDS_ADMIN
+        return "; ".join(f"{error.message} (code {error.code})" for error in errors) or response.text, fix
+
+    def require_may_create(self, script: str) -> None:
+        """Asks for a Worker with nothing in it. Cloudflare refuses that, and its reason may be a missing right."""
+        try:
+            self.send("PUT", f"{self._workers}/scripts/{script}", files={"metadata": (None, "{}", "application/json")})
+        except http.Declined as error:
+            if error.mendable:
+                raise
+        except http.NoAnswer:
+            return
+        else:
+            self.delete(script)
+
     def _result(self, shape: type[T], method: str, path: str, **options: Any) -> T:
         return self.ask(_Reply[shape], method, f"{self._workers}{path}", **options).result  # type: ignore[valid-type]
 
@@ -112,8 +168,7 @@ class Cloudflare(http.Api):
             return self._result(_Subdomain, "GET", "/subdomain").subdomain
         except http.Declined as error:
             if error.status == 404:
-                fix = "The owner must check the account's ID, and open Workers in its dashboard once."
-                raise Failed("The account has no workers.dev address.", fix) from error
+                raise Failed("The account has no workers.dev address.", _OPEN_WORKERS, mendable=True) from error
             raise
 
     def upload(self, names: Sequence[str], read: Callable[[str], bytes], script: str) -> dict[str, Any]:
@@ -162,9 +217,8 @@ class Cloudflare(http.Api):
     def zone_of(self, domain: str) -> str:
         zones = [zone for zone in self._all(_Zone, "/zones", per_page="50") if f".{domain}".endswith(f".{zone.name}")]
         if not zones:
-            raise Failed(
-                f"The token reaches no zone for {domain}.", "The owner must add it to Cloudflare and the token."
-            )
+            fix = "The owner must add it to Cloudflare and the token."
+            raise Failed(f"The token reaches no zone for {domain}.", fix, mendable=True)
         return max(zones, key=lambda zone: len(zone.name)).id
 
     def has_address_record(self, zone: str, domain: str) -> bool:

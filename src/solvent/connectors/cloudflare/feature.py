@@ -28,11 +28,14 @@ def _brief(venture: Venture, agent: str) -> str:
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     with Cloudflare(venture) as cloudflare:
-        cloudflare.scripts()
+        scripts = cloudflare.scripts()
         site_host.SUBDOMAIN.put(venture, subdomain := cloudflare.subdomain())
         for domain in venture.settings.table(CloudflareSettings).domains:
             cloudflare.has_address_record(cloudflare.zone_of(domain), domain)
-        yield Check("Cloudflare", "pass", f"The token works. Sites go on {subdomain}.workers.dev.")
+        if not live and (name := f"{outbound.mark(venture)}-trial") not in scripts:
+            cloudflare.require_may_create(name)
+        untried = "" if live else " Not tried: creating a Worker, which needs the Admin role. `doctor --live` does."
+        yield Check("Cloudflare", "pass", f"The token reads the account. Sites go on {subdomain}.workers.dev.{untried}")
         if live:
             yield _trial(venture, cloudflare)
 

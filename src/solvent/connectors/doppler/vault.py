@@ -11,6 +11,7 @@ from solvent.gate.features import Feature
 from solvent.store.venture import Vault, Venture
 
 FRESH_FOR = timedelta(minutes=10)
+RETRY_WAITS_S = (0.5, 2, 5)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def secret(venture: Venture, name: str) -> str | None:
     last = _downloads.get(venture)
     if last is None or last.token != token or last.at + FRESH_FOR <= venture.now():
         try:
-            values = download(venture, token)
+            values = _download(venture, token) if last else download(venture, token)
         except Failed as error:
             if last is None or not error.temporary:  # an outage is ridden out, and a revoked token is not
                 raise NotYet(error.cause, error.fix) from error
@@ -41,6 +42,18 @@ def secret(venture: Venture, name: str) -> str | None:
 
 
 def download(venture: Venture, token: str) -> dict[str, str]:
+    """Tries again after a passing fault, for a process that has no earlier copy to fall back on."""
+    for wait in RETRY_WAITS_S:
+        try:
+            return _download(venture, token)
+        except Failed as error:
+            if not error.temporary:
+                raise
+        venture.clock.sleep(wait)
+    return _download(venture, token)
+
+
+def _download(venture: Venture, token: str) -> dict[str, str]:
     base_url = venture.settings.table(DopplerSettings).base_url
     with http.before_the_effect(), http.Api("Doppler", base_url, token) as api:
         values = api.ask(dict[str, str], "GET", "/v3/configs/config/secrets/download", params={"format": "json"})

@@ -1,7 +1,9 @@
 """The part of GitHub's API that repositories need."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from solvent.connectors import http
 from solvent.connectors.github.settings import GithubSettings
@@ -11,6 +13,13 @@ from solvent.screening import outbound
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
+if TYPE_CHECKING:
+    import httpx2
+
+_MAY_CREATE = (
+    "The owner must let the token create repositories: a classic one needs the repo scope, and a fine-grained one "
+    "needs all repositories, with write access to Administration and Contents."
+)
 _MADE = Fact[list[int]]("github.repositories", [])
 """The IDs of the repositories that this venture created."""
 
@@ -36,6 +45,42 @@ class Github(http.Api):
         self._venture, self._settings = venture, venture.settings.table(GithubSettings)
         self.token = venture.secrets.require(self._settings.token)
         super().__init__("GitHub", self._settings.base_url, self.token)
+        organization = self._settings.organization
+        self._creating = f"/orgs/{organization}/repos" if organization else "/user/repos"
+
+    def explain(self, response: "httpx2.Response") -> tuple[str, str]:
+        said, status, path = response.text, response.status_code, response.request.url.path
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            body = response.json()
+            details = (error.get("message") if isinstance(error, dict) else error for error in body.get("errors", ()))
+            said = " ".join(filter(None, (body["message"], *details)))
+        if status == 401:
+            return said, "The token has expired or was revoked. The owner must make a new one."
+        if "x-github-sso" in response.headers:
+            return said, "The owner must authorise the token for the organisation's single sign-on."
+        if status == 403 and "by integration" in said:
+            return said, "That is an app's token. The owner must use a personal access token."
+        if path.endswith(self._creating):
+            # A classic token without the scope is told that there is no such address.
+            if status in (403, 404):
+                member = " Its user must be allowed to in github.organization." if self._settings.organization else ""
+                return said, _MAY_CREATE + member
+            if "visibility" in said.casefold():
+                return said, "The owner must allow private repositories in that account."
+        return said, ""
+
+    def require_may_create(self) -> None:
+        """Goes by a classic token's scopes, and by GitHub's reason for refusing a repository with no name."""
+        scopes = self.send("GET", "/user").headers.get("x-oauth-scopes")
+        if scopes is not None and "repo" not in scopes.replace(",", " ").split():
+            raise Failed(f"The token cannot create private repositories. Its scopes: {scopes or 'none'}.", _MAY_CREATE)
+        try:
+            self.send("POST", self._creating, json={"private": True})
+        except http.Declined as error:
+            if error.mendable:
+                raise
+        except http.NoAnswer:
+            return
 
     @cached_property
     def login(self) -> str:
@@ -59,11 +104,9 @@ class Github(http.Api):
 
     def own(self, name: str) -> Repository:
         """The venture's repository of that name, which is made, private and empty, if there is none."""
-        organization = self._settings.organization
         terms = {"name": name, "private": True, "description": f"Made by an AI agent ({outbound.mark(self._venture)})"}
-        path = f"/orgs/{organization}/repos" if organization else "/user/repos"
         if (repository := self.find(name)) is None:
-            repository = self.ask(Repository, "POST", path, json=terms)
+            repository = self.ask(Repository, "POST", self._creating, json=terms)
             writes.leaves(f"{repository.html_url} is made, private and empty", repository=str(repository.id))
         if not self.is_ours(repository):
             cause = f"{repository.full_name} is a repository that this venture did not create, and is left alone."

@@ -18,7 +18,9 @@ def _brief(venture: Venture, agent: str) -> str:
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     with Github(venture) as github, git.clean_copy(github.token) as copy:
-        yield Check("GitHub", "pass", f"The token is {github.login}'s, and git is installed.")
+        github.require_may_create()
+        untried = "" if live else " Not tried: creating a repository and pushing to it. `doctor --live` does."
+        yield Check("GitHub", "pass", f"The token is {github.login}'s, and git is installed.{untried}")
         if live:
             yield _trial(venture, github, copy)
 

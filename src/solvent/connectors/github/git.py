@@ -21,6 +21,7 @@ from solvent.memory.snapshots import Frozen
 from solvent.sandbox import safe_files
 from solvent.sandbox.git import Git, NotInstalled
 
+_MAY_PUSH = "The owner must give the token write access to Contents, in all repositories."
 PATIENCE_S = 300
 _INHERITED = re.compile(r"PATH|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO", re.IGNORECASE)
 _SETTINGS = {
@@ -153,8 +154,11 @@ def _data(content: bytes) -> bytes:
 
 def _fault(command: str, said: str) -> Exception:
     if status := re.search(r"(?:returned error:|HTTP) (\d{3})\b", said):
-        return http.fault("GitHub", int(status[1]), said) or http.NoAnswer(f"git {command}: {line(said, 400)}")
-    if re.search(r"\[(remote )?rejected\]|could not read Username|Authentication failed", said):
+        fix = _MAY_PUSH if status[1] in ("401", "403") else ""
+        return http.fault("GitHub", int(status[1]), said, fix=fix) or http.NoAnswer(f"git {command}: {line(said, 400)}")
+    if re.search(r"could not read Username|Authentication failed", said):
+        return Failed(f"GitHub refused git {command}: {line(said, 600)}", _MAY_PUSH, mendable=True)
+    if re.search(r"\[(remote )?rejected\]", said):
         return Failed(f"GitHub refused git {command}: {line(said, 600)}")
     return http.NoAnswer(f"git {command} failed: {line(said, 400)}")
 

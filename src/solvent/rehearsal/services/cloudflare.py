@@ -28,8 +28,8 @@ def _ok(result: object, status: int = 200, **more: object) -> Response:
     return Response.json({"success": True, "errors": [], "messages": [], "result": result, **more}, status)
 
 
-def _error(status: int, message: str) -> Response:
-    return Response.json({"success": False, "errors": [{"code": 10000, "message": message}], "result": None}, status)
+def _error(status: int, message: str, code: int = 10000) -> Response:
+    return Response.json({"success": False, "errors": [{"code": code, "message": message}], "result": None}, status)
 
 
 def _parts(request: Request) -> dict[str, Response]:
@@ -55,6 +55,9 @@ class CloudflareService(Service):
         self.records: list[tuple[str, str]] = []
         """DNS records, each a type and a name."""
         self.deployments = 0
+        self.role = "Admin"
+        """The token's. An Editor cannot create or delete a Worker."""
+        self.email_verified = True
         self.page_size = 50
         self._assets: dict[str, Response] = {}
         self._sessions: dict[str, dict[str, str]] = {}
@@ -89,6 +92,10 @@ class CloudflareService(Service):
                 return self._page(request, [{"id": name, "tags": each.tags} for name, each in self.workers.items()])
             case "POST", [_, "assets-upload-session"]:
                 return self._open_session(request)
+            case method, [name] if self.role == "Editor" and (method == "DELETE" or name not in self.workers):
+                return _error(403, "Authentication error")
+            case "PUT", [_] if not self.email_verified:
+                return _error(400, "You need to verify your email address to use Workers.", 10034)
             case "PUT", [name]:
                 return self._deploy(name, json.loads(_parts(request)["metadata"].body))
             case "DELETE", [name] if name in self.workers:
@@ -117,7 +124,7 @@ class CloudflareService(Service):
         return _ok({"jwt": completion}, 201)
 
     def _deploy(self, name: str, metadata: dict[str, Any]) -> Response:
-        manifest = self._sessions.pop(metadata["assets"]["jwt"], None)
+        manifest = self._sessions.pop(metadata.get("assets", {}).get("jwt"), None)
         if manifest is None or set(manifest.values()) - self._assets.keys() or "compatibility_date" not in metadata:
             return _error(400, "Invalid metadata")
         worker = self.workers.setdefault(name, Worker())

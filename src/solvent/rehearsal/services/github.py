@@ -23,6 +23,10 @@ class GithubService(Service):
         self.secrets = {"GITHUB_TOKEN": token}
         self.repositories: dict[str, dict[str, Any]] = {}
         """By full name, as the API describes them."""
+        self.scopes: str | None = None
+        """Those of a classic token, such as "repo, gist". None makes it a fine-grained one."""
+        self.permissions = {"administration", "contents"}
+        """What a fine-grained token may write."""
         self._ids = count(1)
         self._env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -61,7 +65,9 @@ class GithubService(Service):
             return Response.json({"message": "Bad credentials"}, 401)
         match request.method, request.path.strip("/").split("/"):
             case "GET", ["user"]:
-                return Response.json({"login": LOGIN})
+                user = Response.json({"login": LOGIN})
+                scopes = {} if self.scopes is None else {"X-OAuth-Scopes": self.scopes}
+                return Response(200, user.body, {**user.headers, **scopes})
             case "POST", ["user", "repos"]:
                 return self._create(LOGIN, request.json())
             case "POST", ["orgs", owner, "repos"]:
@@ -76,6 +82,12 @@ class GithubService(Service):
         return Response.json({"message": "Not Found"}, 404)
 
     def _create(self, owner: str, asked: dict[str, Any]) -> Response:
+        if self.scopes is not None and "repo" not in self.scopes.split(", "):
+            return Response.json({"message": "Not Found"}, 404)
+        if "administration" not in self.permissions:
+            return Response.json({"message": "Resource not accessible by personal access token"}, 403)
+        if "name" not in asked:
+            return Response.json({"message": "New repository name must not be blank"}, 422)
         if f"{owner}/{asked['name']}" in self.repositories:
             return Response.json({"message": "name already exists on this account"}, 422)
         private, description = asked.get("private", False), asked.get("description", "")
@@ -87,6 +99,8 @@ class GithubService(Service):
         known = request.headers.get("authorization") == login
         if repository is None or (repository["private"] and not known):
             return Response(404)
+        if "contents" not in self.permissions and "git-receive-pack" in f"{request.path}{request.query}":
+            return Response(403, b"Write access to repository not granted.")
         env = {
             **self._env,
             "GIT_PROJECT_ROOT": str(self.folder),
