@@ -39,6 +39,12 @@ default_login_user = {login_user}
 mail_location = maildir:{folder}/home/mail
 mail_fsync = never
 maildir_empty_new = yes
+namespace inbox {{
+  inbox = yes
+  mailbox Unwanted {{
+    special_use = \\Junk
+  }}
+}}
 passdb {{
   driver = static
   args = password={password}

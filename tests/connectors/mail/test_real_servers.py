@@ -120,3 +120,18 @@ def test_the_sent_folder_is_read_after_a_restore(make_lab):
         "Links at the café",
         f"{PITCH} £9",
     )
+
+
+def test_a_reply_is_found_in_the_folder_that_the_server_flags_as_spam(make_lab):
+    office = real_office(make_lab)
+    post, sent = office.post, office.send_approved()
+    post.deliver(post.reply(sent, "How much?"))
+    post.deliver(post.compose("pills@else.example", "Buy", "Buy now"))
+    with post.mailbox() as imap:
+        imap.create("Unwanted")
+        imap.select("INBOX")
+        assert imap.uid("MOVE", "1:2", "Unwanted")[0] == "OK"
+    assert office.receive(post.bounce(sent, "4.4.1"))["sender"] == ANN
+    intake.catch_up(office.venture)
+    assert [mail["kind"] for mail in office.received()] == ["auto-reply", "person"]
+    assert "Unwanted" in hooks.checks(feature.FEATURE, office.venture, False)[1].detail

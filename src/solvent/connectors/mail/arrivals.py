@@ -5,10 +5,10 @@ from solvent.connectors.mail.classifier import Sorting
 from solvent.connectors.mail.events import Kind, MailReceived
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
+from solvent.connectors.mail.settings import MailSettings
 from solvent.connectors.mail.threads import Quoted
+from solvent.core.events import SOLVENT
 from solvent.store.venture import Venture
-
-_NO_SUCH_MAILBOX = ("5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10")
 
 
 def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, before: Received | None = None) -> None:
@@ -31,7 +31,7 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
         subject=shown.subject,
         message_id=letter.message_id,
         thread=thread,
-        suspect=before.suspect if before else classifier.is_suspect(letter),
+        suspect=before.suspect if before else letter.forged,
         path=None if held else mail_folder.file(venture, number, shown, kind),
         uid=uid,
         reading=sorting.reading,
@@ -40,6 +40,7 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
     messages.put_received(venture, mail)
     if mail.is_genuine and not before:
         wishes.heard_from(venture, mail.sender)
+        contacts.unmark(venture, mail.sender, why=f"they wrote mail {number}", only="bounced", by=SOLVENT)
     if quoted and not quoted.settled:
         threads.ANSWERED.of(quoted.action).put(venture, True)
     if not (before and held):
@@ -51,9 +52,21 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
 
 
 def mark(venture: Venture, letter: Letter, kind: Kind, quoted: Quoted | None) -> None:
-    """An opt-out is honoured whoever may have sent it. A bounce must quote our mail, or anyone could block a buyer."""
+    """An opt-out is honoured whoever may have sent it."""
     if kind == "opt-out":
         for address in wishes.parties_of(venture, letter, quoted):
             contacts.mark(venture, address, "opt-out")
-    elif kind == "bounce" and quoted and any(status in _NO_SUCH_MAILBOX for status in letter.statuses):
+    elif kind == "bounce" and quoted and _proves_no_mailbox(venture, letter, quoted):
         contacts.mark(venture, quoted.recipient, "bounced")
+
+
+def _proves_no_mailbox(venture: Venture, letter: Letter, quoted: Quoted) -> bool:
+    """Anyone can write a bounce, so it must quote our mail, be about its recipient, and not be belied by them."""
+    if letter.forged or not (letter.report and letter.report.no_such_mailbox):
+        return False
+    named = letter.report.addresses - {venture.settings.table(MailSettings).address.lower(), letter.sender}
+    sent, theirs = messages.sent(venture, quoted.action), messages.received_from(venture, quoted.recipient)
+    has_answered = sent and any(
+        it.is_genuine and it.thread == sent.thread and it.id != sent.answers and it.at >= sent.at for it in theirs
+    )
+    return (not named or quoted.recipient in named) and not has_answered

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 
 from solvent.connectors.mail import announcements, arrivals, codes, messages, parser, plain_text, rations, threads
@@ -29,27 +30,38 @@ def fetch(inbox: Inbox, uid: int, size: int) -> Letter:
 def find(
     venture: Venture, inbox: Inbox, mails: Iterable[Received]
 ) -> Iterator[tuple[Received, int | None, Letter | None]]:
-    """Each with its UID in the inbox, if it is there, and its letter, if it is in any folder."""
-    since, moved = venture.launched_at or venture.now(), {}
-    # Some servers refuse to fetch a message that is gone, rather than giving nothing.
-    present = cache(lambda: set(inbox.after(0, since)))
-    for mail in mails:
-        facts = inbox.facts(mail.uid) if mail.uid and mail.uid in present() else None
-        if mail.uid and facts and (letter := fetch(inbox, mail.uid, facts[1])).digest == mail.digest:
-            yield mail, mail.uid, letter
-        else:
-            moved[mail.digest] = mail
+    """Each with its UID in the inbox or a spam folder, if it is there, and its letter, if it is in any folder."""
+    since, moved = venture.launched_at or venture.now(), dict[str, Received]()
+    yield from _where_it_was(inbox, since, mails, moved)
     if not moved:
         return
+    for folder in inbox.spam_folders():
+        if moved and inbox.open(folder):
+            yield from _where_it_was(inbox, since, list(moved.values()), moved)
     senders = {mail.sender for mail in moved.values()}
     for folder in ("INBOX", *inbox.other_folders()):
         for uid in inbox.after(0, since) if moved and inbox.open(folder) else ():
             if moved and parser.parse(inbox.start_of(uid, START)).sender in senders and (facts := inbox.facts(uid)):
                 letter = fetch(inbox, uid, facts[1])
                 if found := moved.pop(letter.digest, None):
-                    yield found, uid if folder == "INBOX" else None, letter
+                    yield found, uid if folder in ("INBOX", *inbox.spam_folders()) else None, letter
     inbox.open("INBOX")
     yield from ((mail, None, None) for mail in moved.values())
+
+
+def _where_it_was(
+    inbox: Inbox, since: datetime, mails: Iterable[Received], moved: dict[str, Received]
+) -> Iterator[tuple[Received, int, Letter]]:
+    """Those that have their UID in the folder that is open. The rest are left in `moved`, by digest."""
+    # Some servers refuse to fetch a message that is gone, rather than giving nothing.
+    present = cache(lambda: set(inbox.after(0, since)))
+    for mail in mails:
+        facts = inbox.facts(mail.uid) if mail.uid and mail.uid in present() else None
+        if mail.uid and facts and (letter := fetch(inbox, mail.uid, facts[1])).digest == mail.digest:
+            moved.pop(mail.digest, None)
+            yield mail, mail.uid, letter
+        else:
+            moved[mail.digest] = mail
 
 
 def work_through(venture: Venture, inbox: Inbox) -> None:

@@ -62,7 +62,7 @@ def sort(venture: Venture, letter: Letter, quoted: Quoted | None, ask: Ask = rea
         return Sorting("withheld", "unread" if number is None else "unsure", number)
     # The reader can be wrong or talked round, and a provider's key opens the owner's own account.
     answer, whole = reading.answer, not providers.is_provider(venture.settings, sender)
-    if answer == "key" and whole and not is_suspect(letter):
+    if answer == "key" and whole and not letter.forged:
         if providers.is_granted_site(venture, sender):
             answer = "automatic"
         elif orders.is_customer(venture, sender):
@@ -77,10 +77,8 @@ def sort(venture: Venture, letter: Letter, quoted: Quoted | None, ask: Ask = rea
 def certain(venture: Venture, letter: Letter, quoted: Quoted | None) -> Kind | None:
     """Its kind, if that takes no understanding."""
     headers, form = letter.headers, letter.headers.get("content-type", "").lower()
-    name = letter.sender.partition("@")[0] if letter.sender else headers.get("from", "").lower()
-    from_a_server = "mailer-daemon" in name or (name == "postmaster" and headers.get("return-path", "<>") == "<>")
-    if "delivery-status" in form or (from_a_server and (quoted or letter.statuses or name != "postmaster")):
-        return "auto-reply" if letter.fates and "failed" not in letter.fates else "bounce"
+    if letter.report and "feedback-report" not in form:
+        return "bounce" if letter.report.failed else "auto-reply"
     if "feedback-report" in form:
         harmless = rb"(?im)^feedback-type: *(?:auth-failure|not-spam)"
         return "auto-reply" if any(re.search(harmless, data) for _, data in letter.attachments) else "opt-out"
@@ -89,7 +87,7 @@ def certain(venture: Venture, letter: Letter, quoted: Quoted | None) -> Kind | N
     if is_ours or "disposition-notification" in form:
         return "auto-reply"
     subject, text = _theirs(venture, letter, quoted)
-    said = " ".join(row for row in text.splitlines() if not row.startswith(">")).strip() or subject
+    said = quotations.without_frame(text) or subject
     is_our_link = letter.subject == subject == "unsubscribe"
     return "opt-out" if is_our_link or said.strip(" \"'.!-").lower() == "unsubscribe" else None
 
@@ -114,11 +112,3 @@ def _for_the_reader(venture: Venture, letter: Letter, quoted: Quoted | None) -> 
         *([f"Id: {letter.digest[:8]}"] if hidden != plain else []),
     ]
     return "\n".join([*head, hidden])
-
-
-def is_suspect(letter: Letter) -> bool:
-    """Whether the receiving server found `From` forged. Its verdict is the topmost, so a forger cannot replace it."""
-    results = letter.headers.get("authentication-results", "").lower()
-    if verdict := re.search(r"\bdmarc=(pass|fail)", results):
-        return verdict[1] == "fail"
-    return bool(re.search(r"\bspf=(?:soft)?fail", results)) and "dkim=pass" not in results

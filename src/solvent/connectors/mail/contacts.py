@@ -41,13 +41,13 @@ def mark(venture: Venture, address: str, as_: Mark, *, by: str = SOLVENT) -> Non
             venture.log.append(Marked(mark=as_, intervention=by == OWNER), actor=by, body=address)
 
 
-def unmark(venture: Venture, address: str, *, why: str, only: Mark | None = None) -> list[str]:
+def unmark(venture: Venture, address: str, *, why: str, only: Mark | None = None, by: str = OWNER) -> list[str]:
     """Returns the marks that were lifted."""
     with venture.store.write():
         if lifted := sorted(it for it in marks(venture, address) if only in (None, it)):
             rows = [(addresses.mailbox(address), it) for it in lifted]
             venture.store.run_many("DELETE FROM mail_marks WHERE mailbox = ? AND mark = ?", rows)
-            venture.log.append(Unmarked(marks=lifted, intervention=True), body=f"{address}: {why}")
+            venture.log.append(Unmarked(marks=lifted, intervention=by == OWNER), actor=by, body=f"{address}: {why}")
     return lifted
 
 

@@ -61,13 +61,16 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
             headers = {"To": settings.address, "Subject": "Solvent's test", "Message-ID": message_id}
             message = composer.compose(venture, settings.address, headers, (), "Sending works.", ())
             servers.send(venture, settings.address, message)
-            return f"Sent a test to {settings.address}."
-        with servers.smtp(venture):
-            return f"{settings.smtp} lets Solvent in."
+            return f"Sent a test to {settings.address}. Not tried: whether other providers take your mail for spam."
+        servers.try_envelope(venture)
+        untried = "Not tried: sending, which `--live` does, and your domain's SPF, DKIM and DMARC records."
+        return f"{settings.smtp} lets Solvent in, and takes mail from {settings.address}. {untried}"
 
     def reading_works() -> str:
-        with servers.inbox(venture, settings.imap or ""):
-            return f"{settings.imap} lets Solvent in."
+        with servers.inbox(venture, settings.imap or "") as inbox:
+            spam = ", ".join(name for name in inbox.spam_folders() if inbox.open(name))
+        folders = f"Replies are also looked for in {spam}." if spam else "It shows no spam folder."
+        return f"{settings.imap} lets Solvent in. {folders} Not tried: whether mail from outside arrives."
 
     yield _check("mail: sending", sending_works)
     if settings.imap:

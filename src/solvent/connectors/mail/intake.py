@@ -1,4 +1,4 @@
-"""Reading the inbox. Each message is taken in once, in one transaction with the cursor that passes it."""
+"""Reading the inbox and the spam folder. A message is taken in once, in one transaction with its folder's cursor."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from solvent.connectors.mail import (
     arrivals,
     backlog,
+    classifier,
+    contacts,
     erased,
     mail_folder,
     messages,
@@ -24,6 +26,8 @@ from solvent.store.venture import Venture
 PATIENCE = timedelta(minutes=30)
 _CURSOR = Fact[tuple[str, int]]("mail_cursor", ("", 0))
 """The mailbox, and the last UID that was read in it."""
+_SPAM_CURSOR = Fact[tuple[str, int]]("mail_spam_cursor", ("", 0))
+"""The same, for each spam folder."""
 _FAILING_SINCE = Fact[datetime | None]("mail_failing_since", None)
 
 
@@ -47,21 +51,43 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
         return
     rulings.follow_overrulings(venture)
     with locks.waiting_for(venture.folder.lock(mail_folder.LOCK)), servers.inbox(venture, settings.imap) as inbox:
-        # UIDs mean nothing in another mailbox, or after the server has renumbered this one.
-        mailbox = f"{settings.user or settings.address} {settings.imap} {inbox.validity}"
-        known, last = _CURSOR.get(venture)
-        last = last if known == mailbox and not from_launch else 0
         round_ = rations.Round(venture)
-        for uid in inbox.after(last, launched_at):
-            letter = _new_letter(venture, inbox, uid, launched_at)
-            sorting = round_.sort(letter, threads.quoted(venture, letter.quotes)) if letter else None
-            with venture.store.write():
-                if letter and sorting:
-                    arrivals.file(venture, letter, sorting, uid)
-                _CURSOR.put(venture, (mailbox, last := uid))
-        if inbox.next_uid > last + 1:
-            _CURSOR.put(venture, (mailbox, inbox.next_uid - 1))
+        _take_in(venture, inbox, round_, launched_at, None, from_launch)
+        for folder in inbox.spam_folders():
+            if inbox.open(folder):
+                _take_in(venture, inbox, round_, launched_at, folder, from_launch)
+        if inbox.spam_folders():
+            inbox.open("INBOX")
         backlog.work_through(venture, inbox)
+
+
+def _take_in(
+    venture: Venture, inbox: servers.Inbox, round_: rations.Round, since: datetime, spam: str | None, anew: bool
+) -> None:
+    """From the folder that is open. `spam` is its name, unless it is the inbox."""
+    settings, cursor = venture.settings.table(MailSettings), _SPAM_CURSOR.of(spam) if spam else _CURSOR
+    # UIDs mean nothing in another mailbox, or after the server has renumbered this one.
+    mailbox = f"{settings.user or settings.address} {settings.imap} {inbox.validity}"
+    known, last = cursor.get(venture)
+    last = last if known == mailbox and not anew else 0
+    for uid in inbox.after(last, since):
+        letter = _new_letter(venture, inbox, uid, since, is_spam=bool(spam))
+        sorting = round_.sort(letter, threads.quoted(venture, letter.quotes)) if letter else None
+        with venture.store.write():
+            if letter and sorting:
+                arrivals.file(venture, letter, sorting, uid)
+            cursor.put(venture, (mailbox, last := uid))
+    if inbox.next_uid > last + 1:
+        cursor.put(venture, (mailbox, inbox.next_uid - 1))
+
+
+def _is_expected(venture: Venture, letter: Letter) -> bool:
+    """Whether it answers our mail, or comes from someone whom the venture knows. Other spam is left where it is."""
+    if threads.quoted(venture, letter.quotes) or classifier.certain(venture, letter, None) == "opt-out":
+        return True
+    return bool(letter.sender) and (
+        bool(messages.sent_to(venture, letter.sender)) or not contacts.is_cold(venture, letter.sender)
+    )
 
 
 def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, Letter]]:
@@ -72,10 +98,14 @@ def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, 
             yield facts[0], parser.parse(inbox.start_of(uid, backlog.START))
 
 
-def _new_letter(venture: Venture, inbox: servers.Inbox, uid: int, launched_at: datetime) -> Letter | None:
+def _new_letter(
+    venture: Venture, inbox: servers.Inbox, uid: int, launched_at: datetime, *, is_spam: bool
+) -> Letter | None:
     """By the server's own time of receipt: the `Date` header is the sender's to choose."""
     facts = inbox.facts(uid)
     if facts is None or facts[0] < launched_at.replace(microsecond=0):
+        return None
+    if is_spam and not _is_expected(venture, parser.parse(inbox.start_of(uid, backlog.START))):
         return None
     letter = backlog.fetch(inbox, uid, facts[1])
     return (

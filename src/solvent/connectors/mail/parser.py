@@ -13,6 +13,7 @@ from html import unescape
 from itertools import count
 from typing import Any
 
+from solvent.connectors.mail import delivery_reports, sender_check
 from solvent.core import addresses, charsets
 from solvent.core.errors import SolventError
 from solvent.core.text import line, printable
@@ -22,8 +23,6 @@ _LONGEST_HEADER = 2000
 _MOST_LINES, _MOST_PARTS, _DEEPEST = 600_000, 500, 16
 """The library's time grows with each. The largest mail that is fetched has 400,000 lines of base64."""
 _MESSAGE_ID = r"<[!-;=?-~]{1,200}@[!-;=?-~]{1,200}>"
-_STATUS = r"(?im)^(?:status: *|diagnostic-code:.{0,200}?\b5\d\d[ -]#?)([245]\.\d{1,3}\.\d{1,3})"
-"""Some servers give 5.0.0 as the status of every failure, and the real code only in the answer that they quote."""
 _BODIES = ("text/plain", "text/html")
 
 
@@ -38,10 +37,9 @@ class Letter:
     quotes: Sequence[str]
     """The Message-IDs that it answers or encloses, the nearest first."""
     text: str
-    statuses: Sequence[str] = ()
-    """The codes in a delivery report, such as "5.1.1"."""
-    fates: Sequence[str] = ()
-    """What a delivery report says became of the mail, such as "failed" or "delayed"."""
+    report: delivery_reports.Report | None = None
+    forged: bool = False
+    """Whether the receiving server found that `From` is not true."""
     attachments: Sequence[tuple[str, bytes]] = field(default=(), repr=False)
     whole: bool = True
 
@@ -70,7 +68,8 @@ class _Part(Message):
     depth = 0
 
     def set_raw(self, name: str, value: Any) -> None:
-        super().set_raw(name, value[:_LONGEST_HEADER].strip())
+        longest = _LONGEST_HEADER * (10 if name.lower() == sender_check.HEADER else 1)  # the verdict may come last
+        super().set_raw(name, value[:longest].strip())
 
     def attach(self, payload: Any) -> None:
         if self.depth == _DEEPEST:
@@ -83,24 +82,27 @@ def parse(data: bytes) -> Letter:
     """Never raises, since one mail that cannot be taken in would hold up all that come after it."""
     start = data[:LONGEST_TEXT]
     head, body = (*re.split(rb"\n\r?\n", start, maxsplit=1), b"")[:2]
-    fields = BytesHeaderParser(_Part).parsebytes(head).raw_items()
-    headers = {name.lower(): _utf8(value) for name, value in reversed(list(fields))}
+    fields = [(name.lower(), _utf8(value)) for name, value in BytesHeaderParser(_Part).parsebytes(head).raw_items()]
+    headers = dict(reversed(fields))
     try:
         (text, attachments), whole = _contents(data), True
     except (errors.MessageError, LookupError, TypeError, ValueError):  # what the library raises on a broken form
         text, attachments, whole = charsets.decode(body, None), [], False
-    report = start.decode("latin-1")
-    enclosed = re.findall(rf"(?im)^(?:(?:original-)?message-id|references):\s*({_MESSAGE_ID})", report)
+    sender, subject = _sender(headers.get("from", "")), line(_decoded(headers.get("subject", "")))
+    text = printable(text[:LONGEST_TEXT]).strip()
+    report = delivery_reports.read(start, headers, sender, subject, text)
+    searched = start.decode("latin-1") + (f"\n{text}" if report else "")  # a report's copy of our mail may be encoded
+    enclosed = re.findall(rf"(?im)^[ \t]*(?:(?:original-)?message-id|references):\s*({_MESSAGE_ID})", searched)
     answered = re.findall(_MESSAGE_ID, f"{headers.get('references', '')} {headers.get('in-reply-to', '')}")
     return Letter(
-        sender=_sender(headers.get("from", "")),
+        sender=sender,
         headers=headers,
-        subject=line(_decoded(headers.get("subject", ""))),
+        subject=subject,
         message_id=next(iter(re.findall(_MESSAGE_ID, headers.get("message-id", ""))), ""),
         quotes=[*reversed(answered), *enclosed][:50],
-        text=printable(text[:LONGEST_TEXT]).strip(),
-        statuses=re.findall(_STATUS, report),
-        fates=re.findall(r"(?m)^action: *(failed|delayed|delivered|relayed|expanded)\b", report.lower()),
+        text=text,
+        report=report,
+        forged=sender_check.is_forged(fields, sender),
         attachments=attachments,
         whole=whole,
     )

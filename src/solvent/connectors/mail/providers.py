@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from solvent.connectors.mail import private_hosts
+from solvent.connectors.mail.sender_check import organisation
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.settings.root import Settings
@@ -19,13 +20,6 @@ _KNOWN = """
 """
 
 
-def _organisation(host: str) -> str:
-    """example.co.uk, of api.example.co.uk."""
-    labels = host.split(".")
-    under_a_country = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3
-    return ".".join(labels[-3 if under_a_country else -2 :])
-
-
 def is_listed(settings: Settings, sender: str) -> bool:
     """Whether the owner keeps all their mail from agents."""
     listed = [entry.strip().lower().lstrip("@") for entry in settings.table(MailSettings).withhold]
@@ -35,12 +29,12 @@ def is_listed(settings: Settings, sender: str) -> bool:
 def is_provider(settings: Settings, sender: str) -> bool:
     mail, domain = settings.find(MailSettings), addresses.domain_of(sender)
     urls = [model.url for model in settings.models.values()] + ([mail.smtp, mail.imap or ""] if mail else [])
-    used = [_organisation(host) for url in urls if (host := urlsplit(url).hostname)]
+    used = [organisation(host) for url in urls if (host := urlsplit(url).hostname)]
     # A host of personal mailboxes also sends its customers' mail, and they may be ours.
     return addresses.is_under(domain, _KNOWN.split() + used) and not private_hosts.is_private(sender)
 
 
 def is_granted_site(venture: Venture, sender: str) -> bool:
     """Where the owner lets an agent open an account, the mail that confirms it is the agent's own."""
-    sites = [_organisation(host) for hook in venture.parts(GrantedHosts) for host in hook.run(venture)]
+    sites = [organisation(host) for hook in venture.parts(GrantedHosts) for host in hook.run(venture)]
     return addresses.is_under(addresses.domain_of(sender), sites)

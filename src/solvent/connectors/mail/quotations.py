@@ -9,6 +9,11 @@ _QUOTATION = (
     r"|\*?(?:from|von|de|van|da) ?:.*\n\*?(?:sent|date|gesendet|envoyé|enviado|verzonden|inviato)\b"
     rf"|-- ?$|{composer.DISCLOSURE})"
 )
+_FRAME = (
+    r"(?im)^(?:>.*|[-_ ]*(?:on|am|le|el|op|il) [^\n]{5,200}(?:\n[^\n]{0,200})?(?:wrote|écrit|escribió|scritto) ?:?[- ]*"
+    r"|(?:am|op) .{5,100} (?:schrieb|schreef) .{1,200}:|[-_ ]*(?:original message[- ]*)?|sent from my \w+"
+    r"|\*?(?:from|sent|date|to|subject):.*)$"
+)
 _SHORTEST = 60
 """Someone may well write a shorter text themselves, so it counts as ours only where it is marked as quoted."""
 
@@ -22,11 +27,16 @@ def own_words(text: str) -> str:
     return re.split(_QUOTATION, unquoted)[0].strip()
 
 
+def without_frame(text: str) -> str:
+    """Without quoted lines, and those that a mail program puts around them."""
+    return " ".join(re.sub(_FRAME, "", "\n".join(map(str.strip, text.splitlines()))).split())
+
+
 def without_ours(text: str, body: str, footer: str) -> str:
-    """Without any copy of our mail, however it was wrapped. Other quotations may hold a key, so they stay."""
-    for passage in (body if len(body) >= _SHORTEST else "", footer.removeprefix("--"), composer.OPT_OUT):
-        if words := passage.split():
-            text = re.sub(r"[\s>]+".join(map(re.escape, words)), "", text)
+    """Without any copy of our mail, however it was wrapped or marked. Other quotations may hold a key, so they stay."""
+    for passage in (body if len(body) >= _SHORTEST else "", footer, composer.OPT_OUT):
+        if words := re.findall(r"\w+", passage):
+            text = re.sub(r"\W++".join(words) + r"[^\w\s]*", "", text)
     ours = " ".join(f"{body} {footer}".split())
     lines = (row for row in text.splitlines() if not (row[:1] == ">" and " ".join(row.lstrip("> ").split()) in ours))
     return "\n".join(lines).strip()

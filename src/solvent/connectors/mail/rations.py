@@ -69,7 +69,7 @@ class Round:
 
     def sort(self, letter: Letter, quoted: Quoted | None) -> classifier.Sorting:
         thread = quoted.thread if quoted else None
-        source = source_of(self._venture, letter.sender, thread, suspect=classifier.is_suspect(letter))
+        source = source_of(self._venture, letter.sender, thread, suspect=letter.forged)
 
         def ask(venture: Venture, question: Question, text: str) -> Reading | None:
             if (reading := reader.known(venture, question, text)) or not self.has_room(source):

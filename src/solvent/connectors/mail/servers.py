@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from email.utils import format_datetime, parsedate_to_datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from solvent.connectors.mail import server_faults
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
@@ -22,8 +23,15 @@ from solvent.gate.action import Failed
 from solvent.store.venture import Venture
 
 PATIENCE_S = 60
+CONNECTING_S = 20
+"""A blocked port usually says nothing at all."""
 _PORTS = {"smtps": 465, "smtp+starttls": 587, "smtp": 25, "imaps": 993, "imap+starttls": 143, "imap": 143}
 _SENT_FOLDER = r"(?i)\b(sent|gesendet\w*|envoy\S+|enviad[oa]s|inviata|verzonden)\b"
+_SPAM_FOLDER = (
+    r'(?i)(?:^"?|[./])(?:spam(?:verdacht)?|junk(?:[ -]e?-?mail)?|bulk(?: mail)?|courrier ind&AOk-sirable'
+    r'|correo no deseado|posta indesiderata|ongewenste e-mail|&V4NXPpCuTvY-)"?$'
+)
+"""For servers that do not flag it. Names are in IMAP's own UTF-7."""
 
 
 class Unreachable(SolventError):
@@ -58,19 +66,27 @@ def smtp(venture: Venture) -> Iterator[smtplib.SMTP]:
     scheme, host, port = _place(settings.smtp)
     name = addresses.domain_of(settings.address)  # and not this machine's, which takes a DNS query to find
     server: smtplib.SMTP | None = None
+    step: server_faults.Step = "connect"
     try:
         try:
             if scheme == "smtps":
-                server = smtplib.SMTP_SSL(host, port, name, timeout=PATIENCE_S, context=tls())
+                server = smtplib.SMTP_SSL(host, port, name, timeout=CONNECTING_S, context=tls())
             else:
-                server = smtplib.SMTP(host, port, name, timeout=PATIENCE_S)
+                server = smtplib.SMTP(host, port, name, timeout=CONNECTING_S)
             if scheme == "smtp+starttls":
+                step = "encrypt"
                 server.starttls(context=tls())
+            step = "work"
+            if server.sock:
+                server.sock.settimeout(PATIENCE_S)
             server.ehlo_or_helo_if_needed()
+            step = "log in"
             _authenticate(server, *_login(venture))
         except OSError as error:
-            fix = "Check mail.smtp, mail.user and mail.password."
-            raise Failed(f"The mail server {host} cannot be used: {line(str(error))}.", fix, temporary=True) from None
+            cause, fix = server_faults.explain("smtp", scheme, host, port, step, error)
+            refused = isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code >= 500
+            said = f"The mail server {host} cannot be used: {cause}."
+            raise Failed(said, fix, temporary=True, mendable=refused) from None
         yield server
     finally:
         if server:
@@ -115,6 +131,20 @@ def send(venture: Venture, to: str, message: bytes) -> None:
         _require_taken(*server.getreply())
 
 
+def try_envelope(venture: Venture) -> None:
+    """Asks whether the server would take a mail from the venture to itself, and sends none."""
+    address = venture.settings.table(MailSettings).address
+    with smtp(venture) as server:
+        code, text = server.mail(address)
+        code, text = server.rcpt(address) if code < 400 else (code, text)
+    if code >= 400:
+        fix = (
+            "It wants a login: set mail.password." if code == 530 else "Check that mail.user may send as mail.address."
+        )
+        said = f"{code} {line(text.decode(errors='replace'))}"
+        raise Failed(f"The mail server takes no mail from {address}: {said}", fix if code >= 500 else "Try later.")
+
+
 def _require_taken(code: int, text: bytes) -> None:
     if 400 <= code < 600:
         raise _refusal(code, text)
@@ -132,27 +162,51 @@ class Inbox:
 
     def __init__(self, imap: imaplib.IMAP4) -> None:
         self._imap = imap
-        if not self.open("INBOX"):
-            raise imaplib.IMAP4.error("INBOX cannot be opened")
+        self._refusal = ""
+        if "ID" in imap.capabilities:
+            self._introduce()
+        # Others hang up on an ID, so a server that does not offer it gets one only if it asks.
+        if not self.open("INBOX") and re.search(r"(?i)unsafe login|\bID\b", self._refusal):
+            self._introduce()
+            self.open("INBOX")
+        if self._refusal:
+            raise imaplib.IMAP4.error(f"INBOX cannot be opened: {self._refusal}")
+
+    def _introduce(self) -> None:
+        """RFC 2971. NetEase opens no folder without it, and some servers offer it and then refuse it."""
+        with suppress(imaplib.IMAP4.error):
+            self._imap.xatom("ID", '("name" "Solvent" "version" "1")')
 
     def open(self, folder: str) -> bool:
         """False if the server will not, as with a folder that is listed but belongs to someone else."""
-        if self._imap.select(folder, readonly=True)[0] != "OK":
+        status, answer = self._imap.select(folder, readonly=True)
+        self._refusal = "" if status == "OK" else (answer[-1] or b"NO").decode(errors="replace")
+        if self._refusal:
             return False
         said = (self._imap.response(name)[1][-1] for name in ("UIDVALIDITY", "UIDNEXT"))
         self.validity, self.next_uid = (int(number or 0) for number in said)
         return True
 
-    def other_folders(self) -> dict[str, bool]:
-        """Each name as `open` takes it, and whether it holds sent mail. A server that lists none has none."""
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        """Each name as `open` takes it, with its flags. A server that lists none has none."""
         status, lines = self._imap.list()
-        listed = (re.fullmatch(rb'\((.*?)\) (?:NIL|"\\?.") ([ -~]+)', it) for it in lines if isinstance(it, bytes))
+        # A name may come apart from its line, as a literal.
+        whole = (b'%b"%b"' % (it[0].rpartition(b"{")[0], it[1]) if isinstance(it, tuple) else it or b"" for it in lines)
+        listed = (re.fullmatch(rb'\((.*?)\) (?:NIL|"\\?.") ([ -~]+)', it) for it in whole)
         found = {it[2].decode(): it[1].decode().lower() for it in listed if it and status == "OK"}
         return {
-            name: "\\sent" in flags or re.search(_SENT_FOLDER, name) is not None
+            name: flags
             for name, flags in found.items()
             if name.strip('"').upper() != "INBOX" and not re.search(r"\\(noselect|nonexistent|drafts)", flags)
         }
+
+    def other_folders(self) -> dict[str, bool]:
+        """Each name, and whether it holds sent mail."""
+        return {name: "\\sent" in flags or bool(re.search(_SENT_FOLDER, name)) for name, flags in self._folders.items()}
+
+    def spam_folders(self) -> list[str]:
+        return [name for name, flags in self._folders.items() if "\\junk" in flags or re.search(_SPAM_FOLDER, name)]
 
     def after(self, uid: int, since: datetime) -> list[int]:
         if 0 < self.next_uid <= uid + 1:
@@ -195,19 +249,24 @@ def inbox(venture: Venture, url: str) -> Iterator[Inbox]:
     venture.require_going()
     scheme, host, port = _place(url)
     user, password = _login(venture)
+    step: server_faults.Step = "connect"
     try:
         if scheme == "imaps":
-            imap: imaplib.IMAP4 = imaplib.IMAP4_SSL(host, port, ssl_context=tls(), timeout=PATIENCE_S)
+            imap: imaplib.IMAP4 = imaplib.IMAP4_SSL(host, port, ssl_context=tls(), timeout=CONNECTING_S)
         else:
-            imap = imaplib.IMAP4(host, port, PATIENCE_S)
+            imap = imaplib.IMAP4(host, port, CONNECTING_S)
         with _leaving(imap):
             if scheme == "imap+starttls":
+                step = "encrypt"
                 imap.starttls(tls())
+            imap.socket().settimeout(PATIENCE_S)
+            step = "log in"
             if (user + password).isascii():
                 imap.login(user, password)
             else:
                 imap.authenticate("PLAIN", lambda _: _plain(user, password))
+            step = "work"
             yield Inbox(imap)
     except (OSError, imaplib.IMAP4.error) as error:
-        fix = "Check mail.imap, mail.user and mail.password."
-        raise Unreachable(f"The inbox at {host} cannot be read: {line(str(error))}.", fix) from None
+        cause, fix = server_faults.explain("imap", scheme, host, port, step, error)
+        raise Unreachable(f"The inbox at {host} cannot be read: {cause}.", fix) from None

@@ -47,7 +47,7 @@ class MailSettings(Table):
     address: Annotated[str, AfterValidator(_address)]
     """The venture's own mailbox. Agents read what arrives there, so never use a personal one."""
     smtp: Annotated[str, _server("smtp")]
-    """`smtps://HOST` or `smtp+starttls://HOST`, with an optional port. Plain `smtp://` only on loopback."""
+    """`smtp+starttls://HOST` (port 587) or `smtps://HOST` (465), or add a `:PORT`. Plain `smtp://` only on loopback."""
     imap: Annotated[str, _server("imap")] | None = None
     """`imaps://HOST` or `imap+starttls://HOST`. Without it no reply or opt-out is read for you."""
     user: str | None = None

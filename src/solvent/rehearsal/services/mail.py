@@ -12,7 +12,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from itertools import count
 from socketserver import StreamRequestHandler, ThreadingTCPServer
-from typing import Self
+from typing import Literal, Self
 
 from solvent.core.clock import Clock
 
@@ -107,8 +107,10 @@ class MailService(Post):
         self.inbox: list[tuple[datetime, bytes]] = []
         """A message's UID is its place here, from 1."""
         self.folders: dict[str, list[tuple[datetime, bytes]]] = {}
-        """The others, such as "Sent"."""
+        """The others, such as "Sent". "Junk" is flagged as the spam folder."""
         self.uid_validity = 1
+        self.imap_id: Literal["unknown", "offered", "wanted"] = "unknown"
+        """If unknown it hangs up on an `ID`, like Purelymail. Else it opens no folder without one, like NetEase."""
         self.faults: list[Fault] = []
         self._servers = _Server(self, _Smtp), _Server(self, _Imap)
         self.smtp_url = f"smtp://127.0.0.1:{self._servers[0].server_address[1]}"
@@ -198,7 +200,7 @@ class _Smtp(_Talk):
 
 class _Imap(_Talk):
     def greet(self) -> None:
-        self.folder = "INBOX"
+        self.folder, self.introduced = "INBOX", False
         self.say("* OK Ready")
 
     @property
@@ -211,13 +213,23 @@ class _Imap(_Talk):
 
     def _run(self, verb: str, rest: str) -> str:
         service = self.server.service
+        if verb == "ID":
+            if service.imap_id == "unknown":
+                self.say("* BYE Unknown command.")
+                raise ConnectionAbortedError
+            self.introduced = True
+            return "OK Done"
         if verb == "EXAMINE":
+            if service.imap_id != "unknown" and not self.introduced:
+                return "NO EXAMINE Unsafe Login"
             self.folder = rest.strip('"')
         total = len(self.messages)
         if verb == "CAPABILITY":
-            self.say("* CAPABILITY IMAP4rev1")
+            self.say("* CAPABILITY IMAP4rev1" + " ID" * (service.imap_id == "offered"))
         elif verb == "LIST":
-            self.say("\r\n".join(f'* LIST () "/" "{name}"' for name in ("INBOX", *service.folders)))
+            for name in ("INBOX", *service.folders):
+                flags = "\\Junk" if name == "Junk" else ""
+                self.say(f'* LIST ({flags}) "/" "{name}"')
         elif verb == "EXAMINE":
             self.say(f"* {total} EXISTS\r\n* OK [UIDVALIDITY {service.uid_validity}] .\r\n* OK [UIDNEXT {total + 1}] .")
         elif verb == "SEARCH":
