@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from tzlocal import get_localzone_name
 
 from solvent.core import money
+from solvent.core.clock import Clock
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.core.settings.memory import MemorySettings
@@ -111,7 +112,7 @@ def _proves(model: ModelSettings, key: str | None) -> bool:
     say(f"Trying one tool round trip with {model.name}{cost}...", err=True)
     cap = min(PROOF_OUTPUT_TOKENS, model.max_output_tokens)
     with closing(Client(model, key)) as client:
-        send = partial(client.ask, max_output_tokens=cap, cancelled=lambda: False)
+        send = probe.retried(partial(client.ask, max_output_tokens=cap, cancelled=lambda: False), Clock().sleep)
         proof = probe.round_trip(send)
         if proof.ok and not model.key and "context_tokens" in model.model_fields_set:
             say(f"{proof.detail} Checking that it reads {model.context_tokens:,} tokens...", err=True)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,14 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from solvent.core.settings.models import ModelSettings
-from solvent.models import bodies, chatgpt, faults, openclaw, providers
+from solvent.models import bodies, chatgpt, openclaw, provider_errors, providers
 from solvent.models.exchange import Exchange
 from solvent.models.faults import Fault
+from solvent.models.quirks import Quirks
 from solvent.models.transcript import Transcript, is_object
 from solvent.models.turns import Reply, ToolSpec, Turn
 from solvent.models.usage import Answer
 
-_REFUSED = ("content_filter", "refusal")
 _FAILED = ("error", "failed", "cancelled", "aborted", "insufficient_system_resource")
 _CUT_OFF = (
     "length",
@@ -57,6 +58,7 @@ class Adapter:
         self._settings = settings
         self._model = providers.build(settings, self._http)
         self._transcript = Transcript(settings)
+        self._quirks = Quirks(settings)
 
     async def ask(
         self, exchange: Exchange, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn], cap: int
@@ -79,9 +81,11 @@ class Adapter:
             )
             if self._openclaw:
                 openclaw.unprefix(response)
+            self._quirks.learn_from_reply(exchange.body)
             return self._outcome(response, exchange, history, cap)
         except Exception as error:  # a reply of the wrong shape can make an SDK raise anything
-            return exchange.fault or _unreadable(error, exchange)
+            fault = exchange.fault or _unreadable(error, exchange)
+            return replace(fault, kind="transient") if self._quirks.learn_from_refusal(fault) else fault
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -89,6 +93,7 @@ class Adapter:
             await self._openclaw.http.aclose()
 
     async def _prepare(self, exchange: Exchange) -> Fault | None:
+        exchange.edit = self._quirks.edit
         if self._openclaw:
             exchange.edit = openclaw.dialect
             return await self._openclaw.fault(exchange.key)
@@ -104,8 +109,8 @@ class Adapter:
         self, response: ModelResponse, exchange: Exchange, history: Sequence[Turn], cap: int
     ) -> Answer | Fault:
         ending, usage = bodies.ending_in(exchange.body), exchange.usage
-        if ending in _REFUSED or response.finish_reason == "content_filter":
-            return Fault("unusable", "The provider's content filter refused to answer.", True, usage)
+        if response.finish_reason == "content_filter":
+            return Fault("filtered", "The provider's content filter refused to answer.", True, usage)
         if ending in _FAILED:
             return Fault("transient", f"The provider gave up midway: {ending}.", True, usage)
         cut_off = ending in _CUT_OFF or exchange.body.get("status") == "incomplete"
@@ -147,7 +152,7 @@ class _HttpClient(httpx2.AsyncClient):
         exchange = _EXCHANGE.get()
         if exchange.sent:
             raise _NoReply("a second request under one hold")
-        outcome = await self._attempt(_prepared(request, exchange), exchange)
+        outcome = await self._attempt(_prepared(request, exchange, self._settings), exchange)
         if isinstance(outcome, Fault):
             exchange.fault = outcome
             raise _NoReply(outcome.reason)
@@ -176,9 +181,12 @@ class _HttpClient(httpx2.AsyncClient):
             body = None
         if isinstance(body, dict):
             exchange.body, exchange.usage = body, bodies.usage_in(body, self._settings)
-        error = bodies.error_in(exchange.body)
+        error = bodies.error_in(body)
         if error or not response.is_success:
-            return faults.from_provider(response.status_code, error or body or text, response.headers, exchange.usage)
+            said = error or body or text
+            return provider_errors.fault(response.status_code, said, response.headers, exchange.usage)
+        if fault := bodies.spoiled(exchange.body, exchange.usage):
+            return fault
         if not exchange.body:
             return Fault("unusable", f"The reply was not a model's: {' '.join(text[:200].split())!r}", True)
         if not streamed:
@@ -188,11 +196,13 @@ class _HttpClient(httpx2.AsyncClient):
         return httpx2.Response(200, content=content, headers={"content-type": kind}, request=response.request)
 
 
-def _prepared(request: httpx2.Request, exchange: Exchange) -> httpx2.Request:
+def _prepared(request: httpx2.Request, exchange: Exchange, settings: ModelSettings) -> httpx2.Request:
     headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
     headers["user-agent"] = "solvent"
     if exchange.key:
         headers["authorization"] = f"Bearer {exchange.key}"
+    if settings.workspace_id:
+        headers["anthropic-workspace-id"] = settings.workspace_id
     content = request.content
     if exchange.edit:
         content = json.dumps(exchange.edit(json.loads(content)), separators=(",", ":")).encode()

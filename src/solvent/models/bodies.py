@@ -1,15 +1,19 @@
 """Reads a provider's reply before any SDK does, since SDKs turn missing counts into 0 and refuse sloppy replies."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from solvent.core.settings.models import ModelSettings
+from solvent.models.faults import Fault
 from solvent.models.usage import Usage
 
 Json = dict[str, Any]
+_MALFORMED = re.compile(r"malformed|unexpected_tool_call|function_call_filter", re.I)
+_FILTERED = re.compile(r"content_filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail", re.I)
 _Tokens = Annotated[int, Field(strict=True, ge=0, lt=10**9)]
 _Dollars = Annotated[Decimal, Field(ge=0, lt=10**6, allow_inf_nan=False)]
 
@@ -70,7 +74,8 @@ def usage_in(body: Json, settings: ModelSettings) -> Usage | None:
     billed = counts.cost if settings.host == "openrouter.ai" else None
     if billed is not None and counts.own_key:
         billed = None if counts.upstream_cost is None else billed + counts.upstream_cost
-    return Usage(uncached, read, written, output, min(counts.reasoning or 0, output), billed)
+    tier = "" if body.get("service_tier") in (None, "default") else str(body["service_tier"])[:40]
+    return Usage(uncached, read, written, output, min(counts.reasoning or 0, output), billed, tier)
 
 
 def has_impossible_usage(body: Json, settings: ModelSettings) -> bool:
@@ -93,10 +98,10 @@ def last_event(stream: str) -> Any:
     return event.get("response") if ended else None
 
 
-def error_in(body: Json) -> Any:
-    """OpenRouter puts an error that came midway inside the choice."""
+def error_in(body: Any) -> Any:
+    """OpenRouter puts an error that came midway inside the choice, and Gemini puts its errors in a list."""
     match body:
-        case {"error": error} | {"choices": [{"error": error}, *_]} if error:
+        case {"error": error} | [{"error": error}, *_] | {"choices": [{"error": error}, *_]} if error:
             return error
     return None
 
@@ -105,6 +110,10 @@ def ending_in(body: Json) -> str:
     """The provider's word for why the reply ended."""
     match body:
         case (
+            {"choices": [{"finish_reason": "error" | "stop", "native_finish_reason": str(why)}, *_]}
+        ) if _MALFORMED.search(why) or _FILTERED.search(why):
+            return why
+        case (
             {"choices": [{"finish_reason": str(why)}, *_]}
             | {"stop_reason": str(why)}
             | {"incomplete_details": {"reason": str(why)}}
@@ -112,6 +121,16 @@ def ending_in(body: Json) -> str:
         ):
             return why
     return ""
+
+
+def spoiled(body: Json, usage: Usage | None) -> Fault | None:
+    """Such a reply often has no message at all."""
+    ending = ending_in(body)[:80]
+    if _MALFORMED.search(ending):
+        return Fault("malformed", f"The provider could not parse the model's tool call: {ending}.", True, usage)
+    if _FILTERED.search(ending):
+        return Fault("filtered", f"The provider's content filter refused to answer: {ending}.", True, usage)
+    return None
 
 
 def mended(body: Json, api: str) -> Json:
@@ -123,6 +142,8 @@ def mended(body: Json, api: str) -> Json:
         return {**body, "output": [_mended_item(item) for item in body["output"]]}
     choice = body["choices"][0]
     message = {**choice["message"], "role": "assistant"}
+    if isinstance(parts := message.get("content"), list):  # Mistral's reasoning models
+        message["content"] = "".join(part["text"] for part in parts if part["type"] == "text")
     message["tool_calls"] = [_mended_call(call) for call in message.get("tool_calls") or ()]
     choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
     return {"id": body["id"], "model": body["model"], "object": "chat.completion", "created": 0, "choices": choices}

@@ -24,13 +24,21 @@ class VerbatimChatModel(OpenAIChatModel):
     """The base class drops `reasoning_details` and an empty `reasoning_content`, and providers refuse that."""
 
     def _process_provider_details(self, response: ChatCompletion) -> dict[str, Any]:
-        extra = response.choices[0].message.model_extra or {}
-        return {"verbatim": {name: extra[name] for name in _REASONING_FIELDS if extra.get(name) is not None}}
+        message = response.choices[0].message
+        extra = message.model_extra or {}
+        verbatim = {name: extra[name] for name in _REASONING_FIELDS if extra.get(name) is not None}
+        # Gemini signs its calls, and refuses a history without the signatures.
+        signatures = [(call.model_extra or {}).get("extra_content") for call in message.tool_calls or ()]
+        return {"verbatim": verbatim, **({"signatures": signatures} if any(signatures) else {})}
 
     def _process_thinking(self, message: object) -> None:
         """`verbatim` holds it."""
 
     def _map_model_response(self, message: ModelResponse) -> ChatCompletionMessageParam | None:
         mapped = super()._map_model_response(message)
-        verbatim = (message.provider_details or {}).get("verbatim", {})
-        return mapped and cast(ChatCompletionMessageParam, {**mapped, **verbatim})
+        details = message.provider_details or {}
+        calls = cast(dict[str, Any], mapped or {}).get("tool_calls", ())
+        for call, signature in zip(calls, details.get("signatures", ()), strict=False):
+            if signature:
+                call["extra_content"] = signature
+        return mapped and cast(ChatCompletionMessageParam, {**mapped, **details.get("verbatim", {})})

@@ -55,6 +55,13 @@ class ModelFailed(ModelSettled, kind="model.failed", problem=True):
     SAYS = "Model call failed, at a cost of {cost}: {body}"
 
 
+class ModelWaiting(ModelEvent, kind="model.waiting", says="Waiting {seconds} s for model {model}", level="detail"):
+    """The body is the fault. A long wait repeats this, which tells the watchdog that the shift is alive."""
+
+    model: str
+    seconds: int
+
+
 class ModelDown(ModelEvent, kind="model.down", says="{body}", problem=True):
     model: str
     failures: int

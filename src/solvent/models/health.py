@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from solvent.core.back_off import back_off
+from solvent.core.clock import span
 from solvent.core.text import line
 from solvent.gate import alerts
-from solvent.models.events import ModelDown, ModelUp
+from solvent.models.events import ModelDown, ModelUp, ModelWaiting
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import shifts
@@ -26,6 +27,8 @@ class Down:
 _DOWN = Fact[Down | None]("down", None)
 OVERRUN = Fact[int]("overrun", 0)
 """Micros added to each hold of a model that has billed more than was held."""
+DEARER_TIER = Fact[str]("dearer_tier", "")
+"""The service tier of a model's last reply, if it cost more than the default. Holds are at its price."""
 
 
 def down(venture: Venture, model: str) -> Down | None:
@@ -53,12 +56,13 @@ def all_down(venture: Venture, model: str) -> Down | None:
     return min(known, key=lambda item: item.probe_at) if len(known) == len(found) else None
 
 
-def mark_down(venture: Venture, model: str, cause: str, *, billed: bool) -> str:
+def mark_down(venture: Venture, model: str, cause: str, *, billed: bool, hint_s: float | None = None) -> str:
     settings = venture.settings.models[model]
-    reason = f"Model {model} ({settings.name}) is down: {line(cause, 400)}"
+    reason = f"Model {model} ({settings.name}) is down: {line(cause, 700)}"
     with venture.store.write():
         failures = earlier.failures + 1 if (earlier := down(venture, model)) else 1
         wait = back_off(FIRST_PROBE, failures - 1, SLOWEST_PAID_PROBE if billed else SLOWEST_FREE_PROBE)
+        wait = max(wait, timedelta(seconds=min(hint_s or 0, SLOWEST_PAID_PROBE.total_seconds())))
         _DOWN.of(model).put(venture, Down(reason, failures, venture.now() + wait))
         venture.log.append(ModelDown(model=model, failures=failures), body=reason)
         instead = f" Agents use {settings.fallback} meanwhile, at its price." if settings.fallback else ""
@@ -77,6 +81,15 @@ def mark_up(venture: Venture, model: str) -> None:
             _DOWN.of(model).forget(venture)
             venture.log.append(ModelUp(model=model))
             alerts.clear(venture, _notice_key(venture, model), f"Model {model} is answering again.")
+
+
+def waiting(venture: Venture, shift_id: int) -> str:
+    """Why the shift is waiting to ask its model again. Empty if it is not."""
+    for event in venture.log.events(kinds=[ModelWaiting], shift=shift_id, last=1):
+        wait = ModelWaiting.of(event)
+        if (left := event.at + timedelta(seconds=wait.seconds) - venture.now()) > timedelta(0):
+            return f"Waiting {span(left)} to ask model {wait.model} again. {line(venture.log.body(event.body), 300)}"
+    return ""
 
 
 def probe_now(venture: Venture) -> None:

@@ -8,8 +8,8 @@ from decimal import Decimal
 from solvent.gate import alerts
 from solvent.models import daily_usage
 from solvent.models.faults import Fault
-from solvent.models.health import OVERRUN
-from solvent.models.prices import Tariff
+from solvent.models.health import DEARER_TIER, OVERRUN
+from solvent.models.prices import DEARER_TIERS, Tariff
 from solvent.models.token_estimator import Size
 from solvent.models.usage import Answer, Usage
 from solvent.store.venture import Venture
@@ -19,6 +19,11 @@ SMALLEST_CAP = 256
 _DEAREST_INPUT, _DEAREST_OUTPUT, _DEAREST_FEE = Decimal("0.0002"), Decimal("0.001"), Decimal("0.1")
 """US dollars for a token, and for a request: above what any provider charges."""
 _A_DAY = timedelta(days=1)
+TIER_FIX = "To pay less, set the project's service tier to the default with your provider."
+
+
+def dearer_tier(tier: str) -> str:
+    return f"It answered on the {tier} tier, and is held and booked at that tier's higher price."
 
 
 @dataclass
@@ -36,13 +41,16 @@ class Meter:
     _used: daily_usage.Used = field(init=False)
     """On that day, as `fit` read it in the transaction that `hold_tokens` completes."""
 
+    def __post_init__(self) -> None:
+        self._tier = DEARER_TIER.of(self.model).get(self.venture)
+
     @property
     def most_tokens(self) -> int:
         return self.size.at_most + self.cap
 
     def worst_cost(self, cap: int = SMALLEST_CAP) -> int:
-        prompt = self.size.at_most
-        usd = prompt * self.tariff.dearest_input(prompt) + cap * self.tariff.dearest_output(prompt)
+        prompt, tariff = self.size.at_most, self.tariff.on(self._tier)
+        usd = prompt * tariff.dearest_input(prompt) + cap * tariff.dearest_output(prompt)
         return self.venture.settings.convert(usd, "USD") + OVERRUN.of(self.model).get(self.venture)
 
     def fit(self, left: int) -> int:
@@ -93,12 +101,27 @@ class Meter:
         usd = self.tariff.cost(usage) if usage.billed_usd is None else usage.billed_usd
         return self.venture.settings.convert(usd, "USD")
 
+    def release(self, fault: Fault) -> None:
+        """For a request that the provider refused. One that is to be sent again does not use up the day's calls."""
+        daily_usage.add(self.venture, self._day, self.model, -(fault.kind == "transient"), -self.most_tokens)
+
+    def _note_tier(self, tier: str) -> None:
+        tier, fact = tier if tier in DEARER_TIERS else "", DEARER_TIER.of(self.model)
+        if tier == self._tier:
+            return
+        fact.put(self.venture, tier)
+        if tier:
+            alerts.notice(self.venture, fact.key, f"Model {self.model}: {dearer_tier(tier)} {TIER_FIX}")
+        else:
+            alerts.clear(self.venture, fact.key)
+
     def settle(self, usage: Usage | None, held: int) -> None:
         """Replaces the tokens that were held with those used, if they are known."""
         if usage is None:
             return
         venture, overrun = self.venture, OVERRUN.of(self.model)
         daily_usage.add(venture, self._day, self.model, 0, usage.prompt + usage.output - self.most_tokens)
+        self._note_tier(usage.tier)
         margin, over = overrun.get(venture), (self.cost(usage) or 0) - held
         if over > 0:
             # The books must say what was really billed. What can be done is to hold that much more for a while.

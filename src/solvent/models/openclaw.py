@@ -6,7 +6,7 @@ import httpx2
 from pydantic_ai.messages import ModelResponse
 
 from solvent.core.settings.models import ModelSettings
-from solvent.models import faults
+from solvent.models import provider_errors
 from solvent.models.bodies import Json
 from solvent.models.faults import Fault
 
@@ -35,7 +35,7 @@ class SettingsCheck:
             if response.status_code == 404:
                 return _refused("Run `openclaw plugins enable admin-http-rpc`, so that Solvent can read its settings.")
             if not response.is_success:
-                fault = faults.from_provider(response.status_code, response.text, response.headers, None)
+                fault = provider_errors.fault(response.status_code, response.text, response.headers, None)
                 return replace(fault, maybe_billed=False)
             responses.append(response)
         try:

@@ -1,8 +1,8 @@
 """What a model's tokens cost: the owner's price, or else the published one. Never a guess."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -19,6 +19,8 @@ _CACHE_WRITE_MARKUP = Decimal("1.25")
 _DATED = re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d|latest)$")
 # A hold counts tokens, so it cannot bound a model that is also billed in these ways.
 _OTHER_CHARGES = ("requests_kcount", "output_reasoning_mtok", "output_citation_mtok")
+DEARER_TIERS = {"priority": 2, "fast": 2, "ultrafast": 6}
+"""Times the standard price, where the catalogue has no price for the service tier."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,17 @@ class Tariff:
     timed: bool = False
     """The price depends on the date or the hour."""
 
+    service_tiers: Mapping[str, "Tariff"] = field(default_factory=dict)
+
+    def on(self, service_tier: str) -> "Tariff":
+        if service_tier in self.service_tiers or service_tier not in DEARER_TIERS:
+            return self.service_tiers.get(service_tier, self)
+        times = DEARER_TIERS[service_tier]
+        return replace(self, rates=lambda size, at: Rates(*(times * rate for rate in astuple(self.rates(size, at)))))
+
     def cost(self, usage: Usage, at: datetime | None = None) -> Decimal:
         """In US dollars."""
-        rates = self.rates(usage.prompt, at or datetime.now(UTC))
+        rates = self.on(usage.tier).rates(usage.prompt, at or datetime.now(UTC))
         return (
             usage.input * rates.input
             + usage.cache_read * rates.cache_read
@@ -70,7 +80,8 @@ def tariff(name: str, settings: ModelSettings) -> Tariff:
         rates = _rates(settings.price)
         return Tariff(lambda _tokens, _at: rates)
     if not settings.subscription and (model := _listed(settings)) and (published := _published(model)):
-        return published
+        named = {variant.when.get("service_tier", "") for variant in model.price_variants or ()} - {"", "default"}
+        return replace(published, service_tiers={tier: _published(model, tier) or published for tier in named})
     raise SolventError(
         f'solvent.toml: models.{name}.price is not set, and no price is known for "{settings.name}" '
         f"at {settings.host}.",
@@ -123,11 +134,11 @@ def _names(match: "MatchLogic") -> Iterator[str]:
         yield match.starts_with.lower()
 
 
-def _published(model: "ModelInfo") -> Tariff | None:
+def _published(model: "ModelInfo", service_tier: str = "") -> Tariff | None:
     from genai_prices.types import TieredPrices, calc_unit_price
 
     def rates(prompt_tokens: int, at: datetime) -> Rates:
-        prices = model.get_prices(at)
+        prices = model.get_prices(at, {"service_tier": service_tier} if service_tier else None)
         plain, read, write, output = (
             calc_unit_price(getattr(prices, f"{kind}_mtok"), 1, prompt_tokens, 1)
             for kind in ("input", "cache_read", "cache_write", "output")

@@ -1,6 +1,7 @@
 """Finds the models at hand, and proves that one can do the work before a venture depends on it."""
 
 import json
+import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,10 @@ from urllib.parse import urlsplit
 import httpx2
 
 from solvent.core.settings.models import Api, ModelSettings, Price
-from solvent.models.faults import Fault
+from solvent.models import calls_as_text
+from solvent.models.faults import SPOILED, Fault
+from solvent.models.patience import BRIEF, Retries
+from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.turns import Said, ToolResult, ToolSpec, Turn
 from solvent.models.usage import Answer
 
@@ -37,9 +41,11 @@ _FIXES = {
     "no_credit": "Add credit with the provider.",
     "no_access": "Check the key, the model's name and base_url.",
     "timeout": "Raise timeout_s, or choose a smaller model.",
+    "malformed": CALLS_FIX,
+    "filtered": "The provider's content filter refuses even a harmless question. Loosen it, or choose another model.",
     "transient": "Check that the server is running, and try again.",
 }
-_NEEDS_TOOLS = "Choose a model that can call tools. With llama.cpp, start the server with --jinja."
+_RATE_FIX = "The provider's rate limit is reached. A shift waits that out, but this check does not: try again shortly."
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class Proof:
     ok: bool
     detail: str
     fix: str = ""
+    tried: bool = True
+    """False if a rate limit came first, which says nothing about the model."""
 
 
 def discover(environ: Mapping[str, str]) -> list[Candidate]:
@@ -63,8 +71,10 @@ def discover(environ: Mapping[str, str]) -> list[Candidate]:
 
 def hosted(environ: Mapping[str, str]) -> list[Candidate]:
     """Providers whose key is in the environment. Makes no request."""
+    workspace = re.fullmatch(r"[\w-]+", environ.get("ANTHROPIC_WORKSPACE_ID", "").strip(), re.ASCII)
+    extra = {"anthropic": {"workspace_id": workspace.group()}} if workspace else {}
     return [
-        Candidate(provider, ModelSettings(api=api, name=name, key=key, base_url=url))
+        Candidate(provider, ModelSettings(api=api, name=name, key=key, base_url=url).model_copy(update=extra.get(api)))
         for provider, key, api, name, url in _HOSTED
         if environ.get(key, "").strip()
     ]
@@ -95,12 +105,27 @@ def _ollama_models(environ: Mapping[str, str]) -> list[Candidate]:
     return [Candidate("Ollama", ModelSettings(name=n, base_url=f"{url}/v1", price=free, **limits)) for n in names]
 
 
+def retried(ask: Ask, sleep: Callable[[float], None]) -> Ask:
+    """Rides out a few seconds of unbilled trouble, and one spoiled reply."""
+
+    def again(system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Answer | Fault:
+        retries, result = Retries(), ask(system, tools, history)
+        if isinstance(result, Fault) and result.kind in SPOILED:
+            result = ask(system, tools, history)
+        while isinstance(result, Fault) and result.kind == "transient" and (wait := retries.wait_after(result, BRIEF)):
+            sleep(wait)
+            result = ask(system, tools, history)
+        return result
+
+    return again
+
+
 def round_trip(ask: Ask) -> Proof:
     """Two small calls: the model must call a tool, and then repeat what only the tool's result could tell it."""
     history: list[Turn] = [Said('Call the lookup tool for box "blue". Then tell me the code that it returns.')]
     first = ask(_SYSTEM, [_LOOKUP], history)
     if isinstance(first, Fault):
-        return _failed(first, _NEEDS_TOOLS if "tool" in first.reason else "")
+        return _failed(first, CALLS_FIX if "tool" in first.reason and CALLS_FIX not in first.reason else "")
     if flaw := _flaw_in_call(first):
         return flaw
     code = str(100_000 + secrets.randbelow(900_000))
@@ -112,7 +137,7 @@ def round_trip(ask: Ask) -> Proof:
         fix = "The server, or a proxy before it, drops reasoning or tool calls. Use the provider's own address and api."
         return Proof(False, f"The model called a tool, but its own reply was refused as history. {second.reason}", fix)
     if code not in second.reply.text:
-        return Proof(False, "The model called a tool, but did not read its result.", _NEEDS_TOOLS)
+        return Proof(False, "The model called a tool, but did not read its result.", CALLS_FIX)
     estimated = "" if second.usage else " It reports no token counts, so each call is charged its hold."
     return Proof(True, f"{second.model} called a tool and read its result.{estimated}")
 
@@ -124,16 +149,16 @@ def _flaw_in_call(answer: Answer) -> Proof | None:
             False, "The reply was cut off before any tool call.", "Raise max_output_tokens or lower reasoning."
         )
     if not reply.calls:
-        as_text = _LOOKUP.name in reply.text and any(mark in reply.text for mark in "{<(")
+        as_text = calls_as_text.is_one(reply, [_LOOKUP.name])
         cause = "wrote its tool call as text" if as_text else "did not call the tool that it was asked to"
-        return Proof(False, f"The model {cause}: {reply.text[:120]!r}", _NEEDS_TOOLS)
+        return Proof(False, f"The model {cause}: {reply.text[:120]!r}", CALLS_FIX)
     call = reply.calls[0]
     try:
         usable = call.name == _LOOKUP.name and isinstance(json.loads(call.arguments)["box"], str)
     except (ValueError, LookupError, TypeError):
         usable = False
     detail = f"The model's tool call was malformed: {call.name}({call.arguments[:120]})"
-    return None if usable else Proof(False, detail, _NEEDS_TOOLS)
+    return None if usable else Proof(False, detail, CALLS_FIX)
 
 
 def context_holds(ask: Ask, tokens: int) -> Proof:
@@ -145,7 +170,9 @@ def context_holds(ask: Ask, tokens: int) -> Proof:
     answer = ask(_SYSTEM, [], history)
     fix = "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or lower context_tokens."
     if isinstance(answer, Fault):
-        return _failed(answer, fix if answer.kind == "context_full" else "")
+        if answer.kind == "context_full" and answer.token_rate:
+            fix = "That is more than your plan allows in a minute. Set context_tokens below that limit."
+        return _failed(answer, fix if answer.kind in ("context_full", "rejected") else "")
     if answer.usage and answer.usage.prompt < words:
         return Proof(False, f"The server read {answer.usage.prompt:,} of {words:,} tokens and dropped the rest.", fix)
     if answer.usage is None and code not in answer.reply.text:
@@ -154,4 +181,6 @@ def context_holds(ask: Ask, tokens: int) -> Proof:
 
 
 def _failed(fault: Fault, fix: str = "") -> Proof:
+    if fault.rate_limited:
+        return Proof(False, fault.reason, _RATE_FIX, tried=False)
     return Proof(False, fault.reason, fix or _FIXES.get(fault.kind, "Check this model's table in solvent.toml."))

@@ -17,6 +17,8 @@ class Usage:
     """Part of `output`."""
     billed_usd: Decimal | None = None
     """What OpenRouter says that it charged."""
+    tier: str = ""
+    """The reply's `service_tier`, on which the price depends."""
 
     @property
     def prompt(self) -> int:

@@ -58,6 +58,8 @@ class ModelSettings(Section):
     """Where the model is served. Default: the maker of the `api`."""
     key: SecretName | None = None
     """The name of the secret that holds the API key. A local server needs none."""
+    workspace_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] | None = None
+    """For an Anthropic key that is not tied to one workspace: the workspace to use, such as `wrkspc_01Ab`."""
     max_output_tokens: Count = 8000
     """The longest reply, reasoning included."""
     context_tokens: Count = 200_000

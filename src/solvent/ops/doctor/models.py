@@ -13,7 +13,8 @@ from solvent.gate.features import Check
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.models import probe, session
 from solvent.models.faults import Fault
-from solvent.models.meter import Meter
+from solvent.models.meter import TIER_FIX, Meter, dearer_tier
+from solvent.models.prices import DEARER_TIERS
 from solvent.models.token_estimator import Size, TokenEstimator
 from solvent.models.turns import ToolSpec, Turn
 from solvent.models.usage import Answer
@@ -33,20 +34,28 @@ def title(model: str) -> str:
 
 def checks(venture: Venture, model: str, live: bool, announce: Callable[[str], None]) -> Iterator[Check]:
     settings, name = venture.settings.models[model], title(model)
-    with closing(Asker(venture, model, announce)) as ask:
+    with closing(Asker(venture, model, announce)) as asker:
+        ask = probe.retried(asker, venture.clock.sleep)
         try:
-            proof = probe.round_trip(ask)
-            yield _round_trip_line(name, settings, proof, ask.answers)
+            proof = _if_tried(probe.round_trip(ask))
+            yield _round_trip_line(name, settings, proof, asker.answers)
             if not proof.ok:
                 return
             name += ", context"
-            if live or ask.is_free:
-                proof = probe.context_holds(ask, settings.context_tokens)
+            if live or asker.is_free:
+                proof = _if_tried(probe.context_holds(ask, settings.context_tokens))
                 yield Check(name, "pass" if proof.ok else "fail", proof.detail, proof.fix)
             else:
-                yield Check(name, "n/a", f"Filling {settings.context_tokens:,} tokens has a cost, so it needs --live.")
+                cost = f"Filling {settings.context_tokens:,} tokens has a cost, so it needs --live."
+                yield Check(name, "n/a", f"{cost} Your plan's limit on a minute's tokens was not tried either.")
         except NotAsked as error:
             yield Check(name, "warn", f"Not tried. {error}")
+
+
+def _if_tried(proof: probe.Proof) -> probe.Proof:
+    if not proof.tried:
+        raise NotAsked(f"{proof.detail} {proof.fix}")
+    return proof
 
 
 def _round_trip_line(name: str, settings: ModelSettings, proof: probe.Proof, answers: Sequence[Answer]) -> Check:
@@ -55,6 +64,8 @@ def _round_trip_line(name: str, settings: ModelSettings, proof: probe.Proof, ans
     thought = sum(answer.usage.reasoning for answer in answers if answer.usage)
     level = settings.reasoning or "left to the provider"
     detail = f"{proof.detail} Reasoning is {level}, and it reported {thought:,} tokens of it."
+    if answers and (usage := answers[-1].usage) and usage.tier in DEARER_TIERS:
+        return Check(name, "warn", f"{detail} {dearer_tier(usage.tier)}", TIER_FIX)
     wanted = settings.name.lower().rpartition("/")[2].removesuffix("-latest")
     if settings.api != "openclaw" and any(wanted not in answer.model.lower() for answer in answers):
         return Check(name, "warn", f"You named {settings.name}, but {detail}", "Check the name, and its price.")

@@ -4,12 +4,13 @@ It is as strict as the strictest provider, so a history that it accepts is one t
 """
 
 import json
+import re
 import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import astuple, replace
-from itertools import takewhile
-from typing import Any
+from itertools import pairwise, takewhile
+from typing import Any, Literal
 
 from solvent.models.usage import Usage
 from solvent.rehearsal.services import stand_in_reader
@@ -27,6 +28,9 @@ _OUTPUT_TOKENS = 20
 class ModelService(Service):
     """With `cache`, the turns that a request repeats are reported as cached. With `reasoning`, every reply has some.
 
+    `project_tier` serves a request that names no tier. With `workspace`, the key is not tied to one. `dialect` adds one
+    provider's own rules.
+
     The reader's requests go to `reader` and `read`, and never to `script`, `seen` or `count`.
     """
 
@@ -38,6 +42,9 @@ class ModelService(Service):
         cache: bool = False,
         reasoning: bool = False,
         key: str | None = None,
+        project_tier: str | None = None,
+        workspace: str | None = None,
+        dialect: Literal["deepseek", "mistral"] | None = None,
     ) -> None:
         super().__init__()
         self.script = script
@@ -51,6 +58,9 @@ class ModelService(Service):
         self.cache = cache
         self.reasoning = reasoning
         self.key = key
+        self.project_tier = project_tier
+        self.workspace = workspace
+        self.dialect = dialect
         self.count = 0
         self.seen: deque[Seen] = deque(maxlen=200)
         self.billed = Usage(0, 0, 0, 0)
@@ -63,6 +73,8 @@ class ModelService(Service):
             return Response(404)
         if self.key and request.headers.get("authorization") != f"Bearer {self.key}":
             return _failure(error(401, "Incorrect API key provided.", code="invalid_api_key"))
+        if self.workspace and request.headers.get("anthropic-workspace-id") != self.workspace:
+            return _failure(error(400, "This API key needs the anthropic-workspace-id header."))
         seen = protocol.read(request.json(), len(request.body))
         if objection := self._objection(seen):
             return _failure(objection)
@@ -96,6 +108,7 @@ class ModelService(Service):
             say,
             usage=usual if say.usage == "usual" else say.usage,
             model=say.model or seen.model,
+            tier=say.tier or seen.raw.get("service_tier", self.project_tier),
             reasoning=f"thought {seen.number}" if self.reasoning and say.reasoning is None else say.reasoning,
             calls=tuple(
                 replace(c, id=f"call_{seen.number}_{i}") if c.id is None else c for i, c in enumerate(say.calls)
@@ -118,8 +131,19 @@ class ModelService(Service):
         if self.context_tokens and seen.size // _BYTES_PER_TOKEN > self.context_tokens:
             message = f"This model's maximum context length is {self.context_tokens} tokens."
             return error(400, message, code="context_length_exceeded")
-        problem = self._flaw(seen)
+        problem = self._flaw(seen) or self._flaw_in_dialect(seen)
         return error(400, problem) if problem else None
+
+    def _flaw_in_dialect(self, seen: Seen) -> str | None:
+        turns = seen.turns
+        if self.dialect == "deepseek" and any(t.role == "assistant" and t.reasoning is None for t in turns):
+            return "In thinking mode, reasoning_content must be passed back."
+        if self.dialect == "mistral":
+            if any(first.role != "assistant" and second.role == "user" for first, second in pairwise(turns)):
+                return "Unexpected role 'user' after role 'tool'"
+            if not all(re.fullmatch("[a-zA-Z0-9]{9}", c.id or "") for turn in turns for c in turn.calls):
+                return "A tool call id must be letters and digits, with a length of 9."
+        return None
 
     def _flaw(self, seen: Seen) -> str | None:
         ids = [c.id for turn in seen.turns for c in turn.calls]
@@ -152,4 +176,4 @@ def _is_object(arguments: str) -> bool:
 
 def _failure(say: Say) -> Response:
     body: dict[str, Any] = {"type": "error", "error": say.error}
-    return Response.json(body, say.status, say.headers)
+    return Response.json([body] if say.in_a_list else body, say.status, say.headers)

@@ -84,10 +84,14 @@ def _write_chat(say: Say, seen: Seen) -> Response:
             {"index": i, "id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
             for i, c in enumerate(say.calls)
         ]
+        if say.signature:
+            message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": say.signature}}
     choice = {"index": 0, "finish_reason": "length" if say.cut_off else "tool_calls" if say.calls else "stop"}
-    reply: Json = {"id": f"chatcmpl-{seen.number}", "created": 1, "model": say.model}
+    reply: Json = {"id": f"chatcmpl-{seen.number}", "created": 1, "model": say.model, "service_tier": say.tier}
     if isinstance(say.usage, Usage):
         reply["usage"] = _openai_usage(say.usage, "prompt", "completion")
+    if say.ending:
+        return Response.json({**reply, "choices": [{"index": 0, "finish_reason": say.ending}]})
     if seen.raw.get("stream"):
         chunk = {**reply, "object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}
         return _events([chunk], "data: [DONE]\n\n")
@@ -132,6 +136,7 @@ def _write_responses(say: Say, seen: Seen) -> Response:
         "id": f"resp_{seen.number}",
         "object": "response",
         "created_at": 1,
+        "service_tier": say.tier,
         "model": say.model,
         "status": "incomplete" if say.cut_off else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if say.cut_off else None,

@@ -70,6 +70,13 @@ class Say:
     """None reports none, though the call is billed as usual."""
     model: str | None = None
     error: dict[str, Any] | None = None
+    in_a_list: bool = False
+    """Gemini wraps its errors so."""
+    ending: str | None = None
+    """Chat's `finish_reason`, for a reply that was spoiled and has no message."""
+    tier: str | None = None
+    signature: str | None = None
+    """Gemini's, on the first call."""
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
 

@@ -1,0 +1,93 @@
+"""What one server needs of a request and others refuse. It is known from the settings, or learnt from its replies."""
+
+import re
+from collections.abc import Callable
+from hashlib import sha256
+
+from solvent.core.settings.models import ModelSettings
+from solvent.models.bodies import Json
+from solvent.models.faults import Fault
+from solvent.models.prices import DEARER_TIERS
+
+_Edit = Callable[[Json], None]
+_OPENAI_NAMES = re.compile(r"(openai/)?(gpt-(?!oss)|o\d)")
+_NINE_CHARACTERS = re.compile(r"[a-zA-Z0-9]{9}")
+
+
+def _default_tier(request: Json) -> None:
+    """Left out, the tier is the project's, which may cost double."""
+    request["service_tier"] = "default"
+
+
+def _reasoning_on_every_reply(request: Json) -> None:
+    for message in request["messages"]:
+        if message["role"] == "assistant":
+            message.setdefault("reasoning_content", "")
+
+
+def _alternating_roles(request: Json) -> None:
+    messages: list[Json] = []
+    for message in request["messages"]:
+        before = messages[-1]["role"] if messages and message["role"] == "user" else None
+        if before in ("tool", "user"):
+            messages.append({"role": "assistant", "content": "Noted."})
+        messages.append(message)
+    request["messages"] = messages
+
+
+def _short_call_ids(request: Json) -> None:
+    def short(given: str) -> str:
+        return given if _NINE_CHARACTERS.fullmatch(given) else sha256(given.encode()).hexdigest()[:9]
+
+    for message in request["messages"]:
+        if "tool_call_id" in message:
+            message["tool_call_id"] = short(message["tool_call_id"])
+        for call in message.get("tool_calls", ()):
+            call["id"] = short(call["id"])
+
+
+_CHAT_REFUSALS: tuple[tuple[str, _Edit], ...] = (
+    (r"reasoning_content.*(passed back|missing|required)|missing.*reasoning_content", _reasoning_on_every_reply),
+    (r"role 'user' after role|roles must alternate", _alternating_roles),
+    (r"tool call id.{0,120}length (of )?9", _short_call_ids),
+)
+
+
+class Quirks:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._is_chat = settings.api == "openai-chat"
+        self._has_tiers = self._is_chat or settings.api == "openai-responses"
+        self._edits: set[_Edit] = set()
+        is_openai = settings.host == "api.openai.com" or _OPENAI_NAMES.match(settings.name)
+        if settings.api == "openai-responses" or (self._is_chat and is_openai):
+            self._edits.add(_default_tier)
+        if self._is_chat and settings.host in ("api.deepseek.com", "api.moonshot.ai"):
+            self._edits.add(_reasoning_on_every_reply)
+
+    @property
+    def edit(self) -> Callable[[Json], Json] | None:
+        """None if a request can go as it is."""
+        return self._edited if self._edits else None
+
+    def _edited(self, request: Json) -> Json:
+        for edit in (_default_tier, _alternating_roles, _short_call_ids, _reasoning_on_every_reply):
+            if edit in self._edits:
+                edit(request)
+        return request
+
+    def learn_from_reply(self, body: Json) -> None:
+        if self._has_tiers and str(body.get("service_tier")) in DEARER_TIERS:
+            self._edits.add(_default_tier)
+        match body:
+            case {"choices": [{"message": {"reasoning_content": str()}}, *_]} if self._is_chat:
+                self._edits.add(_reasoning_on_every_reply)
+
+    def learn_from_refusal(self, fault: Fault) -> bool:
+        """Whether the same conversation would now be sent in another form."""
+        before = set(self._edits)
+        if "service_tier" in fault.reason and fault.kind == "rejected":
+            self._has_tiers = False
+            self._edits.discard(_default_tier)
+        if self._is_chat:
+            self._edits |= {edit for sign, edit in _CHAT_REFUSALS if re.search(sign, fault.reason, re.I)}
+        return self._edits != before
