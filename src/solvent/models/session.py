@@ -3,37 +3,44 @@
 `ModelSession.ask` makes each attempt a `ModelCall`. The gate holds its worst cost, runs it and books what it used.
 """
 
+import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from datetime import timedelta
 from functools import partial
 from hashlib import sha256
+from math import ceil
 from typing import Self
 
 from solvent.books import funds
 from solvent.core import locks
-from solvent.core.back_off import back_off
 from solvent.core.errors import SolventError
 from solvent.core.validation import Args
 from solvent.gate import gate, recovery
 from solvent.gate.action import Call, Caller, Outcome, Receipt
 from solvent.gate.stop import Stopped, is_stopped
-from solvent.models import faults, health
+from solvent.models import calls_as_text, faults, health, patience
+from solvent.models.events import ModelWaiting, Tokens
 from solvent.models.faults import Fault
 from solvent.models.feature import ModelAction
-from solvent.models.meter import Meter
+from solvent.models.meter import SMALLEST_CAP, Meter
 from solvent.models.prices import tariff
 from solvent.models.process_kind import STAYS_SMALL
+from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.token_estimator import TokenEstimator
 from solvent.models.turns import Reply, ToolSpec, Turn
-from solvent.models.usage import Answer, Usage
+from solvent.models.usage import Answer
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
-ATTEMPTS = 3
-FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=1), timedelta(minutes=1)
+logger = logging.getLogger(__name__)
+MOST_SPOILED = 4
+"""Replies running, before the model counts as down."""
+MOST_FRESH_STARTS = 2
+"""Conversations running that were rejected at their first reply, before the model counts as down."""
+_MINUTE_S, _POLL_S = 60, 0.2
 LONGEST_WAIT_FOR_HOLDS_S = 900
 HOSTED_CONCURRENCY = 20
 
@@ -45,7 +52,7 @@ class ModelSession:
         self.model = model
         """The one that was last asked."""
         self.waited_s = 0.0
-        """For its turn at a model, or for money that other calls held."""
+        """For its turn at a model, for a fault to pass, or for money that other calls held."""
         self.short_of_money = False
         """A limit lowered the last call's output cap."""
         self.least_hold = 0
@@ -55,20 +62,45 @@ class ModelSession:
         self._chain = health.chain(venture, model)
         self._purpose = purpose
         self._open: dict[str, OpenModel] = {}
+        self._spoiled: Counter[str] = Counter()
+        self._fresh_starts = 0
 
     def ask(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Reply | Fault:
         venture, now = self._venture, self._venture.now()
         ready = [name for name in self._chain if not (down := health.down(venture, name)) or down.probe_at <= now]
         # With none ready, this is the owner's `wake`, which overrides the back-off.
-        for name in ready or self._chain:
+        names = ready or self._chain
+        for name in names:
             self.model = name
-            result = self._ask_one(name, system, tools, history)
-            if isinstance(result, Reply) or result.kind not in faults.OUTAGES:
+            result = self._ask_one(name, system, tools, history, has_fallback=name != names[-1])
+            if isinstance(result, Reply):
+                del self._spoiled[name]
                 break
-            result = replace(result, reason=health.mark_down(venture, name, result.reason, billed=result.maybe_billed))
+            result = self._in_the_light_of_earlier(result, history)
+            if result.kind not in faults.OUTAGES:
+                break
+            reason = health.mark_down(
+                venture, name, result.reason, billed=result.maybe_billed, hint_s=result.retry_after_s
+            )
+            result = replace(result, reason=reason)
         return result
 
-    def _ask_one(self, name: str, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Reply | Fault:
+    def _in_the_light_of_earlier(self, fault: Fault, history: Sequence[Turn]) -> Fault:
+        """A server that took this conversation before objects to what was added, whatever words it uses."""
+        if fault.kind == "rejected" and (replies := _replies_in(history)):
+            self._fresh_starts = self._fresh_starts + 1 if replies == 1 else 0
+            return replace(fault, kind="context_full") if self._fresh_starts <= MOST_FRESH_STARTS else fault
+        if fault.kind in faults.SPOILED:
+            self._spoiled[self.model] += 1
+            if self._spoiled[self.model] >= MOST_SPOILED:
+                fix = CALLS_FIX if fault.kind == "malformed" else "See what in `solvent brief` sets the filter off."
+                reason = f"{MOST_SPOILED} replies running were lost. {fault.reason} {fix}"
+                return replace(fault, kind="unusable", reason=reason)
+        return fault
+
+    def _ask_one(
+        self, name: str, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn], *, has_fallback: bool
+    ) -> Reply | Fault:
         """A fault is `maybe_billed` if any of the attempts was."""
         venture, settings = self._venture, self._venture.settings.models[name]
         try:
@@ -77,11 +109,11 @@ class ModelSession:
             return Fault("no_access", str(error))
         size = model.estimator.size(system, tools, history)
         for_the_reply = min(settings.max_output_tokens, settings.context_tokens // 8)
-        if len(history) > 1 and size.likely + for_the_reply > settings.context_tokens:
+        if (under_way := _replies_in(history) > 0) and size.likely + for_the_reply > settings.context_tokens:
             return Fault("context_full", "The context is full.")
-        send, billed = partial(model.client.ask, system, tools, history, cancelled=self._stopped), False
-        for attempt in range(1, ATTEMPTS + 1):
-            meter = Meter(venture, name, model.tariff, size)
+        send, retries = partial(model.client.ask, system, tools, history, cancelled=self._stopped), patience.Retries()
+        while True:
+            meter = Meter(venture, name, model.tariff, size, model.most_output)
             self.least_hold = meter.worst_cost()
             if len(history) == 1 and self._purpose == "shift":
                 funds.note_opening_hold(venture, self.least_hold)
@@ -90,15 +122,27 @@ class ModelSession:
             if isinstance(result, Answer):
                 if result.usage:
                     model.estimator.reported(history, result.usage)
-                if not result.reply.cut_off:
+                if health.down(venture, name) and _is_usable(result.reply, tools):
                     health.mark_up(venture, name)
                 return result.reply
-            fault, billed = result, billed or result.maybe_billed
-            wait_s = fault.retry_after_s or back_off(FIRST_RETRY, attempt - 1, LONGEST_RETRY).seconds
-            if fault.kind != "transient" or attempt == ATTEMPTS or wait_s > LONGEST_RETRY.seconds:
-                break
-            self._wait(wait_s)
-        return Fault("stopped", str(Stopped())) if fault.kind == "cancelled" else replace(fault, maybe_billed=billed)
+            if result.kind == "cancelled":
+                return Fault("stopped", str(Stopped()))
+            if result.kind == "context_full" and model.lower_cap(result, meter.cap, under_way) and not under_way:
+                continue
+            if under_way and result.kind == "transient" and result.token_rate and retries.waited_s >= _MINUTE_S:
+                return replace(result, kind="context_full")  # a whole minute's tokens did not cover it
+            wait_s = retries.wait_after(result, self._patience(result, has_fallback=has_fallback))
+            if wait_s is None or (under_way and result.kind == "rejected"):
+                return replace(result, maybe_billed=retries.billed > 0)
+            if interruption := self._wait(wait_s, result):
+                return interruption
+
+    def _patience(self, fault: Fault, *, has_fallback: bool) -> patience.Patience:
+        if self._caller.shift is None:
+            return patience.BRIEF
+        if health.down(self._venture, self.model) and (has_fallback or not fault.rate_limited):
+            return patience.BRIEF
+        return patience.WITH_A_FALLBACK if has_fallback else patience.IN_A_SHIFT
 
     def _perform(self, action: "ModelCall") -> Outcome:
         """Waits for money that is only held for other calls, since most of it will come back."""
@@ -113,10 +157,22 @@ class ModelSession:
                 time.sleep(0.1)
                 recovery.release_dead_holds(self._venture)
 
-    def _wait(self, seconds: float) -> None:
-        for _ in range(round(seconds * 10)):
-            if not self._stopped():
-                self._venture.clock.sleep(0.1)
+    def _wait(self, seconds: float, fault: Fault) -> Fault | None:
+        """Nothing is held meanwhile. Gives what cut the wait short, if anything did."""
+        venture = self._venture
+        if seconds > patience.BRIEF.hinted_limit_s:
+            logger.warning("Waiting %d s for model %s. %s", seconds, self.model, venture.store.clean(fault.reason))
+        for poll in range(ceil(seconds / _POLL_S)):
+            if self._stopped():
+                return Fault("stopped", str(Stopped()))
+            if self._purpose == "shift" and venture.is_edited():
+                return Fault("edited", "The owner made an edit.")
+            if poll % round(_MINUTE_S / _POLL_S) == 0:
+                waiting = ModelWaiting(model=self.model, seconds=ceil(seconds - poll * _POLL_S))
+                venture.log.append(waiting, shift=self._caller.shift, body=fault.reason)
+            venture.clock.sleep(_POLL_S)
+            self.waited_s += _POLL_S
+        return None
 
     def _stopped(self) -> bool:
         venture, caller = self._venture, self._caller
@@ -128,6 +184,14 @@ class ModelSession:
     def __exit__(self, *_: object) -> None:
         for model in self._open.values():
             model.client.close()
+
+
+def _replies_in(history: Sequence[Turn]) -> int:
+    return sum(isinstance(turn, Reply) for turn in history)
+
+
+def _is_usable(reply: Reply, tools: Sequence[ToolSpec]) -> bool:
+    return not (reply.cut_off or calls_as_text.is_one(reply, (tool.name for tool in tools)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,12 +221,15 @@ class ModelCall(ModelAction):
         if isinstance(result, Fault):
             refused = not (result.usage or result.maybe_billed)
             with call.venture.store.write():
-                meter.settle(Usage(0, 0, 0, 0) if refused else result.usage, call.held)
+                if refused:
+                    meter.release(result)
+                else:
+                    meter.settle(result.usage, call.held)
             raise replace(result, cost=0 if refused else meter.cost(result.usage))
         data = {
             "model": self.model,
             "answered_by": result.model[:200],
-            "tokens": result.usage and {name: n for name, n in asdict(result.usage).items() if name != "billed_usd"},
+            "tokens": result.usage and {name: getattr(result.usage, name) for name in Tokens.__annotations__},
             "truncated": result.reply.cut_off,
             "purpose": self._purpose,
         }
@@ -196,6 +263,15 @@ class OpenModel:
         key = venture.secrets.require(settings.key) if settings.key else None
         kind = ProcessClient if STAYS_SMALL.is_set() else Client
         self.client = kind(settings, key, venture.folder.sign_in)
+        self.most_output: int | None = None
+
+    def lower_cap(self, fault: Fault, cap: int, under_way: bool) -> bool:
+        """Some servers count the output cap towards a request's size, so it gets a quarter. Gives whether it fell."""
+        lower = max((fault.token_limit or cap) // 4, SMALLEST_CAP)
+        if self.most_output or lower >= cap or (under_way and not fault.token_limit):
+            return False
+        self.most_output = lower
+        return True
 
 
 @contextmanager

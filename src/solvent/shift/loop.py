@@ -12,10 +12,11 @@ from solvent.gate import owner_edits
 from solvent.gate.action import Caller
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
-from solvent.models import health
-from solvent.models.faults import OUTAGES, Fault
+from solvent.models import calls_as_text, health
+from solvent.models.faults import OUTAGES, SPOILED, Fault
+from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.session import ModelSession
-from solvent.models.turns import Reply, ToolCall
+from solvent.models.turns import Reply, Said, ToolCall
 from solvent.sandbox.box import Sandbox
 from solvent.shift import brief, recap, tools
 from solvent.shift.limits import Limits
@@ -26,11 +27,20 @@ from solvent.store.venture import Venture
 from solvent.venture import shifts, task_board
 from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 
-MOST_CUT_OFFS = 3
+MOST_UNUSABLE = 3
+"""Replies running that were cut off, or held a call as text."""
 MOST_CALLS_A_REPLY = 50
 
 REMINDER = "You called no tool, so nothing was done. Do the work with a tool now, or call finish."
 SMALLER = "Your reply was cut off at the output limit, and nothing in it was run. Work in smaller pieces."
+AS_TEXT = (
+    "You wrote a tool call as text, so nothing was run. Make it again as a real tool call, with no tags or JSON in "
+    "your message."
+)
+LOST = {
+    "malformed": "Your last tool call was malformed, so nothing was run. Make one short, valid tool call.",
+    "filtered": "The provider's content filter blocked your last reply, so nothing was run. Take another approach.",
+}
 NUDGE = "You are repeating yourself. Do something different, or finish."
 NOT_RUN = "Not run: this reply had too many calls, repeated itself or ran out of time."
 UNKNOWN = (
@@ -145,6 +155,10 @@ class Loop:
             return None
         if result.kind == "context_full":
             return self._start_new_conversation(result)
+        if result.kind in SPOILED:
+            return self._answer_lost_reply(result)
+        if result.kind == "edited":
+            return None
         return Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result)
 
     def _answer_idle_reply(self) -> Ending | None:
@@ -153,25 +167,43 @@ class Loop:
         if not isinstance(last, Reply):
             return None
         replies = (turn for turn in reversed(self._transcript.history) if isinstance(turn, Reply))
-        alike = sum(reply.cut_off == last.cut_off for reply in takewhile(lambda reply: not reply.calls, replies))
-        if not last.cut_off and alike > 1:
+        flaw = self._flaw(last)
+        alike = sum(self._flaw(reply) == flaw for reply in takewhile(lambda reply: not reply.calls, replies))
+        if flaw == "idle" and alike > 1:
             return Ending("no_work", "The model only talked, even after a reminder.")
-        if last.cut_off and alike >= MOST_CUT_OFFS:
-            if self._session.short_of_money:
-                return Ending("limit", "What was left to spend did not pay for a whole reply.")
+        if alike < MOST_UNUSABLE:
+            self._transcript.tell(flaw, {"cut_off": SMALLER, "as_text": AS_TEXT, "idle": REMINDER}[flaw])
+            return None
+        if flaw == "as_text":
+            cause = f"{alike} replies running wrote a tool call as text, which the server did not parse. {CALLS_FIX}"
+        elif self._session.short_of_money:
+            return Ending("limit", "What was left to spend did not pay for a whole reply.")
+        else:
             cause = f"{alike} replies running were cut off. Raise its max_output_tokens, or lower its reasoning."
-            return Ending("model_down", health.mark_down(self._venture, self._session.model, cause, billed=True))
-        self._transcript.tell(*(("cut_off", SMALLER) if last.cut_off else ("idle", REMINDER)))
+        return Ending("model_down", health.mark_down(self._venture, self._session.model, cause, billed=True))
+
+    def _flaw(self, reply: Reply) -> str:
+        return "cut_off" if reply.cut_off else "as_text" if calls_as_text.is_one(reply, tools.TOOLS) else "idle"
+
+    def _answer_lost_reply(self, fault: Fault) -> Ending | None:
+        """A filter that refuses twice objects to the conversation, and not to one reply."""
+        history = self._transcript.history
+        again = fault.kind == "filtered" and history[-1] == Said(LOST["filtered"])
+        if again and any(isinstance(turn, Reply) for turn in history):
+            return self._start_new_conversation(fault)
+        self._transcript.tell(fault.kind, LOST[fault.kind])
         return None
 
     def _start_new_conversation(self, fault: Fault) -> Ending | None:
         venture, shift, transcript = self._venture, self._shift, self._transcript
         replies = [turn for turn in transcript.history if isinstance(turn, Reply)]
         if not replies:
-            cause = f"even a new conversation does not fit its context. {fault.reason}"
+            cause = f"even a new conversation is too large for its context, or for a minute's tokens. {fault.reason}"
             return Ending("model_down", health.mark_down(venture, self._session.model, cause, billed=False))
         size = min(venture.settings.models[self._session.model].context_tokens // 4, 6000)
-        so_far = recap.so_far(venture, shift, next((reply.text for reply in reversed(replies) if reply.text), ""), size)
+        last_words = next((reply.text for reply in reversed(replies) if reply.text), "")
+        filtered = fault.kind == "filtered"
+        so_far = recap.after_filter(venture, shift) if filtered else recap.so_far(venture, shift, last_words, size)
         if {"steps", "time", "cost"} & set(transcript.reminders):
             so_far += "\nWarning: this shift is near its limit. Call finish."
         transcript.begin(

@@ -34,6 +34,16 @@ def so_far(venture: Venture, shift: Shift, last_words: str, size: int) -> str:
     return "\n".join(lines)
 
 
+def after_filter(venture: Venture, shift: Shift) -> str:
+    """It quotes no output, since one of them may be what the filter refused."""
+    lines = ["The provider's content filter refused your conversation, so this is a new one in the same shift."]
+    if actions := _finished_actions(venture, shift):
+        lines += ["Already done; do not repeat:", *actions[-40:]]
+    if steps := steps_of(venture, shift.id):
+        lines += ["Latest calls; the last may be the cause:", *(f"- {gist(step, 60)}" for step in steps[-8:])]
+    return "\n".join(lines)
+
+
 def handover(venture: Venture, shift: Shift, reason: str) -> Handover | None:
     """For a shift that ended without `finish`. None if it did nothing, so that the last handover stands."""
     steps = steps_of(venture, shift.id)

@@ -168,6 +168,10 @@ class Venture:
         self._edited = edited
         return True
 
+    def is_edited(self) -> bool:
+        """Whether `refresh` has anything to take in."""
+        return self._edit_times() != self._edited
+
     def _edit_times(self) -> list[tuple[int, int] | None]:
         folder = self.folder
         files = (folder.settings, folder.env, folder.mission, folder.constitution, folder.credentials)
