@@ -109,9 +109,9 @@ def error_in(body: Any) -> Any:
 def ending_in(body: Json) -> str:
     """The provider's word for why the reply ended."""
     match body:
-        case (
-            {"choices": [{"finish_reason": "error" | "stop", "native_finish_reason": str(why)}, *_]}
-        ) if _MALFORMED.search(why) or _FILTERED.search(why):
+        case {"choices": [{"finish_reason": "error" | "stop", "native_finish_reason": str(why)}, *_]} if (
+            _MALFORMED.search(why) or _FILTERED.search(why)
+        ):
             return why
         case (
             {"choices": [{"finish_reason": str(why)}, *_]}

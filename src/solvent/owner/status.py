@@ -196,8 +196,13 @@ def _state(venture: Venture, agents: tuple[AgentStatus, ...], *, stopped: bool, 
     elif down:
         reason = down.reason
     else:
-        reason = f"At work: {', '.join(working)}." if working else _why_idle(venture, agents, running=running)
+        reason = _at_work(venture, working) if working else _why_idle(venture, agents, running=running)
     return state, reason
+
+
+def _at_work(venture: Venture, working: list[str]) -> str:
+    waits = (health.waiting(venture, shift.id) for shift in shifts.all_open(venture) if shift.agent in working)
+    return f"At work: {', '.join(working)}. {next(filter(None, waits), '')}".strip()
 
 
 def _why_idle(venture: Venture, agents: tuple[AgentStatus, ...], *, running: bool) -> str:

@@ -27,8 +27,8 @@ from solvent.store.venture import Venture
 from solvent.venture import shifts, task_board
 from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 
-MOST_UNUSABLE = 3
-"""Replies running that were cut off, or held a call as text."""
+MOST_CUT_OFFS = 3
+"""Replies running. Those that hold a call as text get as many tries."""
 MOST_CALLS_A_REPLY = 50
 
 REMINDER = "You called no tool, so nothing was done. Do the work with a tool now, or call finish."
@@ -171,7 +171,7 @@ class Loop:
         alike = sum(self._flaw(reply) == flaw for reply in takewhile(lambda reply: not reply.calls, replies))
         if flaw == "idle" and alike > 1:
             return Ending("no_work", "The model only talked, even after a reminder.")
-        if alike < MOST_UNUSABLE:
+        if alike < MOST_CUT_OFFS:
             self._transcript.tell(flaw, {"cut_off": SMALLER, "as_text": AS_TEXT, "idle": REMINDER}[flaw])
             return None
         if flaw == "as_text":
