@@ -86,7 +86,7 @@ def test_a_failure_to_connect_costs_nothing(api, converse):
     ("answer", "kind"),
     [
         ("hang up", "transient"),
-        (server.Response(504, b"<html>Gateway Timeout</html>"), "timeout"),
+        (server.Response(504, b"<html>Gateway Timeout</html>"), "transient"),
         (server.Response(200, b"<html>Welcome</html>"), "unusable"),
         (server.Response(200, b'{"choices": [{"mess'), "unusable"),
         (server.Response(200, b""), "unusable"),
@@ -103,7 +103,7 @@ def test_a_request_that_the_model_may_have_run_may_have_been_billed(api, answer,
     assert chat.ask().reply.text == "Hi."
 
 
-@pytest.mark.parametrize(("ending", "kind"), [("content_filter", "unusable"), ("aborted", "transient")])
+@pytest.mark.parametrize(("ending", "kind"), [("content_filter", "filtered"), ("aborted", "transient")])
 def test_a_reply_that_failed_keeps_its_usage(ending, kind, model, converse):
     service = model(text("Hi."))
     choice = {"message": {"content": "Par"}, "finish_reason": ending}

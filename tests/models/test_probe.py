@@ -62,7 +62,7 @@ def test_a_working_model_is_proved(api, asking):
         ([cut_off("Let me think")], "cut off"),
         ([calls(Call("lookup", "{box"))], "malformed"),
         ([LOOKUP, text("The code is 1.")], "did not read"),
-        ([LOOKUP, error(400, "Missing reasoning_content.")], "refused as history"),
+        ([LOOKUP, error(400, "Invalid signature.")], "refused as history"),
         ([error(402, "Top up.")], "Top up."),
     ],
 )
