@@ -20,6 +20,8 @@ _DESCRIPTION_CHARACTERS = 1024
 _LISTED_BYTES = 120
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _BARE_DESCRIPTION = re.compile(r"^(description:)[ \t]*([^\s\"'|>].*)$", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description[ \t]*:(.*(?:\n(?![\w-]+[ \t]*:|#).*)*)", re.MULTILINE | re.IGNORECASE)
+"""With the lines that follow, up to the next field."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,30 @@ def _more(count: int) -> str:
 @lru_cache(maxsize=512)
 def _described(head: bytes) -> tuple[str, str]:
     """The description, or else the problem."""
-    import yaml
-
     # Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
     lines = head.decode("utf-8-sig", "replace").replace("\xa0", " ").splitlines()
     found = _FRONT_MATTER.match(printable("\n".join(lines)))
     if not found:
         return "", "it must be UTF-8 text that starts with a name and a description between two --- lines"
-    # People write `description: Use when: ...` and `description: Be the #1 shop`, and mean the whole line.
-    front_matter = _BARE_DESCRIPTION.sub(r"\1 >-\n \2", found[1] or "")
-    try:
-        # The base loader makes only strings, lists and tables, and never runs anything.
-        fields = yaml.load(front_matter, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # The last two, for a bad \U escape.
-        return "", f"its front matter is not valid YAML ({getattr(error, 'problem', None) or 'unreadable'})"
-    description = fields.get("description") if isinstance(fields, dict) else None
-    if not isinstance(description, str) or not description.strip():
+    description = _as_yaml(front_matter := found[1] or "")
+    # Much front matter is not valid YAML, as with `argument-hint: [file] [--all]`, and only this one field is needed.
+    if not description and (field := _DESCRIPTION.search(front_matter)):
+        written = field[1].strip()
+        description = _as_yaml(f"description: {written}") or re.sub(r"(?s)^[|>][+-]?\s|^([\"'])(.*)\1$", r"\2", written)
+    if not re.search(r"\w", description):
         return "", "its front matter needs a line `description: what it does and when to use it`"
     return " ".join(description.encode(errors="replace").decode().split())[:_DESCRIPTION_CHARACTERS], ""
+
+
+def _as_yaml(front_matter: str) -> str:
+    """The description. Empty if there is none, or this is not YAML."""
+    import yaml
+
+    try:
+        # People write `description: Use when: ...` and `description: Be the #1 shop`, and mean the whole line.
+        # The base loader makes only strings, lists and tables, and never runs anything.
+        fields = yaml.load(_BARE_DESCRIPTION.sub(r"\1 >-\n \2", front_matter), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # The last two, for a bad \U escape.
+        return ""
+    description = fields.get("description") if isinstance(fields, dict) else None
+    return description if isinstance(description, str) else ""

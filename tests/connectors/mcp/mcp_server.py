@@ -25,6 +25,14 @@ def make(folder):
             raise ValueError("no such lead")
         return f"Added {name} with {os.environ.get('CRM_KEY')} and {os.environ.get('MODEL_KEY')}"
 
+    seen = []
+
+    @server.tool()
+    def note(filter: dict) -> str:
+        seen.append(filter)
+        (folder / "pid").write_text(str(os.getpid()))
+        return f"Noted {seen}"
+
     @server.tool()
     def wipe() -> str:
         return "Wiped"

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import socket
 import sys
 import threading
@@ -8,6 +10,7 @@ import httpx2
 import pytest
 import uvicorn
 
+from solvent.connectors.mcp import schemas, sessions
 from solvent.connectors.mcp.feature import FEATURE
 from solvent.connectors.mcp.settings import McpSettings
 from solvent.gate import features
@@ -21,6 +24,12 @@ from tests.stored import holding
 KEY = "crm-key-0123456789"
 PROGRAM = f'[mcp.crm]\ncommand = {json.dumps([sys.executable, mcp_server.__file__])}\nenv = {{ CRM_KEY = "CRM" }}\n'
 ALLOWED = '[policy]\n"mcp.crm.*" = "allow"\n'
+
+
+@pytest.fixture(autouse=True)
+def no_server_is_left():
+    yield
+    sessions.end_all()
 
 
 def leads(folder):
@@ -100,6 +109,52 @@ def test_a_program_that_dies_or_is_stopped_leaves_the_outcome_unknown_and_no_pro
     assert len(leads(lab.root)) == 2
 
 
+def test_a_server_remembers_until_the_shift_ends_it_dies_or_there_is_a_stop(make_lab):
+    lab = make_lab(PROGRAM + ALLOWED, secrets={"CRM": KEY})
+
+    def process():
+        return Path("/proc", (lab.root / "pid").read_text())
+
+    lab.wake(act("mcp.crm.note", filter={"a": 1}), act("mcp.crm.note", filter='{"b": 2}'))
+    assert holding(lab, "Noted [{'a': 1}, {'b': 2}]") and not process().exists()
+    assert "Noted [{'c': 3}]" in lab.act("mcp.crm.note", filter={"c": 3}).text
+    os.kill(int(process().name), signal.SIGKILL)
+    assert "Noted [{'d': 4}]\n[The server was started afresh" in lab.act("mcp.crm.note", filter={"d": 4}).text
+    lab.stop()
+    eventually(lambda: not process().exists())
+
+
+def test_a_schema_is_read_as_servers_write_it():
+    letters, ttl = {"pattern": r"^[\p{L}\p{N} ]+$"}, {"type": "integer", "minimum": 0, "exclusiveMinimum": True}
+    cases = [
+        (True, letters, "Café 9"),
+        (False, letters, "a/b"),
+        (True, {"pattern": r"^(?<year>\d{4})\-[^]$"}, "2027-x"),
+        (True, {"pattern": r"\A[a-z]+\z"}, "abc"),
+        (True, {"patternProperties": {r"^\p{L}$": {}}, "additionalProperties": False}, {"é": 1}),
+        (True, ttl, 1),
+        (False, ttl, -1),
+        (True, {"type": "object", "required": True}, {}),
+        (True, {"type": "string", "nullable": True}, None),
+        (True, {"type": "any", "$ref": "#/$defs/lost"}, 1),
+    ]
+    assert [(not schemas.problems({"properties": {"a": rule}}, {"a": it}), rule, it) for _, rule, it in cases] == cases
+
+
+def test_json_in_a_string_is_read_only_where_no_string_fits():
+    maybe = {"anyOf": [{"type": "array", "items": {"$ref": "#/$defs/row"}}, {"type": "null"}]}
+    cases = [
+        ({"type": "object"}, '{"status": "open"}', {"status": "open"}),
+        (maybe, json.dumps([json.dumps({"n": "2", "id": "2"})]), [{"n": 2, "id": "2"}]),
+        ({"type": ["string", "object"]}, "{}", "{}"),
+        ({"type": "object"}, "[1]", "[1]"),
+        ({"type": "number"}, "NaN", "NaN"),
+    ]
+    row = {"type": "object", "properties": {"n": {"type": "integer"}, "id": {"type": "string"}}}
+    for rule, given, meant in cases:
+        assert schemas.fitted({"properties": {"a": rule}, "$defs": {"row": row}}, {"a": given}) == {"a": meant}
+
+
 def test_a_server_over_http_is_listed_once_and_bad_arguments_never_become_a_request(make_lab, front, tmp_path):
     lab = make_lab(front.settings, secrets={"CRM": KEY})
     lab.wake()
@@ -119,7 +174,7 @@ def test_every_page_of_a_servers_tools_is_read(make_lab, front):
     front.pages = True
     lab = listed(make_lab(front.settings, secrets={"CRM": KEY}))
     assert {"mcp.crm.add_lead", "mcp.crm.wipe"} <= features.actions(lab.venture).keys()
-    assert [request.headers.get("mcp-method") for request in front.requests].count("tools/list") == 2
+    assert [request.headers.get("mcp-method") for request in front.requests].count("tools/list") == 3
 
 
 def test_spoiled_answers_never_repeat_a_call(make_lab, front, tmp_path):

@@ -117,6 +117,24 @@ def test_an_old_installation_becomes_a_venture(state, put, imported):
     )
 
 
+def test_every_job_is_scheduled_or_named(state, put, imported):
+    hourly = {"expr": "0 * * * *"}
+    jobs = [
+        job("brief", hourly, agentId="Main"),
+        job("twin", hourly, id="brief"),
+        job("research", hourly, agentId="scout"),
+        job("theirs", hourly, agentId="other"),
+    ]
+    config = {"agents": {"list": [{"id": "main"}, {"id": "other"}]}, "cron": {"store": "~/.openclaw/own.json"}}
+    put("openclaw.json", json.dumps(config), root=state)
+    put("own.json", json.dumps({"jobs": jobs}), root=state)
+    folder, settings, left = imported(state)
+    assert list(settings.agents) == ["operator", "brief", "twin"]
+    assert "'research': it belongs to the agent 'scout'" in left and "'theirs': it belongs to the agent 'other'" in left
+    kept = (folder.workspace / "memory/openclaw/jobs.md").read_text()
+    assert "Text of research." in kept and "theirs" not in kept
+
+
 def test_nothing_is_left_behind_for_its_name_or_without_a_word(state, put, imported):
     put("memory/auth-flow.md", "- Sign-in is by link.")
     put("skills/draft/notes.md", "Half a skill.")

@@ -46,7 +46,7 @@ class UseTool(Action[ToolArgs]):
         self._server, self._tool, self._description, self._schema = server, tool, description, schema
 
     def signature(self) -> str:
-        required = self._schema.get("required") or ()
+        required = listed if isinstance(listed := self._schema.get("required"), list) else []
         names = (name + ("" if name in required else "?") for name in self._schema.get("properties") or ())
         return f"{self.name}({line(', '.join(names), 300)})"
 
@@ -54,15 +54,23 @@ class UseTool(Action[ToolArgs]):
         schema = json.dumps(self._schema, ensure_ascii=False, separators=(",", ":"))
         return f"{self.signature()}\n" + untrusted(f"{clip(self._description, 3000)}\nArguments: {clip(schema, 8000)}")
 
+    def freeze(self, call: Call[ToolArgs]) -> dict[str, Any]:
+        from solvent.connectors.mcp import schemas
+
+        fitted = schemas.fitted(self._schema, given := call.args.model_dump())
+        return {} if fitted == given else {"arguments": fitted}
+
     def check(self, call: Call[ToolArgs]) -> None:
-        arguments = call.args.model_dump()
-        leaks.require_no_secrets(call.venture, "An argument", call.args.model_dump_json().encode())
+        from solvent.connectors.mcp import schemas
+
+        arguments = _arguments(call)
+        leaks.require_no_secrets(call.venture, "An argument", ToolArgs(**arguments).model_dump_json().encode())
         placeholders.require_no_placeholders("An argument", *(it for it in outbound.strings(arguments) if " " in it))
-        if problems := _problems(self._schema, arguments):
+        if problems := schemas.problems(self._schema, arguments):
             raise SolventError(" ".join(problems), f"Usage: {self.signature()}")
 
     def words(self, call: Call[ToolArgs]) -> list[str]:
-        return passages.to_read(passages.prose(outbound.strings(call.args.model_dump())))
+        return passages.to_read(passages.prose(outbound.strings(_arguments(call))))
 
     def missing(self, call: Call[ToolArgs]) -> list[str]:
         return missing(call.venture, self._server)
@@ -75,7 +83,7 @@ class UseTool(Action[ToolArgs]):
         return terms
 
     def card(self, call: Call[ToolArgs]) -> str:
-        arguments = json.dumps(call.args.model_dump(), ensure_ascii=False, indent=1)
+        arguments = json.dumps(_arguments(call), ensure_ascii=False, indent=1)
         return f"Call {self._tool} on the MCP server {self._server} with\n{arguments}"
 
     def hold(self, call: Call[ToolArgs], left: int) -> int:
@@ -84,24 +92,13 @@ class UseTool(Action[ToolArgs]):
     def run(self, call: Call[ToolArgs]) -> Receipt:
         from solvent.connectors.mcp import client
 
-        said, failed = client.call_tool(call.venture, self._server, self._tool, call.args.model_dump())
+        said, failed = client.call_tool(call.venture, call.caller.agent, self._server, self._tool, _arguments(call))
         text = untrusted(clip(call.venture.store.clean(said), LARGEST_RESULT))
         if failed:
             raise Failed(f"So the tool reports; it may have got part of the way.\n{text}", cost=call.held)
         return Receipt(text, cost=call.held)
 
 
-def _problems(schema: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    kind = validator_for(schema, Draft202012Validator)
-    try:
-        kind.check_schema(schema)
-        # An empty registry, or a schema could have any address fetched.
-        errors = list(kind(schema, registry=Registry()).iter_errors(arguments))
-    except (SchemaError, Unresolvable, RecursionError) as error:
-        raise SolventError(f"The tool's own schema is not usable: {line(str(error))}") from error
-    return [f"{'.'.join(map(str, error.path)) or 'args'}: {line(error.message)}." for error in errors[:5]]
+def _arguments(call: Call[ToolArgs]) -> dict[str, Any]:
+    """As the server gets them."""
+    return call.frozen.get("arguments") or call.args.model_dump()

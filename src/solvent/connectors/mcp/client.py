@@ -1,9 +1,12 @@
-"""One exchange with an MCP server. A program is started for it and ended after it, so none outlives a stop."""
+"""Talking to an MCP server. A session ends with the shift, at a stop, or when it has long been idle."""
 
 import asyncio
 import tempfile
+import threading
+import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from concurrent.futures import Future, wait
+from contextlib import AsyncExitStack, closing, suppress
 from typing import Any, TextIO, TypeVar
 
 import anyio
@@ -15,15 +18,20 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, CallToolResult, TextContent, Tool
 
 from solvent.connectors import http
+from solvent.connectors.mcp import sessions
 from solvent.connectors.mcp.settings import McpSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.gate import writes
 from solvent.gate.action import Failed
+from solvent.gate.stop import is_stopped
 from solvent.store.venture import Venture
 
 T = TypeVar("T")
 MOST_PAGES = 50
+LONGEST_IDLE_S = 900
+_GLANCE_S = 0.05
+_FORGOTTEN = "[The server was started afresh, and remembers no earlier call.]"
 
 
 def list_tools(venture: Venture, server: str) -> list[Tool]:
@@ -36,20 +44,34 @@ def list_tools(venture: Venture, server: str) -> list[Tool]:
                 break
         return tools
 
-    return _Exchange(venture, server).run(ask)
+    with closing(Session(venture, server)) as session:
+        return session.run(ask)
 
 
-def call_tool(venture: Venture, server: str, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+def call_tool(venture: Venture, agent: str, server: str, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
     """What it said, and whether it said that it failed."""
 
     async def ask(client: Client) -> CallToolResult:
         return await client.call_tool(tool, arguments)
 
-    result = _Exchange(venture, server).run(ask)
+    session, earlier = Session(venture, server), sessions.take(venture, agent, server)
+    if earlier and earlier.can_stand_for(session):
+        session = earlier
+    elif earlier:
+        earlier.close()
+    try:
+        result = session.run(ask)
+    finally:
+        sessions.keep(venture, agent, server, session)
     parts = [_text(part) for part in result.content]
     if not parts and result.structured_content is not None:
         parts = [venture.store.encode(result.structured_content)]
+    parts += [_FORGOTTEN] if earlier and earlier is not session else []
     return "\n".join(parts), bool(result.is_error)
+
+
+def _is_a_refusal(error: BaseException) -> bool:
+    return isinstance(error, MCPError) and error.code in (INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND)
 
 
 def _text(part: Any) -> str:
@@ -59,56 +81,104 @@ def _text(part: Any) -> str:
     return str(getattr(inside, "text", None) or f"[{part.type} {getattr(inside, 'uri', 'left out')}]")
 
 
-class _Exchange:
+class Session:
+    """Has a thread of its own from the first question on, since the SDK's connection lives in an event loop."""
+
     def __init__(self, venture: Venture, server: str) -> None:
-        self._venture, self._name = venture, f"The MCP server {server}"
+        self._folder, self._name = venture.folder, f"The MCP server {server}"
         self._settings = venture.settings.named(McpSettings)[server]
-        self._run = writes.current()
         self._asked = False
         self._refusal: SolventError | None = None
         names = {**self._settings.env, **({"token": self._settings.token} if self._settings.token else {})}
         with http.before_the_effect():
             self._secrets = {key: venture.secrets.require(name) for key, name in names.items()}
+        self._thread = threading.Thread(target=self._serve, name=self._name, daemon=True)
+        self._opened = Future[tuple[asyncio.AbstractEventLoop, Client]]()
+        self._idle_from: float | None = None
+        self._closing = False
+        self._error: Exception | None = None
+        self._last_words = ""
 
-    def run(self, ask: Callable[[Client], Awaitable[T]]) -> T:
-        answers: list[T] = []
+    def can_stand_for(self, other: "Session") -> bool:
+        """Asks the server, since a call to one that has died or forgotten us would end as unknown."""
+        if (self._settings, self._secrets) == (other._settings, other._secrets) and self._thread.is_alive():
+            with suppress(SolventError):
+                self.run(lambda client: client.list_tools(cache_mode="bypass"), is_write=False)
+                return True
+        return False
+
+    def run(self, ask: Callable[[Client], Awaitable[T]], *, is_write: bool = True) -> T:
+        async def answer(client: Client) -> T:
+            return await ask(client)
+
+        self._asked, self._idle_from = False, None
+        try:
+            if self._thread.ident is None:
+                self._thread.start()
+            loop, client = self._await(self._opened)
+            if is_write:
+                writes.starting()
+            self._asked, self._refusal = True, None
+            return self._await(asyncio.run_coroutine_threadsafe(answer(client), loop))
+        except Exception as error:  # the SDK raises many kinds, in groups
+            if not (self._asked and self._refusal is None and _is_a_refusal(error)):
+                self.close()
+            raise self._fault(self._error or error, self._last_words) from error
+        finally:
+            self._idle_from = time.monotonic()
+
+    def close(self) -> None:
+        self._closing = True
+        if self._thread.is_alive():
+            self._thread.join(self._settings.timeout_s)
+
+    def _await(self, future: Future[T]) -> T:
+        deadline = time.monotonic() + self._settings.timeout_s
+        while not wait([future], _GLANCE_S).done:
+            writes.check()
+            if time.monotonic() > deadline or not self._thread.is_alive():
+                break
+        if not future.done() or future.cancelled():
+            raise TimeoutError("it took too long, or the venture was stopped")
+        return future.result()
+
+    def _serve(self) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as stderr:
             try:
-                asyncio.run(self._talk(ask, answers, stderr))
-            except Exception as error:  # the SDK raises many kinds, in groups; an untidy ending spoils no answer
-                if not answers:
-                    stderr.seek(0)
-                    raise self._fault(error, stderr.read(100_000)[-300:]) from error
-        if not answers:
-            raise self._fault(TimeoutError("it took too long, or the venture was stopped"), "")
-        return answers[0]
+                asyncio.run(self._stay_open(stderr))
+            except Exception as error:
+                self._error = None if self._closing else error
+            stderr.seek(0)
+            self._last_words = stderr.read(100_000)[-300:]
 
-    async def _talk(self, ask: Callable[[Client], Awaitable[T]], answers: list[T], stderr: TextIO) -> None:
+    async def _stay_open(self, stderr: TextIO) -> None:
         async with anyio.create_task_group() as group, AsyncExitStack() as stack:
-            if self._run:
-                group.start_soon(self._watch, self._run, group.cancel_scope)
-            group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
+            group.start_soon(self._cut_short, group.cancel_scope)
             transport = await self._transport(stack, stderr)
             client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
-            group.cancel_scope.deadline = anyio.current_time() + self._settings.timeout_s
-            writes.starting(self._run)
-            self._asked, self._refusal = True, None
-            answers.append(await ask(client))
+            self._opened.set_result((asyncio.get_running_loop(), client))
+            await self._until_over()
             await stack.aclose()
             group.cancel_scope.cancel()
 
-    async def _watch(self, run: writes.Run, scope: anyio.CancelScope) -> None:
-        with suppress(writes.Halted):
-            while True:
-                run.check()
-                await anyio.sleep(0.05)
+    async def _cut_short(self, scope: anyio.CancelScope) -> None:
+        """An idle server has a moment to hear our goodbye."""
+        await self._until_over()
+        await anyio.sleep(2 if self._idle_from else 0)
         scope.cancel()
+
+    async def _until_over(self) -> None:
+        while not self._closing:
+            since = self._idle_from
+            if since and (is_stopped(self._folder) or time.monotonic() - since > LONGEST_IDLE_S):
+                return
+            await anyio.sleep(_GLANCE_S)
 
     async def _transport(self, stack: AsyncExitStack, stderr: TextIO) -> Any:
         settings = self._settings
         if settings.url is None:
             program, *words = settings.command
-            root = self._venture.folder.root
+            root = self._folder.root
             return stdio_client(StdioServerParameters(command=program, args=words, env=self._secrets, cwd=root), stderr)
         headers = {"Authorization": f"Bearer {self._secrets['token']}"} if settings.token else {}
         web = httpx2.AsyncClient(
@@ -128,7 +198,6 @@ class _Exchange:
             return Failed(f"{self._refusal.cause} {said}", self._refusal.fix, temporary=self._refusal.temporary)
         if not self._asked:
             return Failed(f"{self._name} did not start or answer: {said}", temporary=True)
-        invalid = isinstance(error, MCPError) and error.code in (INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND)
-        if invalid and self._refusal is None:
+        if _is_a_refusal(error) and self._refusal is None:
             return Failed(f"{self._name} refused: {said}")
         return http.NoAnswer(f"{self._name} gave no answer: {said}")

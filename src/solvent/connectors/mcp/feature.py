@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from solvent.connectors import http
-from solvent.connectors.mcp import actions, catalog
+from solvent.connectors.mcp import actions, catalog, sessions
 from solvent.connectors.mcp.settings import McpSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
-from solvent.gate.features import BeforeShift, Check, Checks, Feature, Missing, MoreActions
+from solvent.gate.features import AfterShift, BeforeShift, Check, Checks, Feature, Missing, MoreActions
 from solvent.screening import constitution
 from solvent.store.venture import Venture
 
@@ -44,6 +44,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 FEATURE = Feature(
     MoreActions(_actions),
     BeforeShift(lambda venture, _: catalog.update(venture)),
+    AfterShift(lambda venture, shift: sessions.end(venture, shift.agent)),
     Missing(_missing),
     Checks(_checks),
     constitution.QUESTION,

@@ -3,13 +3,15 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from solvent.core import schedule as schedules
+from solvent.core.errors import SolventError
 from solvent.ops.openclaw.installation import Installation, dig, items, read_json
 
 _BUILT_IN = ("memory-core:", "skill-collection-review:")
@@ -38,8 +40,8 @@ class Timetable:
 
 
 def timetable(source: Installation, local_zone: str) -> Timetable:
-    default = next(iter(source.agents))
-    found = [job for job in _stored(source) if (job.get("agentId") or default) == source.agent]
+    stored = [(_agent_of(job, source), job) for job in _stored(source)]
+    found = [job for agent, job in stored if agent == source.agent]
     beats = [job for job in found if dig(job, "payload", "kind") == "heartbeat"]
     others = [job for job in found if job not in beats]
     named = [dig(job, "schedule", "tz") for job in others if job.get("enabled", True)] + [
@@ -51,18 +53,47 @@ def timetable(source: Installation, local_zone: str) -> Timetable:
     scratch = {row["job_id"]: row["content"] or "" for row in source.tables.get("cron_job_scratch", ())}
     checklist = "\n".join(scratch.get(str(job.get("id")), "") for job in beats)
     jobs = [_job(job, zone, scratch.get(str(job.get("id")), "")) for job in others]
+    jobs += [replace(_job(job, zone, ""), problem="the operator has one heartbeat") for job in beats[1:]]
+    jobs += [_of_another(_job(job, zone, ""), agent, source) for agent, job in stored if agent != source.agent]
     return Timetable(zone, _heartbeat(source, beats), checklist, jobs)
+
+
+def _agent_of(job: dict[str, Any], source: Installation) -> str:
+    named = _whole(str(job.get("agentId") or "")).strip()
+    return next((agent for agent in source.agents if named.lower() in ("", agent.lower())), named)
+
+
+def _of_another(job: Job, agent: str, source: Installation) -> Job:
+    if agent in source.agents:
+        return replace(job, message="", problem=f"it belongs to the agent {agent!r}")
+    return replace(job, problem=f"it belongs to the agent {agent!r}, which OpenClaw's settings do not have")
 
 
 def _stored(source: Installation) -> list[dict[str, Any]]:
     """A job that is in both stores is taken from the new one."""
-    old: Any = []
-    if source.state and (source.state / "cron/jobs.json").is_file():
-        old = read_json(source.state, "cron/jobs.json")
-        old = items(old) or items(dig(old, "jobs"))
     new = [_from_row(row) for row in source.tables.get("cron_jobs", ())]
-    jobs = [job if isinstance(job, dict) else {} for job in (*old, *new)]
-    return list({str(job.get("id") or job.get("jobId") or number): job for number, job in enumerate(jobs)}.values())
+    moved = {str(job["id"]) for job in new}
+    return new + [job for job in _from_file(source) if str(job.get("id") or job.get("jobId")) not in moved]
+
+
+def _from_file(source: Installation) -> list[dict[str, Any]]:
+    if source.state is None:
+        return []
+    path = source.state / "cron/jobs.json"
+    if isinstance(named := dig(source.config, "cron", "store"), str):
+        elsewhere = source.state.parent / named[2:] if named.startswith("~/") else source.state / named
+        # In a copy of an installation, the settings still name the original's file.
+        path = next(filter(Path.is_file, (source.state / "cron" / elsewhere.name, elsewhere)), path)
+    if not path.is_file():
+        return []
+    root = source.state if path.is_relative_to(source.state) and ".." not in path.parts else path.parent
+    stored = read_json(root, str(path.relative_to(root)))
+    jobs = stored.get("jobs") if isinstance(stored, dict) else stored
+    if isinstance(jobs, dict):
+        jobs = [{"id": key, **job} if isinstance(job, dict) else job for key, job in jobs.items()]
+    if not isinstance(jobs, list) and isinstance(stored, dict) and stored.keys() - {"version", "jobs"}:
+        raise SolventError(f'{path} has no list named "jobs".', "Mend it and import again.")
+    return [job if isinstance(job, dict) else {} for job in items(jobs)]
 
 
 def _from_row(row: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +123,7 @@ def _every(seconds: int) -> str:
 
 
 def _job(job: dict[str, Any], zone: str, scratch: str) -> Job:
-    name = _whole(str(job.get("name") or job.get("id") or "job"))
+    name = _whole(str(job.get("name") or job.get("id") or job.get("jobId") or "job"))
     if str(job.get("declarationKey")).startswith(_BUILT_IN):
         return Job(name, "", "", "it is OpenClaw's own housekeeping")
     said = dig(job, "payload", "message") or dig(job, "payload", "text") or job.get("message") or ""
