@@ -60,6 +60,10 @@ def of_payment(venture: Venture, payment: str) -> Order | None:
     return next(iter(_select(venture, "WHERE payment = ?", payment)), None)
 
 
+def delivered_by(venture: Venture, action: int) -> Order | None:
+    return next(iter(_select(venture, "WHERE delivered_by = ?", action)), None)
+
+
 def latest_of(venture: Venture, email: str) -> Order | None:
     return next(iter(_select(venture, "WHERE email = ? ORDER BY id DESC LIMIT 1", email.lower())), None)
 

@@ -45,6 +45,29 @@ def claims(
 
 
 @app.command()
+def judge(
+    ctx: typer.Context,
+    claim: Annotated[int, typer.Argument(min=1, max=10**15, help="From `solvent claims`.")],
+    verdict: Annotated[
+        Literal["verified", "contradicted", "unverified", "evidence"],
+        typer.Argument(help="`evidence` takes your verdict back."),
+    ],
+    why: Annotated[str, typer.Option(help="How you know. The agent is told.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Give your own verdict on a claim, which no later check replaces.
+
+    Example: solvent judge 7 contradicted --why "I rang them, and they never ordered."
+    """
+    from solvent.evidence.claims import checks, register, rulings
+
+    venture = opened(ctx)
+    said = rulings.rule(venture, claim, None if verdict == "evidence" else verdict, why)
+    checks.catch_up(venture, may_call=False)
+    answer(as_json, vars(register.get(venture, claim)), said)
+
+
+@app.command()
 def funnel(
     ctx: typer.Context,
     confirm: Annotated[int | None, typer.Option(metavar="ID", help="Count a reported mark.")] = None,

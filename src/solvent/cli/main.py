@@ -35,9 +35,9 @@ COMMANDS = {
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
         "readings": "readings",
     },
-    "Business": {"books": "books", "orders": "orders", "sites": "sites"},
+    "Business": {"books": "books", "orders": "orders", "customers": "orders", "limits": "limits", "sites": "sites"},
     "Evidence": {
-        **dict.fromkeys(("claims", "funnel", "observe"), "evidence"),
+        **dict.fromkeys(("claims", "judge", "funnel", "observe"), "evidence"),
         "audit": "audit",
         **dict.fromkeys(("report", "share"), "report"),
     },

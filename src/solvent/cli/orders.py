@@ -1,4 +1,4 @@
-"""`orders`."""
+"""`orders` and `customers`."""
 
 from typing import Annotated
 
@@ -28,3 +28,22 @@ def orders(
     found = order_list.listed_orders(venture, limit)
     text = "\n".join(order_list.order_line(venture, order) for order in found) or "There are no orders."
     answer(as_json, [order_list.order_json(venture, order) for order in found], text)
+
+
+@app.command()
+def customers(
+    ctx: typer.Context,
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many.")] = 50,
+    as_json: Json = False,
+) -> None:
+    """Everyone who has paid, written or been written to. Open orders come first.
+
+    Example: solvent customers
+    """
+    from solvent.owner import customers
+    from solvent.venture import people
+
+    venture = opened(ctx)
+    found = people.everyone(venture)[:limit]
+    text = "\n".join(customers.person_line(venture, person) for person in found) or "There is nobody yet."
+    answer(as_json, [customers.person_json(venture, person) for person in found], text)

@@ -41,6 +41,11 @@ class ClaimChecked(Payload, kind="claim.checked", says="Claim {claim} is {verdic
         return "highlight" if self.was or self.is_problem() else "routine"
 
 
+class ClaimRuled(ByOwner, kind="claim.ruled", says="Claim {claim} is {verdict}. {body}", topic="evidence"):
+    claim: int
+    verdict: str
+
+
 class ClaimJudged(Payload, kind="claim.judged", topic="evidence", standing="reported"):
     SAYS = "A model's opinion of claim {claim}, which changes nothing: {body}"
     claim: int

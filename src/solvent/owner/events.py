@@ -1,5 +1,6 @@
 """Events of the owner's commands that no lower row reads."""
 
+from solvent.core.decoder import Money
 from solvent.core.events import ByOwner, OwnerEvent
 
 
@@ -17,3 +18,10 @@ class TokenIssued(ByOwner, kind="token.issued", says="A token was made for the r
 
 class TokenRevoked(ByOwner, kind="token.revoked", says="Token {token} revoked", intervenes=False):
     token: int
+
+
+class LimitChanged(OwnerEvent, kind="owner.limit_changed", says="Changed the {limit} from {was} to {amount}"):
+    limit: str
+    was: Money
+    amount: Money
+    via: str

@@ -9,7 +9,7 @@ from solvent.core.features import Hook
 from solvent.core.text import nearest
 from solvent.store.venture import Venture
 
-Kind = Literal["site", "repository"]
+Kind = Literal["site", "repository", "link"]
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,11 @@ class Publication:
     """What `--json` shows of it."""
     take_down: Callable[[], None]
     """Does it at the service, records it as the owner's doing, and tells the agent."""
+    is_up: bool = True
 
 
 class Publications(Hook[Callable[[Venture], Iterable[Publication]]]):
-    """For `solvent sites`."""
+    """For `solvent sites`, and the control room's settings."""
 
     FILE = "publications"
     WHEN = "always"

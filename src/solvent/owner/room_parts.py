@@ -76,6 +76,16 @@ class Panel(RoomPart):
 
 
 @dataclass(frozen=True)
+class PersonPanel(RoomPart):
+    """A section of a customer's page. Its template sees `person`, and as `it` the values for their address."""
+
+    WHEN = "ever on"
+
+    template: str
+    values: Callable[[Venture, str], Values]
+
+
+@dataclass(frozen=True)
 class ApiRoutes(RoomPart):
     """Routes under /api. They check the token themselves, with `tokens.find`."""
 

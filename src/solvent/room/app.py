@@ -12,7 +12,7 @@ from solvent.owner.room_parts import ApiRoutes, Download, Form, Page
 from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
-from solvent.room.pages import activity, books, evidence, inbox, overview
+from solvent.room.pages import activity, books, conversation, customers, evidence, inbox, overview, settings
 from solvent.room.routes import Router
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -28,7 +28,8 @@ def routers_of(venture: Venture) -> list[APIRouter]:
         added.file(download.path)(download.find)
     for form in venture.parts(Form):
         added.form(form.path)(form.run)
-    return [added, *(module.router for module in (overview, inbox, activity, books, evidence, stream, commands, stop))]
+    own = (overview, inbox, activity, books, evidence, customers, conversation, settings, stream, commands, stop)
+    return [added, *(module.router for module in own)]
 
 
 def make_app(auth: Authenticator) -> FastAPI:

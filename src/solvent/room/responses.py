@@ -20,6 +20,7 @@ from solvent.room.markup import STATIC, Formatter, fill, panels_of
 from solvent.screening import readings
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
+from solvent.venture import people
 
 router = APIRouter()
 LAST = 2**62
@@ -71,6 +72,7 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], Values]
         try:
             shared = {"remains": stop_and_resume.remains(visit.venture), "over": visit.venture.is_record}
             shared["has_readings"] = bool(readings.latest(visit.venture, 1))
+            shared["has_customers"] = people.are_kept(visit.venture)
             values, code = {**shared, **content(now)}, 200
         except StoreError as error:
             now = Status("stopped" if is_stopped(visit.venture.folder) else "unknown", str(error))

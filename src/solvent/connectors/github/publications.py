@@ -16,7 +16,9 @@ from solvent.store.venture import Venture
 def _listing(venture: Venture) -> Iterator[Publication]:
     for push in pushes.latest(venture).values():
         state = f"{'public' if push.public else 'private'}, pushed {venture.local(push.pushed_at)}"
-        yield Publication("repository", push.name, push.url, state, vars(push), partial(_hide, venture, push))
+        yield Publication(
+            "repository", push.name, push.url, state, vars(push), partial(_hide, venture, push), push.public
+        )
 
 
 def _hide(venture: Venture, push: pushes.Push) -> None:

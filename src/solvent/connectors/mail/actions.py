@@ -183,7 +183,7 @@ class Send(Action[SendArgs]):
             intake.read(venture)  # an opt-out may be waiting there, above all when `run` is down
             contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
             wishes.require_known(venture, to, call.request)
-            message = _message(call, venture.settings.table(MailSettings).address)
+            message = _message(call, venture.settings.table(MailSettings).address, by_owner=self.internal)
         except SolventError as error:
             raise Failed(error.cause, error.fix, temporary=isinstance(error, (servers.Unreachable, NotYet))) from error
         servers.send(venture, to, message)
@@ -287,7 +287,7 @@ def _warnings(call: _Call) -> list[str]:
     return found
 
 
-def _message(call: _Call, sender: str) -> bytes:
+def _message(call: _Call, sender: str, *, by_owner: bool) -> bytes:
     venture, files = call.venture, attachments.thaw(call.venture, _envelope(call).files)
     if call.request is not None:  # the owner may have added a secret since they were frozen
         for path, data in files.items():
@@ -298,7 +298,7 @@ def _message(call: _Call, sender: str) -> bytes:
         headers[composer.ORDER_HEADER] = orders.get(venture, call.args.order).payment
     named = [(composer.file_name(path), data) for path, data in files.items()]
     references = threads.references(venture, _envelope(call).answers)
-    return composer.compose(venture, sender, headers, references, call.args.body, named)
+    return composer.compose(venture, sender, headers, references, call.args.body, named, by_owner=by_owner)
 
 
 def _receipt(call: _Call) -> Receipt:

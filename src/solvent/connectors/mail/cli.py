@@ -199,3 +199,23 @@ def unmark(
 
     lifted = owner_commands.unmark(opened(ctx), address, why)
     answer(as_json, {"address": address, "lifted": lifted}, f"Lifted for {address}: {', '.join(lifted)}.")
+
+
+@group.command()
+def write(
+    ctx: typer.Context,
+    address: Address,
+    text: Annotated[str, typer.Argument(help="Plain text. The seller's details are added.")],
+    subject: Annotated[str, typer.Option(help="Default: a reply to their last mail.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Write to someone yourself, from the venture's address. The agent is told.
+
+    Example: solvent mail write ann@firm.example "Your refund is on its way." --subject "Your order"
+    """
+    from solvent.connectors.mail import owner_mail
+    from solvent.core import addresses
+
+    venture, address = opened(ctx), addresses.plain(address)
+    said = owner_mail.write(venture, address, subject or owner_mail.reply_subject(venture, address), text)
+    answer(as_json, {"address": address, "result": said}, said)

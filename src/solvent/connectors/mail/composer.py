@@ -15,9 +15,10 @@ ORDER_HEADER = "X-Solvent-Payment"
 _LONGEST_LINE = 990  # SMTP carries 998
 
 
-def footer(seller: SellerSettings) -> str:
+def footer(seller: SellerSettings, *, by_owner: bool = False) -> str:
     name, address, email = (value.strip() or f"(seller.{key})" for key, value in seller)
-    return f"-- \n{DISCLOSURE} working for:\n{name}\n{address}\n{email}\n{OPT_OUT}\n"
+    author = "" if by_owner else f"{DISCLOSURE} working for:\n"
+    return f"-- \n{author}{name}\n{address}\n{email}\n{OPT_OUT}\n"
 
 
 def file_name(written: str) -> str:
@@ -33,6 +34,8 @@ def compose(
     references: Sequence[str],
     body: str,
     attachments: Sequence[tuple[str, bytes]],
+    *,
+    by_owner: bool = False,
 ) -> bytes:
     from email import policy
     from email.headerregistry import Address
@@ -53,7 +56,7 @@ def compose(
     for name, value in raw.items():
         if name not in message:
             message.set_raw(name, value)
-    text = f"{body}\n\n{footer(seller)}"
+    text = f"{body}\n\n{footer(seller, by_owner=by_owner)}"
     as_it_is = text.isascii() and max(map(len, text.splitlines())) <= _LONGEST_LINE
     message.set_content(text, cte="7bit" if as_it_is else "quoted-printable")
     for name, data in attachments:

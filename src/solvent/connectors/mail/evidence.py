@@ -6,7 +6,7 @@ from solvent.connectors.mail import messages
 from solvent.connectors.mail.drafts import SEND, draft_of
 from solvent.connectors.mail.events import MailReceived
 from solvent.core import addresses
-from solvent.core.events import Event
+from solvent.core.events import OWNER, Event
 from solvent.evidence import marks
 from solvent.evidence.claims.findings import Citation, Finding, Verifier
 from solvent.evidence.claims.quotes import has_quote, likeness
@@ -25,10 +25,10 @@ def _address(reference: str) -> str:
 
 
 def _sent(venture: Venture, reference: str) -> list[messages.Sent]:
-    """By a mail's number or its recipient, the newest first."""
+    """By a mail's number or its recipient, the newest first. What the owner wrote is no agent's work."""
     if _NUMBER.fullmatch(reference):
-        return list(filter(None, [messages.sent(venture, int(reference))]))
-    return messages.sent_to(venture, _address(reference))[::-1]
+        return [mail for mail in [messages.sent(venture, int(reference))] if mail and mail.agent != OWNER]
+    return [mail for mail in reversed(messages.sent_to(venture, _address(reference))) if mail.agent != OWNER]
 
 
 def _received(venture: Venture, reference: str) -> list[messages.Received]:
@@ -113,7 +113,7 @@ def _mark_sent(venture: Venture, event: Event) -> None:
 
     sent, mailbox = messages.sent(venture, ActionDone.of(event).id), venture.settings.find(MailSettings)
     own = {address.lower() for address in (venture.settings.seller.email, mailbox and mailbox.address) if address}
-    if sent is None or sent.delivers or sent.recipient in own:
+    if sent is None or sent.delivers or sent.recipient in own or sent.agent == OWNER:
         return
     to, what = sent.recipient, f"Mail to {sent.recipient}: {sent.subject}"
     if sent.answers is None or marks.state_of(venture, "signal", to):

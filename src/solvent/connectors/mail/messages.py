@@ -81,6 +81,17 @@ def sent_to(venture: Venture, address: str | None, *, or_thread: int | None = No
     return venture.store.rows(Sent, sql, address, or_thread)
 
 
+def last_to_each(venture: Venture) -> list[Sent]:
+    sql = "SELECT * FROM mail_sent WHERE id IN (SELECT MAX(id) FROM mail_sent GROUP BY recipient)"
+    return venture.store.rows(Sent, sql)
+
+
+def last_from_each(venture: Venture) -> list[Received]:
+    """Of what people wrote and the agent was given."""
+    last = "SELECT MAX(id) FROM mail_received WHERE kind IN ('person', 'opt-out') GROUP BY sender"
+    return venture.store.rows(Received, f"SELECT * FROM mail_received WHERE id IN ({last})")
+
+
 def first_sent_at(venture: Venture) -> datetime | None:
     return next(iter(venture.store.column(datetime, "SELECT at FROM mail_sent ORDER BY at LIMIT 1")), None)
 

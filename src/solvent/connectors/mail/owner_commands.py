@@ -151,9 +151,9 @@ def mark(venture: Venture, written: str, as_: Mark) -> str:
     return address
 
 
-def unmark(venture: Venture, written: str, why: str) -> list[str]:
+def unmark(venture: Venture, written: str, why: str, *, only: Mark | None = None) -> list[str]:
     if not why.strip():
         raise SolventError("Lifting a mark needs a reason, which goes into the log.")
-    if lifted := contacts.unmark(venture, addresses.plain(written), why=why):
+    if lifted := contacts.unmark(venture, addresses.plain(written), why=why, only=only):
         return lifted
     raise SolventError(f"{written} has no mark.", "`solvent mail marks` lists those that have.")

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Protocol
 
-from solvent.connectors.mail import owner_commands, rulings
+from solvent.connectors.mail import owner_commands, person_forms, rulings
 from solvent.core.errors import SolventError
 from solvent.core.text import count
 from solvent.gate.features import Feature
@@ -54,6 +54,7 @@ FEATURE = Feature(
     Panel("inbox", "mail_in_inbox.html", partial(listing, most=MOST_IN_THE_INBOX)),
     Page("/mail", "mail_held.html", lambda venture: listing(venture)),
     Page("/mail/{number}", "mail.html", one),
+    *person_forms.PARTS,
     Form("/mail/dismiss", dismiss_all),
     Form("/mail/{number}/release", release),
     Form("/mail/{number}/bar", bar),

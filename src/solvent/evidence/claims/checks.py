@@ -93,6 +93,8 @@ def _note_overruled(venture: Venture) -> None:
 
 def _check_again(venture: Venture, watch: Watch, *, is_due: bool, may_ask: bool) -> None:
     old = register.get(venture, watch.claim)
+    if old.by_owner:
+        return
     if ERASED in old.statement + old.evidence + old.quote or old.agent not in venture.settings.agents:
         watches.put(venture, Watch(old.id, stamp=_stamp(venture, old.evidence)))
         return
@@ -100,6 +102,8 @@ def _check_again(venture: Venture, watch: Watch, *, is_due: bool, may_ask: bool)
     checked = check(venture, Caller(old.agent, old.shift), old, watch, may_fetch=may_fetch, may_ask=may_ask)
     new = checked.claim
     with venture.store.write():
+        if register.get(venture, old.id).by_owner:  # they judged it while it was being checked
+            return
         watches.put(venture, checked.watch)
         if new != old:
             register.set_verdict(venture, new)

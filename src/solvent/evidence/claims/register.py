@@ -33,6 +33,8 @@ class Claim:
     attribution: Attribution
     opinion: str | None = None
     """The model judge's, which changes nothing."""
+    by_owner: bool = False
+    """The verdict is the owner's, so no check replaces it."""
 
 
 def next_id(venture: Venture) -> int:
@@ -44,7 +46,7 @@ def add(venture: Venture, claim: Claim) -> None:
 
 
 def set_verdict(venture: Venture, claim: Claim) -> None:
-    columns = ("verdict", "reason", "evidence_holds", "attribution")
+    columns = ("verdict", "reason", "evidence_holds", "attribution", "by_owner")
     venture.store.update("claims", claim.id, **{name: getattr(claim, name) for name in columns})
 
 

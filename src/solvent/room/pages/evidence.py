@@ -1,16 +1,18 @@
 """Claims, the funnel's receipts, the decision trail, the journal and the readings."""
 
 from datetime import date
+from typing import Literal
 
 from solvent.core.events import Event
 from solvent.evidence import marks
-from solvent.evidence.claims import register
+from solvent.evidence.claims import checks, register, rulings
 from solvent.evidence.claims.register import Verdict
 from solvent.evidence.decisions import Decision, latest_decisions
 from solvent.evidence.funnel import current_funnel
 from solvent.evidence.journal import files
 from solvent.evidence.marks import StageName
 from solvent.owner import event_search, readings
+from solvent.owner.answers import Begun, require_unchanged
 from solvent.owner.room_parts import Values
 from solvent.room.responses import LAST
 from solvent.room.routes import Router
@@ -24,6 +26,23 @@ PAGE = 30
 def claims(venture: Venture, verdict: Verdict | None = None, before: int = LAST) -> Values:
     found = register.latest(venture, PAGE + 1, verdict=verdict, before=before)
     return {"claims": found[:PAGE], "more": len(found) > PAGE, "verdict": verdict}
+
+
+@router.form("/claims/{number}")
+def judge_claim(
+    venture: Venture, number: int, verdict: Verdict | Literal["evidence"], text: str = "", seen: str = ""
+) -> str | Begun:
+    now = register.get(venture, number).verdict
+    require_unchanged(f"Claim {number} has become {now}", seen, now)
+    if verdict != "evidence":
+        return rulings.rule(venture, number, verdict, text)
+    said = rulings.rule(venture, number, None)
+
+    def check_again() -> str:
+        checks.catch_up(venture, may_call=False)
+        return said
+
+    return Begun(check_again, said)
 
 
 @router.page("/evidence/funnel", "funnel.html")

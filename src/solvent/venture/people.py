@@ -1,0 +1,175 @@
+"""The people whom the venture deals with. Orders come from the books, and all else from features."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from solvent.books import orders, sales_source
+from solvent.books.orders import Order
+from solvent.core import addresses
+from solvent.core.errors import SolventError
+from solvent.core.events import Event
+from solvent.core.features import Part
+from solvent.store.log import ERASED
+from solvent.store.venture import Venture
+
+
+@dataclass(frozen=True)
+class Contact:
+    """One message between the venture and a person, without its text."""
+
+    address: str
+    incoming: bool
+    at: datetime
+    subject: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    size: int
+    page: str
+    """Where the control room serves it, given `path`."""
+    path: str
+
+
+@dataclass(frozen=True)
+class Message(Contact):
+    text: str = ""
+    by: str = ""
+    """The agent that sent it, or the owner."""
+    note: str = ""
+    """What is unusual about it, in a few words."""
+    page: str = ""
+    """A page of the control room that says more about the note."""
+    files: Sequence[Attachment] = ()
+    seq: int | None = None
+    shift: int | None = None
+    request: int | None = None
+    action: int | None = None
+    order: int | None = None
+    """The one that it delivered."""
+
+
+@dataclass(frozen=True)
+class Marking:
+    mailbox: str
+    """See `addresses.mailbox`: a mark holds for each spelling of an address."""
+    address: str
+    mark: str
+
+
+@dataclass(frozen=True)
+class Source(Part):
+    """What one feature knows of people. It lists this in its `people.py`."""
+
+    FILE = "people"
+    WHEN = "ever on"
+
+    latest: Callable[[Venture], Iterable[Contact]]
+    """For each person, at least the last message each way."""
+    messages: Callable[[Venture, str, int], Iterable[Message]]
+    """Given an address and a number, at least that many of the latest."""
+    markings: Callable[[Venture], Iterable[Marking]] = lambda _: ()
+    party: Callable[[Venture, Event], str | None] = lambda *_: None
+    """The address of whoever an event of the feature's is about."""
+
+
+@dataclass
+class Person:
+    address: str
+    last_from: Contact | None = None
+    last_to: Contact | None = None
+    marks: list[str] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
+    """Oldest first."""
+
+    @property
+    def last_at(self) -> datetime | None:
+        times = [contact.at for contact in (self.last_from, self.last_to) if contact]
+        return max([*times, *(order.paid_at for order in self.orders)], default=None)
+
+    @property
+    def paid(self) -> dict[str, int]:
+        """Real money less refunds, by currency."""
+        found: defaultdict[str, int] = defaultdict(int)
+        for order in self.orders:
+            if order.live:
+                found[order.currency] += order.amount - order.refunded
+        return dict(found)
+
+    @property
+    def has_open_order(self) -> bool:
+        return any(order.open for order in self.orders)
+
+    @property
+    def wrote_last(self) -> bool:
+        if self.last_from is None or "opt-out" in self.marks:
+            return False
+        return self.last_to is None or self.last_from.at >= self.last_to.at
+
+
+def are_kept(venture: Venture) -> bool:
+    """False for a venture that has no way to deal with anyone."""
+    return bool(venture.parts(Source) or orders.latest(venture, 1) or sales_source.service(venture))
+
+
+def everyone(venture: Venture) -> list[Person]:
+    """Those with an open order first, and then the latest. Whoever was erased is left out."""
+    people = _by_address(venture).values()
+    return sorted(people, key=lambda it: (not it.has_open_order, -it.last_at.timestamp() if it.last_at else 0))
+
+
+def get(venture: Venture, written: str) -> Person:
+    """An address of which nothing is known gives a person with nothing but any marks."""
+    address = written.strip().lower()
+    if person := _by_address(venture).get(address):
+        return person
+    address = addresses.plain(written)
+    return _by_address(venture, also=address)[address]
+
+
+def _by_address(venture: Venture, also: str = "") -> dict[str, Person]:
+    people: dict[str, Person] = {also: Person(also)}
+    marks: defaultdict[str, list[str]] = defaultdict(list)
+
+    def person(address: str) -> Person:
+        return people.setdefault(address, Person(address))
+
+    with venture.store.read():
+        for order in orders.every(venture):
+            person(order.email).orders.append(order)
+        for source in venture.parts(Source):
+            for marking in source.markings(venture):
+                marks[marking.mailbox].append(marking.mark)
+                person(marking.address)
+            for contact in source.latest(venture):
+                who = person(contact.address)
+                if contact.incoming:
+                    who.last_from = _later(who.last_from, contact)
+                else:
+                    who.last_to = _later(who.last_to, contact)
+    for who in people.values() if marks else ():
+        who.marks = sorted(marks.get(addresses.mailbox(who.address), ()))
+    return {address: who for address, who in people.items() if is_named(address)}
+
+
+def _later(known: Contact | None, contact: Contact) -> Contact:
+    return known if known and known.at > contact.at else contact
+
+
+def is_named(address: str | None) -> bool:
+    return bool(address) and ERASED not in (address or "")
+
+
+def messages(venture: Venture, address: str, most: int) -> list[Message]:
+    """The latest, newest first."""
+    if not is_named(address):
+        raise SolventError("That person is not known, or was erased.")
+    found = [message for source in venture.parts(Source) for message in source.messages(venture, address, most)]
+    return sorted(found, key=lambda message: (message.at, message.seq or 0), reverse=True)[:most]
+
+
+def party(venture: Venture, event: Event) -> str | None:
+    return next(filter(is_named, (source.party(venture, event) for source in venture.parts(Source))), None)
