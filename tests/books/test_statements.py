@@ -170,7 +170,7 @@ def test_bank_rows_are_matched_one_to_one_with_payouts_and_purchases(make_shop):
     shop = make_shop(dedicated=True)
     lab = shop.lab
     lab.cli("approve", lab.act("request.purchase", amount="9.50", purpose="A domain").id, "9.50")
-    take(lab, HEAD + "2027-03-02,Domain,-9.50\n2027-03-03,Lunch,-9.50\n2027-03-04,STRIPE PAYOUT,19.12\n")
+    take(lab, HEAD + "2027-03-02,Domain,-9.50\n2027-03-03,Lunch,-9.50\n2027-03-01,STRIPE PAYOUT,19.12\n")
     assert "payout from Stripe" in lab.refused("books", "classify", "sale", "3")
     shop.stripe.charge(2000)
     shop.later(days=2)
@@ -180,7 +180,7 @@ def test_bank_rows_are_matched_one_to_one_with_payouts_and_purchases(make_shop):
 
 
 def test_the_owner_classifies_rows_and_can_change_their_mind(lab):
-    take(lab, HEAD + "2027-02-01,Old sale,70\n2027-03-01,Invoice 1,30\n2027-03-01,Ink,-4\n2027-03-02,INK,-1\n")
+    take(lab, HEAD + "2027-02-01,Old sale,70\n2027-03-01,Invoice 1,30\n2027-03-01,Ink,-4\n2027-03-01,INK,-1\n")
     assert "before launch" in lab.refused("books", "classify", "sale", "1", "2")
     assert "money out" in lab.refused("books", "classify", "sale", "3")
     assert "no row 9" in lab.refused("books", "classify", "sale", "9")
@@ -211,7 +211,9 @@ def test_exports_balance_and_keep_other_peoples_text_inert(make_shop):
     assert -result == Decimal(books["profit"])
 
     lab.cli("books", "export", lab.root / "books.csv")
-    table = list(csv.DictReader(io.StringIO((lab.root / "books.csv").read_text())))
+    table = list(csv.DictReader(io.StringIO((lab.root / "books.csv").read_text("utf-8-sig"))))
+    assert (lab.root / "books.csv").read_bytes().startswith(b"\xef\xbb\xbfevent,")
+    assert "own export" in lab.refused("books", "import", lab.root / "books.csv")
     assert (len(table), sum(Decimal(row["amount"]) for row in table)) == (len(postings), 0)
     assert any(row["memo"].startswith("'=HYPERLINK(\"x\");'@SUM") for row in table)
     with pytest.raises(FileExistsError):
@@ -230,7 +232,7 @@ def test_only_money_that_moved_is_taken_and_in_its_own_direction(lab):
         HEAD + "2027-03-01,Beginning balance as of 03/01/2027,\n2027-03-13,a,1250\n2027-03-04,b,-3.25\n",
         "\fMy bank\n" + HEAD + "2027-03-13,a,1250\n2027-03-04,b,-3.25\n",
     ):
-        found = statements.read(lab.venture, text, statements.Options())[1]
+        found = statements.read(lab.venture, text, statements.Options()).rows
         assert [(row.at.day, row.net) for row in found] == [(13, 1_250_000_000), (4, -3_250_000)], text
 
 
@@ -255,7 +257,7 @@ def test_rows_that_differ_only_under_an_unusual_heading_are_not_taken_for_one(la
 
 @pytest.mark.parametrize("kind", ["expense", "fee"])
 def test_money_in_can_only_give_back_a_cost_that_is_in_the_books(lab, kind):
-    take(lab, HEAD + "2027-03-01,Ink,-4\n2027-03-02,Ink returned,3\n2027-03-02,Salary,2000\n")
+    take(lab, HEAD + "2027-03-01,Ink,-4\n2027-03-01,Ink returned,3\n2027-03-01,Salary,2000\n")
     assert "more money in" in lab.refused("books", "classify", kind, "--matching", "")
     lab.cli("books", "classify", kind, "--matching", "ink")
     assert lab.json("books")["profit"] == "-1"
@@ -269,10 +271,11 @@ def test_a_purchase_that_was_matched_to_the_wrong_row_is_matched_again(lab):
     assert [row["kind"] for row in lab.json("books", "rows", "--all")] == ["matched", "outside"]
 
 
-def test_a_row_dated_ahead_is_booked_today_so_that_the_journal_agrees(lab):
-    (path := lab.launch().root / "ahead.csv").write_text("Date,Description,Amount\n2027-04-20,A buyer,7\n")
-    lab.cli("books", "import", path)
+def test_a_row_dated_ahead_is_taken_but_does_not_count_until_its_day(lab):
+    done = lab.json("books", "import", saved(lab, HEAD + "2027-03-03,A buyer,7\n"))
+    assert (done["money_in"], done["ahead"]) == ("7", 1)
+    assert "dated 2027-03-03" in lab.refused("books", "classify", "sale", 1)
+    assert lab.json("books")["profit"] == "0"
+    lab.clock.sleep(2 * 86400)
     lab.cli("books", "classify", "sale", 1)
-    lab.cli("observe")
-    assert "| Sales | 7.00 GBP | 7.00 GBP |" in (lab.root / "journal/2027-03-01.md").read_text()
-    assert lab.json("verify")["ok"]
+    assert lab.json("books")["profit"] == "7"

@@ -10,6 +10,8 @@ from solvent.core import money
 from solvent.core.text import printable
 from solvent.store.venture import Venture
 
+UTF8_MARK = "\ufeff"
+"""Without it, Excel takes a CSV file for the local code page and garbles every accent."""
 _COLUMNS = ("event", "date", "account", "amount", "currency", "memo", "agent", "model", "shift", "estimated")
 
 
@@ -39,7 +41,7 @@ def _quoted(text: str) -> str:
 
 def spreadsheet(venture: Venture) -> Iterator[str]:
     """One line for each posting. Inside `store.read()`."""
-    yield ",".join(_COLUMNS) + "\n"
+    yield UTF8_MARK + ",".join(_COLUMNS) + "\n"
     currency, mark = venture.settings.venture.currency, "SIMULATED " if venture.simulated else ""
     for postings in _entries(venture):
         lines = io.StringIO()

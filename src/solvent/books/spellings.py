@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
 from typing import Literal, TypeVar
 
@@ -18,7 +19,7 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _TIME = (
     r"(?:(?:t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
-    r" ?(?P<offset>z|utc|[+-]\d\d(?::?\d\d)?)?)?"
+    r" ?(?P<offset>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _EITHER_WAY = re.compile(rf"(?P<first>\d\d?)[-/. ](?P<next>\d\d?)[-/. ]{_YEAR}{_TIME}")
@@ -27,13 +28,26 @@ _ONE_WAY = [
     re.compile(pattern + _TIME)
     for pattern in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
+        rf"(?P<day>\d\d?)(?P<month>[a-z]{{3}}){_YEAR}",
         r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ](?P<month>[a-z]+)[.,]?[-/ ]{_YEAR}",
         rf"{_WEEKDAY}(?P<month>[a-z]+)\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
     )
 ]
 
-SYMBOLS = {"£": "GBP", "€": "EUR", "₹": "INR", "US$": "USD", "$": "$", "¥": "¥"}
+_SYMBOLS = (
+    "£ GBP, € EUR, ₹ INR, ₩ KRW, ₱ PHP, ฿ THB, 円 JPY, RM MYR, ZŁ PLN, US$ USD, HK$ HKD, NZ$ NZD, CA$ CAD, AU$ AUD, "
+    "SG$ SGD, NT$ TWD, S$ SGD, A$ AUD, C$ CAD, R$ BRL, $ $, ¥ ¥"
+)
+SYMBOLS = dict(map(str.split, _SYMBOLS.split(",")))
+"""One that several currencies share stands for itself."""
+_CODES = (
+    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNH CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW LKR MXN "
+    "MYR NGN NOK NZD PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR"
+)
+CURRENCIES = frozenset(_CODES.split())
+"""Those that are known for one where nothing says that a currency is meant."""
 _SIGNED = re.compile(r"(?P<before>[^\d.,]{0,8})(?P<digits>[\d.,]{1,30})(?P<after>[^\d.,]{0,8})")
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-", **dict.fromkeys(" '\u2019")})
 _PLAIN = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,6})?")
@@ -75,6 +89,21 @@ def date_order(cells: Iterable[Cell], usual: DateOrder | None) -> DateOrder:
             "Add --dates dmy or --dates mdy.",
         )
     return order or "dmy"
+
+
+def shown_order(cells: Iterable[Cell]) -> DateOrder | None:
+    """The order that these dates prove, if they prove one."""
+    found = (_EITHER_WAY.fullmatch(_words(text)) for _, text in cells)
+    day_first = {int(it["first"]) > 12 for it in found if it and max(int(it["first"]), int(it["next"])) > 12}
+    return None if len(day_first) != 1 else "dmy" if day_first.pop() else "mdy"
+
+
+def is_date(text: str) -> bool:
+    orders: tuple[DateOrder, ...] = ("dmy", "mdy")
+    for order in orders:
+        with suppress(SolventError):
+            return bool(moment(text, order, UTC))
+    return False
 
 
 def moment(text: str, order: DateOrder, zone: tzinfo) -> datetime:
@@ -131,8 +160,8 @@ def amount(text: str, mark: Mark) -> tuple[Decimal, str]:
         around = (found["before"] + found["after"]).upper()
         sign = "".join(re.findall(r"[-+()]", around))
         unit = re.sub(r"[-+()]", "", around)
-        if len(unit) != 3 and unit.endswith(("CR", "DR")):
-            sign, unit = sign + ("-" if unit.endswith("DR") else "+"), unit[:-2]
+        if marked := re.fullmatch(r"(|[A-Z]{3}|[A-Z]*[^A-Z])(CR|DR|DB)|()([CD])", unit):
+            sign, unit = sign + ("-" if (marked[2] or marked[4]).startswith("D") else "+"), marked[1] or ""
         is_unit = unit in SYMBOLS or re.fullmatch(r"([A-Z]{3})?", unit)
         if is_unit and sign in ("", "+", "-", "()") and number < 10**12:
             return -number if sign in ("-", "()") else number, SYMBOLS.get(unit, unit)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -28,9 +29,17 @@ class Imported:
     matched: int
     money_in: int
     money_out: int
+    understood: statements.Understood
+    ahead: int
+    """Rows dated in the future, which cannot be classified yet."""
+    misread: list[int]
+    """Rows of the books that version 0.1.0 took from these lines with another amount. They are among `duplicates`."""
+    entry: int | None
+    """What `undo` takes."""
+    preview: bool
 
 
-def take_in(venture: Venture, content: bytes, options: statements.Options) -> Imported:
+def take_in(venture: Venture, content: bytes, options: statements.Options, *, preview: bool = False) -> Imported:
     venture.require_going()
     if len(content) > LARGEST:
         raise SolventError(f"it is over {LARGEST // 2**20} MB.", "Export shorter periods.")
@@ -42,21 +51,49 @@ def take_in(venture: Venture, content: bytes, options: statements.Options) -> Im
     text = UnicodeDammit(content, given, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if re.search(r'[,;\t]"?SIMULATED ', text):
         raise SolventError("it is the export of a SIMULATED venture.", "Real books take only real statements.")
-    layout, rows = statements.read(venture, text, options)
+    read = statements.read(venture, text, options)
+    entry, matched = None, 0
     with venture.store.write():
-        new = list(movements.unseen(venture, rows))
+        new = list(movements.unseen(venture, read.rows))
+        misread = _misread(venture, read, new)
+        new = [row for row in new if row.key not in misread]
         money_in, money_out = sum(m.net for m in new if m.net > 0), -sum(m.net for m in new if m.net < 0)
-        if max(money_in, money_out, *(abs(m.amount) for m in new)) >= money.LARGEST * money.MICROS:
+        if max(money_in, money_out, *(abs(m.amount) + abs(m.fee) for m in new)) >= money.LARGEST * money.MICROS:
             raise SolventError("its amounts add up to more than the books can hold.", "Check the amount column.")
-        if new:
-            CURRENCY.put(venture, CURRENCY.get(venture) or venture.settings.venture.currency)
-            first = movements.insert(venture, new)
-            postings = ledger.transfer(money_in - money_out, accounts.SUSPENSE, accounts.UNCLASSIFIED)
-            entry = Entry(f"Statement ({layout}), {count(len(new), 'row')}", postings)
-            event = events.Imported(layout=layout, rows=len(new), first_row=first, sha256=sha256(content).hexdigest())
-            ledger.post(venture, event, entry)
-        matched = match(venture)
-    return Imported(layout, len(new), len(rows) - len(new), matched, money_in, money_out)
+        if not preview:
+            entry = _book(venture, read.layout, new, content) if new else None
+            matched = match(venture)
+    counts = len(new), len(read.rows) - len(new), matched
+    ahead = sum(is_ahead(venture, row) for row in new)
+    return Imported(
+        read.layout, *counts, money_in, money_out, read.understood, ahead, sorted(misread.values()), entry, preview
+    )
+
+
+def _book(venture: Venture, layout: str, new: Sequence[Movement], content: bytes) -> int | None:
+    CURRENCY.put(venture, CURRENCY.get(venture) or venture.settings.venture.currency)
+    first = movements.insert(venture, new)
+    postings = ledger.transfer(sum(row.net for row in new), accounts.SUSPENSE, accounts.UNCLASSIFIED)
+    event = events.Imported(layout=layout, rows=len(new), first_row=first, sha256=sha256(content).hexdigest())
+    return ledger.post(venture, event, Entry(f"Statement ({layout}), {count(len(new), 'row')}", postings))
+
+
+def _misread(venture: Venture, read: statements.Statement, new: Sequence[Movement]) -> dict[str, int]:
+    """For each new row that version 0.1.0 booked wrongly, the number of that row, until the owner puts it outside."""
+    firsts = [events.Imported.of(event).first_row for event in venture.log.scan(kinds=[events.Imported])]
+    if None not in firsts:  # only that version did not name its rows
+        return {}
+    since, keys = min(filter(None, firsts), default=2**62), {row.key for row in read.rows}
+    former, found = dict(zip((row.key for row in read.rows), read.former_keys(), strict=False)), {}
+    for row in new:
+        old = movements.find(venture, former[row.key]) if former.get(row.key, row.key) not in keys else None
+        if old and old.id < since and old.kind != "outside":
+            found[row.key] = old.id
+    return found
+
+
+def is_ahead(venture: Venture, row: Movement) -> bool:
+    return venture.day_of(row.at) > venture.today()
 
 
 def is_from_service(movement: Movement) -> bool:

@@ -1,70 +1,31 @@
-"""Reads a Monzo, Wise, Stripe or plain CSV statement into movements. Columns are found by name."""
+"""Reads the CSV statement of a bank, a card or a payment service into movements, and says how it was understood."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
-from hashlib import sha256
-from typing import Literal
+from functools import cache, partial
 
-from solvent.books import spellings
+from solvent.books import spellings, statement_balance, statement_keys, statement_signs, statement_table
 from solvent.books.movements import AT_SERVICE, Movement, Place
 from solvent.books.spellings import DateOrder, Mark
+from solvent.books.statement_balance import Step
+from solvent.books.statement_headings import Layout, balance_currency
+from solvent.books.statement_keys import Keys
+from solvent.books.statement_signs import Charges
+from solvent.books.statement_table import Row, Table
 from solvent.core.errors import SolventError
-from solvent.core.settings.root import Settings
 from solvent.core.text import line
 from solvent.store.venture import Venture
 
-Layout = Literal["monzo", "wise", "stripe", "plain"]
-
-_HEADER_WITHIN = 30
-_NAMES = {
-    "id": ("balance transaction id", "transferwise id", "transfer wise id", "wise id", "transaction id"),
-    "date": (
-        *("created utc", "created", "date", "transaction date", "posted date", "posting date", "booking date"),
-        *("date time", "completed date", "value date"),
-    ),
-    "amount": ("gross", "amount", "transaction amount", "value", "net"),
-    "money_in": ("money in", "paid in", "credit", "credit amount", "deposit", "deposits", "in", "income"),
-    "money_out": (
-        *("money out", "paid out", "debit", "debit amount", "withdrawal", "withdrawals", "out"),
-        *("expense", "expenses"),
-    ),
-    "direction": ("direction", "debit credit", "credit debit", "dr cr", "cr dr", "transaction type", "type"),
-    "fee": ("fee",),
-    "net": ("net",),
-    "currency": ("currency",),
-    "status": ("status", "state"),
+_WRITTEN_WITH = {
+    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"),
+    "¥": ("JPY", "CNY"),
 }
-"""For each field, the headings that give it, best first."""
-_AMOUNT_HEADINGS = (*_NAMES["amount"], *_NAMES["money_in"], *_NAMES["money_out"])
-_WORDS = (
-    *("reporting category", "name", "payee", "counterparty", "counter party", "description"),
-    *("transaction description", "details", "narrative", "memo", "reference", "payment reference"),
-)
-_SIGNS = {
-    **dict.fromkeys(("debit", "dr", "db", "d", "out", "money out", "withdrawal", "expense"), -1),
-    **dict.fromkeys(("credit", "cr", "c", "in", "money in", "deposit", "income"), 1),
-}
-_NEGATIVE = re.compile("[-\u2212\u2013(]|DR$", re.I)
-_NEVER_MOVED = ("failed", "declined", "denied", "rejected", "reverted", "cancelled", "canceled", "void")
-_NO_STATEMENT = {
-    "amount refunded": ("Stripe's list of payments", "the itemised balance report"),
-    "arrival date utc": ("Stripe's list of payouts", "the itemised balance report"),
-    "source amount after fees": ("Wise's list of transactions", "the statement of a balance"),
-}
-"""By a heading that only they have. Their rows are in the statement too, under other ids, so would count twice."""
-_WRITTEN_WITH = {"$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"), "¥": ("JPY", "CNY")}
-_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.I)
-_BALANCE = re.compile(
-    r"((opening|closing|beginning|starting|ending) balance( as of .*)?|balance (brought|carried) forward):?", re.I
-)
+_CURRENCY_IN_TITLE = re.compile(r"(?i:currency|währung|devise|balance|saldo|kontostand)\b.*?\b([A-Z]{3})\b")
+_SHOWN = ("date", "amount", "money_in", "money_out", "fee", "net", "status", "balance")
 
 
 @dataclass(frozen=True)
@@ -75,208 +36,220 @@ class Options:
     """Keeps apart the rows of two accounts whose statements have no ids."""
     encoding: str = ""
     """For a file that is not UTF-8, UTF-16 or Windows-1252."""
-
-
-@dataclass(slots=True)
-class _Row:
-    """The cells of one line, named as in `_NAMES`. A field is empty if the statement has no such column."""
-
-    number: int
-    words: str
-    date: str
-    id: str = ""
-    amount: str = ""
-    money_in: str = ""
-    money_out: str = ""
-    direction: str = ""
-    fee: str = ""
-    net: str = ""
+    charges: Charges | None = None
+    """The sign of money out, where there is one column of amounts and nothing else says."""
     currency: str = ""
-    status: str = ""
+    """Of rows that name none, or only a symbol that several share."""
+    ignore_balance: bool = False
 
 
 @dataclass(frozen=True)
-class _Header:
+class Understood:
+    columns: dict[str, str]
+    """The heading that gave each field."""
+    signs: str
+    currencies: list[str]
+    first_day: str | None
+    last_day: str | None
+    balance_checked: bool
+    pending: int
+    """Rows that are left out until a statement has them as posted."""
+    unmoved: int
+    """Memos and failed payments, which are left out."""
+
+
+@dataclass(frozen=True)
+class Statement:
     layout: Layout
-    columns: dict[str, int]
-    words: list[int]
-    cells: list[str]
-    currency: str
-    """From a heading such as "Amount (GBP)"."""
-    utc: bool
+    rows: list[Movement]
+    understood: Understood
+    former_keys: Callable[[], list[str]]
+    """Gives the rows' keys as version 0.1.0 made them, which differ where it misread a sign or a currency."""
 
 
-def read(venture: Venture, text: str, options: Options) -> tuple[Layout, list[Movement]]:
-    """Every row, or an error that names the first line that cannot be read."""
-    header, rows = _table(unicodedata.normalize("NFKC", text).removeprefix("\ufeff"))
-    known = header.layout != "plain"
-    order = options.dates or spellings.date_order(
-        ((row.number, row.date) for row in rows), "dmy" if header.layout in ("monzo", "wise") else None
+def read(venture: Venture, text: str, options: Options) -> Statement:
+    """Every row, or an error that names a line that cannot be read."""
+    table = statement_table.read(unicodedata.normalize("NFKC", text).lstrip("\ufeff"))
+    header, rows = table.header, table.rows
+    figures = ((r.number, it) for r in rows for it in (r.amount, r.money_in, r.money_out, r.fee, r.net) if it)
+    mark = options.decimal or spellings.decimal_mark(figures, _usual_mark(table))
+    moments = _moments(venture, table, options.dates)
+    amounts, signs = statement_signs.signed(table, mark, options.charges)
+    own = options.currency.upper() or venture.settings.venture.currency
+    currencies = _currencies(table, mark, own, is_given=bool(options.currency))
+    steps = [
+        Step(row.number, at.date(), currency, row.account, amount, _fee(row, amount, mark), _balance(row, mark))
+        for row, at, amount, currency in zip(rows, moments, amounts, currencies, strict=True)
+    ]
+    way = None if options.ignore_balance else statement_balance.check(_with_pending(table, steps, mark))
+    is_assumed = signs == statement_signs.AS_WRITTEN and not options.charges
+    if way and way.owed and is_assumed and sum(amount > 0 for amount in amounts) * 2 >= len(amounts):
+        raise statement_signs.unclear(rows[amounts.index(max(amounts))])  # the balance falls as these come "in"
+    if way and way.fees_within:
+        steps = [replace(step, fee=Decimal(0)) for step in steps]
+    if not way:
+        _require_clear_reversals(rows, amounts)
+    found = _movements(venture, table, steps, moments, options.account)
+    columns = {name: line(header.cells[header.columns[name]], 40) for name in _SHOWN if name in header.columns}
+    days = [step.day.isoformat() for step in steps]
+    understood = Understood(
+        columns | {"description": line(", ".join(header.cells[column] for column in header.words), 120)},
+        line(signs, 120),
+        sorted({*currencies}),
+        min(days, default=None),
+        max(days, default=None),
+        way is not None,
+        len(table.pending),
+        len(table.unmoved),
     )
-    amounts = ((r.number, cell) for r in rows for cell in (r.amount, r.money_in, r.money_out, r.fee, r.net) if cell)
-    mark = options.decimal or spellings.decimal_mark(amounts, "point" if known else None)
-    zone, settings = UTC if header.utc else venture.zone, venture.settings
-    moment = cache(lambda text: spellings.moment(text, order, zone))
-    # An export that signs its amounts may still call a returned payment a "debit".
-    signed = any(_NEGATIVE.search(row.amount) for row in rows)
-    _require_clear_directions(rows, signed=signed)
+    former = partial(_former_keys, table, steps, mark, venture.settings.venture.currency, options.account)
+    return Statement(header.layout, found, understood, former)
+
+
+def _movements(
+    venture: Venture, table: Table, steps: Sequence[Step], moments: Sequence[datetime], account: str
+) -> list[Movement]:
+    header, convert = table.header, venture.settings.convert
     place: Place = AT_SERVICE if header.layout == "stripe" else "bank"
-    found, seen = [], Counter[str]()
-    for row in rows:
+    keys, known_by = Keys(header.layout, account), (statement_keys.first_reading(header) or header).words
+    found = []
+    for row, step, at in zip(table.rows, steps, moments, strict=True):
         try:
-            at, (amount, fee, currency) = moment(row.date), _amounts(row, mark, signed=signed)
-            currency = _currency(settings, row.currency.upper() or currency or header.currency)
-            key = _key(header.layout, row, f"{at.date()} {amount.normalize():f} {currency}", options.account, seen)
-            micros = settings.convert(amount, currency), settings.convert(fee, currency)
+            key = keys.next(row.id, _facts(step, step.amount, step.currency), _joined(row, known_by))
+            micros = convert(step.amount, step.currency), convert(step.fee, step.currency)
         except SolventError as error:
             raise SolventError(f"line {row.number}: {error}") from None
         # The key is looked up as it will be stored, or a row with a stray byte in its id would be new each time.
-        found.append(Movement(venture.store.clean(key), place, at, *micros, line(row.words, 200)))
-    return header.layout, found
+        found.append(Movement(venture.store.clean(key), place, at, *micros, line(row.words or row.kind, 200)))
+    return found
 
 
-def _require_clear_directions(rows: list[_Row], *, signed: bool) -> None:
-    outs = ((row.number, row.money_out) for row in rows if re.search("[1-9]", row.money_out))
-    spellings.agreed({bool(_NEGATIVE.search(cell[1])): cell for cell in outs}, "amounts of money out")
-    kinds = {_SIGNS.get(row.direction.lower()): row for row in reversed(rows) if row.amount}
-    if not signed and -1 in kinds and None in kinds:
-        row = kinds[None]
-        raise SolventError(
-            f"line {row.number}: {row.direction[:40]!r} does not say whether money came in or out.",
-            "Write Credit or Debit there, or give money out a minus sign.",
+def _facts(step: Step, amount: Decimal, currency: str) -> str:
+    return f"{step.day} {amount.normalize():f} {currency}"
+
+
+def _joined(row: Row, columns: Sequence[int]) -> str:
+    return " ".join(dict.fromkeys(filter(None, (row.cells[column] for column in columns))))
+
+
+def _former_keys(table: Table, steps: Sequence[Step], mark: Mark, own: str, account: str) -> list[str]:
+    if table.header.layout != "plain" or not (first := statement_keys.first_reading(table.header)):
+        return []
+    keys, found = Keys("plain", account), []
+    for row, step in zip(table.rows, steps, strict=True):
+        cells = {name: row.cells[column] for name, column in first.columns.items()}
+        then = Row(
+            row.number, [], "", "", **{name: cells.get(name, "") for name in ("amount", "money_in", "money_out")}
         )
+        try:
+            amount = statement_signs.amount_written(then, mark)
+            currency = _code(then, cells.get("currency") or _symbol(then, mark) or first.currency, own)
+        except SolventError:  # so it refused the file
+            return []
+        found.append(keys.next(row.id, _facts(step, amount, currency), _joined(row, first.words)))
+    return found
 
 
-def _key(layout: Layout, row: _Row, facts: str, account: str, seen: Counter[str]) -> str:
-    """Identical rows are numbered within their file: both count, and neither counts again in an overlapping one."""
-    if layout in ("stripe", "monzo"):
-        if not row.id:
-            raise SolventError("the transaction's id is missing.", "Export the statement again.")
-        return f"{layout}:{row.id}"
-    # Wise gives one id to a payment, its fee and its return.
-    identity = f"{facts} {row.id or ' '.join(row.words.casefold().split())} {account}"
-    seen[identity] += 1
-    return f"{layout}:{sha256(identity.encode()).hexdigest()[:24]}:{seen[identity]}"
+def _usual_mark(table: Table) -> Mark | None:
+    """Yen and won have no decimals. Otherwise a balance may show the mark where the amounts do not."""
+    if table.header.layout != "plain" or table.header.currency in ("JPY", "KRW", "¥"):
+        return "point"
+    decimals = (re.search(r"([.,])\d\d\D*$", row.balance) for row in table.rows)
+    return next(("point" if found[1] == "." else "comma" for found in decimals if found), None)
 
 
-def _amounts(row: _Row, mark: Mark, *, signed: bool) -> tuple[Decimal, Decimal, str]:
-    # Banks disagree about the sign of a fee, so the net amount decides where there is one.
-    fee = abs(spellings.amount(row.fee, mark)[0]) if row.fee else Decimal(0)
-    if row.amount:
-        amount, currency = spellings.amount(row.amount, mark)
-        if sign := not signed and _SIGNS.get(row.direction.lower()):
-            return sign * abs(amount), fee, currency
-        return amount, amount - spellings.amount(row.net, mark)[0] if row.net else fee, currency
-    if {row.money_in, row.money_out} <= {"", "-"}:
-        raise SolventError("the amount is missing.", "Fill it in, or remove the line.")
-    (came, one), (went, other) = (
-        spellings.amount("0" if cell in ("", "-") else cell, mark) for cell in (row.money_in, row.money_out)
-    )
-    return Decimal(0) + came - abs(went), fee, max(one, other)  # from 0, so that it is never -0
+def _moments(venture: Venture, table: Table, given: DateOrder | None) -> list[datetime]:
+    header, rows = table.header, table.rows
+    every = (*rows, *table.pending, *table.unmoved)
+    others = {row.cells[column]: row.number for row in every for column in header.dates}
+    usual = spellings.shown_order((number, text) for text, number in others.items()) or header.usual_order()
+    if not usual and all(re.match(r"\d\d?\.\d\d?\.", row.date) for row in rows):
+        usual = "dmy"  # no country puts the month first and writes dots
+    order = given or spellings.date_order(((row.number, row.date) for row in rows), usual)
+    zone = UTC if header.is_utc else venture.zone
+    moment = cache(lambda text: spellings.moment(text, order, zone if ":" in text else venture.zone))
+    found = []
+    for row in rows:
+        try:
+            found.append(moment(row.date))
+        except SolventError as error:
+            raise SolventError(f"line {row.number}: {error}") from None
+    return found
 
 
-def _currency(settings: Settings, written: str) -> str:
-    own = settings.venture.currency
-    if written in _WRITTEN_WITH:
-        return own if own in _WRITTEN_WITH[written] else _WRITTEN_WITH[written][0]
-    if written and not re.fullmatch("[A-Z]{3}", written := spellings.SYMBOLS.get(written, written)):
-        raise SolventError(f"{written[:20]!r} is not a currency.", "Write a three-letter code such as USD.")
-    return written or own
+def _fee(row: Row, amount: Decimal, mark: Mark) -> Decimal:
+    """Banks disagree about the sign of a fee, so the net amount decides where there is one."""
+    if row.net and row.amount:
+        net = statement_signs.number(row, row.net, mark)
+        is_as_written = amount == statement_signs.number(row, row.amount, mark)
+        return amount - (net if is_as_written else net.copy_sign(amount))
+    return abs(statement_signs.number(row, row.fee, mark))
 
 
-def _table(text: str) -> tuple[_Header, list[_Row]]:
-    header, records = _find_header(text)
-    rows, width = [], len(header.cells)
-    for number, raw in records:
-        cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells == header.cells:
-            continue
-        if any(cells[width:]):
-            raise SolventError(
-                f"line {number}: there are {len(cells)} values under {width} headings.",
-                "Put double quotes around any value that contains the separator.",
-            )
-        cells += [""] * (width - len(cells))
-        words = " ".join(dict.fromkeys(filter(None, (cells[column] for column in header.words))))
-        row = _Row(number, words, **{name: cells[column] for name, column in header.columns.items()})
-        if not (_is_remark(row, cells) or _never_moved(row)):
-            rows.append(row)
-    return header, rows
-
-
-def _is_remark(row: _Row, cells: list[str]) -> bool:
-    """A total, an opening or closing balance, or a note on a line of its own."""
-    moves = row.amount or row.money_in or row.money_out
-    if _BALANCE.fullmatch(row.words) or (not moves and _TOTAL.fullmatch(row.words)):  # Total is also a firm
-        return True
-    if row.date[:1].isdigit():
-        return False
-    first, *rest = filter(None, cells)
-    if not (rest or moves) and first == cells[0]:
-        return True
-    return not row.date[-1:].isdigit() and bool(_TOTAL.fullmatch(first) or _BALANCE.fullmatch(first))
-
-
-def _never_moved(row: _Row) -> bool:
-    status = row.status.lower()
-    return status in _NEVER_MOVED or (status == "pending" and not row.date)
-
-
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
+def _balance(row: Row, mark: Mark) -> Decimal | None:
     try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise SolventError(f"line {number}: not CSV ({error}).", "Check its double quotes.") from None
-
-
-def _find_header(text: str) -> tuple[_Header, Iterator[tuple[int, list[str]]]]:
-    for number, top in enumerate(re.split(r"\r\n?|\n", text[:100_000])[:_HEADER_WITHIN], 1):
-        for separator in ",;\t|":
-            if header := _header(next(csv.reader([top], delimiter=separator, skipinitialspace=True), [])):
-                return header, (record for record in _records(text, separator) if record[0] > number)
-    raise SolventError(
-        "no line of headings has both a date and an amount.",
-        "Export it as CSV from Monzo, Wise or Stripe, or head its columns Date, Description, Amount.",
-    )
-
-
-def _header(cells: list[str]) -> _Header | None:
-    names, currency = [" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)).lower() for cell in cells], ""
-    for column, cell in enumerate(cells):
-        base, _, unit = names[column].rpartition(" ")
-        if base in _AMOUNT_HEADINGS and re.search(r"\b[A-Z]{3}\b|\(\w{3}\)", cell):
-            if len(unit) == 3:
-                names[column], currency = base, unit.upper()
-        elif names[column] in _NAMES["amount"]:
-            currency = next((code for symbol, code in spellings.SYMBOLS.items() if symbol in cell), currency)
-    layout = _layout(set(names))
-    if layout == "plain" and "id" in names and (sign := next(filter(_NO_STATEMENT.get, names), None)):
-        what, instead = _NO_STATEMENT[sign]
-        raise SolventError(f"it is {what}, which is no statement.", f"Export {instead}.")
-    wanted = {**_NAMES, "id": (*_NAMES["id"], "id")} if layout == "stripe" else _NAMES
-    columns = {
-        field: names.index(name)
-        for field, headings in wanted.items()
-        if (name := next((heading for heading in headings if heading in names), None))
-    }
-    if "date" not in columns or not ("amount" in columns or {"money_in", "money_out"} <= columns.keys()):
+        return spellings.amount(row.balance, mark)[0] if row.balance else None
+    except SolventError:  # such as "N/A"
         return None
-    if layout != "plain":
-        columns.pop("direction", None)
-    words = [names.index(name) for name in (*(("type",) if layout == "stripe" else ()), *_WORDS) if name in names]
-    if not words:  # whatever else it has must then tell its rows apart
-        words = [n for n, name in enumerate(names) if n not in columns.values() and not re.search("balance|date", name)]
-    utc = names[columns["date"]] == "created utc"
-    return _Header(layout, columns, words, [cell.strip() for cell in cells], currency, utc)
 
 
-def _layout(names: set[str]) -> Layout:
-    if "balance transaction id" in names or {"id", "source", "fee", "net"} <= names:
-        return "stripe"
-    if names & {"transferwise id", "transfer wise id", "wise id"}:
-        return "wise"
-    return "monzo" if {"transaction id", "local amount"} <= names or {"transaction id", "emoji"} <= names else "plain"
+def _with_pending(table: Table, steps: list[Step], mark: Mark) -> list[Step]:
+    """Some banks count a pending row in the balance already."""
+    held = [
+        replace(steps[0], line=row.number, amount=amount, fee=Decimal(0), balance=balance, is_pending=True)
+        for row in table.pending
+        if steps and row.has_amount and (balance := _balance(row, mark)) is not None
+        for amount in [statement_signs.amount_written(row, mark)]
+    ]
+    return sorted([*steps, *held], key=lambda step: step.line)
+
+
+def _require_clear_reversals(rows: Sequence[Row], amounts: Sequence[Decimal]) -> None:
+    """One bank marks a payment that came back, and another lists its return as well."""
+    every = set(amounts)
+    for row, amount in zip(rows, amounts, strict=True):
+        if row.status.lower() in ("reversed", "returned") and not row.impact and -amount not in every:
+            raise SolventError(
+                f"line {row.number}: it is {row.status.lower()}, and no other row takes it back.",
+                "Change its status to Posted if this money moved, or to Failed if it did not.",
+            )
+
+
+def _symbol(row: Row, mark: Mark) -> str:
+    cells = (cell for cell in (row.amount, row.money_in, row.money_out) if cell not in ("", "-"))
+    return max((spellings.amount(cell, mark)[1] for cell in cells), default="")
+
+
+def _currencies(table: Table, mark: Mark, own: str, *, is_given: bool) -> list[str]:
+    """Each row's: from beside its amount, the amount's heading, a column, or the lines above the headings."""
+    header, rows = table.header, table.rows
+    if not re.fullmatch("[A-Z]{3}", own):
+        raise SolventError(f"{own[:20]!r} is not a currency.", "Give --currency a three-letter code such as USD.")
+    coded = (n for n in header.others() if all(row.cells[n].upper() in spellings.CURRENCIES for row in rows))
+    headed = [n for n in header.currency_columns() if not any(spellings.is_date(row.cells[n]) for row in rows[:1])]
+    columns = headed or [n for n in coded if header.may_give_currency(n)]
+    titled = (code for code in _CURRENCY_IN_TITLE.findall(table.title) if code in spellings.CURRENCIES)
+    usual = own if is_given else _code(None, balance_currency(header) or next(titled, ""), own)
+    found = []
+    for row in rows:
+        named = {row.cells[column].upper() for column in columns} - {""}
+        beside = _symbol(row, mark) or header.currency
+        if len(named) > 1 and not beside:
+            if not is_given:
+                which = " or ".join(line(code, 20) for code in sorted(named))
+                raise SolventError(f"line {row.number}: the amount could be in {which}.", "Add --currency CODE.")
+            named = set()
+        in_column = min(named, default="")
+        is_shared = beside in _WRITTEN_WITH and in_column in _WRITTEN_WITH[beside]
+        found.append(_code(row, in_column if is_shared else beside or in_column, usual))
+    return found
+
+
+def _code(row: Row | None, written: str, usual: str) -> str:
+    written = spellings.SYMBOLS.get(written.upper(), written.upper())
+    if written in _WRITTEN_WITH:
+        return usual if usual in _WRITTEN_WITH[written] else _WRITTEN_WITH[written][0]
+    if row and written and not re.fullmatch("[A-Z]{3}", written):
+        fix = "Write a three-letter code such as USD."
+        raise SolventError(f"line {row.number}: {written[:20]!r} is not a currency.", fix)
+    return written or usual

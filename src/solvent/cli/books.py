@@ -98,33 +98,28 @@ def import_statement(
     decimal: Annotated[Literal["point", "comma"] | None, typer.Option(help="The decimal mark.")] = None,
     account: Annotated[str, typer.Option(help="A name, to keep two accounts' identical rows apart.")] = "",
     encoding: Annotated[str, typer.Option(help="Such as cp1250 or shift_jis.")] = "",
+    charges: Annotated[
+        Literal["positive", "negative"] | None, typer.Option(help="The sign of money out: positive on many cards.")
+    ] = None,
+    currency: Annotated[str, typer.Option(help="Such as EUR, for a file that names none.")] = "",
+    ignore_balance: Annotated[bool, typer.Option("--ignore-balance", help="For a file with rows left out.")] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Show what is understood, and change nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Take in a Monzo, Wise, Stripe or plain CSV statement. No row counts twice.
+    """Take in the CSV statement of a bank, a card or a payment service. No row counts twice.
 
     Example: solvent books import monzo-march.csv
     """
     from solvent.books.statement_import import LARGEST
     from solvent.books.statements import Options
-    from solvent.owner.books import book_commands
+    from solvent.owner.books import statement_commands
 
-    venture = opened(ctx)
+    venture, options = opened(ctx), Options(dates, decimal, account, encoding, charges, currency, ignore_balance)
     with file.open("rb") as statement:
         content = statement.read(LARGEST + 1)
     with working("Importing"):
-        done = book_commands.import_statement(venture, str(file), content, Options(dates, decimal, account, encoding))
-    unsure = done.duplicates and done.layout not in ("stripe", "monzo")  # whose rows always have ids
-    undo = "undo this import with `solvent books undo`, and " if done.imported else ""
-    sums = f"{venture.show(done.money_in)} in, {venture.show(done.money_out)} out"
-    text = [
-        f"Imported {count(done.imported, 'row')} ({done.layout}): {sums}.",
-        f"Passed over {count(done.duplicates, 'row')} that the books had already." if done.duplicates else "",
-        f"If they are another account's, {undo}import the file again with `--account NAME`." if unsure else "",
-        f"Matched {count(done.matched, 'row')} to payouts and purchases." if done.matched else "",
-        "`solvent books rows` lists those for you to classify." if done.imported > done.matched else "",
-    ]
-    amounts = {"money_in": money.exact(done.money_in), "money_out": money.exact(done.money_out)}
-    answer(as_json, {**vars(done), **amounts}, "\n".join(filter(None, text)))
+        done = statement_commands.take(venture, str(file), content, options, preview=preview)
+    answer(as_json, statement_commands.as_json(done), "\n".join(statement_commands.lines(venture, done)))
 
 
 @group.command()
@@ -260,11 +255,11 @@ def export_books(
     with venture.store.read():
         pieces = (export.spreadsheet if form == "csv" else export.beancount)(venture)
         if file:
-            with file.open("x", encoding="utf-8") as out, working("Exporting"):
+            with file.open("x", encoding="utf-8", newline="") as out, working("Exporting"):
                 out.writelines(pieces)
             answer(as_json, {"format": form, "file": str(file)}, f"Wrote {file}.")
         elif as_json:
-            emit({"format": form, "text": "".join(pieces)})
+            emit({"format": form, "text": "".join(pieces).removeprefix(export.UTF8_MARK)})
         else:
             sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
             sys.stdout.buffer.flush()

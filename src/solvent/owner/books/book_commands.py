@@ -1,4 +1,4 @@
-"""What the owner does to the books: reading sales and statements, classifying rows, and obligations."""
+"""What the owner does to the books: reading sales, classifying rows, and obligations."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,6 @@ from typing import Any, Literal
 
 from solvent.books import accounts, funds, ledger, movements, obligations, sales_source, statement_import
 from solvent.books.movements import Kind, Movement
-from solvent.books.statement_import import Imported
-from solvent.books.statements import Options
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.owner.books.entries import Entered, entering
@@ -24,15 +22,6 @@ def sync(venture: Venture) -> sales_source.Synced:
     synced = found[0].run(venture)
     review(venture)
     return synced
-
-
-def import_statement(venture: Venture, name: str, content: bytes, options: Options) -> Imported:
-    try:
-        imported = statement_import.take_in(venture, content, options)
-    except SolventError as error:
-        raise SolventError(f"{name}: {error}", "Nothing was imported.") from error
-    review(venture)
-    return imported
 
 
 def row_json(venture: Venture, row: Movement) -> dict[str, Any]:
@@ -80,6 +69,8 @@ def _objection(venture: Venture, row: Movement, kind: Choice) -> str | None:
         return "it matches a purchase, payout or capital in the books already. If not, make it `unclassified` first"
     if venture.launched_at is None or venture.day_of(row.at) < venture.day_of(venture.launched_at):
         return "it is from before launch, so it is `outside`"
+    if statement_import.is_ahead(venture, row):
+        return f"it is dated {venture.day_of(row.at)}, and does not count until then"
     if kind not in ("sale", "capital"):
         return None
     if kind == "sale" and row.amount < 0:

@@ -1,0 +1,199 @@
+"""Which way each row's money went. A bank writes money out with a minus sign, a column or a word; a card may not."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Literal
+
+from solvent.books import spellings
+from solvent.books.spellings import Mark
+from solvent.books.statement_headings import listed, plain
+from solvent.books.statement_table import Row, Table
+from solvent.core.errors import SolventError
+
+Charges = Literal["positive", "negative"]
+Signed = tuple[list[Decimal], str]
+"""The rows' amounts, with money in positive, and how that was told."""
+
+AS_WRITTEN = "money out is negative"
+_TURNED = "charges are positive, as on a card's statement"
+_OUT = listed(
+    "debit, debits, debited, dr, db, d, dbit, dbt, deb, out, money out, paid out, outgoing, outflow, withdrawal, "
+    "expense, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금"
+)
+_IN = listed(
+    "credit, credits, credited, cr, c, crdt, crd, cre, k, in, money in, paid in, incoming, inflow, deposit, income, "
+    "receive, received, bij, kredit, h, haben, gutschrift, eingang, credito, abono, accredito, 收入, 入金, 입금"
+)
+_SIGNS = {**dict.fromkeys((*_OUT, "-"), -1), **dict.fromkeys((*_IN, "+"), 1)}
+_DIRECTION = re.compile(r"debit ?(or )?credit|credit ?(or )?debit|\b(dr? cr?|cr? dr?|in out|sign|cdt dbt)\b|direction")
+_NO_DIRECTION = re.compile(r"card|method|funding|account( type)?$|status|state|emoji|note|memo|reference")
+_MARKED_IN, _MARKED_OUT = (
+    re.compile(r"\+|(?<![A-Z])CR?\.?$|^CR\b", re.I),
+    re.compile(r"(?<![A-Z])D[RB]?\.?$|^DR\b", re.I),
+)
+
+_CHARGES_POSITIVE = (
+    *({"card member"}, {"cardmember"}, {"appears on your statement as"}, {"karteninhaber", "konto"}),
+    *({"clearing date", "merchant"}, {"trans date", "post date", "category"}),
+)
+"""American Express, Apple Card and Discover."""
+_OF_A_CARD = re.compile(r"\bcard|\bmcc\b|^merchant|^post(ed|ing)? date$|^date processed$|^billing amount$")
+_PAYS_A_CARD = re.compile(
+    r"(payment|pymt|autopay|direct debit).*thank|thank.*payment|payments and credits"
+    r"|(zahlung|betaling).*dank|paiement.*merci"
+)
+_SPENDING = re.compile(r"purchases?|card (payment|purchase)|pos|atm|fee|interest charged?")
+_INCOME = re.compile(
+    r"\b(inv|invoice|sales?|deposit|payout|transfer|salary|interest|from|order|credit|stripe|client)\b"
+)
+_GIVEN_BACK = re.compile(r"refund|return|credit|payment|autopay|cashback|gutschrift")
+
+
+def signed(table: Table, mark: Mark, charges: Charges | None) -> Signed:
+    rows, header = table.rows, table.header
+    written = [amount_written(row, mark) for row in rows]
+    if "money_in" in header.columns and any(_is_paired(row, mark) for row in rows):
+        return _paired(rows, written, mark), "money in and money out have a column each"
+    if header.layout != "plain":
+        return written, AS_WRITTEN
+    if found := _by_column(table, written) or _by_marks(rows, written):
+        return found
+    if (charges or _charges(table, written)) == "positive":
+        return [0 - amount for amount in written], _TURNED
+    return written, AS_WRITTEN
+
+
+def unclear(row: Row) -> SolventError:
+    return SolventError(
+        f"line {row.number}: {row.amount[:40]!r} is ambiguous: it could be money in, or a card's charge.",
+        "Add --charges positive if money out has no minus sign here, or else --charges negative.",
+    )
+
+
+def number(row: Row, cell: str, mark: Mark) -> Decimal:
+    """Of a cell that may be empty."""
+    try:
+        return Decimal(0) if cell in ("", "-") else spellings.amount(cell, mark)[0]
+    except SolventError as error:
+        raise SolventError(f"line {row.number}: {error}") from None
+
+
+def amount_written(row: Row, mark: Mark) -> Decimal:
+    if not row.has_amount:
+        raise SolventError(f"line {row.number}: the amount is missing.", "Fill it in, or remove the line.")
+    if row.amount:
+        return number(row, row.amount, mark)
+    return Decimal(0) + number(row, row.money_in, mark) - abs(number(row, row.money_out, mark))  # never -0
+
+
+def _is_paired(row: Row, mark: Mark) -> bool:
+    if not row.amount:
+        return True
+    return abs(number(row, row.amount, mark)) in {abs(number(row, it, mark)) for it in (row.money_in, row.money_out)}
+
+
+def _paired(rows: Sequence[Row], written: Sequence[Decimal], mark: Mark) -> list[Decimal]:
+    came = [number(row, row.money_in, mark) for row in rows]
+    went = [number(row, row.money_out, mark) for row in rows]
+    outs = {amount < 0: (row.number, row.money_out) for row, amount in zip(rows, went, strict=True) if amount}
+    negative_outs = spellings.agreed(outs, "amounts of money out")
+    if not negative_outs and max(came) <= 0:  # a card's credits, which lower what is owed
+        came = [abs(amount) for amount in came]
+    return [one - abs(other) if one or other else rest for one, other, rest in zip(came, went, written, strict=True)]
+
+
+def _direction_column(table: Table) -> tuple[int, dict[str, int]] | None:
+    """Found by what it holds, since banks head it in every way. Gives the sign of each of its values."""
+    header, found = table.header, []
+    typed = [header.columns[name] for name in ("impact", "kind") if name in header.columns]
+    for column in (*typed, *header.others(), *header.words):
+        name = header.names[column]
+        is_headed = bool(_DIRECTION.search(name) or "+/-" in header.cells[column])
+        values = {row.cells[column] for row in table.rows}
+        if len(values) > 30 or (_NO_DIRECTION.search(name) and not is_headed):
+            continue
+        signs = {value: _SIGNS.get(plain(value) or value, 0) for value in values}
+        if not is_headed and "+" not in signs and "-" in signs:  # a dash for an empty cell
+            signs["-"] = 0
+        known = {value for value, sign in signs.items() if sign}
+        is_whole = known == values - {""} and (-1 in signs.values() or known in ({"CR"}, {"Cr"}))
+        is_partial = column not in header.words and any(len(it) > 1 and signs[it] < 0 for it in known)
+        if is_headed or is_whole or is_partial:
+            found.append((not is_whole, not is_headed, len(found), column, signs))
+    return min(found)[-2:] if found else None
+
+
+def _by_column(table: Table, written: Sequence[Decimal]) -> Signed | None:
+    if not (found := _direction_column(table)):
+        return None
+    column, signs = found
+    said = [signs[row.cells[column]] for row in table.rows]
+    seen = Counter((sign, amount > 0) for sign, amount in zip(said, written, strict=True) if amount)
+    how = f"{table.header.cells[column]!r} says which way the money went"
+    if any(amount < 0 for amount in written):
+        if seen[1, False] > seen[1, True] and seen[-1, True] >= seen[-1, False]:
+            return [0 - amount for amount in written], _TURNED
+        # An export that signs its amounts may still call a returned payment a "debit".
+        if seen[-1, True] <= seen[-1, False] or seen[0, False]:
+            return (list(written), AS_WRITTEN) if seen[-1, False] or seen[1, True] else None
+    if "" in signs and len(signs) == 2:  # only one way is marked
+        said = [sign or -sum(signs.values()) for sign in said]
+    for row, sign, amount in zip(table.rows, said, written, strict=True):
+        if amount and not sign:
+            raise SolventError(
+                f"line {row.number}: {row.cells[column][:40]!r} does not say whether money came in or out.",
+                "Write Credit or Debit there, or give money out a minus sign.",
+            )
+    return [sign * amount + 0 for sign, amount in zip(said, written, strict=True)], how
+
+
+def _by_marks(rows: Sequence[Row], written: Sequence[Decimal]) -> Signed | None:
+    """As in "10.00 CR". Where only money in is marked, the rest went out."""
+    if any(_MARKED_OUT.search(row.amount) for row in rows):
+        return list(written), "money out is marked DR"
+    marked = [bool(_MARKED_IN.search(row.amount)) for row in rows]
+    if not any(marked) or min(written) < 0:
+        return None
+    return [it if came else 0 - it for it, came in zip(written, marked, strict=True)], "money in is marked CR or +"
+
+
+def _charges(table: Table, written: Sequence[Decimal]) -> Charges:
+    """Tells a card's statement, whose charges are positive, from a bank's. Refuses one that could be either."""
+    header, rows = table.header, list(zip(table.rows, written, strict=True))
+    if "net" in header.columns or "fee" in header.columns:
+        return "negative"
+    if any(signs <= {*header.names} for signs in _CHARGES_POSITIVE):
+        return "positive"
+    repaid = {row.number: amount for row, amount in rows if _PAYS_A_CARD.search(" ".join(row.cells).lower())}
+    ins = [row for row, amount in rows if amount > 0 and row.number not in repaid]
+    outs = [row for row, amount in rows if amount < 0 and row.number not in repaid]
+    is_card = any(map(_OF_A_CARD.search, header.names)) and ("balance" not in header.columns)
+    is_card = is_card or bool(re.search(r"credit ?card|kreditkarte|\b(visa|mastercard|amex)\b", table.title, re.I))
+    if repaid and min(repaid.values()) > 0:
+        return "negative"
+    if repaid and max(repaid.values()) < 0 and len(ins) >= len(outs):
+        if is_card or (ins and "balance" not in header.columns and not any(map(_is_income, ins))):
+            return "positive"
+        raise unclear(next(row for row, _ in rows if row.number in repaid))
+    if any(_SPENDING.fullmatch(row.kind.lower()) or row.kind == "Sale" for row in outs):
+        return "negative"
+    if is_card and any(row.kind.lower() == "purchase" for row in ins):
+        return "positive"
+    # Then all that tells them apart is who is named, and code cannot know a shop from a customer.
+    doubtful = [row for row in ins if not (_is_income(row) or _GIVEN_BACK.search(row.kind.lower()))]
+    if doubtful and len(doubtful) >= len(outs):
+        only_given_back = all(_GIVEN_BACK.search(f"{row.kind} {row.words}".lower()) for row in outs)
+        like_a_card = len(doubtful) == len(ins) > 1 and "balance" not in header.columns and only_given_back
+        if (
+            (is_card and (only_given_back or len(doubtful) > len(outs)))
+            or any(_SPENDING.fullmatch(row.kind.lower()) for row in ins)
+            or (like_a_card and all(row.words.isupper() for row in ins))
+        ):
+            raise unclear(doubtful[0])
+    return "negative"
+
+
+def _is_income(row: Row) -> bool:
+    return bool(_INCOME.search(f"{row.kind} {row.words}".lower()))

@@ -1,0 +1,208 @@
+"""Finds the headings and the rows of a statement, and sets aside the lines on which no money moved."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+
+from solvent.books import spellings, statement_headings
+from solvent.books.statement_headings import Header, listed
+from solvent.core.errors import SolventError
+
+Record = tuple[int, list[str]]
+
+_HEADER_WITHIN = 40
+_SEPARATORS = ",;\t|"
+_TOTAL = re.compile(r"(grand |sub)?totals?( [a-z ]+)?:?|(gesamt)?summe:?", re.I)
+_BALANCE = re.compile(
+    r"((opening|closing|beginning|starting|ending|previous|new|final) (ledger |available )?balance"
+    r"( (as of|as at|on) .*)?|(balance )?(brought|carried) forward|balance (b/?f|c/?f|forward)"
+    r"|(anfangs|end)saldo|(alter |neuer )?kontostand):?",
+    re.I,
+)
+_NEVER_MOVED = listed(
+    "failed, declined, denied, rejected, reverted, cancelled, canceled, void, voided, expired, blocked, removed, "
+    "unpaid, draft, abgelehnt, storniert, annule, refuse, geannuleerd, geweigerd, cancelado, rechazado"
+)
+_PENDING = re.compile(
+    r"(pending|awaiting|authori[sz]ed|authori[sz]ation|processing|in progress|scheduled|upcoming|on hold|hold|unposted"
+    r"|not posted|unsettled|reserved|(umsatz )?vorgemerkt|ausstehend|offen|en attente|in behandeling|pendiente)\b"
+)
+_PENDING_WORDS = re.compile(r"pending( transaction)?\s*[-:*]|.*[(\[]pending[)\]]$|(?-i:PENDING )", re.I)
+_MEMOS = listed(
+    "memo, authorization, authorisation, general authorization, general authorisation, void of authorization, "
+    "void of authorisation, shopping cart item, invoice sent, invoice received, request sent, request received"
+)
+_FIGURE = re.compile(r"[-+(]?\D{0,3}\d[\d.,']*[.,]\d\d\)?")
+_plain = lru_cache(maxsize=1000)(statement_headings.plain)
+
+
+@dataclass(slots=True)
+class Row:
+    """The cells of one row, named as in `Header.columns`. A field is empty if the statement has no such column."""
+
+    number: int
+    cells: list[str]
+    words: str
+    date: str
+    id: str = ""
+    amount: str = ""
+    money_in: str = ""
+    money_out: str = ""
+    fee: str = ""
+    net: str = ""
+    balance: str = ""
+    impact: str = ""
+    status: str = ""
+    pending: str = ""
+    posted: str = ""
+    kind: str = ""
+    account: str = ""
+
+    @property
+    def has_amount(self) -> bool:
+        return not {self.amount, self.money_in, self.money_out} <= {"", "-"}
+
+
+@dataclass
+class Table:
+    header: Header
+    title: str
+    """Whatever stands above the headings."""
+    rows: list[Row] = field(default_factory=list)
+    pending: list[Row] = field(default_factory=list)
+    unmoved: list[Row] = field(default_factory=list)
+    """Memos, and payments that failed."""
+
+
+def read(text: str) -> Table:
+    table, records = _find_headings(text)
+    for row in _whole_rows(table.header, records):
+        if _plain(row.impact) == "memo" or _plain(row.status) in _NEVER_MOVED:
+            table.unmoved.append(row)
+        elif row.impact:  # PayPal calls a transfer pending after it has left the balance
+            table.rows.append(row)
+        elif _plain(row.kind) in _MEMOS:
+            table.unmoved.append(row)
+        else:
+            (table.pending if _is_pending(table.header, row) else table.rows).append(row)
+    return table
+
+
+def _is_pending(header: Header, row: Row) -> bool:
+    """Such a row comes again once it is posted, often with another day, description or amount."""
+    if row.status:
+        return bool(_PENDING.match(_plain(row.status)))
+    return (
+        row.pending.lower() in ("true", "yes", "y", "1", "pending")
+        or row.date.lower().startswith(("pending", "offen"))
+        or row.kind.lower().startswith("pending")
+        or bool(_PENDING_WORDS.match(row.words))
+        or ("posted" in header.columns and len(header.dates) > 1 and row.posted.lower() in ("", "-", "pending"))
+    )
+
+
+def _row(header: Header, number: int, cells: list[str]) -> Row:
+    words = " ".join(dict.fromkeys(filter(None, (cells[column] for column in header.words))))
+    return Row(number, cells, words, **{name: cells[column] for name, column in header.columns.items()})
+
+
+def _whole_rows(header: Header, records: Iterator[Record]) -> list[Row]:
+    """A row may run over several lines, of which only the first has the date."""
+    rows: list[Row] = []
+    is_open = False
+    for number, raw in records:
+        cells = [cell.strip() for cell in raw]
+        if not any(cells) or cells == header.cells:
+            is_open = False
+            continue
+        row = _row(header, number, _fitted(header, number, cells))
+        if _is_remark(row):
+            is_open = False
+        elif not row.date and is_open and not (row.has_amount and rows[-1].has_amount):
+            pairs = enumerate(zip(rows[-1].cells, row.cells, strict=True))
+            joined = [f"{one} {other}".strip() if n in header.words else one or other for n, (one, other) in pairs]
+            rows[-1] = _row(header, rows[-1].number, joined)
+        elif row.date or row.has_amount:
+            if not row.date and is_open and row.words and "balance" in header.columns:
+                row.date = rows[-1].date  # written once a day; the balance shows if this is a total instead
+            rows.append(row)
+            is_open = True
+    return rows
+
+
+def _fitted(header: Header, number: int, cells: list[str]) -> list[str]:
+    width = len(header.cells)
+    if any(cells[width:]):
+        # Some banks leave the commas of a last column of text unquoted.
+        if width - 1 not in header.words or any(re.fullmatch(r"\d{2,3}(\.\d+)?", cell) for cell in cells[1:]):
+            raise SolventError(
+                f"line {number}: there are {len(cells)} values under {width} headings.",
+                "Put double quotes around any value that contains the separator.",
+            )
+        cells[width - 1] = ", ".join(filter(None, cells[width - 1 :]))
+    return [cell[2:-1] if cell.startswith('="') else cell for cell in cells[:width]] + [""] * (width - len(cells))
+
+
+def _is_remark(row: Row) -> bool:
+    """A total, an opening or closing balance, or a note on a line of its own."""
+    if _BALANCE.fullmatch(row.words) or (not row.has_amount and _TOTAL.fullmatch(row.words)):  # Total is also a firm
+        return True
+    if row.date[:1].isdigit():
+        return bool(_BALANCE.fullmatch(row.kind))
+    first, *rest = [*filter(None, row.cells)] or [""]
+    if not row.has_amount and first == row.cells[0] and (not rest or not re.search(r"\d", row.date or "0")):
+        return True
+    return not row.date[-1:].isdigit() and bool(_TOTAL.fullmatch(first) or _BALANCE.fullmatch(first))
+
+
+def _records(text: str, separator: str) -> Iterator[Record]:
+    tidy = _with_sound_quotes(text, separator)
+    reader = csv.reader(io.StringIO(tidy, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise SolventError(f"line {number}: not CSV ({error}).", "Check its double quotes.") from None
+
+
+def _with_sound_quotes(text: str, separator: str) -> str:
+    """Banks leave spaces after a closing quote, and do not double the quotes in a description."""
+    sep, blank = re.escape(separator), " " if separator == "\t" else " \t"
+    sound, loose = r'[^"]*+(?:""[^"]*+)*+', rf'(?:(?!{sep} *")[^\r\n])*?'
+    value = re.compile(rf'(?<![^{sep}\r\n]) *+"(?:({sound})|({loose}))"[{blank}]*+(?=[{sep}\r\n]|\Z)')
+    return value.sub(lambda it: it[0].rstrip(blank) if it[2] is None else '"' + it[2].replace('"', '""') + '"', text)
+
+
+def _find_headings(text: str) -> tuple[Table, Iterator[Record]]:
+    top = re.split(r"\r\n?|\n", text[:100_000])[:_HEADER_WITHIN]
+    for number, line in enumerate(top, 1):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            if header := statement_headings.read(cells):
+                records = (record for record in _records(text, separator) if record[0] > number)
+                return Table(header, "\n".join(top[: number - 1])), records
+    for separator in _SEPARATORS:
+        if spellings.is_date(top[0].partition(separator)[0].strip('" ')) and (header := _unheaded(text, separator)):
+            return Table(header, ""), _records(text, separator)
+    raise SolventError(
+        "no line of headings has both a date and an amount.",
+        "Export it as CSV, and head its columns Date, Description and Amount, or Money in and Money out.",
+    )
+
+
+def _unheaded(text: str, separator: str) -> Header | None:
+    """Some banks give no headings: a date, one column of amounts, and perhaps a balance."""
+    sample = [cells for _, cells in islice(_records(text, separator), 200) if any(cells)]
+    columns = [[cell.strip() for cell in column] for column in zip(*sample, strict=False)]
+    figures = [n for n, column in enumerate(columns) if n and any(map(_FIGURE.fullmatch, column))]
+    if not 0 < len(figures) <= min(2, len(sample)) or not all(all(columns[n]) for n in figures):
+        return None
+    names = {0: "Date", **dict(zip(figures, ("Amount", "Balance"), strict=False))}
+    worded = [any(re.search(r"[^\W\d]", cell) for cell in column) for column in columns]
+    return statement_headings.read([names.get(n, "Description" * is_text) for n, is_text in enumerate(worded)])
