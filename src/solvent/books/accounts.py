@@ -1,4 +1,4 @@
-"""The chart of accounts. Assets and expenses are positive; capital and income are negative."""
+"""The chart of accounts. Assets and expenses are positive; capital, liabilities and income are negative."""
 
 from collections.abc import Mapping
 
@@ -9,12 +9,14 @@ OBLIGATIONS = "assets:obligations"
 """Cleared earnings, kept back for dated obligations."""
 CAPITAL = "equity:capital"
 
-# Together these three are the earnings that cannot be spent yet.
+# Together these four are the earnings that cannot be spent yet.
 PAYMENT_SERVICE = "assets:earnings:stripe"
 BANK = "assets:earnings:bank"
 CLEARED = "assets:earnings:cleared"
-"""Negative: the part of the other two that has been released to cash and obligations."""
-UNCLEARED = (PAYMENT_SERVICE, BANK, CLEARED)
+"""Negative: the part of the first two that has been released to cash and obligations."""
+TAX = "liabilities:tax"
+"""Negative: the part of the first two that was collected as tax, and is owed."""
+UNCLEARED = (PAYMENT_SERVICE, BANK, CLEARED, TAX)
 
 UNCLASSIFIED = "assets:unclassified"
 SUSPENSE = "equity:suspense"

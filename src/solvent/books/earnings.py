@@ -10,11 +10,11 @@ from solvent.store.venture import Venture
 
 
 def waiting(venture: Venture) -> int:
-    """What is left, after fees and refunds, of the sales that are pending or within the refund window."""
+    """What is left, after fees, tax and refunds, of the sales that are pending or within the refund window."""
     since = clock_gaps.ago(venture, timedelta(days=venture.settings.books.refund_days))
     left = Counter[str]()
     for movement in movements.of_recent_sales(venture, since):
-        left[movement.payment or movement.key] += movement.net
+        left[movement.payment or movement.key] += movement.net - movement.owed
     return sum(max(amount, 0) for amount in left.values())
 
 
@@ -28,7 +28,8 @@ def clear(venture: Venture) -> None:
     """Brings the budget and the obligations' reserve into line with earnings, upwards or downwards."""
     with venture.store.write():
         balances = ledger.balances(venture)
-        earned, so_far = balances[accounts.PAYMENT_SERVICE] + balances[accounts.BANK], -balances[accounts.CLEARED]
+        earned = balances[accounts.PAYMENT_SERVICE] + balances[accounts.BANK] + balances[accounts.TAX]
+        so_far = -balances[accounts.CLEARED]
         if not (earned or so_far):
             return
         # A refund that cannot be tied to its sale comes out of recent sales before it touches the owner's capital.

@@ -15,8 +15,11 @@ from solvent.core.text import count, line
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 
-Kind = Literal["sale", "refund", "dispute", "fee", "payout", "expense", "capital", "unclassified", "outside", "matched"]
-"""`outside` is not the venture's money. `matched` is in the books already, as a payout, a purchase or capital."""
+Kind = Literal[
+    "sale", "refund", "dispute", "fee", "tax", "payout", "expense", "capital", "unclassified", "outside", "matched"
+]
+"""`tax` pays what was collected. `outside` is not the venture's money. `matched` is in the books already."""
+OF_A_PAYMENT: Final = ("sale", "refund", "dispute")
 
 Place = Literal["stripe", "bank"]
 AT_SERVICE: Final = "stripe"
@@ -29,6 +32,7 @@ _OTHER_SIDE = {
     "refund": accounts.REFUNDS,
     "dispute": accounts.DISPUTES,
     "fee": accounts.FEES,
+    "tax": accounts.TAX,
     "payout": accounts.BANK,
 }
 _ONLY_FROM_MOVEMENTS = (*_OTHER_SIDE.values(), accounts.PAYMENT_SERVICE, accounts.UNCLASSIFIED, accounts.SUSPENSE)
@@ -54,6 +58,14 @@ class Movement:
     by_owner: bool = False
     """The owner chose its kind, so no later read changes it."""
     id: int = 0
+    tax: int = 0
+    """The part of `amount` that is tax."""
+    withheld: int = 0
+    """The part of `fee` that is tax which the payment service kept, and pays over itself."""
+
+    @property
+    def owed(self) -> int:
+        return self.tax - self.withheld
 
     @property
     def net(self) -> int:
@@ -152,8 +164,19 @@ def has_sales_at_service(venture: Venture) -> bool:
 
 
 def pending(venture: Venture) -> int:
-    """The sum, after fees, of the sales that the payment service has yet to make available."""
-    return int(venture.store.value("SELECT SUM(amount - fee) FROM movements WHERE pending = 1 AND kind = 'sale'") or 0)
+    """The sum, after fees and tax, of the sales that the payment service has yet to make available."""
+    sql = "SELECT SUM(amount - fee - tax + withheld) FROM movements WHERE pending = 1 AND kind = 'sale'"
+    return int(venture.store.value(sql) or 0)
+
+
+def sold_at_service(venture: Venture, since: datetime, until: datetime) -> tuple[int, int]:
+    """The venture's sales in that time, and those of everyone who uses the account."""
+    sql = (
+        "SELECT kind, CAST(SUM(amount) AS BIGINT) FROM movements WHERE kind IN ('sale', 'outside') AND at >= ? "
+        "AND at <= ? AND place = ? AND amount > 0 AND (kind = 'sale' OR description LIKE ?) GROUP BY kind"
+    )
+    sums = venture.store.pairs(str, int, sql, since, until, AT_SERVICE, "charge%")
+    return sums.get("sale", 0), sum(sums.values())
 
 
 def paid_out(venture: Venture) -> int:
@@ -187,11 +210,13 @@ def unseen(venture: Venture, rows: Sequence[Movement]) -> Iterator[Movement]:
                 yield movement
 
 
-def _postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
-    net, found = amount - fee, Counter[str]()
+def _postings(row: "Movement | _Sum") -> Counter[str]:
+    kind, net, found = row.kind, row.amount - row.fee, Counter[str]()
     if kind in _OTHER_SIDE:
-        found.update({_PLACES[place]: net, accounts.FEES: fee})
-        found[_OTHER_SIDE[kind]] -= amount
+        found.update(
+            {_PLACES[row.place]: net, accounts.FEES: row.fee - row.withheld, accounts.TAX: row.withheld - row.tax}
+        )
+        found[_OTHER_SIDE[kind]] -= row.amount - row.tax
     elif kind == "expense":
         found.update(ledger.transfer(-net, accounts.CASH, accounts.PURCHASES))
     elif kind == "capital":
@@ -202,9 +227,9 @@ def _postings(kind: str, place: str, amount: int, fee: int) -> Counter[str]:
 
 
 def _change(old: Movement | None, new: Movement) -> Counter[str]:
-    change = _postings(new.kind, new.place, new.amount, new.fee)
+    change = _postings(new)
     if old:
-        change.subtract(_postings(old.kind, old.place, old.amount, old.fee))
+        change.subtract(_postings(old))
     return change
 
 
@@ -212,9 +237,12 @@ def insert(venture: Venture, new: Sequence[Movement]) -> int:
     """Gives the first one's number. The caller posts them to the ledger, in the same `store.write()`."""
     first = venture.store.next_id("movements")
     venture.store.run_many(
-        "INSERT INTO movements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO movements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            (n, m.key, m.place, m.at, m.amount, m.fee, m.description, m.kind, m.origin, m.payment, m.pending, False)
+            (
+                *(n, m.key, m.place, m.at, m.amount, m.fee, m.description, m.kind, m.origin, m.payment),
+                *(m.pending, False, m.tax, m.withheld),
+            )
             for n, m in enumerate(new, first)
         ),
     )
@@ -232,12 +260,12 @@ def book(venture: Venture, read: Movement) -> bool:
                 read = replace(read, description=old.description)
             if read == old:
                 return False
-            columns = ("at", "amount", "fee", "description", "kind", "origin", "payment", "pending")
+            columns = ("at", "amount", "fee", "tax", "withheld", "description", "kind", "origin", "payment", "pending")
             venture.store.update("movements", old.id, **{name: getattr(read, name) for name in columns})
         if not any((change := _change(old, read)).values()):
             return False
         entry = Entry(f"{read.kind.capitalize()} {read.key}", change, at=read.at)
-        ledger.post(venture, Moved(kind=read.kind, key=read.key, amount=read.amount), entry)
+        ledger.post(venture, Moved(kind=read.kind, key=read.key, amount=read.amount - read.tax), entry)
     return True
 
 
@@ -318,14 +346,17 @@ class _Sum:
     place: Place
     amount: int
     fee: int
+    tax: int
+    withheld: int
 
 
 def faults(venture: Venture) -> Iterator[str]:
-    """Sales, refunds, fees and suspense must be exactly what the movements make them."""
+    """Sales, refunds, fees, tax and suspense must be exactly what the movements make them."""
     expected, balances = Counter[str](), ledger.balances(venture)
-    sums = "SELECT kind, place, SUM(amount) AS amount, SUM(fee) AS fee FROM movements GROUP BY kind, place"
+    columns = ", ".join(f"CAST(SUM({name}) AS BIGINT) AS {name}" for name in ("amount", "fee", "tax", "withheld"))
+    sums = f"SELECT kind, place, {columns} FROM movements GROUP BY kind, place"
     for row in venture.store.rows(_Sum, sums):
-        expected.update(_postings(row.kind, row.place, int(row.amount), int(row.fee)))
+        expected.update(_postings(row))
     for account in _ONLY_FROM_MOVEMENTS:
         if expected[account] != balances[account]:
             service = sales_source.name(venture)

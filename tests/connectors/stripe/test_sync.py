@@ -99,7 +99,8 @@ def test_a_dedicated_account_needs_only_its_ledger_and_no_filter_on_it(make_shop
 def test_a_shared_account_whose_sales_cannot_be_traced_is_unknown(shop):
     shop.stripe.pay(shop.link(), "buyer@client.example")
     shop.stripe.denied = {"charges"}
-    assert "403" in shop.lab.refused("books", "sync")
+    assert "rak_charge_read" in shop.lab.refused("books", "sync")
+    assert len(shop.lab.json("orders")) == 1
     assert shop.lab.json("books")["profit"] is None
 
 
@@ -155,6 +156,7 @@ def test_another_currency_needs_a_rate_and_a_later_rate_moves_nothing(make_shop)
     shop = make_shop(dedicated=True, currency="jpy")
     shop.stripe.charge(3000)
     assert "no rate for JPY" in shop.lab.refused("books", "sync")
+    assert len(shop.lab.json("orders")) == 1 and shop.lab.json("books")["profit"] is None
     shop.lab.edit("[money]\nrates = { JPY = 0.01 }")
     assert shop.figures() == ("30", "0", "1.17", "28.83")
     shop.lab.edit("[money]\nrates = { JPY = 0.02 }")
@@ -174,7 +176,7 @@ def test_polling_stays_within_the_read_allowance_and_one_lasting_failure_alerts_
 
 
 def test_a_refund_closes_its_order_though_stripe_settles_in_another_currency(make_shop):
-    shop = make_shop("[money]\nrates = { GBP = 1.25 }")
+    shop = make_shop()
     charge = shop.stripe.pay(shop.link(), "buyer@client.example")
     made = [charge, shop.stripe.refund(charge, 500), shop.stripe.refund(charge)]
     for thing, pence in zip(made, (1560, -380, -1150), strict=True):

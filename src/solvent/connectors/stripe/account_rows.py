@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from fractions import Fraction
 
 from solvent.books import movements, orders
 from solvent.books.movements import Kind, Movement
-from solvent.connectors.stripe import api, links
+from solvent.connectors.stripe import api, exchange, links
 from solvent.connectors.stripe.api import Json, Refused, Stripe
 from solvent.connectors.stripe.sales import LAST_SYNC
 from solvent.connectors.stripe.settings import StripeSettings
+from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.store.venture import Venture
@@ -34,6 +36,14 @@ class Found:
     """The venture's completed checkout sessions, paid or not."""
     causes: dict[str, Json] = field(default_factory=dict)
     """The charges, refunds and disputes that were read for the first time, by id."""
+    taxed: dict[str, Fraction] = field(default_factory=dict)
+    """By payment, the part of it that was tax."""
+    shared_fees: set[str] = field(default_factory=set)
+    """The keys of the fee rows that have yet to be cut down to the venture's share."""
+    rates: dict[str, str] = field(default_factory=dict)
+    """For `exchange.LATEST_RATES`."""
+    no_rate: dict[str, str] = field(default_factory=dict)
+    """The keys of the rows that are still in another currency, with that currency."""
     orders_error: str = ""
     """Why orders may be missing, in a dedicated account, whose profit does not depend on them."""
 
@@ -45,7 +55,7 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     dedicated = venture.settings.table(StripeSettings).dedicated
     traced = False
     try:
-        found.checkouts = _checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
+        found.checkouts = checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
         if traced := bool(dedicated or found.checkouts or orders.latest(venture, 1)):
             _trace(venture, stripe, found)
     except SolventError as error:
@@ -61,6 +71,8 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     else:
         paying = {api.id_of(checkout.get("payment_intent")) for checkout in found.checkouts}
         found.rows = [replace(row, kind=_shared_kind(venture, row, paying, traced=traced)) for row in found.rows]
+    _convert(venture, stripe, found, ledger, dedicated=dedicated)
+    _find_tax(stripe, found)
     return found
 
 
@@ -72,11 +84,13 @@ def _since(stripe: Stripe, path: str, since: datetime) -> list[Json]:
 
 
 def _movement(venture: Venture, given: Json) -> Movement:
-    key, category, currency = f"stripe:{given['id']}", str(given.get("reporting_category")), given["currency"]
+    """In the row's own currency."""
+    key, category = f"stripe:{given['id']}", str(given.get("reporting_category"))
     known = movements.find(venture, key)
-    amount, fee = (venture.settings.convert(api.major(given[name], currency), currency) for name in ("amount", "fee"))
-    if known and known.origin and currency.upper() != venture.settings.venture.currency:
-        amount, fee = known.amount, known.fee  # a later change of rate moves no money
+    withheld = sum(part["amount"] for part in given.get("fee_details") or () if part.get("type") == "withheld_tax")
+    amount, fee, withheld = (
+        money.micros(api.major(minor, given["currency"])) for minor in (given["amount"], given["fee"], withheld)
+    )
     return Movement(
         *(key, movements.AT_SERVICE, api.moment(given["created"]), amount, fee),
         description=line(f"{category} {given.get('description') or ''}"),
@@ -84,10 +98,70 @@ def _movement(venture: Venture, given: Json) -> Movement:
         origin=api.id_of(given.get("source")) or given["id"],
         payment=known.payment if known else None,
         pending=given.get("status") != "available",
+        withheld=withheld,
     )
 
 
-def _checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Json]:
+def _convert(venture: Venture, stripe: Stripe, found: Found, ledger: list[Json], *, dedicated: bool) -> None:
+    """Puts the rows into the books' currency: at Stripe's rate for that payment, or else at `exchange.rates`."""
+    found.rates, waiting = dict(exchange.LATEST_RATES.get(venture)), {}
+    for index, (row, given) in enumerate(zip(found.rows, ledger, strict=True)):
+        currency, known = given["currency"].upper(), movements.find(venture, row.key)
+        known = known if known and known.origin and known.amount else None
+        if row.kind == "fee":
+            # Its share is worked out once, and again only if the account stops or starts being shared.
+            stands = known and (
+                known.by_owner or (known.kind == "fee" and LAST_SYNC.get(venture).dedicated == dedicated)
+            )
+            known = known if stands else None
+            if not (known or dedicated):
+                found.shared_fees.add(row.key)
+        if known and (row.kind == "fee" or currency != venture.settings.venture.currency):
+            found.rows[index] = exchange.as_booked(row, known)
+        elif currency != venture.settings.venture.currency:
+            if rate := exchange.own_rate(venture, given, _cause_for_rate(stripe, found, row)):
+                found.rows[index], found.rates[currency] = exchange.at_rate(row, rate), str(rate)
+            else:
+                waiting[index] = currency
+    rates = exchange.rates(venture, found.rates)
+    for index, currency in waiting.items():
+        if currency in rates:
+            found.rows[index] = exchange.at_rate(found.rows[index], rates[currency])
+        else:
+            found.no_rate[found.rows[index].key] = currency
+
+
+def _cause_for_rate(stripe: Stripe, found: Found, row: Movement) -> Json | None:
+    """Tracing reads a cause only once, but a later row of it, such as a dispute that is won, needs it too."""
+    if row.origin in found.causes or not (row.kind in _PATHS and row.origin and row.payment):
+        return found.causes.get(row.origin or "")
+    return _cause(stripe, row.kind, row.origin)
+
+
+def _find_tax(stripe: Stripe, found: Found) -> None:
+    """The ledger does not show tax, so it comes from each payment's checkout or invoice."""
+    for checkout in found.checkouts:
+        if (payment := api.id_of(checkout.get("payment_intent"))) and (total := checkout.get("amount_total")):
+            found.taxed[payment] = Fraction((checkout.get("total_details") or {}).get("amount_tax") or 0, total)
+    for row in found.rows:
+        has_customer = found.causes.get(row.origin or "", {}).get("customer")  # as every invoice has
+        if row.kind == "sale" and row.payment and row.payment not in found.taxed and has_customer:
+            found.taxed[row.payment] = _taxed_on_invoice(stripe, row.payment)
+
+
+def _taxed_on_invoice(stripe: Stripe, payment: str) -> Fraction:
+    paid_by = {"type": "payment_intent", "payment_intent": payment}
+    try:
+        paid = next(stripe.each("invoice_payments", payment=paid_by, expand=["data.invoice"]), None)
+    except Refused as error:
+        if error.temporary:
+            raise
+        return Fraction()  # `doctor` warns of a key that may not read invoices
+    invoice = paid["invoice"] if paid else {}
+    return Fraction(sum(tax["amount"] for tax in invoice.get("total_taxes") or ()), invoice.get("total") or 1)
+
+
+def checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Json]:
     own = {link.key for link in links.every(venture)}
     if not (own or dedicated):
         return []
@@ -156,7 +230,7 @@ def _undoes_earlier_sale(venture: Venture, stripe: Stripe, row: Movement, sold: 
 def _shared_kind(venture: Venture, row: Movement, paying: set[str | None], *, traced: bool) -> Kind:
     """In an account that others use too, only what came through the venture's links is its own."""
     if row.kind == "fee":
-        return "unclassified" if links.every(venture) else "outside"
+        return "fee" if links.every(venture) else "outside"
     if row.kind not in _PATHS:
         return "outside" if row.kind == "payout" else row.kind
     if row.payment is None:

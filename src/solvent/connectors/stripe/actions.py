@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from solvent.books import orders
+from solvent.books import movements, orders
 from solvent.connectors.stripe import api, links, takedowns
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.settings import StripeSettings
@@ -15,13 +16,15 @@ from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import writes
+from solvent.gate import action_records, unfinished, writes
 from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.screening import leaks, outbound, placeholders
 from solvent.store.venture import Venture
 from solvent.venture import life
 
 Price = Annotated[Amount, Field(gt=0, lt=10**6, decimal_places=3)]
+REVIEW_LASTS = timedelta(days=15)
+"""How long a refund that waits for a reviewer at Stripe is taken to be still possible."""
 
 
 def key_missing(venture: Venture) -> list[str]:
@@ -47,7 +50,7 @@ def _account(venture: Venture) -> dict[str, str]:
 
 
 def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Json:
-    """Reuses the product or price of a stopped attempt, whose idempotency key Stripe may have forgotten."""
+    """Reuses the product or price of an earlier attempt, whose idempotency key Stripe may have forgotten."""
     made, left = writes.made(), "a product at Stripe with no link, which nobody can buy"
     product_id = made.get("product") or stripe.post("products", f"{key}-product", **product)["id"]
     writes.leaves(left, product=product_id)
@@ -55,6 +58,18 @@ def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **produ
     price_id = made.get("price") or stripe.post("prices", f"{key}-price", **terms)["id"]
     writes.leaves(left, price=price_id)
     return {"id": price_id, "product": product_id}
+
+
+def make_link(stripe: Stripe, key: str, price: str, **more: Any) -> Json:
+    """Managed Payments, which some accounts have by default, would make Stripe the seller and need a tax code."""
+    items = [{"price": price, "quantity": 1}]
+    return stripe.post("payment_links", key, line_items=items, managed_payments={"enabled": False}, **more)
+
+
+def _attempt_key(call: Call[Any]) -> str:
+    """Stripe repeats its refusal to the same idempotency key, even once the cause is mended."""
+    refused = len(action_records.find(call.venture, states=["failed"], key=call.key))
+    return f"{call.key}-{refused}" if refused else call.key
 
 
 def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Json | None:
@@ -134,8 +149,7 @@ class MakeLink(Action[LinkArgs]):
                 raise
             except SolventError as error:  # whatever became of the price, nobody can see or pay it
                 raise Failed(str(error), "No link was made; try again later.", temporary=True) from error
-            items = [{"price": price["id"], "quantity": 1}]
-            made = stripe.post("payment_links", call.key, line_items=items, metadata=self._metadata(call))
+            made = make_link(stripe, _attempt_key(call), price["id"], metadata=self._metadata(call))
         return self._receipt(made, live=live)
 
     def clear(self, call: Call[LinkArgs], made: Mapping[str, str]) -> None:
@@ -219,6 +233,11 @@ class RefundTerms:
     """Micros of the order's currency."""
 
 
+def _in_review_since(venture: Venture, key: str) -> datetime | None:
+    since = unfinished.made(venture, key).get("review")
+    return datetime.fromisoformat(since) if since else None
+
+
 class Refund(Action[RefundArgs]):
     name = "pay.refund"
     title = "Refund an order"
@@ -235,11 +254,21 @@ class Refund(Action[RefundArgs]):
         return {f"refund of order {call.args.order}"}
 
     def amount(self, call: Call[RefundArgs]) -> int:
-        currency = orders.get(call.venture, call.args.order).currency
-        return call.venture.settings.convert(money.units(call.frozen_as(RefundTerms).amount), currency)
+        order, amount = orders.get(call.venture, call.args.order), call.frozen_as(RefundTerms).amount
+        settings = call.venture.settings
+        has_rate = order.currency in (settings.venture.currency, *settings.money.rates)
+        if not has_rate and (sale := movements.sale_of(call.venture, order.payment)):
+            return round(abs(sale.amount) * amount // order.amount, -4)  # at the rate of its sale, to the cent
+        return settings.convert(money.units(amount), order.currency)
 
     def check(self, call: Call[RefundArgs]) -> None:
         api.minor(money.units(call.frozen_as(RefundTerms).amount), self._refundable(call).currency)
+        for other in action_records.find(call.venture, self.name, states=["unknown"]):
+            if other.args.get("order") == call.args.order and _in_review_since(call.venture, other.key):
+                raise SolventError(
+                    f"A refund of order {call.args.order} already waits for a reviewer at Stripe (action {other.id}).",
+                    f"If it was denied there, the owner says so: `solvent resolve {other.id} --did-not-happen`.",
+                )
 
     def _refundable(self, call: Call[RefundArgs]) -> orders.Order:
         """The order, if this much of it is left to refund."""
@@ -268,16 +297,23 @@ class Refund(Action[RefundArgs]):
         order = orders.get(call.venture, call.args.order)
         amount = api.minor(money.units(call.frozen_as(RefundTerms).amount), order.currency)
         with Stripe(call.venture) as stripe:
-            metadata = {"solvent_key": call.key}
-            made = stripe.post("refunds", call.key, payment_intent=order.payment, amount=amount, metadata=metadata)
+            terms = {"payment_intent": order.payment, "amount": amount, "metadata": {"solvent_key": call.key}}
+            try:
+                made = stripe.post("refunds", _attempt_key(call), **terms)
+            except api.AwaitsApproval:
+                writes.leaves("it waits for a reviewer at Stripe", review=call.venture.now().isoformat())
+                raise
         if (receipt := self._receipt(made)) == "absent":
             raise Failed(f"Stripe reports the refund as {made['status']}.")
         return receipt
 
-    def look_up(self, call: Call[RefundArgs]) -> Receipt | Literal["absent"]:
+    def look_up(self, call: Call[RefundArgs]) -> Receipt | Literal["absent"] | None:
         with Stripe(call.venture) as stripe:
             made = _made_by(stripe, "refunds", call, payment_intent=orders.get(call.venture, call.args.order).payment)
-        return self._receipt(made) if made else "absent"
+        if made:
+            return self._receipt(made)
+        since = _in_review_since(call.venture, call.key)
+        return None if since and call.venture.now() < since + REVIEW_LASTS else "absent"
 
     def record(self, call: Call[RefundArgs], receipt: Receipt) -> None:
         if refund := receipt.data.get("refund"):

@@ -1,5 +1,6 @@
 """Stripe's API as plain dictionaries, with its failures sorted by whether anything can have happened."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -25,6 +26,15 @@ _PLACES = {
     **dict.fromkeys(("BHD", "JOD", "KWD", "OMR", "TND"), 3),
 }
 """Any other has two: ISK and UGX as well, whose hundredths Stripe still counts."""
+_ABOUT_THE_ACCOUNT = re.compile(r"dashboard\.stripe\.com|your account|tax.code|managed.payments", re.IGNORECASE)
+"""In a refusal that no other request would escape, such as that of an account which is not activated."""
+
+
+class AwaitsApproval(SolventError):
+    """A rule at Stripe has paused the request. It is carried out by itself if a reviewer there approves it."""
+
+    def __init__(self) -> None:
+        super().__init__("It waits for a reviewer in Stripe's Dashboard, under Approvals, and runs if they approve")
 
 
 class Refused(Failed):
@@ -32,7 +42,9 @@ class Refused(Failed):
 
     def __init__(self, status: int, message: str) -> None:
         fix = {401: "Check the secret that stripe.key names.", 403: "Give the key that permission."}.get(status, "")
-        super().__init__(f"Stripe answered {status}: {message}", fix, temporary=status == 429)
+        if status == 400 and _ABOUT_THE_ACCOUNT.search(message):
+            fix = "The owner must see to that in Stripe's Dashboard."
+        super().__init__(f"Stripe answered {status}: {message}", fix, temporary=status == 429, mendable=bool(fix))
         self.status = status
 
 
@@ -146,7 +158,11 @@ class Stripe:
         except stripe.APIConnectionError as error:
             raise SolventError("Stripe could not be reached, or did not answer.") from error
         except stripe.StripeError as error:
-            status, message = error.http_status or 0, line((error.user_message or "").replace(self.key, REDACTED), 200)
+            if (error.error and error.error.code) == "approval_required":
+                raise AwaitsApproval from error
+            # A key is quoted as a hundred stars, and the permission that it lacks is named last.
+            said = re.sub(r"\*{4,}", "***", (error.user_message or "").replace(self.key, REDACTED))
+            status, message = error.http_status or 0, line(said, 500)
             # 409 means that the same request is still being worked on.
             if 400 <= status < 500 and status != 409:
                 raise Refused(status, message) from error

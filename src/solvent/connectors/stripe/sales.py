@@ -28,7 +28,7 @@ class Cursor:
     """From when the next read lists the ledger's rows and the checkouts."""
 
     basis: str
-    """A hash of the key and of whose sales count. If either changes, reading starts again from launch."""
+    """A hash of the key, whose sales count and which currencies have a rate. A change means reading from launch."""
     rows: datetime
     checkouts: datetime
 

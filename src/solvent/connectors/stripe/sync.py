@@ -1,5 +1,6 @@
 """Brings the books and orders up to date with Stripe, in one transaction. Reading anything twice changes nothing."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -7,7 +8,7 @@ from hashlib import sha256
 from solvent.books import earnings, movements, orders, sales_source, statement_import
 from solvent.books.movements import Movement
 from solvent.books.sales_source import SalesSync, Synced
-from solvent.connectors.stripe import account_rows, api, links
+from solvent.connectors.stripe import account_rows, api, exchange, links, shares
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.events import StripeRead
 from solvent.connectors.stripe.sales import CURSOR, LAST_SYNC, Cursor, LastSync
@@ -27,6 +28,7 @@ OVERLAP = timedelta(hours=26)
 UNPAID_FOR = timedelta(days=30)
 """How long a bank debit is waited for."""
 ALERT_AFTER = timedelta(hours=1)
+_UNREADABLE = (SolventError, LookupError, TypeError, ValueError)
 _HAS_EARNED = Fact[bool]("stripe_earned", False)
 
 
@@ -60,7 +62,7 @@ def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
         try:
             with Stripe(venture) as stripe:
                 return _sync(venture, stripe, began, from_launch=from_launch)
-        except (SolventError, LookupError, TypeError, ValueError) as error:
+        except _UNREADABLE as error:
             cause = str(error) if isinstance(error, SolventError) else f"Its answer was not understood: {error!r}."
             LAST_SYNC.put(venture, replace(LAST_SYNC.get(venture), tried_at=began, error=cause))
             raise SolventError(cause) from error
@@ -70,37 +72,90 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
     settings, live = venture.settings.table(StripeSettings), stripe.is_live()
     if not live and _HAS_EARNED.get(venture):
         raise SolventError("The key is a test key, but the books hold live sales.", "Put the live key back.")
-    basis = sha256(f"{stripe.key} {settings.dedicated}".encode()).hexdigest()[:12]
+    rated = sorted(exchange.rates(venture, exchange.LATEST_RATES.get(venture)))
+    basis = sha256(f"{stripe.key} {settings.dedicated} {rated}".encode()).hexdigest()[:12]
     start = _start(venture, basis, from_launch=from_launch)
-    found = account_rows.read(venture, stripe, start.rows, start.checkouts, live=live)
+    try:
+        found = account_rows.read(venture, stripe, start.rows, start.checkouts, live=live)
+    except _UNREADABLE:
+        _place_orders_alone(venture, stripe, start, live=live)
+        raise
     if venture.launched_at is None:
         found = account_rows.Found()
     with venture.store.write():
         placed = [order for checkout in found.checkouts if (order := _place_order(venture, checkout, found, live=live))]
-        booked = [row for row in found.rows if live and movements.book(venture, row)]
+        booked, fresh, unbooked = _book(venture, found) if live else ([], [], [])
         if settings.dedicated and not found.orders_error:
-            bare = [checkout for row in booked if (checkout := _as_checkout(row, found))]
+            bare = [checkout for row in fresh + unbooked if (checkout := _as_checkout(row, found))]
             placed += [order for checkout in bare if (order := _place_order(venture, checkout, found, live=live))]
         for row in found.rows:
             _note_refund(venture, row, found)
-        _tell(venture, placed, booked)
+        _tell(venture, placed, fresh)
         if any(row.kind == "payout" for row in booked):
             statement_import.match(venture)
         if any(row.kind == "sale" for row in booked):
             _HAS_EARNED.put(venture, True)
-        if venture.launched_at:
-            CURSOR.put(venture, _next_start(start, began, found))
-        was_unknown = sales_source.why_sales_unknown(venture)
-        LAST_SYNC.put(venture, LastSync(began, began, "", live, settings.dedicated))
-        if was_unknown or booked:
-            venture.log.append(StripeRead(live=live, booked=len(booked)))
-            earnings.clear(venture)
-        alerts.clear(venture, "stripe", "Stripe can be read again.")
-        if found.orders_error:
-            alerts.notice(venture, "stripe:orders", f"Orders cannot be read from Stripe. {found.orders_error}")
-        else:
-            alerts.clear(venture, "stripe:orders")
+        if live and found.rates:
+            exchange.LATEST_RATES.put(venture, found.rates)
+        if not unbooked:
+            if venture.launched_at:
+                CURSOR.put(venture, _next_start(start, began, found))
+            _note_read(venture, LastSync(began, began, "", live, settings.dedicated), len(booked), found.orders_error)
+    if unbooked:
+        raise _no_rate(venture, found.no_rate[unbooked[0].key])
     return Synced(live, len(booked), len(placed), found.orders_error)
+
+
+def _book(venture: Venture, found: account_rows.Found) -> tuple[list[Movement], list[Movement], list[Movement]]:
+    """Gives the rows that changed the books, those of them that are news, and those that wait for a rate."""
+    booked, fresh, unbooked = [], [], []
+    for read in found.rows:
+        row = shares.of_shared_fee(venture, read) if read.key in found.shared_fees else read
+        if currency := found.no_rate.get(row.key):
+            if row.kind in (*movements.OF_A_PAYMENT, "fee"):
+                unbooked.append(row)
+                continue
+            row = exchange.without_rate(row, currency)
+        if row.kind in movements.OF_A_PAYMENT:
+            row = shares.with_tax(venture, row, found.taxed.get(row.payment or ""))
+        known = movements.find(venture, row.key)
+        if movements.book(venture, row):
+            booked.append(row)
+            if not known or known.kind != row.kind:
+                fresh.append(row)
+    return booked, fresh, unbooked
+
+
+def _no_rate(venture: Venture, code: str) -> SolventError:
+    own = venture.settings.venture.currency
+    return SolventError(
+        f"Stripe has a row in {code} that it did not convert from {own}, and money.rates has no rate for {code}.",
+        f"Orders are not held up. Under [money], add rates = {{ {code} = <what 1 {code} is in {own}> }}.",
+    )
+
+
+def _note_read(venture: Venture, read: LastSync, booked: int, orders_error: str) -> None:
+    was_unknown = sales_source.why_sales_unknown(venture)
+    LAST_SYNC.put(venture, read)
+    if was_unknown or booked:
+        venture.log.append(StripeRead(live=read.live, booked=booked))
+        earnings.clear(venture)
+    alerts.clear(venture, "stripe", "Stripe can be read again.")
+    if orders_error:
+        alerts.notice(venture, "stripe:orders", f"Orders cannot be read from Stripe. {orders_error}")
+    else:
+        alerts.clear(venture, "stripe:orders")
+
+
+def _place_orders_alone(venture: Venture, stripe: Stripe, start: Cursor, *, live: bool) -> None:
+    """When the ledger cannot be read, since no buyer should wait for the books."""
+    if venture.launched_at is None:
+        return
+    dedicated, nothing = venture.settings.table(StripeSettings).dedicated, account_rows.Found()
+    with suppress(*_UNREADABLE):
+        paid = account_rows.checkouts(venture, stripe, start.checkouts, live=live, dedicated=dedicated)
+        with venture.store.write():
+            _tell(venture, [order for it in paid if (order := _place_order(venture, it, nothing, live=live))], [])
 
 
 def _start(venture: Venture, basis: str, *, from_launch: bool) -> Cursor:

@@ -18,13 +18,15 @@ _KINDS = {
     "refunds": "refund",
     "disputes": "dispute",
     "balance_transactions": "balance_transaction",
+    "invoice_payments": "invoice_payment",
 }
+_SINGLE = ("balance", "account")
 _KEYS_KEPT_S = 86400
 SMALLEST_PRICE = 50
 
 
-def error(status: int, message: str, kind: str = "invalid_request_error") -> Response:
-    return Response.json({"error": {"type": kind, "message": message}}, status)
+def error(status: int, message: str, kind: str = "invalid_request_error", **more: str) -> Response:
+    return Response.json({"error": {"type": kind, "message": message, **more}}, status)
 
 
 class _Invalid(Exception):
@@ -40,6 +42,12 @@ class StripeService(Service, Account):
         self.key = f"rk_{'live' if live else 'test'}_{self.token()}"
         self.denied: set[str] = set()
         """Paths, such as "refunds", that the key has no permission for."""
+        self.read_only: set[str] = set()
+        self.activated = True
+        self.managed_by_default = False
+        """Managed Payments: a link that does not turn it off needs a product with a tax code."""
+        self.in_review: list[Form] | None = None
+        """With a list here, refunds wait in it until `approve_refunds`."""
         self.reads = 0
         self._answered: dict[str, tuple[int, str, Form, Response]] = {}
 
@@ -47,19 +55,31 @@ class StripeService(Service, Account):
         if request.headers.get("authorization") != f"Bearer {self.key}":
             return error(401, "Invalid API Key provided.")
         path = request.path.removeprefix("/v1/")
-        path, _, item_id = (path, "", "") if path in (*_KINDS, "balance") else path.rpartition("/")
-        if path in self.denied:
-            return error(403, "The provided key does not have the required permissions for this endpoint.")
+        path, _, item_id = (path, "", "") if path in (*_KINDS, *_SINGLE) else path.rpartition("/")
+        if path in self.denied or (request.method == "POST" and path in self.read_only):
+            permission = f"rak_{_KINDS.get(path, path)}_{'write' if request.method == 'POST' else 'read'}"
+            return error(
+                403,
+                f"The provided key '{self.key[:8]}{'*' * 93}{self.key[-6:]}' does not have the required permissions "
+                f"for this endpoint on account 'acct_{'1' * 16}'. The '{permission}' permission would allow it.",
+            )
         with self.turn:
             item = self.objects.get(item_id)
-            if path not in (*_KINDS, "balance") or (item_id and (not item or item["object"] != _KINDS.get(path))):
+            if path not in (*_KINDS, *_SINGLE) or (item_id and (not item or item["object"] != _KINDS.get(path))):
                 return error(404, f"No such resource: {request.path}")
             if request.method == "POST":
                 return self._post_once(request, path, item)
             self.reads += 1
             if path == "balance":
                 return Response.json(self._balance())
+            if path == "account":
+                about = {"default_currency": self.currency, "charges_enabled": self.activated}
+                return Response.json({"id": "acct_1", "object": "account", **about})
             return Response.json(self.shown(item) if item else self._page(path, request.query))
+
+    def approve_refunds(self) -> None:
+        while self.in_review:
+            self._create("refunds", self.in_review.pop(0))
 
     def _balance(self) -> Json:
         sums = {name: [{"amount": self.balance(name), "currency": self.currency}] for name in ("available", "pending")}
@@ -67,7 +87,9 @@ class StripeService(Service, Account):
 
     def _page(self, path: str, query: Form) -> Json:
         limit = min(int(query.get("limit", 10)), 100)
-        wanted = {name: query[name] for name in ("payment_intent", "payment_link") if name in query}
+        wanted: Json = {name: query[name] for name in ("payment_intent", "payment_link") if name in query}
+        if payment := query.get("payment[payment_intent]"):
+            wanted["payment"] = {"type": "payment_intent", "payment_intent": payment}
         items = self.newest_first(_KINDS[path], int(query.get("created[gte]", 0)), query.get("starting_after"))
         page = list(islice((t for t in items if all(t.get(n) == value for n, value in wanted.items())), limit + 1))
         data = [self.shown(item) for item in page[:limit]]
@@ -79,8 +101,14 @@ class StripeService(Service, Account):
             if before[1:3] != (request.path, form):
                 return error(400, "This key was used with other parameters.", "idempotency_error")
             return before[3]
+        if path == "refunds" and form and self.in_review is not None:
+            self.in_review.append(form)
+            return error(400, "This action needs approval.", code="approval_required")
         try:
-            answer = Response.json(self._update(item, form) if item else self._create(path, form))
+            if path == "payment_links" and form and not item and not self.activated:
+                answer = error(400, "Your account cannot currently make live charges.")
+            else:
+                answer = Response.json(self._update(item, form) if item else self._create(path, form))
         except KeyError as missing:
             return error(400, f"Missing or unknown: {missing}.")
         except _Invalid as invalid:
@@ -104,6 +132,8 @@ class StripeService(Service, Account):
             product = self.objects[form["product"]]["id"]
             return self.add("price", **usual, **terms, product=product, billing_scheme="per_unit")
         if path == "payment_links":
+            if self.managed_by_default and form.get("managed_payments[enabled]") != "false":
+                raise _Invalid("The product tax code is missing. Managed Payments, on by default, requires one.")
             return self._create_link(self.objects[form["line_items[0][price]"]], usual)
         if path == "refunds":
             return self._create_refund(form, metadata)

@@ -24,6 +24,7 @@ _PREFIXES = {
     "dispute": "du",
     "payout": "po",
     "balance_transaction": "txn",
+    "invoice_payment": "inpay",
 }
 _TYPES = {
     "dispute": "adjustment",
@@ -50,6 +51,12 @@ class Account:
 
     def __init__(self, clock: Clock, seed: int, *, live: bool, currency: str) -> None:
         self.clock, self.live, self.currency = clock, live, currency.lower()
+        self.rates: dict[str, float] = {}
+        """By a payment's currency, what one minor unit settles as. Without one, it settles unconverted."""
+        self.tax_percent = 0
+        """Added at checkout."""
+        self.withholds_tax = False
+        """As under Managed Payments: the tax is inside the fee."""
         self.objects: dict[str, Json] = {}
         self.prices: dict[str, Json] = {}
         """By the URL of the link that sells at it."""
@@ -57,6 +64,7 @@ class Account:
         self._random = random.Random(seed)
         self._lists: defaultdict[str, list[Json]] = defaultdict(list)
         self._places: dict[str, int] = {}
+        self._withheld: dict[str, int] = {}
         self._links: dict[str, Json] = {}
 
     def token(self) -> str:
@@ -117,7 +125,26 @@ class Account:
             description=None,
         )
 
-    def charge(self, amount: int, email: str | None = None) -> Json:
+    def _settle(self, category: str, cause: Json, sign: int, fee: int = 0, withheld: int = 0) -> Json:
+        """The row of a charge, refund or dispute. `withheld` is in its currency, and `fee` in the account's."""
+        rate = self.rates.get(cause["currency"])
+        amount, withheld = (sign * round(part * (rate or 1)) for part in (cause["amount"], withheld))
+        row = self.transact(category, amount, fee, cause["id"])
+        row.update(exchange_rate=rate, fee=fee + withheld, net=row["net"] - withheld)
+        if withheld:
+            row["fee_details"].append({"amount": withheld, "currency": self.currency, "type": "withheld_tax"})
+        return row
+
+    def invoice(self, amount: int, tax: int, email: str | None = None) -> Json:
+        """A paid invoice, whose `amount` includes its tax. Gives the charge."""
+        with self.turn:
+            charge = self.charge(amount, email)
+            charge["customer"] = f"cus_{self.token()}"
+            paid_by = {"type": "payment_intent", "payment_intent": charge["payment_intent"]}
+            self.add("invoice_payment", payment=paid_by, invoice={"total": amount, "total_taxes": [{"amount": tax}]})
+        return charge
+
+    def charge(self, amount: int, email: str | None = None, currency: str | None = None, withheld: int = 0) -> Json:
         """A sale that comes through no link."""
         with self.turn:
             charge = self.add(
@@ -125,7 +152,7 @@ class Account:
                 amount=amount,
                 amount_captured=amount,
                 amount_refunded=0,
-                currency=self.currency,
+                currency=currency or self.currency,
                 captured=True,
                 paid=True,
                 disputed=False,
@@ -135,13 +162,17 @@ class Account:
                 payment_intent=f"pi_{self.token()}",
                 metadata={},
             )
-            fee = (amount * self.fee_per_mille + 500) // 1000 + self.fixed_fee
-            charge["balance_transaction"] = self.transact("charge", amount, fee, charge["id"])["id"]
+            settled = round(amount * self.rates.get(charge["currency"], 1))
+            fee = (settled * self.fee_per_mille + 500) // 1000 + self.fixed_fee
+            charge["balance_transaction"] = self._settle("charge", charge, 1, fee, withheld)["id"]
+            self._withheld[charge["id"]] = withheld
         return charge
 
     def open_checkout(self, url: str) -> Json:
         if not (link := self._links[url])["active"]:
             raise ValueError(f"{url} has been deactivated")
+        price = self.prices[url]["unit_amount"]
+        tax = price * self.tax_percent // 100
         return self.add(
             "checkout.session",
             **CHECKOUT,
@@ -149,7 +180,8 @@ class Account:
             status="open",
             payment_status="unpaid",
             payment_intent=None,
-            amount_total=self.prices[url]["unit_amount"],
+            amount_total=price + tax,
+            total_details={"amount_discount": 0, "amount_tax": tax},
             currency=self.prices[url]["currency"],
             payment_link=link["id"],
             payment_method_types=["card"],
@@ -161,7 +193,8 @@ class Account:
     def complete(self, session: Json, email: str, name: str | None = None) -> Json:
         """Gives the charge."""
         with self.turn:
-            charge = self.charge(session["amount_total"], email)
+            withheld = session["total_details"]["amount_tax"] if self.withholds_tax else 0
+            charge = self.charge(session["amount_total"], email, session["currency"], withheld)
             session.update(status="complete", payment_status="paid", payment_intent=charge["payment_intent"])
             session["customer_details"] = {"email": email, "name": name}
         return charge
@@ -177,7 +210,8 @@ class Account:
             charge["amount_refunded"] += amount
             charge["refunded"] = charge["amount_refunded"] == charge["amount"]
             refund = self.add("refund", **self._against(charge, amount), status="succeeded", metadata=metadata or {})
-            refund["balance_transaction"] = self.transact("refund", -amount, source=refund["id"])["id"]
+            withheld = self._withheld.get(charge["id"], 0) * amount // charge["amount"]
+            refund["balance_transaction"] = self._settle("refund", refund, -1, withheld=withheld)["id"]
         return refund
 
     def dispute(self, charge: Json) -> Json:
@@ -193,14 +227,14 @@ class Account:
                 evidence_details={"has_evidence": False, "past_due": False, "submission_count": 0},
                 metadata={},
             )
-            taken = self.transact("dispute", -charge["amount"], self.dispute_fee, dispute["id"])
+            taken = self._settle("dispute", dispute, -1, self.dispute_fee)
             dispute["balance_transactions"] = [self.shown(taken)]
         return dispute
 
     def win(self, dispute: Json) -> None:
         with self.turn:
             dispute["status"] = "won"
-            returned = self.transact("dispute_reversal", dispute["amount"], source=dispute["id"])
+            returned = self._settle("dispute_reversal", dispute, 1)
             dispute["balance_transactions"].append(self.shown(returned))
 
     def payout(self, amount: int | None = None) -> Json:
