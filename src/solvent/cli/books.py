@@ -142,7 +142,7 @@ def rows(
         f"{row.id:>6}  {venture.day_of(row.at)}{venture.show(row.net):>16}  {row.kind:<13}{line(row.description, 60)}"
         for row in found
     ]
-    hint = "`solvent books classify sale|refund|fee|expense|capital|outside ID...` settles them."
+    hint = "`solvent books classify sale|refund|fee|tax|expense|capital|outside ID...` settles them."
     shown = "\n".join([*text, hint]) if text else "No row waits for you."
     answer(as_json, [book_commands.row_json(venture, row) for row in found], shown)
 
@@ -151,7 +151,7 @@ def rows(
 def classify(
     ctx: typer.Context,
     kind: Annotated[
-        Literal["sale", "refund", "fee", "expense", "capital", "outside", "unclassified"],
+        Literal["sale", "refund", "fee", "tax", "expense", "capital", "outside", "unclassified"],
         typer.Argument(help="What they were."),
     ],
     ids: Annotated[list[int] | None, typer.Argument(metavar="ID", help="From `solvent books rows`.")] = None,

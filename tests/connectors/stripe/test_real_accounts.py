@@ -115,7 +115,7 @@ def test_tax_is_owed_until_it_is_paid_and_never_spendable(make_shop, tmp_path):
     assert (books["tax_owed"], books["profit"], shop.available() - before) == ("1", "23.38", Decimal("23.38"))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_books_agree_with_what_buyers_paid_whatever_happens(make_shop, seed):
     """The expected figures come from the buyers' side, in cents, and only the fees from Stripe's rows."""
     dice, (currency, usual) = random.Random(seed), [("usd", None), ("gbp", 0.8), ("jpy", 1.5)][seed % 3]

@@ -13,7 +13,9 @@ from solvent.owner.books.entries import Entered, entering
 from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 
-Choice = Literal["sale", "refund", "fee", "expense", "capital", "outside", "unclassified"]
+Choice = Literal["sale", "refund", "fee", "tax", "expense", "capital", "outside", "unclassified"]
+_TAX_ROUNDING = money.MICROS
+"""A tax return may round up to a whole unit."""
 
 
 def sync(venture: Venture) -> sales_source.Synced:
@@ -25,7 +27,7 @@ def sync(venture: Venture) -> sales_source.Synced:
 
 
 def row_json(venture: Venture, row: Movement) -> dict[str, Any]:
-    amounts = {"amount": money.exact(row.amount), "fee": money.exact(row.fee)}
+    amounts = {"amount": money.exact(row.amount), "fee": money.exact(row.fee), "tax": money.exact(row.tax)}
     about = {"description": row.description, "kind": row.kind, "place": row.place}
     return {"id": str(row.id), "day": venture.day_of(row.at).isoformat(), **amounts, **about}
 
@@ -57,6 +59,9 @@ def classify(
         for cost in (cost for cost, paid in costs.items() if paid < 0 and cost in by_kind):
             cause = f"That is more money in than the books have paid as {cost}s, so it cannot all be money given back."
             raise SolventError(cause, "Nothing was changed. Classify money in as `sale`, `capital` or `outside`.")
+        if "tax" in by_kind and ledger.balances(venture)[accounts.TAX] > _TAX_ROUNDING:
+            cause = "That is more than the tax that the books have collected from buyers."
+            raise SolventError(cause, "Nothing was changed. Any other tax is an `expense`, or `outside`.")
         entered.rows, entered.matched = len(chosen), len(by_kind["matched"])
         entered.corrects = any(row.kind != "unclassified" for row in chosen.values())
     return entered

@@ -17,6 +17,7 @@ FIGURES: dict[str, tuple[str, Callable[[str], bool], int]] = {
     "profit": ("Profit", lambda name: name.startswith(("income:", "expenses:")), -1),
     "capital": ("Your capital", lambda name: name == accounts.CAPITAL, -1),
     "reserve": ("The reserve", lambda name: name == accounts.RESERVE, 1),
+    "tax": ("Tax owed", lambda name: name == accounts.TAX, -1),
     "uncleared": ("Uncleared earnings", lambda name: name in accounts.UNCLEARED, 1),
 }
 """For each figure: its title, the accounts that it adds up, and their sign."""

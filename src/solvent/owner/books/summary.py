@@ -56,6 +56,8 @@ class Report:
     reinvestable: int
     uncleared: int
     """Earned, but pending at the payment service or within the refund window."""
+    tax_owed: int
+    """Collected from buyers, and no part of sales, profit or the budget."""
     pending: int
     paid_out: int
     suspense: int
@@ -99,7 +101,7 @@ class Report:
 
 _AMOUNTS = (
     *("economic_profit", "borne_by_others", "disputes", "approved", "reinvestable"),
-    *("uncleared", "pending", "paid_out", "suspense", "next_flag"),
+    *("uncleared", "tax_owed", "pending", "paid_out", "suspense", "next_flag"),
 )
 
 
@@ -140,6 +142,7 @@ def _report(venture: Venture, days: int) -> Report:
         position=funds.position(venture),
         reinvestable=max(earnings.reinvested(venture), 0),
         uncleared=profit.uncleared(balances),
+        tax_owed=-balances[accounts.TAX],
         pending=movements.pending(venture),
         paid_out=movements.paid_out(venture),
         suspense=balances[accounts.UNCLASSIFIED],
@@ -207,6 +210,7 @@ def lines(venture: Venture, now: Report) -> list[str]:
             ("Available", position.available, "a SHORTFALL: nothing can be spent" if position.available < 0 else ""),
             *([("Withheld", position.withheld, "above the ceiling")] if position.withheld else []),
             *([("Uncleared", now.uncleared, f"earned, not yet spendable{pending}")] if now.uncleared else []),
+            *([("Tax owed", now.tax_owed, "collected from buyers; not yours to spend")] if now.tax_owed else []),
         ],
     ]
     if now.unclassified_rows:
