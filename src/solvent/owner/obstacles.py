@@ -1,0 +1,80 @@
+"""What keeps an agent from working now, with the way round it."""
+
+from dataclasses import dataclass
+
+from solvent.books import funds
+from solvent.core import locks
+from solvent.core.text import line
+from solvent.gate import alerts
+from solvent.gate.needs import Remedy
+from solvent.gate.stop import is_stopped
+from solvent.models import health
+from solvent.owner import allowance, timetable
+from solvent.store.venture import Venture
+from solvent.venture import charter, life, shifts
+
+START = Remedy("Start it", "run")
+DIAGNOSE = Remedy("Find the cause", "doctor")
+TELL = Remedy("Write to the agent", "tell TEXT", "/conversation")
+FUND = Remedy("Add money", "fund AMOUNT", "/books")
+SETTINGS = Remedy("Change the settings", page="/settings")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    kind: str
+    text: str
+    remedies: tuple[Remedy, ...]
+
+
+def is_running(venture: Venture) -> bool:
+    """A rehearsal has no daemon, and needs none."""
+    return venture.simulated or locks.is_held(venture.folder.run_lock)
+
+
+def of_venture(venture: Venture) -> Obstacle | None:
+    """What halts every agent."""
+    now = life.current(venture)
+    if is_stopped(venture.folder):
+        if blocked := life.RESUME_BLOCKED.get(venture):
+            return Obstacle("stopped", blocked, (Remedy("Confirm the balance", "resume --balance AMOUNT"),))
+        return Obstacle("stopped", "The venture is stopped.", (Remedy("Resume", "resume"),))
+    if now.phase in ("closing", "ended"):
+        return Obstacle("ended", f"The venture has ended. {now.reason}", () if now.cause == "mission" else (FUND,))
+    if now.phase == "paused":
+        for_money = (FUND,) if funds.left_under_ceiling(venture) else (Remedy("Raise the ceiling", page="/settings"),)
+        by_cause = {life.OUT_OF_MONEY: for_money, life.DISK: (DIAGNOSE,)}
+        return Obstacle("paused", f"The venture is paused. {now.reason}", by_cause.get(now.cause, (TELL,)))
+    return None
+
+
+def of_agent(venture: Venture, agent: str) -> Obstacle | None:
+    """What holds back a shift for a buyer or the owner. Sleep and back-off do not, since those wake the agent."""
+    if halt := of_venture(venture):
+        return halt
+    if not venture.settings.models:
+        return Obstacle("settings", "No model is set.", (DIAGNOSE,))
+    for key in ("settings", "worker", "stuck"):  # which the daemon keeps true while it is up
+        if (notice := alerts.raised(venture, key)) and is_running(venture):
+            return Obstacle(key, notice.text, (DIAGNOSE,))
+    if (shift := shifts.open_of(venture, agent)) and shifts.is_worked(venture, shift):
+        return None
+    if down := health.all_down(venture, health.next_model(venture, agent)):
+        return Obstacle("model_down", down.reason, (DIAGNOSE,))
+    last = shifts.last_ended(venture, agent)
+    if limit := _limit(venture, agent, last):
+        return limit
+    if last and last.outcome == "failed":
+        return Obstacle("failed", f"The last shift of {agent} failed. {line(last.reason, 300)}", (DIAGNOSE,))
+    return None
+
+
+def _limit(venture: Venture, agent: str, last: shifts.Shift | None) -> Obstacle | None:
+    until = timetable.limited_until(venture, agent)
+    if until and until > venture.now() and last and not charter.is_edited(venture, "settings"):
+        text = f"A limit holds {agent} back until {venture.local(until)}. {line(last.reason, 300)}"
+    elif max(funds.left_today(venture), 0) < funds.opening_hold(venture):
+        text = "The daily limit is spent until midnight."
+    else:
+        return None
+    return Obstacle("limit", text, allowance.offer(venture) or (SETTINGS,))
