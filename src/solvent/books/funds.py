@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Literal
 
 from solvent.books import accounts, holds, ledger
@@ -14,6 +14,9 @@ from solvent.store.venture import Venture
 
 _CLOSING_ALLOWANCE = Fact[int]("closing_allowance", 0)
 _OPENING_HOLD = Fact[int]("opening_hold", 0)
+_ALLOWED = Fact[tuple[date, int]]("allowed_today", (date.min, 0))
+_FIRST_SHIFT = Fact[int | None]("shift_for_customers", None)
+"""For each agent, its latest shift that may spend the kept part of the daily limit."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Limit:
     size: int
     spent: int
     held: int
+    kept: int = 0
+    """What lies beyond `size`, for customers and the owner's messages."""
 
     @property
     def left(self) -> int:
@@ -110,6 +115,10 @@ def note_opening_hold(venture: Venture, least: int) -> None:
     _OPENING_HOLD.put(venture, least)
 
 
+def opening_hold(venture: Venture) -> int:
+    return _OPENING_HOLD.get(venture)
+
+
 def _kept_for_closing(venture: Venture, now: Position) -> int:
     """What shifts must leave unspent, where the reserve is too small to pay for a closing shift's first call."""
     short = _OPENING_HOLD.get(venture) - now.reserve
@@ -117,8 +126,40 @@ def _kept_for_closing(venture: Venture, now: Position) -> int:
 
 
 def daily_limit(venture: Venture, capital: int) -> int:
+    """Today's, with what the owner has allowed beyond the usual."""
+    return _usual_limit(venture, capital) + allowed_today(venture)
+
+
+def _usual_limit(venture: Venture, capital: int) -> int:
     chosen = venture.settings.money.daily_limit
     return min(capital, ceiling(venture)) // 30 if chosen is None else money.micros(chosen)
+
+
+def allowed_today(venture: Venture) -> int:
+    day, amount = _ALLOWED.get(venture)
+    return amount if day == venture.today() else 0
+
+
+def allow_today(venture: Venture, amount: int) -> None:
+    _ALLOWED.put(venture, (venture.today(), allowed_today(venture) + amount))
+
+
+def left_today(venture: Venture) -> int:
+    """Of the whole daily limit, before holds."""
+    return daily_limit(venture, position(venture).capital) - spent_today(venture)
+
+
+def kept_for_customers(venture: Venture, capital: int) -> int:
+    """The last part of the daily limit, which routine shifts may not spend."""
+    return int(_usual_limit(venture, capital) * venture.settings.money.customer_percent / 100)
+
+
+def let_spend_kept(venture: Venture, agent: str, shift: int) -> None:
+    _FIRST_SHIFT.of(agent).put(venture, shift)
+
+
+def may_spend_kept(venture: Venture, agent: str, shift: int) -> bool:
+    return _FIRST_SHIFT.of(agent).get(venture) == shift
 
 
 def limits(
@@ -143,7 +184,9 @@ def limits(
         held = sum(hold.amount for hold in held_now if hold.agent == agent)
         found.append(Limit("share", int(now.capital * share / 100), spent, held))
     daily = daily_limit(venture, now.capital)
-    found.append(Limit("daily", daily, spent_today(venture), now.held))
+    routine = shift is not None and not may_spend_kept(venture, agent, shift)
+    for_customers = kept_for_customers(venture, now.capital) if routine else 0
+    found.append(Limit("daily", daily - for_customers, spent_today(venture), now.held, for_customers))
     if shift is not None:
         size = daily if own_limit is None else own_limit
         held = sum(hold.amount for hold in held_now if hold.shift == shift)
@@ -169,6 +212,6 @@ def runway_days(venture: Venture) -> int | None:
     now, today = position(venture), venture.today()
     first = max(today - timedelta(days=6), venture.day_of(venture.launched_at or venture.now()))
     week = _metered(ledger.totals(venture, first))
-    pace = week / ((today - first).days + 1) if today > first else daily_limit(venture, now.capital)
+    pace = week / ((today - first).days + 1) if today > first else _usual_limit(venture, now.capital)
     pace += money.micros(venture.settings.money.rent_per_day)
     return int(max(now.available, 0) / pace) if pace > 0 else None

@@ -92,7 +92,8 @@ def command(host: str, folder: PurePath | None, args: Sequence[str], *, terminal
 def unknown(reason: str) -> dict[str, Any]:
     """As `status --json` has it."""
     money = dict.fromkeys(("available", "held", "spent", "reserve", "capital"))
-    return {"state": "unknown", "reason": reason, "money": money, "agents": [], "notices": []} | dict.fromkeys(_UNKNOWN)
+    lists = {"agents": [], "notices": [], "needs_you": [{"kind": "unknown", "text": reason, "remedies": []}]}
+    return {"state": "unknown", "reason": reason, "money": money, **lists} | dict.fromkeys(_UNKNOWN)
 
 
 def _skip_greeting(output: IO[bytes]) -> str | None:

@@ -22,13 +22,18 @@ class Notice:
     seq: int
     since_at: datetime
 
+    @property
+    def name(self) -> str:
+        """What its key says after the colon."""
+        return self.key.partition(":")[2]
+
 
 def send(venture: Venture, topic: str, text: str, *, request: int | None = None) -> int:
     return venture.log.append(AlertSent(topic=topic, request=request), body=text)
 
 
-def notice(venture: Venture, key: str, text: str, *, quiet: bool = False) -> None:
-    """Alerts once, however often it is raised, unless `quiet`. A later text replaces the earlier."""
+def notice(venture: Venture, key: str, text: str, *, quiet: bool = False, fix: str = "") -> None:
+    """Alerts once, however often it is raised, unless `quiet`. A later text replaces the earlier. Only the alert has `fix`."""
     store = venture.store
     if store.value("SELECT text FROM notices WHERE key = ?", key) == store.clean(text):
         return
@@ -38,7 +43,7 @@ def notice(venture: Venture, key: str, text: str, *, quiet: bool = False) -> Non
         seq = venture.log.append(NoticeRaised(key=key), body=text)
         store.insert("notices", key=key, text=text, seq=seq, since_at=venture.now())
         if not quiet:
-            send(venture, key, text)
+            send(venture, key, f"{text} {fix}".strip())
 
 
 def clear(venture: Venture, key: str, all_clear: str | None = None) -> None:

@@ -9,7 +9,7 @@ from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, grants, news, precedents, requests, restores
+from solvent.gate import alerts, features, grants, news, precedents, requests, restores, unread
 from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
 from solvent.gate.requests import MOST_PENDING, Concern, Request, Shown, State
@@ -177,7 +177,7 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
         text = f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
         news.post(venture, request.agent, text, by=OWNER, wake="a decision")
         if state == "failed":
-            alerts.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
+            unread.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
 
 
 def _leave_grant(venture: Venture, request: Request) -> str:
@@ -221,7 +221,7 @@ def expire(venture: Venture) -> None:
                 continue
             withdraw(venture, request, "expired", f"it {why}")
             if request.state == "approved":
-                alerts.send(venture, "request_failed", f"Request {request.id} ({request.action}) {why} It has expired.")
+                unread.send(venture, "request_failed", f"Request {request.id} ({request.action}) {why} It has expired.")
 
 
 def remind_and_expire(venture: Venture) -> None:

@@ -11,7 +11,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
-from solvent.gate import action_records, alerts, approvals, lifecycle, requests
+from solvent.gate import action_records, approvals, lifecycle, requests, unread
 from solvent.gate.action import Call, LocalAction, NotYet, Receipt
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
@@ -126,7 +126,7 @@ class Say(LocalAction[SayArgs]):
             raise NotYet(f"The owner has had {MOST_SAID_A_DAY} messages today.", "Put it in your handover.")
 
     def run(self, call: Call[SayArgs]) -> Receipt:
-        alerts.send(call.venture, "said", f"{call.caller.agent} says: {call.args.text}")
+        unread.send(call.venture, "said", f"{call.caller.agent} says: {call.args.text}", call.caller.agent)
         return Receipt("Sent.", standing="observed")
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from solvent.core.decoder import Money
-from solvent.core.events import ByOwner, Payload
+from solvent.core.events import ByOwner, OwnerEvent, Payload
 
 
 class ActionEvent(Payload, kind="action.", topic="actions"):
@@ -123,3 +123,11 @@ class NoticeCleared(Payload, kind="notice.cleared", says="No longer needs you: {
 
 class NewsPosted(Payload, kind="news.posted", says="News for {to}: {body}", level="detail"):
     to: list[str]
+
+
+class NeedDismissed(ByOwner, kind="need.dismissed", says="Dismissed {key}", level="detail", intervenes=False):
+    key: str
+
+
+class AllowedMore(OwnerEvent, kind="owner.allowed", says="Allowed {amount} beyond today's limit"):
+    amount: Money

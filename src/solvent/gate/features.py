@@ -53,6 +53,8 @@ class Section(Part):
     """Given the agent. It must change nothing, since `solvent brief` calls it too."""
     size: int
     """Bytes, past which it is cut."""
+    first: bool = False
+    """Whether it comes before the agent's own plans, since a customer is waiting."""
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,10 @@ LARGEST_ARGS = 200_000
 class OverLimit(NotYet):
     def __init__(self, venture: Venture, limit: Limit, needed: int) -> None:
         left = venture.show(max(limit.left, 0))
-        super().__init__(f"This could cost {venture.show(needed)}, and the {_LIMITS[limit.name]} has {left} left.")
+        kept = f"Its last {venture.show(limit.kept)} is kept for customers and the owner." if limit.kept else ""
+        super().__init__(
+            f"This could cost {venture.show(needed)}, and the {_LIMITS[limit.name]} has {left} left.", kept
+        )
         self.limit = limit
         self.needed = needed
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 from solvent.core.events import OWNER, SOLVENT, Event, Standing
 from solvent.gate import waker
@@ -13,12 +14,21 @@ from solvent.store.venture import Venture
 OWNER_HEARD_AT = Fact[datetime | None]("owner_heard_at", None)
 """So that a brief can say how long the owner has been silent."""
 _SEEN = Fact[int]("seen", 0)
+Waiting = Literal["", "owner", "buyer", "order"]
+"""Who or what waits on an item. Such news goes first, and its shift may spend the kept part of the daily limit."""
 LONGEST = 8000
 """Bytes in one item."""
 
 
 def post(
-    venture: Venture, agent: str, text: str, *, by: str = SOLVENT, wake: str | None = None, chain: int | None = None
+    venture: Venture,
+    agent: str,
+    text: str,
+    *,
+    by: str = SOLVENT,
+    wake: str | None = None,
+    chain: int | None = None,
+    waiting: Waiting = "",
 ) -> int:
     """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `waker.wake`."""
     with venture.store.write():
@@ -26,20 +36,26 @@ def post(
         seq = venture.log.append(
             NewsPosted(to=[agent]), actor=by, standing="confirmed" if by == OWNER else standing, body=text
         )
-        address(venture, seq, [agent])
+        address(venture, seq, [agent], waiting)
         if wake:
             waker.wake(venture, agent, wake, by=by, chain=chain)
     return seq
 
 
-def address(venture: Venture, seq: int, agents: Sequence[str]) -> None:
+def address(venture: Venture, seq: int, agents: Sequence[str], waiting: Waiting = "") -> None:
     """Has the body of an event shown to these agents."""
-    venture.store.run_many("INSERT INTO news VALUES (?, ?)", [(agent, seq) for agent in agents])
+    venture.store.run_many("INSERT INTO news VALUES (?, ?, ?)", [(agent, seq, waiting) for agent in agents])
 
 
 def after(venture: Venture, agent: str, seq: int, limit: int = 50) -> list[Event]:
     sql = "SELECT events.* FROM news JOIN events USING (seq) WHERE agent = ? AND news.seq > ? ORDER BY news.seq LIMIT ?"
     return [to_event(row) for row in venture.store.all(sql, agent, seq, limit)]
+
+
+def waiting(venture: Venture, agent: str, seq: int) -> dict[int, str]:
+    """By number, the items after `seq` on which someone waits."""
+    sql = "SELECT seq, waiting FROM news WHERE agent = ? AND seq > ? AND waiting <> '' ORDER BY seq"
+    return venture.store.pairs(int, str, sql, agent, seq)
 
 
 def any_from_owner(venture: Venture, agent: str, seq: int) -> bool:

@@ -92,8 +92,8 @@ def unknown(action: Action[Any], call: Call[Any], error: BaseException | str) ->
                 call.venture,
                 f"unknown:{call.id}",
                 f"Nobody knows whether action {call.id} ({action.name}: {line(action.card(call), 160)}) happened. "
-                f"{cause.rstrip('.')}. When you know, say so: "
-                f"`solvent resolve {call.id} --happened` or `--did-not-happen`.",
+                f"{cause.rstrip('.')}.",
+                fix=f"When you know, say so: `solvent resolve {call.id} --happened | --did-not-happen`.",
             )
     return Outcome("unknown", text, call.id)
 

@@ -60,8 +60,12 @@ def cuts(venture: Venture, agent: str, chain: int, *, by: str) -> bool:
     return True
 
 
+def was_cut_lately(venture: Venture) -> bool:
+    last = venture.log.events(kinds=[WakeRefused], last=1)
+    return bool(last) and abs(venture.now() - last[0].at) <= timedelta(days=1)
+
+
 def forget_old_cut(venture: Venture) -> None:
     """Clears the notice of a cut chain after a day, so that one cut after every slot alerts only once."""
-    last = venture.log.events(kinds=[WakeRefused], last=1)
-    if last and abs(venture.now() - last[0].at) > timedelta(days=1):
+    if alerts.raised(venture, _NOTICE) and not was_cut_lately(venture):
         alerts.clear(venture, _NOTICE)

@@ -3,10 +3,10 @@
 from solvent.books import funds
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.gate import news, waker
-from solvent.gate.needs import Remedy
 from solvent.core.events import OWNER
-from solvent.owner.events import AllowedMore
+from solvent.gate import news, waker
+from solvent.gate.events import AllowedMore
+from solvent.gate.needs import Remedy
 from solvent.store.venture import Venture
 from solvent.venture import wakes
 

@@ -8,7 +8,7 @@ from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import approvals, asking, features, grants, news, outdated, recovery, requests, waker
+from solvent.gate import approvals, asking, features, grants, news, outdated, recovery, requests, unread, waker
 from solvent.gate.action import Outcome
 from solvent.gate.stop import is_stopped
 from solvent.owner import timetable
@@ -95,7 +95,8 @@ def tell(venture: Venture, text: str, agent: str | None = None, *, via: str = "c
     told_agents = [agent] if agent else list(settings.staff)
     with venture.store.write():
         told = OwnerTold(to=told_agents, via=via, wants_answer=via != "cli", intervention=True)
-        news.address(venture, venture.log.append(told, body=_within_limit(text)), told_agents)
+        news.address(venture, venture.log.append(told, body=_within_limit(text)), told_agents, "owner")
+        unread.mark_read(venture, agent)
         waker.wake(venture, agent or settings.lead, "the owner's message", by=OWNER)
         news.hear_owner(venture)
     delay = unheard(venture, agent or settings.lead)

@@ -8,13 +8,13 @@ from solvent.core.clock import span
 from solvent.core.text import line
 from solvent.gate import action_records, alerts, requests, unread, waker
 from solvent.gate.alerts import Notice
-from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy
+from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank, Remedy
 from solvent.gate.requests import Request
 from solvent.memory.model import keywords_only
 from solvent.models import health
 from solvent.models.events import ToolFinished
 from solvent.owner import obstacles
-from solvent.owner.obstacles import DIAGNOSE, SETTINGS, TELL
+from solvent.owner.obstacles import SETTINGS, TELL
 from solvent.owner.wording import InRoom
 from solvent.store.venture import Venture
 from solvent.venture import charter, life, shifts
@@ -31,12 +31,15 @@ A_DAY = timedelta(days=1)
 def _state(venture: Venture) -> Iterator[Need]:
     if halt := obstacles.of_venture(venture):
         if halt.remedies:
-            yield Need(halt.kind, halt.text, halt.remedies, Rank.HALTED)
+            kind = "restored" if life.RESUME_BLOCKED.get(venture) else halt.kind
+            yield Need(kind, halt.text, halt.remedies, Rank.HALTED)
     elif venture.launched_at is None:
         yield Need("not_launched", "The venture has not launched.", (obstacles.START,), Rank.HALTED)
     # An owner who has only ever used `wake` is not missing a daemon.
     elif (beat := life.LAST_BEAT.get(venture)) and not obstacles.is_running(venture):
-        text = f"Solvent has not been running since {venture.local(beat)}: no shift starts, and no sale or mail is seen."
+        text = (
+            f"Solvent has not been running since {venture.local(beat)}: no shift starts, and no sale or mail is seen."
+        )
         yield Need("not_running", text, (obstacles.START,), Rank.HALTED)
 
 
@@ -50,7 +53,9 @@ def _requests(venture: Venture) -> Iterator[Need]:
     waiting = sorted(requests.pending(venture), key=lambda request: request.action)
     for first, *more in (group for _, group in groupby(waiting, key=lambda request: request.action)):
         if more:
-            named = "; ".join(map(_named, [first, *more][:MOST_NAMED])) + ("; and more" if more[MOST_NAMED - 1 :] else "")
+            named = "; ".join(map(_named, [first, *more][:MOST_NAMED])) + (
+                "; and more" if more[MOST_NAMED - 1 :] else ""
+            )
             text, page = f"{len(more) + 1} requests waiting. {named}", "/inbox"
         else:
             text, page = f"1 request waiting. {_named(first)}", f"/requests/{first.id}"
@@ -82,10 +87,15 @@ def _unknown(venture: Venture) -> Iterator[Need]:
             told = alerts.raised(venture, f"unknown:{record.id}")
             text = told.text if told else f"Nobody knows whether action {record.id} ({record.name}) happened."
             remedies = tuple(
-                Remedy(label, f"resolve {record.id} {flag}", form=f"/actions/{record.id}/resolve", fields={"happened": it})
-                for label, flag, it in (("It happened", "--happened", "true"), ("It did not happen", "--did-not-happen", "false"))
+                Remedy(
+                    label, f"resolve {record.id} {flag}", form=f"/actions/{record.id}/resolve", fields={"happened": it}
+                )
+                for label, flag, it in (
+                    ("It happened", "--happened", "true"),
+                    ("It did not happen", "--did-not-happen", "false"),
+                )
             )
-            yield Need("unknown_outcome", text.partition(" When you do, say so")[0], remedies, Rank.DECISION)
+            yield Need("unknown_outcome", text, remedies, Rank.DECISION)
 
 
 def _fruitless(venture: Venture) -> Iterator[Need]:
@@ -128,6 +138,12 @@ def _cannot_work(venture: Venture, notice: Notice) -> bool:
     return not (edited or charter.is_edited(venture, "settings"))
 
 
+def _is_unmended(venture: Venture, notice: Notice) -> bool:
+    from solvent.gate import features
+
+    return notice.name in features.actions(venture)
+
+
 def _is_down(venture: Venture, notice: Notice) -> bool:
     model = notice.name.partition(":")[0]
     return model in venture.settings.models and health.down(venture, model) is not None
@@ -155,6 +171,7 @@ FEATURE = (
     *map(Needs, (_state, _requests, _approved, _unknown, unread.needs, _fruitless, _files)),
     NoticeKind("unknown", listed=False),
     NoticeKind("restored", listed=False),
+    NoticeKind("mend", _is_unmended, rank=Rank.HALTED, dismissible=True),
     NoticeKind("down", _is_down, (DIAGNOSE,), Rank.HALTED, kind="model_down"),
     NoticeKind("shift", _cannot_work, (DIAGNOSE,), Rank.HALTED, kind="cannot_work"),
     NoticeKind("overrun", _overcharges, (SETTINGS,)),
@@ -166,7 +183,11 @@ FEATURE = (
     NoticeKind("constitution", lambda venture, _: charter.is_constitution_edited(venture), (SETTINGS,)),
     NoticeKind("reader", lambda venture, _: not charter.is_edited(venture, "settings")),
     NoticeKind("unreachable", _is_a_channel),
-    NoticeKind("parked", lambda venture, notice: _is_recent(venture, notice) and _is_a_channel(venture, notice)),
+    NoticeKind(
+        "parked",
+        lambda venture, notice: _is_recent(venture, notice) and _is_a_channel(venture, notice),
+        dismissible=True,
+    ),
     InRoom("Inbox", "requests", "approve", "reject", "resolve", "grant", "grants", "revoke", "allow", "dismiss"),
     InRoom("Overview", "status", "stop", "resume"),
     InRoom("Books", "books", "fund", "withdraw", "orders"),

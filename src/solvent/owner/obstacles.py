@@ -6,7 +6,7 @@ from solvent.books import funds
 from solvent.core import locks
 from solvent.core.text import line
 from solvent.gate import alerts
-from solvent.gate.needs import Remedy
+from solvent.gate.needs import DIAGNOSE, Remedy
 from solvent.gate.stop import is_stopped
 from solvent.models import health
 from solvent.owner import allowance, timetable
@@ -14,10 +14,9 @@ from solvent.store.venture import Venture
 from solvent.venture import charter, life, shifts
 
 START = Remedy("Start it", "run")
-DIAGNOSE = Remedy("Find the cause", "doctor")
 TELL = Remedy("Write to the agent", "tell TEXT", "/conversation")
 FUND = Remedy("Add money", "fund AMOUNT", "/books")
-SETTINGS = Remedy("Change the settings", page="/settings")
+SETTINGS = Remedy("Change the settings", page="/settings#limits")
 
 
 @dataclass(frozen=True)

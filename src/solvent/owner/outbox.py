@@ -1,6 +1,6 @@
 """Sends alerts from the log to a channel. Progress is saved after each send, so a crash may repeat one, not lose it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -14,6 +14,7 @@ from solvent.gate import alerts, requests
 from solvent.gate.events import AlertSent
 from solvent.gate.features import Chore
 from solvent.gate.requests import Request
+from solvent.owner import wording
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -42,6 +43,8 @@ class Channel:
     """UTF-16 units in one message."""
     send: Callable[[str, Request | None], None]
     """Gets the request with the last part of its card, if the card was whole. Raises NotSent."""
+    commands: Collection[str] = ()
+    """Those of the terminal that the owner can give here too."""
 
 
 class Channels(Chore):
@@ -115,6 +118,14 @@ def _request(venture: Venture, alert: Event) -> Request | None:
     return requests.get(venture, number) if (number := AlertSent.of(alert).request) else None
 
 
+def _text(venture: Venture, channel: Channel, alert: Event) -> str:
+    """A card and an agent's words are shown exactly as they are."""
+    sent, text = AlertSent.of(alert), venture.log.body(alert.body)
+    return (
+        text if sent.request or sent.topic in ("said", "announce") else wording.reword(venture, text, channel.commands)
+    )
+
+
 def _drain(venture: Venture, channel: Channel) -> None:
     place, reached, missed = _place(venture, channel), False, _MISSED.of(channel.name)
     for alert in venture.log.scan(after=place.seq, kinds=[AlertSent]):
@@ -123,7 +134,7 @@ def _drain(venture: Venture, channel: Channel) -> None:
             place = _Place(place.since, alert.seq)
             continue
         try:
-            for message in messages(venture.log.body(alert.body), channel.size, request)[place.parts :]:
+            for message in messages(_text(venture, channel, alert), channel.size, request)[place.parts :]:
                 channel.send(*message)
                 place = _save(venture, channel, replace(place, parts=place.parts + 1))
         except NotSent as error:
@@ -147,7 +158,7 @@ def _send_missed(venture: Venture, channel: Channel, place: _Place) -> None:
     while missed := _MISSED.of(channel.name).get(venture):
         (alert,) = venture.log.events(after=missed[0] - 1, first=1)
         request = _request(venture, alert)
-        text, failed = f"Delayed, from {venture.local(alert.at)}:\n{venture.log.body(alert.body)}", False
+        text, failed = f"Delayed, from {venture.local(alert.at)}:\n{_text(venture, channel, alert)}", False
         try:
             if _is_wanted(venture, channel, place, alert, request):
                 for message in messages(text, channel.size, request):

@@ -1,6 +1,6 @@
 """One screen: what it is doing, what is left, and what needs the owner."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -12,13 +12,11 @@ from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
 from solvent.core.text import count, line
-from solvent.gate import alerts, needs, owed, requests
-from solvent.gate.alerts import Notice
-from solvent.gate.needs import Need
+from solvent.gate import needs, requests
+from solvent.gate.needs import DIAGNOSE, Need, Rank
 from solvent.gate.stop import is_stopped
-from solvent.memory.model import keywords_only
 from solvent.models import health
-from solvent.owner import clock, timetable
+from solvent.owner import clock, timetable, wording
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, wakes
@@ -26,6 +24,18 @@ from solvent.venture.life import RESUME_BLOCKED, State
 from solvent.venture.shifts import Shift
 
 AgentState = Literal["idle", "queued", "working", "interrupted", "external"]
+_NO_FAULTS = (
+    "request",
+    "message",
+    "not_launched",
+    "not_running",
+    "stopped",
+    "paused",
+    "ended",
+    "failed_shift",
+    "unknown",
+)
+"""The kinds of need that `notices` leaves out: it holds faults that no other field gives."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +66,14 @@ class Status:
     stagnation: int | None = None
     simulated: bool | None = None
     agents: tuple[AgentStatus, ...] = ()
-    notices: tuple[Notice, ...] = ()
     needs_you: tuple[Need, ...] = ()
     seq: int | None = None
     """The last event that it takes in."""
+
+    @staticmethod
+    def unknown(reason: str, *, stopped: bool = False, kind: str = "unknown") -> "Status":
+        need = Need(kind, reason, (DIAGNOSE,), Rank.HALTED)
+        return Status("stopped" if stopped else "unknown", reason, needs_you=(need,))
 
     def json(self) -> dict[str, Any]:
         amounts = ("available", "held", "spent", "reserve", "capital")
@@ -68,7 +82,7 @@ class Status:
             "money": {name: exact_or_null(getattr(self.money, name, None)) for name in amounts},
             "profit": exact_or_null(self.profit),
             "agents": [_agent_json(agent) for agent in self.agents],
-            "notices": [notice.text for notice in self.notices],
+            "notices": [need.text for need in self.needs_you if need.kind not in _NO_FAULTS],
             "needs_you": [need.json() for need in self.needs_you],
         }
 
@@ -96,11 +110,10 @@ def status(venture: Venture) -> Status:
             return _with_disk(venture, _read(venture, stopped=stopped), unwritable)
     except (SolventError, OSError) as error:
         if unwritable:
-            notice = Notice(life.DISK, unwritable, 0, venture.now())
-            return Status("stopped" if stopped else "unknown", unwritable, notices=(notice,))
+            return Status.unknown(unwritable, stopped=stopped, kind=life.DISK)
         if not (stopped or isinstance(error, StoreError)):
             raise
-        return Status("stopped" if stopped else "unknown", str(error))
+        return Status.unknown(str(error), stopped=stopped)
 
 
 def _with_disk(venture: Venture, now: Status, unwritable: str | None) -> Status:
@@ -113,7 +126,7 @@ def _with_disk(venture: Venture, now: Status, unwritable: str | None) -> Status:
     if not unwritable and (recorded or free >= space.LOW):
         return now
     text = unwritable or space.nearly_full(free)
-    now = replace(now, notices=(Notice(life.DISK, text, 0, venture.now()), *now.notices))
+    now = replace(now, needs_you=(Need(life.DISK, text, (DIAGNOSE,), Rank.HALTED), *now.needs_you))
     held_up = now.state in ("idle", "working") or (recorded and now.state == "paused")
     return replace(now, state="paused", reason=text) if held_up else now
 
@@ -138,20 +151,9 @@ def _read(venture: Venture, *, stopped: bool) -> Status:
         stagnation=max(agent.stagnation for agent in agents),
         simulated=venture.simulated,
         agents=agents,
-        notices=tuple(_notices(venture)),
         needs_you=tuple(needs.current(venture)),
         seq=venture.log.head()[0],
     )
-
-
-def _notices(venture: Venture) -> Iterator[Notice]:
-    if life.current(venture).phase in ("closing", "ended") and (text := owed.describe(venture)):
-        yield Notice("owed", text, 0, venture.now())
-    yield from (notices := alerts.notices(venture))
-    if (fault := venture.currency_fault) and not any(fault in notice.text for notice in notices):
-        yield Notice("currency", fault, 0, venture.now())
-    if why := keywords_only(venture.folder.state / "memory"):
-        yield Notice("memory", f"Memory is searched by keyword only. {why}", 0, venture.now())
 
 
 def _agent(venture: Venture, name: str, shift: Shift | None, *, scheduled: bool) -> AgentStatus:
@@ -223,29 +225,33 @@ def _why_idle(venture: Venture, agents: tuple[AgentStatus, ...], *, running: boo
     return (f"Next shift in {span(soonest - venture.now())}." if soonest else "Waiting to be woken.") + trouble
 
 
-def lines(venture: Venture, now: Status) -> list[str]:
-    """The status as plain text, for a terminal or a chat."""
+def lines(venture: Venture, now: Status, commands: Collection[str] | None = None) -> list[str]:
+    """The status as plain text, for a terminal, or for a chat that has these `commands`."""
+
+    def said(text: str) -> str:
+        return text if commands is None else wording.reword(venture, text, commands)
+
     title = f"{now.name or venture.folder.root.name}{' (SIMULATED)' if now.simulated else ''}: {now.state}"
     if now.money is None:
         return [title, now.reason, "Money and profit: UNKNOWN"]
     show = venture.show
     runway = f", about {count(now.runway_days, 'day')} of runway" if now.runway_days else ""
     held = f", {show(now.money.held)} held" if now.money.held else ""
-    needs = [notice.text for notice in now.notices if notice.text != now.reason]
-    if now.pending_requests:
-        needs.insert(0, f"{count(now.pending_requests, 'request')} waiting: see `solvent requests`.")
-    # In any other state the reason, above, is what needs the owner.
-    nothing = ["", "Nothing needs you."] if now.state in ("idle", "working") else []
+    listed = [
+        f"- {line(need.text, 1500) if need.quotes else said(line(need.text, 600))}\n  {said(need.how)}".rstrip()
+        for need in now.needs_you
+    ]
     return [
         title,
-        now.reason,
+        said(now.reason),
         "",
         f"Available  {show(now.money.available)}{runway}",
         f"Spent      {show(now.money.spent)}{held}; reserve {show(now.money.reserve)}",
         f"Profit     {show(now.profit)}",
         "",
         *(text for agent in now.agents for text in _agent_lines(venture, agent, detailed=len(now.agents) <= 3)),
-        *(["", "Needs you:", *(f"- {line(text, 400)}" for text in needs)] if needs else nothing),
+        "",
+        *(["Needs you:", *listed] if listed else ["Nothing needs you."]),
     ]
 
 

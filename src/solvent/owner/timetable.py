@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 from heapq import merge
 from itertools import islice, repeat
 
+from solvent.books import funds
 from solvent.core import schedule
+from solvent.gate import priority
 from solvent.models import health
 from solvent.store.venture import Venture
 from solvent.venture import shifts, wakes
@@ -39,7 +41,7 @@ def plan(venture: Venture, agent: str) -> Plan:
     timing, kind = wakes.timing(venture, agent), venture.settings.agents[agent].schedule
     last = shifts.last_ended(venture, agent)
     down = health.all_down(venture, health.next_model(venture, agent)) if venture.settings.models else None
-    firm = _known((timing.limited_until_at, "a limit is reached"), (down.probe_at if down else None, MODEL_DOWN))
+    firm = _known((limited_until(venture, agent), "a limit is reached"), (down.probe_at if down else None, MODEL_DOWN))
     backing_off = "backing off from a stall" if timing.stagnation else "backing off until something happens"
     soft = _known((timing.sleeps_until_at, ASLEEP), (timing.backs_off_until_at, backing_off))
     calls = _known(
@@ -58,6 +60,15 @@ def plan(venture: Venture, agent: str) -> Plan:
     call = min(calls, default=None)
     barred_until = max((at for at, _ in firm), default=None)
     return Plan(max(firm + soft, default=None), call and (max(call[0], barred_until or call[0]), call[1]), barred_until)
+
+
+def limited_until(venture: Venture, agent: str) -> datetime | None:
+    """A limit that cut a routine shift off holds back none for a buyer or the owner, which may spend more."""
+    until = wakes.timing(venture, agent).limited_until_at
+    last = shifts.last_ended(venture, agent) if until and until > venture.now() else None
+    routine = last and not last.closing and not funds.may_spend_kept(venture, agent, last.id)
+    kept = venture.settings.money.customer_percent
+    return None if routine and kept and priority.is_awaited(venture, agent) else until
 
 
 def _known(*pairs: tuple[datetime | None, str]) -> list[tuple[datetime, str]]:

@@ -10,8 +10,8 @@ from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
-from solvent.gate import grants, outdated, recovery, requests
-from solvent.owner import commands, readings, stop_and_resume
+from solvent.gate import grants, needs, outdated, recovery, requests
+from solvent.owner import allowance, commands, readings, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.owner.books import book_commands, entries
 from solvent.room.responses import Id
@@ -54,6 +54,18 @@ def fund(venture: Venture, amount: str = "", seen: str = "") -> str:
     require_unchanged("The capital has changed", seen, funds.position(venture).capital)
     commands.fund(venture, added := money.parse(amount))
     return f"Added {venture.show(added)}."
+
+
+@router.form("/allow")
+def allow(venture: Venture, amount: str = "", seen: str = "") -> str:
+    require_unchanged("More has been allowed today already", seen, funds.allowed_today(venture))
+    return allowance.allow(venture, money.parse(amount))
+
+
+@router.form("/dismiss")
+def dismiss(venture: Venture, need: str = "") -> str:
+    needs.dismiss(venture, need)
+    return "Dismissed."
 
 
 @router.form("/withdraw")

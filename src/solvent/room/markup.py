@@ -17,7 +17,7 @@ from solvent.core import money
 from solvent.core.clock import span
 from solvent.core.events import Event, who
 from solvent.core.text import count, line, printable
-from solvent.owner import feed
+from solvent.owner import feed, wording
 from solvent.owner.room_parts import Page, Panel, Slot
 from solvent.store.venture import Venture
 
@@ -42,6 +42,9 @@ class Formatter:
 
     def href(self, path: str, /, **query: object) -> Markup:
         return Markup("") if self._base is None else Markup('href="{}"').format(self.path(path, **query))
+
+    def reworded(self, text: str) -> str:
+        return wording.reword(self._venture, text)
 
     def number(self, amount: int | None) -> str:
         """In cents, unless that would hide much of it."""

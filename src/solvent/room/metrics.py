@@ -49,7 +49,12 @@ def _exposition(venture: Venture) -> bytes:
     }
     gauge("state", "1 for the state that it is in.", "state", {s: s == now.state for s in get_args(life.State)})
     gauge("money", "In the venture's currency.", "kind", units)
-    gauge("waiting", "For the owner.", "kind", {"requests": now.pending_requests, "notices": len(now.notices)})
+    gauge(
+        "waiting",
+        "For the owner.",
+        "kind",
+        {"requests": now.pending_requests, "notices": len(now.json()["notices"]), "needs": len(now.needs_you)},
+    )
     gauge("stagnation", "From 0 to 3.", "agent", {agent.name: agent.stagnation for agent in now.agents})
     gauge("shifts", "Ended since launch.", "outcome", shifts.outcomes(venture))
     return generate_latest(registry)

@@ -11,6 +11,7 @@ from solvent.core.layout import DEFAULT_CONSTITUTION
 from solvent.core.text import nearest
 from solvent.gate import alerts, catalogs, features, owner_edits
 from solvent.gate.action import NotYet
+from solvent.gate.alerts import Notice
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Missing
 from solvent.models import health
 from solvent.models.prices import tariff
@@ -18,6 +19,8 @@ from solvent.owner import stop_and_resume
 from solvent.runtime import scheduler
 from solvent.store.venture import Venture
 from solvent.venture import charter
+
+NO_SHIFT = "No shift starts until this is put right. {error}"
 
 
 def prepare(venture: Venture, *, start_at_once: bool = False) -> None:
@@ -35,23 +38,31 @@ def prepare(venture: Venture, *, start_at_once: bool = False) -> None:
 
 
 def take_in_edits(venture: Venture) -> None:
+    """Once `check` has passed."""
+    alerts.clear(venture, "settings")
+    if charter.CHECKED.get(venture) != venture.edit_stamp:
+        charter.CHECKED.put(venture, venture.edit_stamp)
     if "settings" in owner_edits.record(venture):
         health.probe_now(venture)
-    _clear_orphaned_notices(venture)
+    for notice in alerts.notices(venture):
+        if is_orphaned(venture, notice):
+            alerts.clear(venture, notice.key)
     if lacking := missing(venture):
         alerts.notice(venture, "missing", " ".join(lacking), quiet=True)
     else:
         alerts.clear(venture, "missing")
 
 
-def _clear_orphaned_notices(venture: Venture) -> None:
-    """Clears notices about a chore, hook or agent that no longer exists, and so can never clear its own."""
-    chores = {chore.name for chore in venture.parts(Chore)}
-    living = {"chore": chores, "shift": venture.settings.staff, "stall": venture.settings.staff}
-    for notice in alerts.notices(venture):
-        kind, _, name = notice.key.partition(":")
-        if (kind in living and name not in living[kind]) or (kind == "hook" and name not in _shift_hooks(venture)):
-            alerts.clear(venture, notice.key)
+def is_orphaned(venture: Venture, notice: Notice) -> bool:
+    """Whether it is about a chore, hook or agent that no longer exists, and so can never clear it."""
+    match notice.key.partition(":")[0]:
+        case "chore":
+            return notice.name not in {chore.name for chore in venture.parts(Chore)}
+        case "hook":
+            return notice.name not in _shift_hooks(venture)
+        case "shift" | "stall":
+            return notice.name not in venture.settings.staff
+    return False
 
 
 def _shift_hooks(venture: Venture) -> set[str]:

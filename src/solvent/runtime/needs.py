@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.gate.alerts import Notice
-from solvent.gate.needs import Need, Needs, NoticeKind, Rank
-from solvent.owner.obstacles import DIAGNOSE, is_running
+from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank
+from solvent.owner.obstacles import is_running
 from solvent.store.database import StoreError
 from solvent.store.venture import Vault, Venture
 from solvent.venture import charter, life, shifts
@@ -55,7 +55,7 @@ def _is_quiet(venture: Venture, notice: Notice) -> bool:
 
 def _is_set(venture: Venture, notice: Notice) -> bool:
     journal = venture.settings.journal
-    return bool({"remote": journal.repo, "ping": journal.ping}.get(notice.name, True))
+    return bool({"remote": journal.remote, "ping": journal.ping}.get(notice.name, True))
 
 
 FEATURE = (

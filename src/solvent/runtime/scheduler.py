@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from solvent.core import schedule
 from solvent.core.events import OWNER
-from solvent.gate import recovery, waker
+from solvent.gate import priority, recovery, waker
 from solvent.gate.stop import is_stopped
 from solvent.models import health
 from solvent.owner import clock, stop_and_resume, timetable
@@ -133,17 +133,20 @@ def wanting_a_worker(venture: Venture) -> list[Shift]:
 
 
 def startable(venture: Venture, is_worked: Mapping[Shift, bool]) -> list[Shift]:
-    """Of these open shifts. Those that share a local server go one model at a time, so that it does not swap."""
+    """Of these open shifts, customers first. Those that share a local server go one model at a time, so that it does not swap."""
     if is_stopped(venture.folder):
         return []
     every = [shift for shift in is_worked if shift.agent in venture.settings.staff]
     waiting = [shift for shift in every if not is_worked[shift]]
+    longest_waiting = waiting[:1]
+    if waiting[1:]:
+        waiting.sort(key=lambda shift: not priority.is_first(venture, shift))
+    overdue = any(venture.now() - shift.queued_at > LONGEST_PASSED_OVER for shift in waiting)
+    oldest = longest_waiting if overdue else waiting
     loaded: dict[str, str] = {}
-    for shift in [shift for shift in every if is_worked[shift]] + waiting:
+    for shift in [shift for shift in every if is_worked[shift]] + oldest + waiting:
         if local := _local_model(venture, shift):
             loaded.setdefault(*local)
-    overdue = any(venture.now() - shift.queued_at > LONGEST_PASSED_OVER for shift in waiting)
-    oldest = waiting[:1] if overdue else waiting
     return [
         shift
         for shift in waiting

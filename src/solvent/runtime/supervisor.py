@@ -80,13 +80,12 @@ class Supervisor:
                 launch.check(venture)
                 launch.take_in_edits(venture)
                 health.probe_now(venture)
-                alerts.clear(venture, "settings")
                 self._unchecked = False
         except StoreError:
             raise
         except SolventError as error:
             self._unchecked = True
-            alerts.notice(venture, "settings", f"No shift starts until this is put right. {error}")
+            alerts.notice(venture, "settings", launch.NO_SHIFT.format(error=error))
         return not self._unchecked
 
     def _watch_shifts(self, open_shifts: list[Shift], *, usable: bool) -> None:

@@ -19,7 +19,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions
 
 from solvent.core import locks
 from solvent.core.errors import SolventError
-from solvent.gate import workers
+from solvent.gate import priority, workers
 from solvent.runtime import scheduler
 from solvent.runtime.wiring import allow_many_files, open_venture
 from solvent.shift.work import work
@@ -33,6 +33,7 @@ ENGINE_VERSION = "1"
 SHIFTS_AT_ONCE = 4
 USUAL_PRIORITY = 100
 """A lower number starts sooner. Equal ones start in the order in which they were queued."""
+CUSTOMER_PRIORITY = 10
 POLL_S = 0.25
 IDLE_S = 2.0
 TIDY_S = 60
@@ -142,7 +143,8 @@ def _enqueue_open_shifts(ventures: Sequence[Venture], confirmer: workers.StopCon
             for shift in scheduler.wanting_a_worker(venture):
                 busy, key = True, f"{venture.folder.root}:{shift.id}"
                 if key not in queued:  # which only spares DBOS a write at every poll
-                    enqueue(key, shift_workflow, str(venture.folder.root), shift.agent, shift.id)
+                    place = CUSTOMER_PRIORITY if priority.is_first(venture, shift) else USUAL_PRIORITY
+                    enqueue(key, shift_workflow, str(venture.folder.root), shift.agent, shift.id, priority=place)
     if ventures[0].store.connection.url:
         running = {workflow.executor_id for workflow in queued.values() if workflow.status == "PENDING"}
         _recover_dead(ventures[0], filter(None, running - {confirmer.name}))

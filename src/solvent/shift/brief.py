@@ -6,7 +6,7 @@ from solvent.books import funds, profit
 from solvent.core.clock import span
 from solvent.core.events import OWNER, SOLVENT, Event
 from solvent.core.text import clip, count, line, untrusted
-from solvent.gate import news, owed, requests
+from solvent.gate import news, owed, priority, requests
 from solvent.gate.features import Section
 from solvent.sandbox import safe_files
 from solvent.shift import abilities
@@ -15,6 +15,8 @@ from solvent.venture import charter, life, shifts, wakes
 
 GOALS_SIZE = 2000
 NEWS_SIZE = 3000
+MOST_AHEAD = 3
+AHEAD = "\n  (This will be repeated in later news. Act on it once.)"
 
 HOW_TO_WORK = (
     "You are {agent}, an AI agent running the venture {name}, in shifts. Nobody reads plain replies: use tools, and "
@@ -63,15 +65,20 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
         "Constitution": _without_title(charter.constitution(venture)),
         "Actions": "" if closing else abilities.listing(venture, agent),
     }
-    unread, read_seq = news_after(venture, agent, wakes.timing(venture, agent).read_seq, through=told_seq)
-    current = {"Now": _now(venture, agent), "Your GOALS.md": _goals(venture, agent)}
+    read = wakes.timing(venture, agent).read_seq
+    unread, read_seq = news_after(venture, agent, read, through=told_seq)
+    awaited = news.waiting(venture, agent, read)
     # The reserve is small, and a closing shift starts nothing.
-    for section in () if closing else venture.parts(Section):
+    sections = () if closing else venture.parts(Section)
+    # A title keeps the place at which it is first given.
+    first = [*(section.title for section in sections if section.first), *(["News"] if awaited else [])]
+    current = {"Now": _now(venture, agent), **dict.fromkeys(first, ""), "Your GOALS.md": _goals(venture, agent)}
+    for section in sections:
         current[section.title] = clip(section.text(venture, agent), section.size)
     current |= {
         "Last handover": _handover(venture, agent),
         "Your open requests": _requests(venture, agent),
-        "News": unread,
+        "News": "\n".join([*_ahead(venture, [seq for seq in awaited if seq > read_seq]), unread]),
         "Earlier in this shift": so_far,
         "Closing": _closing(venture) if closing else "",
     }
@@ -95,7 +102,10 @@ def _without_title(markdown: str) -> str:
 def _now(venture: Venture, agent: str) -> str:
     settings, show = venture.settings, venture.show
     own, days = settings.agents[agent], funds.runway_days(venture)
-    left = {limit.name: show(max(limit.left, 0)) for limit in funds.limits(venture, agent, None)}
+    amounts, shift = {it.name: it.left for it in funds.limits(venture, agent, None)}, shifts.open_of(venture, agent)
+    if not (priority.is_first(venture, shift) if shift else priority.is_awaited(venture, agent)):
+        amounts["daily"] -= funds.kept_for_customers(venture, funds.position(venture).capital)
+    left = {name: show(max(amount, 0)) for name, amount in amounts.items()}
     runway = "" if days is None else f", {count(days, 'day') if days else 'under a day'} of runway"
     share = f" Your share: {left['share']} left." if "share" in left else ""
     timing = "you choose when to wake, with sleep_minutes" if own.schedule == "self" else own.schedule
@@ -146,19 +156,32 @@ def _requests(venture: Venture, agent: str) -> str:
 
 
 def news_after(venture: Venture, agent: str, seq: int, through: int = 0) -> tuple[str, int]:
-    """As much as fits, and the number of the last item. The rest follows between steps."""
+    """As much as fits, buyers and the owner first, and the number of the last item. The rest follows between steps."""
     items: list[str] = []
+    awaited: list[str] = []
     unread = news.after(venture, agent, seq)
     seen = news.seen(venture, agent) if unread else 0
+    waiting = news.waiting(venture, agent, seq) if unread else {}
     for event in unread:
         item = _news_item(venture, event, again=event.seq <= seen)
-        if items and sum(map(len, items)) + len(item) > NEWS_SIZE and event.seq > through:
+        if (items or awaited) and sum(map(len, items + awaited)) + len(item) > NEWS_SIZE and event.seq > through:
             break
         if event.seq <= through and event.actor != OWNER:
             item = line(item, 160)  # it has been read once, but the owner's words stand in full
-        items.append(item)
+        (awaited if event.seq in waiting else items).append(item)
         seq = event.seq
-    return "\n".join(items), seq
+    return "\n".join(awaited + items), seq
+
+
+def _ahead(venture: Venture, awaited: list[int]) -> list[str]:
+    """What a buyer or the owner said, where older news has left it no room."""
+    events = filter(None, map(venture.log.event, awaited[:MOST_AHEAD]))
+    items = [_news_item(venture, event, again=False) for event in events]
+    whole = [item for item in items if len(item) <= NEWS_SIZE // 2]
+    more = len(awaited) - len(whole)
+    return [f"{item}{AHEAD}" for item in whole] + [
+        f"- {count(more, 'more message')} from a buyer or the owner will follow."
+    ] * bool(more)
 
 
 def _news_item(venture: Venture, event: Event, *, again: bool) -> str:

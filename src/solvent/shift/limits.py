@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from solvent.books import funds
+from solvent.gate import priority
 from solvent.models.session import ModelSession
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -51,6 +52,7 @@ class Limits:
             yield "steps", f"Warning: {left} of this shift's steps are left. {_WRAP_UP}"
         if self.seconds_left() <= self._max_s * 0.15:
             yield "time", f"Warning: this shift's time is nearly up. {_WRAP_UP}"
+        priority.update(self.venture, self.shift)  # at each step, since a buyer may have come meanwhile
         limits = funds.limits(self.venture, self.shift.agent, self.shift.id, closing=self.shift.closing)
         left = min(limit.left + limit.held for limit in limits)
         self._spent.append(limits[-1].spent)

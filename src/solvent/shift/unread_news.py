@@ -2,7 +2,7 @@
 
 from solvent.core.events import SOLVENT, Event
 from solvent.core.text import line
-from solvent.gate import action_records, alerts, news, waker
+from solvent.gate import action_records, news, priority, unread, waker
 from solvent.gate.asking import Say
 from solvent.shift.loop import Ending
 from solvent.store.venture import Venture
@@ -24,7 +24,9 @@ def settle(venture: Venture, shift: Shift, ending: Ending, seen_seq: int) -> Non
     held_up = ending.edited or ending.outcome in ("stopped", "model_down", "out_of_money")
     if ending.finish or held_up or (cause in ("daily_limit", "too_tight") and not had_chance):
         timing = wakes.timing(venture, agent)
-        if not timing.woken and news.any_from_owner(venture, agent, timing.read_seq):
+        if not timing.woken and not ending.finish and priority.who_waits(venture, agent) - {"owner"}:
+            waker.wake(venture, agent, "a buyer who is waiting", by=SOLVENT)
+        elif not timing.woken and news.any_from_owner(venture, agent, timing.read_seq):
             waker.wake(venture, agent, "the owner's unread words", by=SOLVENT)
 
 
@@ -32,8 +34,8 @@ def _mark_read(venture: Venture, shift: Shift, read_seq: int) -> None:
     agent, timing = shift.agent, wakes.timing(venture, shift.agent)
     if read_seq <= timing.read_seq:
         return
-    unread = news.after(venture, agent, timing.read_seq)
-    _answer_owner(venture, shift, [event for event in unread if event.seq <= read_seq])
+    items = news.after(venture, agent, timing.read_seq)
+    _answer_owner(venture, shift, [event for event in items if event.seq <= read_seq])
     wakes.change(venture, agent, read_seq=read_seq)
     if timing.woken and not news.after(venture, agent, read_seq, limit=1):
         wakes.change(venture, agent, woken=None, woken_at=None)  # what woke it reached it during this shift
@@ -47,6 +49,6 @@ def _answer_owner(venture: Venture, shift: Shift, read: list[Event]) -> None:
     if shift.outcome != "finished":
         said = line(" / ".join(venture.log.body(event.body) for event in messages), 300)
         text = f"{shift.agent} had your message in two shifts and finished neither, so it is not shown again: {said}"
-        alerts.send(venture, "unfinished", f"{text}\n{shift.reason}")
+        unread.send(venture, "unfinished", f"{text}\n{shift.reason}")
     elif shift.handover and any(OwnerTold.of(event).wants_answer for event in messages):
-        alerts.send(venture, "said", f"{shift.agent} says: {shift.handover.summary}")
+        unread.send(venture, "said", f"{shift.agent} says: {shift.handover.summary}", shift.agent)

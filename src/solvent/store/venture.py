@@ -172,6 +172,11 @@ class Venture:
         """Whether `refresh` has anything to take in."""
         return self._edit_times() != self._edited
 
+    @property
+    def edit_stamp(self) -> str:
+        """Differs after each edit of the owner's files that has been taken in."""
+        return str(self._edited)
+
     def _edit_times(self) -> list[tuple[int, int] | None]:
         folder = self.folder
         files = (folder.settings, folder.env, folder.mission, folder.constitution, folder.credentials)

@@ -15,7 +15,6 @@ from solvent.venture.events import OwnerResumed
 
 def _tend(venture: Venture) -> None:
     rounds.advance(venture)
-    task_wakes.report_stuck(venture)
     waker.forget_old_cut(venture)
     if len(venture.settings.agents) > 1:
         folders.copy_submitted(venture)

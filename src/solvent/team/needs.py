@@ -27,14 +27,16 @@ def _stuck(venture: Venture) -> Iterator[Need]:
             yield _need(f"{own[0].label} is for {agent}, who is not in solvent.toml.", agent, hand_on)
         elif agent not in settings.staff:
             yield from _worker_gone(venture, agent, own)
-        elif left := task_wakes.stranded(venture, agent):
+        elif left := [it for it in task_wakes.stranded(venture, agent) if venture.now() - it.changed_at >= UNCLAIMED]:
             wake = Remedy("Wake it", f"tell --to {agent} TEXT", "/conversation")
             yield _need(f"{left[0].label} is waiting, and nothing will wake {agent} for it.", agent, wake)
 
 
 def _worker_gone(venture: Venture, agent: str, own: list[Task]) -> Iterator[Need]:
     now = venture.now()
-    if deadline.is_research(venture) or any(task.lease_until_at and task.lease_until_at > now for task in own if task.state == "in_progress"):
+    if deadline.is_research(venture) or any(
+        task.lease_until_at and task.lease_until_at > now for task in own if task.state == "in_progress"
+    ):
         return  # a mission watches its own workers
     lapsed = [task for task in own if task.state == "in_progress"]
     for task in (lapsed or [it for it in tasks.claimable(venture, agent, 1) if now - it.changed_at >= UNCLAIMED])[:1]:
@@ -49,6 +51,11 @@ def _need(text: str, agent: str, *remedies: Remedy) -> Need:
 
 FEATURE = (
     Needs(_stuck),
-    NoticeKind("review", lambda venture, notice: (it := tasks.find(venture, int(notice.name))) is not None and it.state not in tasks.CLOSED),
+    NoticeKind(
+        "review",
+        lambda venture, notice: (
+            (it := tasks.find(venture, int(notice.name))) is not None and it.state not in tasks.CLOSED
+        ),
+    ),
     InRoom("Board", "task"),
 )

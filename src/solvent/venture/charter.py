@@ -1,6 +1,7 @@
 """The owner's three files, and the launch that records them. `gate.owner_edits` follows later changes."""
 
 import platform
+from hashlib import sha256
 from importlib.metadata import version
 
 from solvent.books import capital, funds, rent
@@ -14,6 +15,8 @@ VERSIONS = Fact[dict[str, str]]("versions", {})
 """By file, the hash of its last known text."""
 CONSTITUTION = Fact[str]("constitution", "")
 """The hash of the constitution that was frozen at launch."""
+CHECKED = Fact[str]("checked_edits", "")
+"""The venture's `edit_stamp` when its files last passed the checks for a launch."""
 CEILING = Fact[int | None]("ceiling", None)
 """As the log last recorded it."""
 
@@ -22,6 +25,19 @@ def texts(venture: Venture) -> dict[str, str]:
     folder = venture.folder
     files = {"settings": folder.settings, "mission": folder.mission, "constitution": folder.constitution}
     return {name: read_owner_file(path) for name, path in files.items()}
+
+
+def is_edited(venture: Venture, name: str) -> bool:
+    """Whether one of the `texts` has an edit that the log has yet to record."""
+    return _digest(venture, texts(venture)[name]) != VERSIONS.get(venture).get(name)
+
+
+def is_constitution_edited(venture: Venture) -> bool:
+    return _digest(venture, texts(venture)["constitution"]) != CONSTITUTION.get(venture)
+
+
+def _digest(venture: Venture, text: str) -> str:
+    return sha256(venture.store.clean(text).encode()).hexdigest()
 
 
 def mission(venture: Venture) -> str:

@@ -38,7 +38,7 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
         text = _excerpt(mail, letter, "automatic", "", 240)
     agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
     if released or _is_within_share(venture, mail):
-        news.post(venture, agent, text, wake=wake)
+        news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "")
     elif rations.use(venture, f"untold {agent}") == 1:
         much = f"Much mail came today. From mail {mail.id} on, some is only in {mail_folder.FOLDER}/."
         news.post(venture, agent, much)

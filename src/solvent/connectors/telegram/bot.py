@@ -14,7 +14,7 @@ from solvent.connectors.telegram import api, cards, commands
 from solvent.connectors.telegram.settings import TelegramSettings
 from solvent.core.errors import SolventError
 from solvent.gate import alerts, news
-from solvent.owner import answers, stop_and_resume
+from solvent.owner import answers, stop_and_resume, wording
 from solvent.owner.outbox import NotSent
 from solvent.store.database import StoreError
 from solvent.store.facts import Fact
@@ -107,7 +107,7 @@ class Bot:
         except StoreError:
             raise
         except SolventError as error:  # kept as the answer, or the same update might be obeyed later
-            return str(error)
+            return wording.reword(self.venture, str(error), commands.OWN)
 
     def _read(self, user: int, message: Update) -> commands.Reply:
         if _is_second_hand(message):

@@ -9,9 +9,9 @@ from solvent.connectors.telegram import api, cards
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import approvals, grants, outdated, requests, stop
+from solvent.gate import approvals, grants, needs, outdated, requests, stop
 from solvent.gate.asking import RequestHelp
-from solvent.owner import commands, status, stop_and_resume
+from solvent.owner import allowance, commands, status, stop_and_resume, wording
 from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 
@@ -24,6 +24,8 @@ MENU = {
     "requests": "what is waiting for you",
     "approve": "ID, then the AMOUNT if it is for money, then any note",
     "reject": "ID WHY",
+    "allow": "AMOUNT beyond the daily limit, today only",
+    "dismiss": "KEY of something in /status that you have read",
     "stop": "stop everything now",
     "resume": "lift a stop made from here",
     "grant": "ACTION PER_DAY UNTIL [SCOPE], such as: mail.send 5 friday",
@@ -31,6 +33,8 @@ MENU = {
     "revoke": "ID of a grant",
     "help": "this list",
 }
+OWN = (*MENU, "tell")
+"""The terminal's commands that have a form here."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def tell(venture: Venture, text: str) -> str:
     when = "once you resume." if stopped else f"here. {delay}".strip()
     nothing = " A message approves nothing: see /requests." if requests.pending(venture) else ""
     hint = " To stop everything now, send /stop." if "stop" in text[:40].lower() else ""
-    return f"Passed to {venture.settings.lead}, who will answer {when}{nothing}{hint}"
+    return f"Passed to {venture.settings.lead}, who will answer {wording.reword(venture, when, OWN)}{nothing}{hint}"
 
 
 def press(venture: Venture, data: str) -> Reply:
@@ -122,8 +126,7 @@ def _reject(typed: Typed) -> str:
 
 
 def status_text(venture: Venture) -> str:
-    text = "\n".join(status.lines(venture, status.status(venture)))
-    return text.replace("`solvent requests`", "/requests")
+    return "\n".join(status.lines(venture, status.status(venture), OWN))
 
 
 def _requests(typed: Typed) -> str:
@@ -169,6 +172,11 @@ def _revoke(typed: Typed) -> str:
     return f"Grant {typed.rest} is revoked."
 
 
+def _dismiss(typed: Typed) -> str:
+    needs.dismiss(typed.venture, typed.rest)
+    return "Dismissed."
+
+
 def _help(_: Typed) -> str:
     return "\n".join([*(f"/{name}: {text}" for name, text in MENU.items()), "Anything else goes to the agent."])
 
@@ -178,6 +186,8 @@ _COMMANDS: dict[str, Callable[[Typed], Reply]] = {
     "requests": lambda typed: Begun(partial(_requests, typed)),
     "approve": _approve,
     "reject": _reject,
+    "allow": lambda typed: allowance.allow(typed.venture, money.parse(typed.rest)),
+    "dismiss": _dismiss,
     "resume": lambda typed: Begun(partial(_resume, typed)),
     "grant": _grant,
     "grants": _grants,

@@ -11,10 +11,10 @@ from solvent.store.venture import Venture
 
 
 def _channels(venture: Venture) -> list[outbox.Channel]:
-    from solvent.connectors.telegram import cards
+    from solvent.connectors.telegram import cards, commands
 
     return [
-        outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user))
+        outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user), commands.OWN)
         for user in venture.settings.table(TelegramSettings).users
     ]
 

@@ -56,6 +56,8 @@ class MoneySettings(Section):
     """Charged at the start of each local day, for the server and other running costs."""
     daily_limit: Amount | None = None
     """The most that agents spend in a local day. Default: a thirtieth of the capital."""
+    customer_percent: Annotated[Amount, Field(le=90)] = Decimal(25)
+    """Of the daily limit, kept for paid orders, buyers' replies and your messages. Routine shifts may not spend it."""
     shift_limit: Amount | None = None
     """The most that one shift spends. Default: the daily limit."""
     rates: dict[Currency, Annotated[Amount, Field(gt=0)]] = Field(default_factory=dict)

@@ -7,7 +7,7 @@ from solvent.core.text import count, line
 from solvent.evidence.events import JournalCorrected
 from solvent.evidence.journal import closed_days, files
 from solvent.evidence.journal.day import gather, tool_calls
-from solvent.gate import alerts, requests
+from solvent.gate import alerts, needs
 from solvent.gate.stop import is_stopped
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
@@ -15,6 +15,7 @@ from solvent.venture import life
 from solvent.venture.events import ShiftEnded
 
 MOST_CORRECTIONS = 5
+MOST_NEEDS = 6
 _BRIEFED_THROUGH = Fact[int]("briefed_through", 0)
 
 
@@ -53,9 +54,10 @@ def brief(venture: Venture, yesterday: date, after: int) -> str | None:
         return None
     empty = sum(calls == failed for calls, failed in (tool_calls(venture, event.shift or 0) for event in shifts))
     contradicted = sum(claim.verdict == "contradicted" for claim in day.claims)
-    needs = [line(notice.text, 200) for notice in alerts.notices(venture)[:5]]
-    if waiting := len(requests.pending(venture)):
-        needs.insert(0, f"{count(waiting, 'request')} waiting.")
+    now = needs.current(venture)
+    listed = [f"- {line(need.text, 200)} {need.how}".rstrip() for need in now[:MOST_NEEDS]]
+    if now[MOST_NEEDS:]:
+        listed.append(f"- And {len(now) - MOST_NEEDS} more: see `solvent status`.")
     lines = [
         f"{venture.settings.venture.name}{' (SIMULATED)' if venture.simulated else ''}, {yesterday:%A} {yesterday}",
         f"Sales {show(day.today.gross_sales)}, costs {show(day.today.expenses)}. "
@@ -64,6 +66,6 @@ def brief(venture: Venture, yesterday: date, after: int) -> str | None:
         f"Funnel: {day.funnel.summary}.",
         f"{count(len(shifts), 'shift')}{f', {empty} with no tool call that worked' if empty else ''}."
         + (f" {count(contradicted, 'claim')} contradicted." if contradicted else ""),
-        *(["Needs you:", *(f"- {need}" for need in needs)] if needs else ["Nothing needs you."]),
+        *(["Needs you:", *listed] if listed else ["Nothing needs you."]),
     ]
     return "\n".join(lines)

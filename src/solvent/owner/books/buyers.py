@@ -31,7 +31,9 @@ def remind(venture: Venture) -> None:
     if fresh := [order for order in due if order.id not in _REMINDED.get(venture)]:
         with venture.store.write():
             for order in fresh:
-                text = f"Order {order.id} is due {venture.local(order.due_at)}. Deliver or refund it, or tell the owner."
+                text = (
+                    f"Order {order.id} is due {venture.local(order.due_at)}. Deliver or refund it, or tell the owner."
+                )
                 news.post(venture, priority.agent_of(venture, order), text, wake="an order is due", waiting="order")
             _REMINDED.put(venture, [order.id for order in due])
 
@@ -62,7 +64,11 @@ def _blocked(venture: Venture, agent: str, own: list[Order]) -> Iterator[Need]:
     if not (own or waiting):
         return
     found = obstacles.of_agent(venture, agent) if agent in venture.settings.staff else obstacles.of_venture(venture)
-    if not found and (own or "buyer" in waiting) and not shifts.is_at_work(venture, agent):
+    if (
+        not found
+        and (own or "buyer" in waiting)
+        and not ((shift := shifts.open_of(venture, agent)) and shifts.is_worked(venture, shift))
+    ):
         found = _unattended(venture, agent, own) if obstacles.is_running(venture) else _NOT_RUNNING
     if not found:
         return
@@ -76,7 +82,13 @@ def _blocked(venture: Venture, agent: str, own: list[Order]) -> Iterator[Need]:
     else:
         return
     alert = "" if found is _NOT_RUNNING else f"{kind}:{agent}:{found.kind}"
-    yield Need(kind, f"{text} {found.text}", found.remedies or (Remedy("See the orders", "orders", "/books"),), Rank.BUYER, alert)
+    yield Need(
+        kind,
+        f"{text} {found.text}",
+        found.remedies or (Remedy("See the orders", "orders", "/books"),),
+        Rank.BUYER,
+        alert,
+    )
 
 
 def _unattended(venture: Venture, agent: str, own: list[Order]) -> Obstacle | None:

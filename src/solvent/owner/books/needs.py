@@ -19,14 +19,18 @@ def of_books(venture: Venture) -> Iterator[Need]:
         remedies = (Remedy("See why", "books", "/books"), FUND, Remedy("Reverse a slip", "books undo"))
         yield Need("shortfall", text, remedies, Rank.HALTED, "books:shortfall")
     if capital.is_unconfirmed(venture) and funds.left_under_ceiling(venture):
-        yield Need("capital", capital.question(venture), (Remedy("Confirm it", "books capital TOTAL"),), alert="books:capital")
+        yield Need(
+            "capital", capital.question(venture), (Remedy("Confirm it", "books capital TOTAL"),), alert="books:capital"
+        )
     if rows := movements.count_unclassified(venture):
         text = f"{count(rows, 'row')} in suspense, outside profit."
         yield Need("unclassified", text, (Remedy("Classify", "books rows", "/books"),), alert="books:unclassified")
     for owed in obligations.coming(venture):
         if owed.days_left <= REMIND_DAYS:
             paid = Remedy("Once you have paid it", f"books paid {owed.id} AMOUNT")
-            yield Need("obligation", f"{obligations.describe(venture, owed)}.", (paid,), alert=f"books:obligation:{owed.id}")
+            yield Need(
+                "obligation", f"{obligations.describe(venture, owed)}.", (paid,), alert=f"books:obligation:{owed.id}"
+            )
 
 
 FEATURE = (Needs(buyers.needs), Needs(of_books))

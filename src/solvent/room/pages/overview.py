@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from solvent.books import sales_source
 from solvent.evidence.funnel import current_funnel
-from solvent.gate import requests
 from solvent.owner import event_search, history, overview
 from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
@@ -37,7 +36,6 @@ def standing(venture: Venture, now: Status) -> dict[str, Any]:
 def home(venture: Venture, status: Status) -> Values:
     return {
         **standing(venture, status),
-        "waiting": requests.pending(venture),
         "events": event_search.find(venture, event_search.Filter("highlights"), most=6).events,
     }
 

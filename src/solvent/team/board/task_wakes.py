@@ -1,7 +1,5 @@
 """Keeps tasks moving from shift to shift, a bounded number of times, and says when one is stuck."""
 
-from datetime import timedelta
-
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
 from solvent.gate import alerts, requests, waker
@@ -11,7 +9,7 @@ from solvent.team.board.tasks import Task
 from solvent.team.events import TaskStarted
 from solvent.team.review import rounds
 from solvent.team.settings import ReviewSettings
-from solvent.venture import life, shifts, wakes
+from solvent.venture import shifts, wakes
 from solvent.venture.shifts import Shift
 
 
@@ -46,7 +44,7 @@ def _left(venture: Venture, agent: str) -> list[Task]:
     return [] if left and _waits_for_others(venture, agent) else left
 
 
-def _stranded(venture: Venture, agent: str) -> list[Task]:
+def stranded(venture: Venture, agent: str) -> list[Task]:
     """Tasks for which nothing will wake it: the wake was refused, or its shift was stopped or failed."""
     if not _has_no_schedule(venture, agent) or shifts.open_of(venture, agent):
         return []
@@ -89,22 +87,3 @@ def _waits_for_others(venture: Venture, agent: str) -> bool:
     handed_out = any(task.agent != agent for task in tasks.concerning(venture, agent))
     asked = (request for request in requests.pending(venture) if request.action != rounds.Deliver.name)
     return handed_out or any(request.agent == agent for request in asked)
-
-
-def report_stuck(venture: Venture) -> None:
-    """Tells the owner of a task that nobody will ever take up."""
-    settings, long_ago = venture.settings, venture.now() - timedelta(days=1)
-    told = [
-        f"{task.label} is for {task.agent}, who is not in solvent.toml. `solvent task assign` hands it to another."
-        for task in tasks.in_state(venture, *tasks.UNFINISHED)
-        if task.agent not in settings.agents
-    ] or [
-        f"{task.label} is waiting, and nothing will wake {agent} for it. `solvent wake {agent}` does."
-        for agent in settings.staff
-        for task in _stranded(venture, agent)
-        if task.changed_at <= long_ago
-    ]
-    if told and life.current(venture).phase == "live":
-        alerts.notice(venture, "task:stuck", told[0])
-    else:
-        alerts.clear(venture, "task:stuck")
