@@ -33,6 +33,7 @@ COMMANDS = {
         **dict.fromkeys(("stop", "resume"), "stop"),
         **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "requests"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
+        **dict.fromkeys(("allow", "dismiss"), "needs"),
         "readings": "readings",
     },
     "Business": {"books": "books", "orders": "orders", "customers": "orders", "limits": "limits", "sites": "sites"},

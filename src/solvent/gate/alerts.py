@@ -33,7 +33,7 @@ def send(venture: Venture, topic: str, text: str, *, request: int | None = None)
 
 
 def notice(venture: Venture, key: str, text: str, *, quiet: bool = False, fix: str = "") -> None:
-    """Alerts once, however often it is raised, unless `quiet`. A later text replaces the earlier. Only the alert has `fix`."""
+    """Alerts once, with `fix`, however often it is raised, unless `quiet`. A later text replaces the earlier."""
     store = venture.store
     if store.value("SELECT text FROM notices WHERE key = ?", key) == store.clean(text):
         return

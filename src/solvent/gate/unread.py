@@ -1,4 +1,4 @@
-"""Alerts that stay among the owner's needs until they are read: agents' messages, and approvals that came to nothing."""
+"""Alerts that need the owner until they are read: agents' messages, and approvals that came to nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -58,7 +58,7 @@ def status_of(venture: Venture) -> Status:
     try:
         return status.status(venture)
     except SolventError as error:
-        return Status("unknown", str(error))
+        return Status.unknown(str(error))
 
 
 def page(visit: access.Visit, template: str, content: Callable[[Status], Values]) -> Response:

@@ -1,4 +1,4 @@
-"""Faults of the set-up and of the daemon. While `run` is up it keeps their notices true; otherwise they are checked here."""
+"""Faults of the set-up and of the daemon. `run` keeps their notices true; while it is down they are checked here."""
 
 from collections.abc import Iterator
 

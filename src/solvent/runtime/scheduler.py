@@ -133,7 +133,7 @@ def wanting_a_worker(venture: Venture) -> list[Shift]:
 
 
 def startable(venture: Venture, is_worked: Mapping[Shift, bool]) -> list[Shift]:
-    """Of these open shifts, customers first. Those that share a local server go one model at a time, so that it does not swap."""
+    """Customers first. Shifts that share a local server go one model at a time, so that it does not swap."""
     if is_stopped(venture.folder):
         return []
     every = [shift for shift in is_worked if shift.agent in venture.settings.staff]

@@ -122,6 +122,15 @@ def count_waiting(venture: Venture) -> dict[str, int]:
     return venture.store.pairs(str, int, sql)
 
 
+def unanswered(venture: Venture, since: datetime, until: datetime) -> list[Received]:
+    """People's mail from that time, after which nothing was sent to them. Oldest first."""
+    sql = (
+        "SELECT * FROM mail_received WHERE at >= ? AND at <= ? AND kind = 'person' AND suspect = 0 AND NOT EXISTS "
+        "(SELECT 1 FROM mail_sent WHERE recipient = sender AND mail_sent.at >= mail_received.at) ORDER BY at, id"
+    )
+    return venture.store.rows(Received, sql, since, until)
+
+
 def set_aside(venture: Venture, limit: int) -> list[Received]:
     """The latest that neither wait nor reached the agent as a person's, newest first."""
     sql = (

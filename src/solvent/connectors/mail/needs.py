@@ -37,7 +37,8 @@ def _unanswered(venture: Venture) -> Iterator[Need]:
     asked = {request.recipient.lower() for request in requests.undone(venture)} if latest else set()
     for sender, mail in latest.items():
         if sender not in asked and orders.is_customer(venture, sender):
-            text = f"{line(sender, 80)}, a customer, has had no answer for {span(now - mail.at)}: {line(mail.subject, 100)}"
+            who, about = line(sender, 80), line(mail.subject, 100)
+            text = f"{who}, a customer, has had no answer for {span(now - mail.at)}: {about}"
             read = Remedy("Read it", f"mail thread {mail.id}", f"/events/{mail.seq}")
             tell = Remedy("Have the agent answer", "tell TEXT", "/conversation")
             yield Need("unanswered", text, (read, tell), Rank.BUYER, dismiss=f"mail-{mail.id}", quotes=True)

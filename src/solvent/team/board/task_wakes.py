@@ -32,7 +32,7 @@ def follow_up(venture: Venture, shift: Shift) -> None:
             _count_attempt(venture, shift)
             # A shift that no agent set off starts a new chain, which takes up what the last one left.
             for agent in venture.settings.staff if shift.chain == 0 else ():
-                if _stranded(venture, agent):
+                if stranded(venture, agent):
                     waker.wake(venture, agent, cancelled_work.OFFERED, by=shift.agent)
     rounds.advance(venture)
 
