@@ -73,6 +73,11 @@ def test_a_refunded_customers_page_has_her_mail_files_and_money(lab, post):
         assert room.owner.get(path).status_code == 404
     assert re.findall(r'method="post" action="([^"]*)"', room.holding("viewer").get(HER_PAGE).text) == ["/sign-out"]
 
+    (sale,) = (path for path in links(room.page("/books/sales")) if path.startswith("/events/"))
+    assert "Sale: Link audit (order 1)" in room.page("/books/sales") and "Sales + 9.00 USD" in words(room.page(sale))
+    for path in (sale, "/shifts/1", *(path for path in links(room.page("/orders/1")) if "/events/" in path)):
+        assert {HER_PAGE, "/orders/1"} <= set(links(room.page(path))), path
+
     (listed,) = lab.json("customers")
     assert (listed["address"], listed["paid"], listed["last_to"]["subject"]) == (ANN, {"USD": "0"}, "Your audit")
     lab.cli("erase", ANN)

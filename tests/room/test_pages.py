@@ -68,7 +68,8 @@ def test_the_costs_by_agent_and_by_model_each_add_up_to_what_was_spent(shared_sh
 
 
 def test_an_order_leads_to_its_events(shared_shop):
-    (path,) = re.findall(r'(/live\?[^"]*)">[^<]*Broken-link audit', shared_shop.page("/books"))
+    (path,) = re.findall(r'(/live\?[^"]*)">In the log', shared_shop.page("/orders/1"))
+    assert "/orders/1" in links(shared_shop.page("/books"))
     assert "Order 1 placed and paid" in shared_shop.page(path.replace("&amp;", "&"))
 
 

@@ -7,9 +7,11 @@ from fastapi import Depends, Query
 from pydantic import AwareDatetime
 from starlette.responses import HTMLResponse, Response
 
+from solvent.books import ledger
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.owner import event_search, history, transcripts
+from solvent.owner import customers, event_search, history, transcripts
+from solvent.owner.books import entry_words
 from solvent.owner.room_parts import Values
 from solvent.owner.status import Status
 from solvent.room import responses
@@ -84,11 +86,22 @@ def stage(visit: Visit, at: Seq = 0, until: Moment = None) -> Response:
 def shift(venture: Venture, number: int, after: int = 0) -> Values:
     found = shifts.get(venture, number)
     worked = shifts.is_worked(venture, found)
-    return {"shift": found, "worked": worked, "transcript": transcripts.transcript(venture, number, after)}
+    served = customers.of_shift(venture, number)
+    return {
+        "shift": found,
+        "worked": worked,
+        "served": served,
+        "transcript": transcripts.transcript(venture, number, after),
+    }
 
 
 @router.page("/events/{seq}", "event.html")
 def event(venture: Venture, seq: int) -> Values:
     if (found := venture.log.event(seq)) is None:
         raise SolventError(f"There is no event {seq}.")
-    return {"event": found, "body": venture.log.body(found.body)}
+    return {
+        "event": found,
+        "body": venture.log.body(found.body),
+        "subject": customers.subject_of(venture, found),
+        "postings": [entry_words.of_posting(it) for it in ledger.postings_of(venture, seq)],
+    }

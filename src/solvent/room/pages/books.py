@@ -1,6 +1,7 @@
 """The books, the entries behind each figure, and the exports."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, Literal
@@ -13,7 +14,7 @@ from solvent.books import export, movements, reversals
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.owner import feed
-from solvent.owner.books import entries, figure_entries, order_list, summary
+from solvent.owner.books import entries, entry_words, figure_entries, order_list, summary
 from solvent.owner.room_parts import Values
 from solvent.room import charts
 from solvent.room.responses import LAST, Visit
@@ -72,4 +73,5 @@ def entries_page(
         "agent": agent,
         "model": model,
         "trace": trace,
+        "describe": partial(entry_words.of_entry, venture),
     }
