@@ -56,6 +56,8 @@ KINDS = [
     ("context_full", 500, {"message": "input (9000 tokens) is too large to process", "type": "server_error"}),
     ("context_full", 429, {"message": "On tokens per min: Limit 30,000, Requested 34,238.", "code": "rate_limit"}),
     ("context_full", 413, {"message": "Too much for a minute.", "code": "rate_limit_exceeded"}),
+    ("context_full", 400, {"message": "`max_tokens` must be less than or equal to `4096`"}),
+    ("transient", 200, {"message": "Rate limit exceeded: free-models-per-min", "code": 429}),
     ("no_access", 400, {"message": "anthropic-workspace-id is required with an identity-linked key"}),
     ("rejected", 422, {"detail": [{"type": "extra_forbidden", "msg": "Not permitted", "input": "credits"}]}),
 ]

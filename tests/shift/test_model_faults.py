@@ -12,6 +12,7 @@ from solvent.models.usage import Usage
 from solvent.ops.doctor import models as doctor
 from solvent.owner.status import status
 from solvent.rehearsal.services.model import Say, call, cut_off, error, text
+from solvent.rehearsal.services.server import Fault, Response
 from tests.lab import START, act, finish
 
 STEP = act("help")
@@ -170,13 +171,19 @@ def test_a_key_with_no_workspace_is_named_by_doctor_and_works_once_one_is_set(ma
 def test_a_providers_own_rules_for_a_history_are_kept(make_lab, dialect, reasoning):
     lab = make_lab("[agents.operator]\nmax_steps = 5", dialect=dialect, reasoning=reasoning)
     assert lab.wake(cut_off("Let me"), STEP, text(""), finish()).outcome == "finished"
-    assert lab.model.seen[-1].step >= 3 and bool(lab.events("model.failed")) != reasoning
+    assert lab.model.seen[-1].step >= 3 and (len(lab.model.requests) == lab.model.count) == reasoning
 
 
 def test_geminis_signature_goes_back_with_its_call(lab):
     lab.wake(STEP.but(signature="abc"), finish())
     (made,) = lab.model.seen[-1].raw["messages"][-2]["tool_calls"]
     assert made["extra_content"] == {"google": {"thought_signature": "abc"}}
+
+
+def test_content_in_parts_is_read(lab):
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}, {"type": "text", "text": "Hello."}]
+    lab.model.faults.append(Fault(Response.json({"choices": [{"message": {"content": parts}}]})))
+    assert lab.wake().outcome == "finished" and lab.model.seen[-1].turns[1].text == "Hello."
 
 
 def test_doctor_rides_out_seconds_and_says_that_a_rate_limit_left_the_model_untried(lab):

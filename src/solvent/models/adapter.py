@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -63,6 +62,16 @@ class Adapter:
     async def ask(
         self, exchange: Exchange, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn], cap: int
     ) -> Answer | Fault:
+        """A refusal of the request's form costs nothing, so the mended request goes under the same hold."""
+        while True:
+            result = await self._ask_once(exchange, system, tools, history, cap)
+            if isinstance(result, Answer) or not self._quirks.learn_from_refusal(result) or result.maybe_billed:
+                return result
+            exchange.sent, exchange.body, exchange.fault = False, {}, None
+
+    async def _ask_once(
+        self, exchange: Exchange, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn], cap: int
+    ) -> Answer | Fault:
         if fault := await self._prepare(exchange):
             return fault
         _EXCHANGE.set(exchange)
@@ -84,8 +93,7 @@ class Adapter:
             self._quirks.learn_from_reply(exchange.body)
             return self._outcome(response, exchange, history, cap)
         except Exception as error:  # a reply of the wrong shape can make an SDK raise anything
-            fault = exchange.fault or _unreadable(error, exchange)
-            return replace(fault, kind="transient") if self._quirks.learn_from_refusal(fault) else fault
+            return exchange.fault or _unreadable(error, exchange)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -139,7 +147,7 @@ class _NoReply(Exception):
 
 
 class _HttpClient(httpx2.AsyncClient):
-    """Given to the SDKs. It lets one request through for each hold, and reads the reply before they do."""
+    """Given to the SDKs. It lets the SDK send one request, and reads the reply before they do."""
 
     def __init__(self, settings: ModelSettings) -> None:
         secure = settings.url.startswith("https://")

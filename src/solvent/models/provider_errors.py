@@ -49,6 +49,7 @@ _SIGNS: tuple[tuple[FaultKind, str], ...] = (
 _TOO_LONG = (
     r"(prompt|input|messages?|conversation|tokens)\b.{0,60}(too (long|large)|exceed|longer than|must be <=)"
     r"|too many (input )?tokens|max(imum)? (prompt|input|sequence|model) len|reduce the length|range of input length"
+    r"|max_(completion_|output_)?tokens.{0,60}(less than|at most|valid range|maximum allowed)"
 )
 _BY_STATUS: dict[int, FaultKind] = {
     200: "unusable",

@@ -25,7 +25,7 @@ from solvent.models import calls_as_text, faults, health, patience
 from solvent.models.events import ModelWaiting, Tokens
 from solvent.models.faults import Fault
 from solvent.models.feature import ModelAction
-from solvent.models.meter import SMALLEST_CAP, Meter
+from solvent.models.meter import Meter
 from solvent.models.prices import tariff
 from solvent.models.process_kind import STAYS_SMALL
 from solvent.models.provider_errors import CALLS_FIX
@@ -40,6 +40,7 @@ MOST_SPOILED = 4
 """Replies running, before the model counts as down."""
 MOST_FRESH_STARTS = 2
 """Conversations running that were rejected at their first reply, before the model counts as down."""
+_LOWEST_CAP = 1000
 _MINUTE_S, _POLL_S = 60, 0.2
 LONGEST_WAIT_FOR_HOLDS_S = 900
 HOSTED_CONCURRENCY = 20
@@ -267,8 +268,8 @@ class OpenModel:
 
     def lower_cap(self, fault: Fault, cap: int, under_way: bool) -> bool:
         """Some servers count the output cap towards a request's size, so it gets a quarter. Gives whether it fell."""
-        lower = max((fault.token_limit or cap) // 4, SMALLEST_CAP)
-        if self.most_output or lower >= cap or (under_way and not fault.token_limit):
+        lower = max((fault.token_limit or cap) // 4, _LOWEST_CAP)
+        if lower >= cap or (under_way and not fault.token_limit):
             return False
         self.most_output = lower
         return True
