@@ -230,7 +230,7 @@ class ModelCall(ModelAction):
         data = {
             "model": self.model,
             "answered_by": result.model[:200],
-            "tokens": result.usage and {name: getattr(result.usage, name) for name in Tokens.__annotations__},
+            "tokens": result.usage and {k: n for k, n in asdict(result.usage).items() if k in Tokens.__annotations__},
             "truncated": result.reply.cut_off,
             "purpose": self._purpose,
         }
