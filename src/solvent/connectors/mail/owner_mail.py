@@ -101,4 +101,4 @@ def write(venture: Venture, to: str, subject: str, body: str) -> str:
         return "The mail server did not say whether it took the mail. It may have gone, so it is not sent again."
     if outcome.state != "done":
         raise SolventError(f"Not sent. {outcome.error.cause if outcome.error else outcome.text}")
-    return f"Sent to {address}. {venture.settings.lead} is told what you wrote."
+    return f"Sent to {address}. The agent is told what you wrote."
