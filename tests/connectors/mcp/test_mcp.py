@@ -198,6 +198,22 @@ def test_a_server_that_cannot_start_is_reported_and_the_shift_goes_on(make_lab):
     assert [check.result for check in hooks.checks(FEATURE, lab.venture, False)] == ["fail"]
 
 
+OLD_PROGRAM = """
+import json, sys
+print("Listening", flush=True)
+hello = {"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}, "serverInfo": {"name": "old", "version": "1"}}
+results = {"initialize": hello, "tools/list": {"tools": [{"name": "find", "inputSchema": {"type": "object"}}]}}
+for asked in map(json.loads, sys.stdin):
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": results[asked["method"]]}), flush=True)
+"""
+
+
+def test_an_older_program_that_exits_when_asked_for_its_versions_is_greeted_the_old_way(make_lab):
+    lab = listed(make_lab(f"[mcp.crm]\ncommand = {json.dumps([sys.executable, '-c', OLD_PROGRAM])}"))
+    assert "mcp.crm.find" in features.actions(lab.venture)
+
+
 def test_a_wrong_token_is_named(make_lab, front):
     (check,) = hooks.checks(FEATURE, make_lab(front.settings, secrets={"CRM": "wrong-key"}).venture, False)
     assert "answered 401" in check.detail

@@ -93,7 +93,7 @@ def _scan(data: bytes) -> tuple[frozenset[str], frozenset[str], str]:
     """The addresses that are delayed, those that failed, and the fields of a formal report (RFC 3464)."""
     from flufl.bounce import all_failures
 
-    short = b"\n".join(row[:_LONGEST_LINE] for row in data[:_LONGEST].splitlines())
+    short = b"\n".join(row[:_LONGEST_LINE] for row in data[:_LONGEST].splitlines()[:1000])
     delayed, failed, fields = frozenset[str](), frozenset[str](), ""
     with suppress(Exception):  # the library's many detectors each trust the form that they look for
         message = message_from_bytes(short)

@@ -1,13 +1,14 @@
 """Talking to an MCP server. A session ends with the shift, at a stop, or when it has long been idle."""
 
 import asyncio
+import logging
 import tempfile
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, closing, suppress
-from typing import Any, TextIO, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 
 import anyio
 import httpx2
@@ -33,6 +34,9 @@ LONGEST_IDLE_S = 900
 _GLANCE_S = 0.05
 _FORGOTTEN = "[The server was started afresh, and remembers no earlier call.]"
 
+# Otherwise a banner on a server's output prints a traceback, with whatever the server said, on the owner's terminal.
+logging.getLogger("mcp.client").addHandler(logging.NullHandler())
+
 
 def list_tools(venture: Venture, server: str) -> list[Tool]:
     async def ask(client: Client) -> list[Tool]:
@@ -55,7 +59,7 @@ def call_tool(venture: Venture, agent: str, server: str, tool: str, arguments: d
         return await client.call_tool(tool, arguments)
 
     session, earlier = Session(venture, server), sessions.take(venture, agent, server)
-    if earlier and earlier.can_stand_for(session):
+    if isinstance(earlier, Session) and earlier.can_stand_for(session):
         session = earlier
     elif earlier:
         earlier.close()
@@ -145,17 +149,23 @@ class Session:
     def _serve(self) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as stderr:
             try:
-                asyncio.run(self._stay_open(stderr))
+                try:
+                    asyncio.run(self._stay_open(stderr, "auto"))
+                except Exception:
+                    if self._opened.done() or self._closing or self._settings.url:
+                        raise
+                    # Some older programs exit when asked which versions they speak.
+                    asyncio.run(self._stay_open(stderr, "legacy"))
             except Exception as error:
                 self._error = None if self._closing else error
             stderr.seek(0)
             self._last_words = stderr.read(100_000)[-300:]
 
-    async def _stay_open(self, stderr: TextIO) -> None:
+    async def _stay_open(self, stderr: TextIO, mode: Literal["auto", "legacy"]) -> None:
         async with anyio.create_task_group() as group, AsyncExitStack() as stack:
             group.start_soon(self._cut_short, group.cancel_scope)
             transport = await self._transport(stack, stderr)
-            client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
+            client = await stack.enter_async_context(Client(transport, mode=mode, validate_tool_results=False))
             self._opened.set_result((asyncio.get_running_loop(), client))
             await self._until_over()
             await stack.aclose()

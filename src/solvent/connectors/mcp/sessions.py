@@ -2,22 +2,26 @@
 
 import atexit
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from solvent.store.venture import Venture
 
-if TYPE_CHECKING:
-    from solvent.connectors.mcp.client import Session
 
-_kept: dict[tuple[Path, str, str], "Session"] = {}
+class Open(Protocol):
+    """A session. The SDK is not imported here, since most shifts end without having needed it."""
+
+    def close(self) -> None: ...
+
+
+_kept: dict[tuple[Path, str, str], Open] = {}
 """By venture, agent and server. One that is in use is taken out, so no two calls share it."""
 
 
-def take(venture: Venture, agent: str, server: str) -> "Session | None":
+def take(venture: Venture, agent: str, server: str) -> Open | None:
     return _kept.pop((venture.folder.root, agent, server), None)
 
 
-def keep(venture: Venture, agent: str, server: str, session: "Session") -> None:
+def keep(venture: Venture, agent: str, server: str, session: Open) -> None:
     if _kept.setdefault((venture.folder.root, agent, server), session) is not session:
         session.close()
 
