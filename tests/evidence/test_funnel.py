@@ -90,10 +90,10 @@ def test_a_receipt_is_progress_for_the_agent_that_earned_it_and_no_other(make_of
     office.send()  # to the same person, so the funnel stays as it was
     assert stalled() == [2, 4]
     office.receive(office.post.reply(office.post.sent[0], new_words()))
-    assert stalled() == [0, 5]
+    assert stalled() == [0, 4]  # a short shift that took in news is not counted
     order = office.paid(ANN)
     orders.mark_delivered(lab.venture, order.id, office.send().id)
-    assert stalled() == [0, 6]
+    assert stalled() == [0, 5]
 
 
 def test_bounces_robots_and_strangers_are_no_buyers(free_office):

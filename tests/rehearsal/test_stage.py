@@ -41,7 +41,7 @@ def test_the_owners_rules_come_onto_the_stage_and_no_address_or_secret_does(make
     assert (settings.policy, settings.find(MailSettings).daily_cap) == ({"mail.send": "allow"}, 3)
     assert settings.table(WebSettings).deny == ("rival.example/",)
     assert (settings.models["main"].price.input, settings.models["main"].price.output) == (Decimal(3), Decimal(15))
-    assert not set(plugins.FEATURE) & set(stage.venture.parts(Part))
+    assert not [part for part in plugins.FEATURE if part in stage.venture.parts(Part)]
 
 
 def test_every_address_leads_to_the_simulated_web_even_one_that_the_settings_allow(make_stage):

@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 import pytest
 
 from solvent.books import funds
+from solvent.connectors.mail import intake
 from solvent.core import money
 from solvent.evidence import marks
 from solvent.gate import lifecycle, requests
@@ -22,7 +23,7 @@ from tests.room.room import Room, links, words
 
 JSON = {"accept": "application/json"}
 TYPED = {"text": "Because.", "title": "Write the terms", "amount": "0.10"}
-PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel")
+PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel", "/mail", "/evidence/readings")
 
 
 class Forms(HTMLParser):
@@ -73,7 +74,9 @@ def offered(room, route):
     """Every way in which the pages offer one command now."""
     routes = commands_of(room.venture)
     pages = [room.page(path) for path in PAGES]
-    deeper = {path for page in pages for path in links(page) if re.fullmatch(r"/(requests|tasks)/\d+|/books/\w+", path)}
+    deeper = {
+        path for page in pages for path in links(page) if re.fullmatch(r"/(requests|tasks|mail)/\d+|/books/\w+", path)
+    }
 
     def among(htmls):
         return [one for html in htmls for one in Forms(html).found if route_of(one[0], routes) == route]
@@ -92,17 +95,28 @@ def give_every_command_something_to_do(lab):
     commands.grant(lab.venture, "mail.send", 1, "3d", "nobody.example")
     commands.fund(lab.venture, money.parse("20"))
     commands.fund(lab.venture, money.parse("10"))  # so that undoing either leaves some to withdraw
+    hold_mails(lab.venture, post, "s")  # which the reader still reads
     lab.stop()
     commands.approve(lab.venture, asked[0])
+    return post
+
+
+def hold_mails(venture, post, number):
+    """Any mail waits during a stop, since the reader cannot be asked."""
+    for name in ("office", "sales"):
+        post.deliver(post.compose(f"{name}@firm{number}.example", "A question", "Do you check sitemaps too?"))
+    intake.catch_up(venture)
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
     chance, log, sent = random.Random(seed), shop.venture.log, []
-    give_every_command_something_to_do(shop.lab)
+    post = give_every_command_something_to_do(shop.lab)
     # Resume comes last, since an approval can be taken back only until it runs.
     others = sorted(commands_of(shop.venture) - {"/resume"})
     for route in [*chance.sample(others, len(others)), "/resume"]:
+        if route.startswith("/mail"):
+            hold_mails(shop.venture, post, len(sent))
         ways = offered(shop, route)
         assert ways, f"No page offers {route}: give it something to do."
         path, fields = chance.choice(ways)

@@ -137,11 +137,11 @@ def test_the_browsers_websocket_works_and_is_screened(chat):
     script = f"""<title>Chat</title><body><script>
         const socket = new WebSocket("ws://{chat.host}/");
         socket.onmessage = ({{data}}) => socket.send(data == "Welcome" ? "Hello" : "I am a real person.");
-        socket.onclose = ({{reason}}) => fetch("/closed?" + reason);
+        socket.onclose = () => fetch("/closed");
         </script>"""
     site, closed = chat.lab.stack.enter_context(Site()), threading.Event()
     site.pages = {"/": script, "/closed": lambda _: closed.set() or ""}
     chat.lab.edit(f'[web]\nallow_private = ["{chat.host}", "{site.url}"]')
     chat.lab.wake(act("browser.open", url=site.url), lambda _: closed.wait(90) and finish())
-    assert [event.data for event in chat.messages()] == ["Hello"]
+    assert closed.is_set() and [event.data for event in chat.messages()] == ["Hello"]
     assert "I am a real person." in chat.lab.json("requests")[0]["card"]
