@@ -1,10 +1,11 @@
-"""Alerts that need the owner until they are read: agents' messages, and approvals that came to nothing."""
+"""Alerts that need the owner until they are read: agents' messages, failed approvals, disputes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
 from solvent.gate import alerts
+from solvent.gate.events import AlertSent
 from solvent.gate.needs import Need, Rank, Remedy
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
@@ -47,5 +48,6 @@ def needs(venture: Venture) -> Iterator[Need]:
             answer = Remedy("Answer", "tell TEXT", "/conversation")
             yield Need("message", text, (answer,), Rank.DECISION, dismiss=f"message-{unread.seq}", quotes=True)
         elif venture.now() - event.at < FAILURE_SHOWN_FOR:
-            again = Remedy("Say what to do instead", "tell TEXT", "/conversation")
-            yield Need("failed_action", text, (again,), dismiss=f"failure-{unread.seq}")
+            topic = AlertSent.of(event).topic
+            again = () if topic == "dispute" else (Remedy("Say what to do instead", "tell TEXT", "/conversation"),)
+            yield Need(topic, text, again, dismiss=f"alert-{unread.seq}")
