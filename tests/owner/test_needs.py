@@ -148,7 +148,7 @@ def urgent(business):
 
 
 def mail_held(business):
-    business.reads(error(500, "Broken"))
+    business.reads("key")
     number = business.hear_from("stranger@firm.example", new_words())["id"]
     business.reads("person")
     yield "held_mail"

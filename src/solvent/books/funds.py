@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Literal
 
 from solvent.books import accounts, holds, ledger
@@ -14,7 +14,8 @@ from solvent.store.venture import Venture
 
 _CLOSING_ALLOWANCE = Fact[int]("closing_allowance", 0)
 _OPENING_HOLD = Fact[int]("opening_hold", 0)
-_ALLOWED = Fact[tuple[date, int]]("allowed_today", (date.min, 0))
+_ALLOWED = Fact[dict[str, int]]("allowed_today", {})
+"""By day, which is only ever the latest."""
 _FIRST_SHIFT = Fact[int | None]("shift_for_customers", None)
 """For each agent, its latest shift that may spend the kept part of the daily limit."""
 
@@ -136,12 +137,11 @@ def _usual_limit(venture: Venture, capital: int) -> int:
 
 
 def allowed_today(venture: Venture) -> int:
-    day, amount = _ALLOWED.get(venture)
-    return amount if day == venture.today() else 0
+    return _ALLOWED.get(venture).get(venture.today().isoformat(), 0)
 
 
 def allow_today(venture: Venture, amount: int) -> None:
-    _ALLOWED.put(venture, (venture.today(), allowed_today(venture) + amount))
+    _ALLOWED.put(venture, {venture.today().isoformat(): allowed_today(venture) + amount})
 
 
 def left_today(venture: Venture) -> int:

@@ -37,11 +37,16 @@ def of_venture(venture: Venture) -> Obstacle | None:
     if is_stopped(venture.folder):
         if blocked := life.RESUME_BLOCKED.get(venture):
             return Obstacle("stopped", blocked, (Remedy("Confirm the balance", "resume --balance AMOUNT"),))
-        return Obstacle("stopped", "The venture is stopped.", (Remedy("Resume", "resume"),))
+        from solvent.owner import stop_and_resume
+
+        lift = Remedy("Lift the stop", "resume", form="/resume", fields={"seen": stop_and_resume.halt(venture)})
+        return Obstacle("stopped", "The venture is stopped.", (lift,))
     if now.phase in ("closing", "ended"):
         return Obstacle("ended", f"The venture has ended. {now.reason}", () if now.cause == "mission" else (FUND,))
     if now.phase == "paused":
-        for_money = (FUND,) if funds.left_under_ceiling(venture) else (Remedy("Raise the ceiling", page="/settings"),)
+        for_money = (
+            (FUND,) if funds.left_under_ceiling(venture) else (Remedy("Raise the ceiling", page="/settings#limits"),)
+        )
         by_cause = {life.OUT_OF_MONEY: for_money, life.DISK: (DIAGNOSE,)}
         return Obstacle("paused", f"The venture is paused. {now.reason}", by_cause.get(now.cause, (TELL,)))
     return None

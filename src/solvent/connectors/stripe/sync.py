@@ -15,9 +15,8 @@ from solvent.connectors.stripe.sales import CURSOR, LAST_SYNC, Cursor, LastSync
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
-from solvent.core.text import line, untrusted
-from solvent.gate import alerts, news
-from solvent.gate.workers import stop_in_force
+from solvent.core.text import line
+from solvent.gate import alerts, news, sales, unread
 from solvent.owner.books.review import review
 from solvent.store.database import StoreError
 from solvent.store.facts import Fact
@@ -242,26 +241,16 @@ def _note_refund(venture: Venture, row: Movement, found: account_rows.Found) -> 
 def _tell(venture: Venture, placed: list[orders.Order], booked: list[Movement]) -> None:
     lead, show = venture.settings.lead, venture.show
     for order in placed:
-        maker = links.get(venture, order.link).agent if order.link else lead
-        what = untrusted(f"{line(order.description, 120)}, for {order.email or 'UNKNOWN'}")
-        text = f"Order {order.id} is paid: {order.price}. Deliver it by {venture.local(order.due_at)}.\n{what}"
-        news.post(venture, maker if maker in venture.settings.staff else lead, text, wake="a payment")
-        paid = f"Order {order.id} is paid: {order.price}, due by {venture.local(order.due_at)}."
-        if stop_in_force(venture):
-            alerts.send(
-                venture, "order", f"{paid} The venture is stopped: resume it, or deliver or refund it yourself."
-            )
-        elif not order.link:
-            alerts.send(venture, "order", f"{paid} It came through no link, so tell the agent what was bought.")
-    sales = [row for row in booked if row.kind == "sale" and row.amount > 0]
-    if unordered := [row for row in sales if not (row.payment and orders.of_payment(venture, row.payment))]:
+        sales.announce(venture, order, links.get(venture, order.link).agent if order.link else lead)
+    paid = [row for row in booked if row.kind == "sale" and row.amount > 0]
+    if unordered := [row for row in paid if not (row.payment and orders.of_payment(venture, row.payment))]:
         text = f"Payments of {show(sum(row.amount for row in unordered))} came in, with no order to deliver."
         news.post(venture, lead, text, wake="a payment")
         alerts.send(venture, "order", f"{text} See in Stripe's Dashboard whether a buyer is waiting.")
     for row in booked:
         if row.kind == "dispute" and row.amount < 0:
             text = f"A customer disputes {show(-row.amount)}, and Stripe has taken {show(-row.net)}."
-            alerts.send(venture, "dispute", f"{text} Answer it in Stripe's Dashboard.")
+            unread.send(venture, "dispute", f"{text} Answer it in Stripe's Dashboard.")
             news.post(venture, lead, text)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from hashlib import sha256
 from typing import get_args
 
+from solvent.books import funds
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import action_records, features
@@ -28,6 +29,7 @@ def settings(venture: Venture) -> Values:
     mission, kinds = charter.mission(venture), get_args(publications.Kind)
     return {
         "limits": limits.current(venture),
+        "allowed": funds.allowed_today(venture),
         "mission": mission,
         "mission_version": _version(mission),
         "public": [found for kind in kinds for found in publications.listing(venture, kind) if found.is_up],
