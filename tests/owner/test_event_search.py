@@ -38,9 +38,23 @@ def test_any_part_of_a_text_is_found_in_any_case_and_alphabet(indexed):
 
 
 def test_a_search_reads_only_the_stretches_that_have_its_words_and_the_tail(indexed):
-    assert [first for first in range(1, 50, 10) if word_filters.may_hold(indexed, first, ["müller"])] == [11, 21, 41]
+    assert [word_filters.may_hold(indexed, first, ["müller"]) for first in range(1, 50, 10)] == [
+        [],
+        [20],
+        [21],
+        [],
+        None,
+    ]
+    assert word_filters.may_hold(indexed, 11, ["müller", "carry"]) == [], "both are there, but in no one event"
     indexed.store.run("UPDATE bodies SET content = 'Müller' WHERE content = 'Carry on.'")
     assert {word_filters.stretch_of(seq) for seq in search(indexed, "müller")} == {11, 21, 41}
+
+
+def test_times_are_found_as_they_are_shown_after_the_time_zone_changes(lab, indexed):
+    lab.edit('venture.timezone = "Asia/Tokyo"')
+    assert search(indexed, "müller 18:00") == [43, 21, 20]
+    word_filters.catch_up(indexed)
+    assert word_filters.may_hold(indexed, 11, ["müller", "18:00"]) == [20]
 
 
 def test_what_every_brief_repeats_is_found_once(lab):
@@ -55,7 +69,7 @@ def test_an_erasure_leaves_no_word_filter_that_knows_the_person_and_run_makes_th
     lab.cli("erase", "zoe@firm.example")
     assert indexed.store.all("SELECT seq FROM sieves") == []
     lab.tick()
-    assert not any(word_filters.may_hold(indexed, first, ["zoe@firm.example"]) for first in (11, 21))
+    assert [word_filters.may_hold(indexed, first, ["zoe@firm.example"]) for first in (11, 21)] == [[], []]
 
 
 def test_word_filters_move_to_postgresql_and_are_made_there(lab, indexed, postgres):

@@ -81,10 +81,10 @@ def test_the_overview_says_what_runway_rests_on_and_what_cannot_be_spent_yet(roo
 def test_the_entries_of_a_figure_page_back_with_none_missed(shared_shop, monkeypatch):
     monkeypatch.setattr(figure_entries, "MOST_ENTRIES", 3)
     monkeypatch.setattr(figure_entries, "MOST_DAYS", 2)
-    pages = [figure_entries.trace(shared_shop.venture, "profit", "", "", date.max, 0)]
+    pages = [figure_entries.trace(shared_shop.venture, "profit", figure_entries.Scope())]
     while pages[-1].more:
         oldest = pages[-1].entries[-1]
-        pages.append(figure_entries.trace(shared_shop.venture, "profit", "", "", oldest.day, oldest.seq))
+        pages.append(figure_entries.trace(shared_shop.venture, "profit", figure_entries.Scope(), oldest.seq))
     assert sum(entry.amount for page in pages for entry in page.entries) == profit.so_far(shared_shop.venture).profit
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal
@@ -150,6 +150,13 @@ def totals_of_shift(venture: Venture, shift: int) -> Counter[str]:
     return _sums(venture, sql, shift)
 
 
+def by_entry(venture: Venture, shift: int, accounts: Sequence[str]) -> dict[int, int]:
+    """What each of a shift's entries added to these accounts."""
+    where, values = _where(Selection(accounts))
+    sql = f"SELECT seq, CAST(SUM(amount) AS BIGINT) FROM entries JOIN postings USING (seq) WHERE shift = ? AND {where}"
+    return venture.store.pairs(int, int, f"{sql} GROUP BY seq", shift, *values)
+
+
 def expenses_by(venture: Venture, payer: Literal["agent", "model"]) -> Counter[str]:
     """Largest first."""
     sql = f"SELECT {payer}, SUM(amount) AS cost FROM totals WHERE account LIKE ? AND {payer} <> ''"
@@ -174,12 +181,13 @@ class Selection:
     """Some accounts, narrowed to one agent's or one model's entries if it names one."""
 
     accounts: Sequence[str]
-    agent: str = ""
-    model: str = ""
+    agent: str | None = None
+    model: str | None = None
+    """Either, if empty, chooses the entries that have none."""
 
 
 def _where(chosen: Selection) -> tuple[str, list[str]]:
-    named = {column: value for column, value in (("agent", chosen.agent), ("model", chosen.model)) if value}
+    named = {name: value for name, value in (("agent", chosen.agent), ("model", chosen.model)) if value is not None}
     accounts = chosen.accounts or [""]
     tests = [f"account IN ({', '.join('?' * len(accounts))})", *(f"{column} = ?" for column in named)]
     return " AND ".join(tests), [*accounts, *named.values()]
@@ -203,6 +211,17 @@ def latest_of_day(venture: Venture, chosen: Selection, day: date, before: int | 
         f"GROUP BY {columns} ORDER BY seq DESC LIMIT ?"
     )
     return venture.store.rows(Posting, sql, day, 2**62 if before is None else before, *values, limit)
+
+
+def latest(venture: Venture, chosen: Selection, before: int, limit: int) -> list[Posting]:
+    """As `latest_of_day`, but in the order of the log, whatever their days."""
+    where, values = _where(chosen)
+    sql = f"SELECT DISTINCT seq FROM postings JOIN entries USING (seq) WHERE seq < ? AND {where}"
+    found = []
+    for seq in venture.store.column(int, f"{sql} ORDER BY seq DESC LIMIT ?", before, *values, limit):
+        own = [posting for posting in postings_of(venture, seq) if posting.account in chosen.accounts]
+        found.append(replace(own[0], amount=sum(posting.amount for posting in own)))
+    return found
 
 
 _AS_CORRECTED = """

@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 from solvent.books.events import OrderPlaced
 from solvent.core.events import Event, Payload
-from solvent.gate.events import GrantEvent, RequestEvent
+from solvent.gate import requests
+from solvent.gate.events import AlertSent, GrantEvent, RequestApproved, RequestClosed, RequestEvent, RequestRejected
 from solvent.models.events import ToolStarted
 from solvent.owner import feed, word_filters
 from solvent.store.log import to_event
@@ -18,6 +20,8 @@ LONG_PATIENCE_S = 0.5
 """For going on with a search, where no page is waiting to be drawn and each further request would cost more."""
 _OF_AN_AGENT, _INDEXED = 10_000, 100_000
 """Events looked through by one query: when each has to be read, and when an index picks them out."""
+_ABOUT_AN_AGENT = tuple(kind.KIND for kind in (AlertSent, RequestApproved, RequestRejected, RequestClosed))
+"""Kinds whose record does not name the agent."""
 _Tests = tuple[str, list[str]]
 """A condition in SQL, and its parameters."""
 
@@ -42,8 +46,13 @@ TOPICS: dict[str, Callable[[type[Payload]], bool]] = {
 class Filter:
     topic: str = "activity"
     agent: str = ""
-    """What it did, and what happened in its shifts."""
+    """What it did, and what happened in its shifts, its tasks and requests, and messages to and from it."""
     text: str = ""
+
+    @property
+    def words(self) -> list[str]:
+        """Without the marks that a copied row has where it was cut, and between its parts."""
+        return self.text.casefold().replace("…", " ").replace("·", " ").split()
 
 
 @dataclass(frozen=True)
@@ -70,29 +79,33 @@ def find(
     events: list[Event] = []
     began = time.monotonic()
     while before > after + 1:
-        start = max(word_filters.stretch_of(before - 1) if wanted.text.strip() else before - width, after + 1)
-        seqs, before = _look(venture, tests, wanted, range(start, before), most - len(events))
-        events += _worth_showing(venture, wanted.topic, _events(venture, seqs))
+        start = max(word_filters.stretch_of(before - 1) if wanted.words else before - width, after + 1)
+        found, before = _look(venture, tests, wanted, range(start, before), most - len(events))
+        found = [event for event in found if not wanted.agent or _concerns(venture, event, wanted.agent)]
+        events += _worth_showing(venture, wanted.topic, found)
         patience_s = LONG_PATIENCE_S if patient and not events else PATIENCE_S
         if len(events) == most or (not after and time.monotonic() - began > patience_s):
             break
     return Found(events, before if before > after + 1 else None)
 
 
-def _look(venture: Venture, tests: _Tests, wanted: Filter, span: range, most: int) -> tuple[list[int], int]:
+def _look(venture: Venture, tests: _Tests, wanted: Filter, span: range, most: int) -> tuple[list[Event], int]:
     """The latest events of a span that pass, and how far back it has looked."""
-    words = wanted.text.casefold().split()
-    if words and not word_filters.may_hold(venture, word_filters.stretch_of(span.start), words):
+    words = wanted.words
+    likely = word_filters.may_hold(venture, word_filters.stretch_of(span.start), words) if words else None
+    if likely == []:
         return [], span.start
     where, values = _of_agent(venture, tests, wanted.agent, span) if wanted.agent else tests
-    text, limit = (word_filters.TEXT, word_filters.PAGE) if words else ("''", most)
-    # The inner query keeps text from being read for events past the limit.
-    chosen = f"SELECT seq FROM events WHERE seq >= ? AND seq < ? AND {where} ORDER BY seq DESC LIMIT ?"
-    sql = f"SELECT seq, {text} AS text FROM events WHERE seq IN ({chosen}) ORDER BY seq DESC"
-    texts = venture.store.pairs(int, str, sql, span.start, span.stop, *values, limit)
-    # Matched here, since SQLite knows the capitals of ASCII alone.
-    seqs = [seq for seq, text in texts.items() if all(map(text.casefold().__contains__, words))][:most]
-    return seqs, seqs[-1] if len(seqs) == most else min(texts) if len(texts) == limit else span.start
+    where += f" AND seq IN ({', '.join(map(str, likely))})" if likely else ""
+    limit = word_filters.PAGE if words and not likely else min(most, word_filters.PAGE) if words else most
+    sql = f"SELECT seq FROM events WHERE seq >= ? AND seq < ? AND {where} ORDER BY seq DESC LIMIT ?"
+    seqs = venture.store.column(int, sql, span.start, span.stop, *values, limit)
+    if words:  # matched here, since SQLite knows the capitals of ASCII alone
+        matching = (event for event, text in word_filters.texts(venture, seqs) if all(map(text.__contains__, words)))
+        events = list(islice(matching, most))
+    else:
+        events = _events(venture, seqs)
+    return events, events[-1].seq if len(events) == most else seqs[-1] if len(seqs) == limit else span.start
 
 
 def _worth_showing(venture: Venture, topic: str, events: list[Event]) -> list[Event]:
@@ -107,11 +120,11 @@ def _events(venture: Venture, seqs: list[int]) -> list[Event]:
     return [to_event(row) for row in venture.store.all(sql, *seqs)] if seqs else []
 
 
-def places(venture: Venture, topic: str, flag: str) -> list[float]:
-    """Where its events with that flag set lie along the log, in percent. Neighbours merge, so there are at most 400."""
+def places(venture: Venture, topic: str, flag: str) -> list[int]:
+    """Its events that have that flag set. Of close neighbours only the last is given, so there are at most 400."""
     (tests, values), last = _tests(venture, topic), max(venture.log.head()[0], 1)
-    sql = f"SELECT DISTINCT seq * 400 / {last:d} AS place FROM events WHERE {tests} AND data LIKE ?"
-    return [place / 4 for place in venture.store.column(int, sql, *values, f'%"{flag}":true%')]
+    sql = f"SELECT MAX(seq) FROM events WHERE {tests} AND data LIKE ? GROUP BY seq * 400 / {last:d} ORDER BY 1"
+    return venture.store.column(int, sql, *values, f'%"{flag}":true%')
 
 
 def _tests(venture: Venture, topic: str) -> _Tests:
@@ -123,8 +136,21 @@ def _tests(venture: Venture, topic: str) -> _Tests:
 
 
 def _of_agent(venture: Venture, tests: _Tests, agent: str, span: range) -> _Tests:
-    """Narrows the tests to what the agent did in a span of the log, and what happened in its shifts."""
+    """Narrows the tests to the events in a span of the log that may concern the agent."""
     sql = "SELECT DISTINCT shift FROM events WHERE seq >= ? AND seq < ?"
     seen = list(filter(None, venture.store.column(int, sql, span.start, span.stop))) or [0]
     own = ", ".join(map(str, [0, *shifts.ids_of(venture, agent, min(seen), max(seen))]))
-    return f"{tests[0]} AND (actor = ? OR shift IN ({own}))", [*tests[1], agent]
+    named = f"data LIKE ? OR kind IN {_ABOUT_AN_AGENT!r}"
+    return f"{tests[0]} AND (actor = ? OR shift IN ({own}) OR {named})", [*tests[1], agent, f'%"{agent}"%']
+
+
+def _concerns(venture: Venture, event: Event, agent: str) -> bool:
+    """Settles what `_of_agent` can only narrow down."""
+    data = event.data
+    if agent in (event.actor, data.get("agent")) or (isinstance(to := data.get("to"), list) and agent in to):
+        return True
+    if event.kind in _ABOUT_AN_AGENT and data.get("request"):
+        return requests.get(venture, data["request"]).agent == agent
+    if event.kind == AlertSent.KIND and venture.log.body(event.body).startswith(f"{agent} "):
+        return True
+    return event.shift is not None and shifts.get(venture, event.shift).agent == agent

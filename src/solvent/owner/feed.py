@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from solvent.core import money
 from solvent.core.decoder import Money, decoder, field_decoders
-from solvent.core.events import OWNER, Event, Payload
-from solvent.core.text import count, line
+from solvent.core.events import OWNER, Event, Payload, who
+from solvent.core.text import count, line, printable
 from solvent.evidence.record import arguments
 from solvent.evidence.steps import Step, gist
 from solvent.gate import requests
@@ -17,6 +17,7 @@ from solvent.models.events import ToolStarted
 from solvent.store.log import ERASED
 from solvent.store.venture import CURRENCY, Venture
 
+LONGEST_ROW = 400
 _COUNTS = {"steps": "step", "rows": "row", "shifts": "shift"}
 _UNTRUSTED = re.compile("</?untrusted>")
 """Marks that are meant for the model."""
@@ -24,9 +25,9 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticErro
 """From an old event that does not fit its declaration."""
 
 
-def describe(venture: Venture, event: Event, size: int = 200) -> str:
+def describe(venture: Venture, event: Event, size: int = 200, body: str | None = None) -> str:
     """One line. It holds agents' and customers' text, so escape it wherever it is shown."""
-    body = venture.log.body(event.body)
+    body = venture.log.body(event.body) if body is None else body
     with suppress(*_MALFORMED):
         payload = venture.declaration(event.kind).of(event)
         if isinstance(payload, ToolStarted):
@@ -40,6 +41,13 @@ def describe(venture: Venture, event: Event, size: int = 200) -> str:
             missing = ERASED if body == ERASED else ""
             return sentence.format_map(defaultdict(lambda: missing, words)).strip().removesuffix(":")
     return _kind_and_fields(venture, event, line(body, size), size)
+
+
+def row_text(venture: Venture, event: Event, body: str) -> str:
+    """Every word that its row in a feed can show."""
+    at, marked = event.at.astimezone(venture.zone), "Intervention" if event.data.get("intervention") else ""
+    about = f"{at.day} {at:%b}, {at:%Y, %H:%M} {who(event.actor)} {event.standing} {marked}"
+    return printable(f"{describe(venture, event, LONGEST_ROW, body)} {about}")
 
 
 def icon(venture: Venture, event: Event) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-from solvent.books import funds, profit, sales_source
+from solvent.books import funds, holds, ledger, profit, sales_source
 from solvent.books.events import CeilingChanged
 from solvent.core.decoder import Money, decode
 from solvent.core.events import Event, Payload
@@ -140,6 +140,32 @@ def at(venture: Venture, seq: int) -> Scene:
     figures = Figures(position.available, held, position.spent, earned.gross_sales, earned.profit, len(tally.requests))
     tasks = {int(task): agent for task, agent in tally.tasks.items()}
     return Scene(seq, tally.state, figures, _work(venture, seq, tally.shifts, tasks))
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What lies behind a scene's figures."""
+
+    balances: Counter[str]
+    position: funds.Position
+    holds: dict[int, int]
+    """By action."""
+    requests: list[int]
+    sales_known: bool
+
+
+def detail(venture: Venture, seq: int | None) -> Detail:
+    """Just after event `seq`, or now."""
+    if seq is None:
+        with venture.store.read():
+            held = {hold.action: hold.amount for hold in holds.current(venture)}
+            waiting = [request.id for request in requests.pending(venture)]
+            known = sales_source.why_sales_unknown(venture) is None
+            return Detail(ledger.balances(venture), funds.position(venture), held, waiting, known)
+    tally = _tally_at(venture, seq)
+    balances, held = Counter(tally.balances), {int(action): amount for action, amount in tally.holds.items() if amount}
+    position = funds.position_of(balances, sum(held.values()), tally.ceiling)
+    return Detail(balances, position, held, tally.requests, _sales_are_known(venture, seq))
 
 
 def _sales_are_known(venture: Venture, seq: int) -> bool:

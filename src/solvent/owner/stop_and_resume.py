@@ -1,10 +1,12 @@
 """Stop and resume. Stopping loads no settings and needs no database: the record of it is made afterwards."""
 
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
 import solvent.gate.stop
+from solvent.books import funds
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import lifecycle, public, unfinished
@@ -76,6 +78,29 @@ def halt(venture: Venture) -> str:
     except FileNotFoundError:
         now = life.current(venture)
         return f"{now.phase} {now.cause} {now.since}"
+
+
+def lacks_money(venture: Venture) -> bool:
+    """Whether it is paused or has ended in a way that more capital would undo."""
+    now = life.current(venture)
+    return now.paused_for(life.OUT_OF_MONEY) or (now.phase == "ended" and now.cause != "mission")
+
+
+def after_resume(venture: Venture, how_to_fund: str) -> str:
+    """What came of a resume. `how_to_fund` names the way in the interface that the owner is using."""
+    now = life.current(venture)
+    if venture.is_record:
+        return "This rehearsal is over, so nothing more will happen in it."
+    if now.phase == "live":
+        return "Resumed."
+    state = {"paused": "is still paused", "closing": "is ending", "ended": "has ended"}[now.phase]
+    # The stored reason may name a command, which this interface need not have.
+    why = " ".join(sentence for sentence in re.split(r"(?<=\.) ", now.reason) if "`" not in sentence)
+    if not lacks_money(venture):
+        return f"The venture {state}. {why}"
+    left = funds.left_under_ceiling(venture)
+    room = f"up to {venture.show(left)}" if left else "once you have raised the ceiling"
+    return f"The venture {state}. {why} To go on, add capital, {room}: {how_to_fund}."
 
 
 def resume(venture: Venture, via: str = "cli", why: str = "", *, seen: str = "") -> None:

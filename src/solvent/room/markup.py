@@ -50,8 +50,12 @@ class Formatter:
         """In cents, unless that would hide much of it."""
         if amount is None:
             return UNKNOWN
-        shown = round(amount, -4) if abs(amount) >= money.MICROS // 10 else amount
-        return money.show(shown, "").strip().replace("-", "\N{MINUS SIGN}")
+        return money.show(_as_shown(amount), "").strip().replace("-", "\N{MINUS SIGN}")
+
+    def rounding(self, total: int | None, parts: Iterable[int | None]) -> int:
+        """What lines, as they are shown, fall short of their total as it is shown. 0 if under half a cent."""
+        short = _as_shown(total or 0) - sum(_as_shown(part or 0) for part in parts)
+        return short if total is not None and abs(short) >= 5000 else 0
 
     def amount(self, amount: int | None) -> Markup:
         shown = Markup('<span class="amount">{} <small>{}</small></span>')
@@ -87,6 +91,11 @@ class Formatter:
 
     def icon(self, event: Event) -> str:
         return feed.icon(self._venture, event)
+
+
+def _as_shown(amount: int) -> int:
+    size = abs(amount)
+    return round(amount, -4 if size >= money.MICROS // 10 else -2 if size >= 100 else 0)
 
 
 def _title(name: str) -> str:

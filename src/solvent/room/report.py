@@ -30,7 +30,7 @@ def html(venture: Venture) -> str:
     style = (STATIC / "room.css").read_text()
     return fill(
         "report.html",
-        w=_only(Formatter(venture, None), "href", "number", "amount", "when", "ago", "day"),
+        w=_only(Formatter(venture, None), "href", "number", "rounding", "amount", "when", "ago", "day"),
         status=_only(now, "name", "state", "simulated", "runway_days"),
         scene=_only(standing["scene"], "figures"),
         more=_only(standing["more"], "day_number", "last_sale_at", "uncleared", "spent_today", "daily_limit", "flags"),

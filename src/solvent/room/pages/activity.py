@@ -7,9 +7,10 @@ from fastapi import Depends, Query
 from pydantic import AwareDatetime
 from starlette.responses import HTMLResponse, Response
 
-from solvent.books import ledger
+from solvent.books import holds, ledger
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
+from solvent.gate import requests
 from solvent.owner import customers, event_search, history, transcripts
 from solvent.owner.books import entry_words
 from solvent.owner.room_parts import Values
@@ -28,7 +29,7 @@ Moment = Annotated[
 
 
 def _wanted(
-    topic: str = "activity", agent: str = "", q: Annotated[str, Query(max_length=200)] = ""
+    topic: str = "activity", agent: str = "", q: Annotated[str, Query(max_length=1000)] = ""
 ) -> event_search.Filter:
     if topic not in event_search.TOPICS:
         raise SolventError(f"There is no topic {topic[:40]!r}.", nearest(topic, event_search.TOPICS))
@@ -59,14 +60,15 @@ def _stage(venture: Venture, seq: int) -> dict[str, Any]:
         "scene": history.at(venture, seq),
         "events": event_search.find(venture, event_search.Filter(), before=seq + 1, most=ROWS_IN_REPLAY).events,
         "event": event,
-        "day": event and venture.day_of(event.at),
         "coming": venture.log.event(seq + 1),
     }
 
 
 @router.page("/replay", "replay.html")
-def replay(venture: Venture, at: int = LAST, until: Moment = None) -> Values:
+def replay(venture: Venture, at: int = LAST, until: Moment = None, speed: int = 60, skip: bool = True) -> Values:
     return {
+        "speed": speed,
+        "skip": skip,
         **_stage(venture, history.last_by(venture, until) if until else at),
         "first": venture.log.event(1),
         "last": venture.log.event(venture.log.head()[0]),
@@ -82,8 +84,17 @@ def stage(visit: Visit, at: Seq = 0, until: Moment = None) -> Response:
     return HTMLResponse(responses.part(visit, "replayed.html", **_stage(visit.venture, max(at, by_time))))
 
 
+@router.page("/replay/requests", "waited.html")
+def waited(venture: Venture, at: int) -> Values:
+    if (moment := venture.log.event(at)) is None:
+        raise SolventError(f"There is no event {at}.")
+    waiting = [requests.get(venture, number) for number in history.detail(venture, at).requests]
+    return {"moment": moment, "waiting": waiting}
+
+
 @router.page("/shifts/{number}", "shift.html")
-def shift(venture: Venture, number: int, after: int = 0) -> Values:
+def shift(venture: Venture, number: int, after: int = 0, at: int = 0) -> Values:
+    """`at`, here and for an event, is the moment of the replay to go back to."""
     found = shifts.get(venture, number)
     worked = shifts.is_worked(venture, found)
     served = customers.of_shift(venture, number)
@@ -92,15 +103,19 @@ def shift(venture: Venture, number: int, after: int = 0) -> Values:
         "worked": worked,
         "served": served,
         "transcript": transcripts.transcript(venture, number, after),
+        "held": sum(hold.amount for hold in holds.current(venture) if hold.shift == number),
+        "after": after,
+        "at": at or None,
     }
 
 
 @router.page("/events/{seq}", "event.html")
-def event(venture: Venture, seq: int) -> Values:
+def event(venture: Venture, seq: int, at: int = 0) -> Values:
     if (found := venture.log.event(seq)) is None:
         raise SolventError(f"There is no event {seq}.")
     return {
         "event": found,
+        "at": at or None,
         "body": venture.log.body(found.body),
         "subject": customers.subject_of(venture, found),
         "postings": [entry_words.of_posting(it) for it in ledger.postings_of(venture, seq)],

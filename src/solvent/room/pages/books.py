@@ -1,12 +1,11 @@
 """The books, the entries behind each figure, and the exports."""
 
-from datetime import date
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, Literal
 
-from fastapi import Query
+from fastapi import Depends, Query
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
@@ -14,10 +13,11 @@ from solvent.books import export, movements, reversals
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.owner import feed
-from solvent.owner.books import entries, entry_words, figure_entries, order_list, summary
+from solvent.owner.books import capital_lines, entries, entry_words, figure_entries, order_list, summary
+from solvent.owner.books.figure_entries import Scope
 from solvent.owner.room_parts import Values
 from solvent.room import charts
-from solvent.room.responses import LAST, Visit
+from solvent.room.responses import Visit
 from solvent.room.routes import Router
 from solvent.store.venture import Venture
 
@@ -39,6 +39,7 @@ def books_page(venture: Venture, days: Annotated[int, Query(ge=1, le=366)] = 30)
     return {
         **accounts(venture, days),
         "days": days,
+        "capital": capital_lines.lines(venture),
         "rows": movements.latest(venture, MOST_ROWS),
         "withdrawable": entries.withdrawable(venture),
         "entered": [
@@ -61,17 +62,18 @@ def exported(visit: Visit, form: Literal["csv", "beancount"]) -> Response:
 
 
 @router.page("/books/{figure}", "entries.html")
-def entries_page(
-    venture: Venture, figure: str, agent: str = "", model: str = "", day: date = date.max, before: int = LAST
-) -> Values:
+def entries_page(venture: Venture, figure: str, scope: Annotated[Scope, Depends()], before: int = 0) -> Values:
     if figure not in figure_entries.FIGURES:
         raise SolventError(f"There is no figure {figure[:40]!r}.", nearest(figure, figure_entries.FIGURES))
-    trace = figure_entries.trace(venture, figure, agent, model, day, before)
+    if scope.at is not None:
+        scope = Scope(at=min(max(scope.at, 1), venture.log.head()[0]))
     return {
         "figure": figure,
         "heading": figure_entries.FIGURES[figure][0],
-        "agent": agent,
-        "model": model,
-        "trace": trace,
+        "scope": scope,
+        "asked": vars(scope),
+        "moment": venture.log.event(scope.at) if scope.at else None,
+        "before": before,
+        "trace": figure_entries.trace(venture, figure, scope, before or None),
         "describe": partial(entry_words.of_entry, venture),
     }
