@@ -6,7 +6,7 @@ import pytest
 
 from solvent.core.errors import SolventError
 from solvent.core.validation import Args
-from solvent.gate import approvals, gate, requests
+from solvent.gate import batches, gate, requests
 from solvent.gate.action import Action, Call, Caller, Receipt
 from solvent.owner import commands
 from tests.lab import act, finish, shell
@@ -85,7 +85,7 @@ def test_a_card_approves_only_the_request_that_it_showed(lab):
     one, other = (requests.get(lab.venture, lab.act("request.help", question=q).id) for q in ("One?", "Other?"))
     with pytest.raises(SolventError, match="not request"):
         commands.approve(lab.venture, one.id, fingerprint=other.fingerprint[:16])
-    assert commands.approve(lab.venture, one.id, fingerprint=one.fingerprint[:16]).state == "done"
+    assert commands.approve(lab.venture, one.id, comment="Yes", fingerprint=one.fingerprint[:16]).state == "done"
 
 
 def test_a_request_is_reminded_of_once_and_then_expires(lab):
@@ -93,7 +93,7 @@ def test_a_request_is_reminded_of_once_and_then_expires(lab):
     for _ in range(7):
         lab.clock.advance(timedelta(days=1))
         assert lab.json("requests") or "expired" in lab.refused("approve", request, "5")
-        approvals.remind_and_expire(lab.venture)
+        batches.remind_and_expire(lab.venture)
     assert sum("Still waiting" in text for text in lab.alerts()) == 1
     assert lab.json("requests") == [] and capital(lab) == "10"
     lab.wake(finish())

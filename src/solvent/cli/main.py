@@ -31,7 +31,7 @@ COMMANDS = {
     },
     "Decide": {
         **dict.fromkeys(("stop", "resume"), "stop"),
-        **dict.fromkeys(("requests", "approve", "reject", "resolve", "fund", "withdraw", "tell"), "requests"),
+        **dict.fromkeys(("requests", "approve", "reject", "edit", "resolve", "fund", "withdraw", "tell"), "requests"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
         **dict.fromkeys(("allow", "dismiss"), "needs"),
         "readings": "readings",

@@ -55,6 +55,7 @@ def run_demo(
         raise
     venture = ctx.with_resource(open_venture(root))
     document = {**summary.report(venture).json(), "shifts": result.shifts, "seed": seed, "folder": str(result.folder)}
+    document |= {"decisions": result.decisions, "alerts": result.alerts}
     if not as_json:
         _conclude(venture, result, seed)
     if serve:
@@ -77,6 +78,7 @@ def _conclude(venture: "Venture", result: "Result", seed: int) -> None:
         ("Profit", figures.profit, curve(result.daily_profit)),
     ):
         say(f"  {title:<9}{show(amount):>13}  {note}".rstrip(), bold=title == "Profit")
+    say(f"The owner had {count(result.decisions, 'decision')} to make, and got {count(result.alerts, 'alert')}.")
     say(f"{NO_FORECAST}\n")
     say(f"Look closer:       solvent -C {place} status  (or log, books, claims, verify, run)")
     say(f"Another market:    solvent demo --seed {seed + 1}")

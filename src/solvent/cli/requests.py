@@ -1,5 +1,8 @@
 """Requests, funds and messages."""
 
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
 from textwrap import indent
 from typing import Annotated
 
@@ -7,8 +10,10 @@ import typer
 
 from solvent.core import money
 from solvent.core.clock import span
-from solvent.gate import approvals, requests
+from solvent.core.errors import SolventError
+from solvent.gate import approvals, batches, features, requests
 from solvent.owner.terminal import Json, answer, emit, opened, say, storable
+from solvent.store.venture import Venture
 from solvent.venture import life
 
 app = typer.Typer()
@@ -19,60 +24,152 @@ SIGNED = {"ignore_unknown_options": True}
 
 
 @app.command("requests")
-def list_requests(ctx: typer.Context, as_json: Json = False) -> None:
-    """What is waiting for you, exactly as it will run.
+def list_requests(
+    ctx: typer.Context,
+    save: Annotated[Path | None, typer.Option(metavar="DIR", help="Copy their files there, to open them.")] = None,
+    as_json: Json = False,
+) -> None:
+    """What is waiting for you, exactly as it will run. Requests of one kind come as one card.
 
     Example: solvent requests
     """
+    from solvent.owner import grant_offers
+
     venture = opened(ctx)
     waiting = requests.pending(venture)
+    cards = batches.cards(waiting)
+    saved = {request.id: _save(venture, request, save) if save else [] for request in waiting}
     if as_json:
         shown = ("action", "args", "agent", "missing", "created_at", "expires_at")
+        first = {request.id: card[0].id for card in cards for request in card}
         emit(
             [
                 {
                     "id": str(r.id),
                     "amount": money.exact_or_null(r.amount),
                     "card": approvals.card(venture, r),
+                    "batch": str(first[r.id]),
+                    "saved": list(map(str, saved[r.id])),
                     **{k: getattr(r, k) for k in shown},
                 }
                 for r in waiting
             ]
         )
         return
-    expiring = life.current(venture).phase != "ended"  # requests outlive an ending
-    for request in waiting:
-        head, _, card = approvals.describe(venture, request).partition("\n\n")
-        say(head, bold=True)
-        say(indent(card, "  | ", lambda _: True))
-        left = f" ({span(request.expires_at - venture.now())} left)" if expiring else ""
-        say(f"  solvent {requests.how_to_approve(request)}   or   solvent reject {request.id} --why ...{left}\n")
+    for card in cards:
+        if card[1:]:
+            say(f"{batches.title(card)}, from {card[0].agent}\n", bold=True)
+        for request in card:
+            head, _, text = approvals.describe(venture, request).partition("\n\n")
+            say(head, bold=True)
+            say(indent(text, "  | ", lambda _: True))
+            for path in saved[request.id]:
+                say(f"  Saved {path}")
+            if request.frozen.get("files") and not save:
+                say("  To open its files: solvent requests --save DIR")
+        for way in _ways_to_answer(venture, card):
+            say(f"  {way}")
+        if offer := grant_offers.find(venture, card):
+            terms = f"--per-day {grant_offers.PER_DAY} --until {grant_offers.DAYS}d --agent {offer.agent}"
+            only = f" --scope {shlex.quote(offer.scope)}" if offer.scope else ""
+            say(f"  {offer.sentence}\n  solvent grant {offer.action} {terms}{only}")
+        say("")
     for request in requests.in_state(venture, "approved"):
-        say(f"Request {request.id} ({request.action}) is approved, and has yet to run. {' '.join(request.missing)}")
+        cause = " ".join(request.missing) or request.result
+        say(f"Request {request.id} ({request.action}) is approved, and has yet to run. {request.not_yet}. {cause}")
+        say(f"  To take it back: solvent reject {request.id} --why ...")
     if not waiting:
         say("Nothing is waiting for you.")
+
+
+def _ways_to_answer(venture: Venture, card: batches.Card) -> Iterator[str]:
+    first = card[0]
+    which, action = "ID" if card[1:] else first.id, features.actions(venture).get(first.action)
+    expiring = life.current(venture).phase != "ended"  # requests outlive an ending
+    left = f" ({span(first.expires_at - venture.now())} left)" if expiring else ""
+    note = ' --note "..."' if first.action == "request.help" else ""
+    yield f"solvent {batches.how_to_approve(card)}{note}   or   solvent reject {which} --why ...{left}"
+    if action and action.editable:
+        yield f"To rewrite it first: solvent edit {which} --subject ... --body ..."
+    if action and action.other_amount:
+        yield f"{action.other_amount.label}: solvent approve {which} AMOUNT --instead"
+
+
+def _save(venture: Venture, request: requests.Request, folder: Path) -> list[Path]:
+    """Into a new folder of its own, so that no file is replaced and no link is followed."""
+    from tempfile import mkdtemp
+
+    from solvent.owner import cards
+
+    if not (files := cards.bundle(venture, request).files):
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    place = Path(mkdtemp(prefix=f"request-{request.id}-", dir=folder))
+    for name in files:
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        (place / name).write_bytes(cards.content(venture, files, name))
+    return [place / name for name in files]
 
 
 @app.command(context_settings=SIGNED)
 def approve(
     ctx: typer.Context,
-    request_id: RequestId,
+    which: Annotated[str, typer.Argument(metavar="ID", help="From `solvent requests`. Or several, as 3,4,5.")],
     amount: Annotated[str | None, typer.Argument(help="The exact amount, if it is for money.")] = None,
     note: Annotated[str, typer.Option(help="Goes to the agent: an answer, or advice.")] = "",
+    instead: Annotated[
+        bool, typer.Option("--instead", help="You mean another amount: less than was asked, or the price paid.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Approve one request, once, and carry it out.
+    """Approve a request, once, and carry it out.
 
     Example: solvent approve 3 12.50
     """
+    from solvent.gate import outdated
+    from solvent.owner import batch_answers, commands
+
+    numbers, exact = batch_answers.numbers(which), None if amount is None else money.parse(amount)
+    if exact is None and instead:
+        raise SolventError("--instead needs the amount.", f"Write it as: solvent approve {numbers[0]} 5 --instead")
+    if exact is not None and numbers[1:]:
+        raise SolventError("Money is approved one request at a time.")
+    venture = opened(ctx)
+    if numbers[1:]:
+        outdated.review(venture)
+        taken = batch_answers.take(venture, list(map(batch_answers.Choice, numbers)), note, via="cli")
+        outcomes, said = batch_answers.carry_out(venture, taken)
+        ran = [{"id": str(number), "outcome": it.state, "text": it.text} for number, it in outcomes.items()]
+        answer(as_json, {"approved": ran, "passed_over": taken.passed_over}, said)
+    else:
+        outcome = commands.approve(venture, numbers[0], exact, comment=note, instead=instead)
+        outcomes = {numbers[0]: outcome}
+        document = {"id": str(numbers[0]), "outcome": outcome.state, "text": outcome.text}
+        answer(as_json, document, f"Approved request {numbers[0]}. {outcome.text}")
+    if any(outcome.state in ("failed", "refused", "unknown") for outcome in outcomes.values()):
+        raise typer.Exit(1)
+
+
+@app.command()
+def edit(
+    ctx: typer.Context,
+    request_id: RequestId,
+    subject: Annotated[str | None, typer.Option(help="The new subject.")] = None,
+    body: Annotated[str | None, typer.Option(help="The new text. The footer is added for you.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Rewrite a mail that is waiting. It still needs your approval.
+
+    Example: solvent edit 4 --subject "Your price list"
+    """
     from solvent.owner import commands
 
-    exact = None if amount is None else money.parse(amount)
-    outcome = commands.approve(opened(ctx), request_id, exact, comment=note)
-    document = {"id": str(request_id), "outcome": outcome.state, "text": outcome.text}
-    answer(as_json, document, f"Approved request {request_id}. {outcome.text}")
-    if outcome.state in ("failed", "refused", "unknown"):
-        raise typer.Exit(1)
+    if not (texts := {name: text for name, text in (("subject", subject), ("body", body)) if text is not None}):
+        raise SolventError("Nothing to change was given.", "Give --subject, --body or both.")
+    venture = opened(ctx)
+    request = commands.edit(venture, request_id, texts)
+    said = f"{approvals.describe(venture, request)}\n\nTo send it: solvent approve {request_id}"
+    answer(as_json, {"id": str(request_id), "args": request.args}, said)
 
 
 @app.command()

@@ -3,12 +3,13 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 from uuid import uuid4
 
 from solvent.books import accounts
+from solvent.core import money
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.core.events import Standing
@@ -135,6 +136,24 @@ class StandingGrant:
         )
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Waiting requests for one action, with the same `name`, share a card."""
+
+    name: str
+    """In the plural, as in "3 replies"."""
+    can_wait: bool = False
+    """Nobody is waiting on them, so their alert can come with the morning brief."""
+
+
+@dataclass(frozen=True)
+class OtherAmount:
+    """The owner's choice to approve an amount other than the one asked for."""
+
+    label: str
+    only_less: bool = True
+
+
 class Action(Part, ABC, Generic[A]):
     """Set `name`, `summary` and `args`, and write `run`. The other members have safe defaults.
 
@@ -150,6 +169,10 @@ class Action(Part, ABC, Generic[A]):
     """The argument, or frozen field, that tells one request for it from another. See `Request.topic`."""
     recipient = ""
     """The argument that says whom it goes to, if it goes to someone."""
+    editable: tuple[str, ...] = ()
+    """The text arguments that the owner may rewrite before approving. `freeze` must not depend on them."""
+    other_amount: OtherAmount | None = None
+    """Set it if the owner may approve another `amount`. See `with_amount`."""
     policy: Policy = "ask"
     """What happens to a call if the owner has set no rule for it."""
     unless = ""
@@ -248,9 +271,21 @@ class Action(Part, ABC, Generic[A]):
         """Micros that the owner must type to approve."""
         return None
 
+    def with_amount(self, call: Call[A], amount: int) -> Call[A]:
+        """The same call for the owner's amount. By default that replaces the argument `amount`."""
+        return replace(call, args=call.args.model_copy(update={"amount": money.units(amount)}))
+
+    def batch(self, call: Call[A]) -> Batch | None:
+        """Which card its request shares. One for money, or with a warning, always has its own."""
+        return None
+
     def card(self, call: Call[A]) -> str:
         """Plain text showing the owner exactly what will run."""
         return "\n".join(f"{name}: {value}" for name, value in call.args.model_dump(exclude_none=True).items())
+
+    def gist(self, call: Call[A]) -> str:
+        """What was done, for a line of the daily digest."""
+        return f"{self.title or self.name}. {self.card(call)}"
 
     # Carrying it out
 

@@ -1,6 +1,8 @@
 """Asks the owner and takes the answer. An approval covers one request's arguments, files and amount, once."""
 
+import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any, Literal
@@ -14,8 +16,6 @@ from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
 from solvent.gate.requests import MOST_PENDING, Concern, Request, Shown, State
 from solvent.store.venture import Venture
-
-REMIND_AFTER = timedelta(days=1)
 
 
 def settings_digest(venture: Venture) -> str:
@@ -49,14 +49,16 @@ def add(
     """`instead_of` is the request that this one asks again, with what has changed."""
     venture, caller, fingerprint = call.venture, call.caller, action.fingerprint(call)
     with venture.store.write():
-        if concern := instead_of[0].concern if instead_of else concern:
-            warnings = concern.heading() + warnings
-        if call.left_out:
-            warnings += f"{call.left_out}\n\n"
-        request_id, amount, card = requests.next_id(venture), action.amount(call), warnings + action.card(call)
+        concern = instead_of[0].concern if instead_of else concern
+        request_id, amount = requests.next_id(venture), action.amount(call)
+        card = written_card(action, call, warnings, concern)
         again = f"This replaces request {instead_of[0].id}: {instead_of[1]}." if instead_of else None
         grant = grants.follows_approval(action, call)
         shown = Shown(dict(action.terms(call)), settings_digest(venture), grant, again, concern is not None)
+        alone = concern or warnings or amount is not None or action.must_ask(call)
+        if batch := None if alone else action.batch(call):
+            shown = replace(shown, batch=batch.name, can_wait=batch.can_wait and not instead_of)
+        gathered = batch is not None and caller.shift is not None and not instead_of  # `batches` tells of these
         opened = RequestOpened(request=request_id, action=action.name, amount=amount, fingerprint=fingerprint)
         request = requests.add(
             venture,
@@ -77,9 +79,17 @@ def add(
             recipient_field=action.recipient,
             comment=instead_of[0].comment if instead_of else "",
             missing=missing,
+            told=int(not gathered),
         )
-        alerts.send(venture, "request", describe(venture, request), request=request_id)
+        if not gathered:
+            alerts.send(venture, "request", describe(venture, request), request=request_id)
     return request
+
+
+def written_card(action: Action[Any], call: Call[Any], warnings: str, concern: Concern | None) -> str:
+    """The text that is stored with a request."""
+    left_out = f"{call.left_out}\n\n" if call.left_out else ""
+    return (concern.heading() if concern else "") + warnings + left_out + action.card(call)
 
 
 def card(venture: Venture, request: Request) -> str:
@@ -110,7 +120,9 @@ def describe(venture: Venture, request: Request) -> str:
         pieces = concern.split(request.proposal)
         marked = "".join(f">>> {piece} <<<" if place % 2 else piece for place, piece in enumerate(pieces))
         text = text.removesuffix(request.proposal) + marked
-    return f"Request {request.id} from {request.agent}: {request.action}{amount}{needs}\n\n{text}"
+    what = request.title + (f" to {line(request.recipient, 120)}" if request.recipient else "") + amount
+    name = "" if request.title == request.action else f" ({request.action})"
+    return f"Request {request.id} from {request.agent}: {what}{name}{needs}\n\n{text}"
 
 
 def approve(venture: Venture, request: Request, amount: int | None, comment: str, via: str) -> None:
@@ -128,12 +140,17 @@ def approve(venture: Venture, request: Request, amount: int | None, comment: str
 
 def reject(venture: Venture, request: Request, why: str, via: str) -> None:
     """Call it in the transaction that found the request pending."""
-    if not why.strip():
+    if not says_something(why):
         raise SolventError("A rejection needs a reason, which goes to the agent.")
     _decide(venture, request, "rejected", why, via)
     text = f"Rejected your request {_recalled(request)}: {why}"
     news.post(venture, request.agent, text, by=OWNER, wake="a decision")
     _declined(venture, request)
+
+
+def says_something(text: str) -> bool:
+    """False for blanks, and for characters that cannot be seen."""
+    return any(unicodedata.category(character)[0] in "LNPS" for character in text)
 
 
 def _recalled(request: Request) -> str:
@@ -222,13 +239,3 @@ def expire(venture: Venture) -> None:
             withdraw(venture, request, "expired", f"it {why}")
             if request.state == "approved":
                 unread.send(venture, "request_failed", f"Request {request.id} ({request.action}) {why} It has expired.")
-
-
-def remind_and_expire(venture: Venture) -> None:
-    expire(venture)
-    for request in requests.undone(venture):
-        if request.reminded_at == request.created_at and request.created_at + REMIND_AFTER <= venture.now():
-            with venture.store.write():
-                requests.change(venture, request.id, reminded_at=venture.now())
-                waiting = request.id if request.state == "pending" else None
-                alerts.send(venture, "reminder", f"Still waiting. {describe(venture, request)}", request=waiting)

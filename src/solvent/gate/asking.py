@@ -12,7 +12,7 @@ from solvent.core.events import OWNER
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
 from solvent.gate import action_records, approvals, lifecycle, requests, unread
-from solvent.gate.action import Call, LocalAction, NotYet, Receipt
+from solvent.gate.action import Call, LocalAction, NotYet, OtherAmount, Receipt
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes
 
@@ -52,9 +52,13 @@ class RequestFunds(LocalAction[FundsArgs]):
     args = FundsArgs
     policy: Policy = "ask"
     always_asks = True
+    other_amount = OtherAmount("Give less than was asked")
 
     def amount(self, call: Call[FundsArgs]) -> int:
         return money.micros(call.args.amount)
+
+    def card(self, call: Call[FundsArgs]) -> str:
+        return f"Add {call.venture.show(self.amount(call))} to the budget, for this:\n{call.args.purpose}"
 
     def subject(self, call: Call[FundsArgs]) -> str:
         return "the request for funds"
@@ -108,6 +112,9 @@ class RequestHelp(LocalAction[HelpArgs]):
     policy: Policy = "ask"
     always_asks = True
 
+    def card(self, call: Call[HelpArgs]) -> str:
+        return call.args.question
+
     def run(self, call: Call[HelpArgs]) -> Receipt:
         return Receipt("The owner has dealt with it.")
 
@@ -147,6 +154,9 @@ class End(LocalAction[EndArgs]):
 
     def subject(self, call: Call[EndArgs]) -> str:
         return "the request to end the venture"
+
+    def card(self, call: Call[EndArgs]) -> str:
+        return f"End the venture, after one closing shift. Nothing is deleted. The reason:\n{call.args.reason}"
 
     def run(self, call: Call[EndArgs]) -> Receipt:
         life.close(call.venture, "asked", f"{call.caller.agent} asked to end it: {call.args.reason}")

@@ -1,5 +1,6 @@
 """The events of actions, requests and grants, and of what the owner and the agents are told."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -28,7 +29,12 @@ class ActionSettled(ActionEvent):
 class ActionDone(ActionSettled, kind="action.done", says="{action} done: {body}", level="routine"): ...
 
 
-class ActionFailed(ActionSettled, kind="action.failed", says="{action} failed: {body}", problem=True): ...
+class ActionFailed(ActionSettled, kind="action.failed", says="{action} failed: {body}", problem=True):
+    put_off: bool = False
+    """It was approved, and will be tried again."""
+
+    def sentence(self) -> str:
+        return "{action} has not gone yet, and will be tried again: {body}" if self.put_off else self.SAYS
 
 
 class ActionUnknown(ActionSettled, kind="action.unknown", says="{body}", problem=True): ...
@@ -73,6 +79,11 @@ class RequestOpened(RequestEvent, kind="request.opened", says="Request {request}
     fingerprint: str
 
 
+class RequestEdited(RequestEvent, ByOwner, kind="request.edited", says="Edited request {request}: {asked}"):
+    amount: Money | None
+    fingerprint: str
+
+
 class RequestDecided(RequestEvent, ByOwner):
     amount: Money | None
     via: str
@@ -108,9 +119,18 @@ class AlertSent(Payload, kind="alert.sent", says="Alert: {body}", topic="request
     ECHO = "owner.say"
     topic: str
     request: int | None = None
+    others: Sequence[int] = ()
+    """The requests that share a card with `request`."""
+
+    @property
+    def requests(self) -> list[int]:
+        return [self.request, *self.others] if self.request else []
 
     def sentence(self) -> str:
         return "{body}" if self.topic == "said" else self.SAYS
+
+
+class DigestNoted(Payload, kind="digest.noted", says="For your digest: {body}", topic="requests", level="routine"): ...
 
 
 class NoticeRaised(Payload, kind="notice.raised", says="Needs you: {body}", level="detail", problem=True):

@@ -5,16 +5,16 @@ from datetime import timedelta
 from solvent.books import rent
 from solvent.books.events import BooksEvent
 from solvent.core.events import OwnerEvent
-from solvent.gate import action_records, approvals, asking, lifecycle, outdated, recovery
+from solvent.gate import action_records, asking, batches, lifecycle, outdated, recovery
 from solvent.gate.events import ActionHalted, RequestApproved, RequestRejected
 from solvent.gate.features import Chore, Faults, Feature
 from solvent.store.venture import Venture
-from solvent.venture.events import OwnerEdited
+from solvent.venture.events import OwnerEdited, ShiftEnded
 
 
 def _tend_requests(venture: Venture) -> None:
     outdated.review(venture)
-    approvals.remind_and_expire(venture)
+    batches.remind_and_expire(venture)
 
 
 FEATURE = Feature(
@@ -31,6 +31,7 @@ FEATURE = Feature(
     ),
     Chore("unknown outcomes", timedelta(minutes=15), recovery.look_up_unknown, with_wake=True),
     Chore("reminders", timedelta(hours=1), _tend_requests, on=(OwnerEdited,), with_wake=True),
+    Chore("cards", batches.GATHER_FOR, batches.tell_due, on=(ShiftEnded,), with_wake=True),
     Chore("rent", timedelta(hours=1), rent.charge),
     Chore("life", timedelta(hours=1), lifecycle.review, (BooksEvent,)),
     Faults(action_records.faults),

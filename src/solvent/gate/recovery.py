@@ -157,4 +157,15 @@ def _carry_out(venture: Venture, request: requests.Request) -> Outcome:
         with venture.store.write():
             if requests.get(venture, request.id).state == "approved":
                 approvals.conclude(venture, request.id, "failed", outcome.text)
+    if outcome.error and outcome.state in ("refused", "failed"):
+        with venture.store.write():
+            if requests.get(venture, request.id).state == "approved":  # so it will be tried again
+                requests.change(venture, request.id, result=str(outcome.error))
+                return replace(put_off(request, str(outcome.error)), error=outcome.error)
     return outcome
+
+
+def put_off(request: requests.Request, cause: str) -> Outcome:
+    """For an approved request that could not run this time."""
+    later = "It will be tried again, unless you take it back by rejecting it."
+    return Outcome("waiting", " ".join(filter(None, (f"{request.not_yet}.", cause, later))), request.id)

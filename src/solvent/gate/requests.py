@@ -50,6 +50,15 @@ class Shown:
     """Which request it replaces, and why."""
     concern: bool = False
     """Whether the card begins with a `Concern`."""
+    batch: str = ""
+    can_wait: bool = False
+    """These two are of the action's `Batch`."""
+    edited: bool = False
+    """Whether the owner has changed it."""
+
+
+class Overtaken(SolventError):
+    """The request is no longer what the owner was answering."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,26 @@ class Request:
     topic_field: str
     recipient_field: str
     """These three are the action's `title`, `topic` and `recipient`, kept so that a list loads no feature."""
+    told: int
+    """Whether an alert has shown it."""
+
+    @property
+    def batch(self) -> str:
+        """What the requests that share its card are called. Empty if it has a card to itself."""
+        return self.shown.batch if self.shown else ""
+
+    @property
+    def can_wait(self) -> bool:
+        return bool(self.shown and self.shown.can_wait)
+
+    @property
+    def edited(self) -> bool:
+        return bool(self.shown and self.shown.edited)
+
+    @property
+    def not_yet(self) -> str:
+        """What it is called once it is approved, until it has run."""
+        return "Not sent yet" if self.recipient else "Not done yet"
 
     @property
     def concern(self) -> Concern | None:
@@ -131,6 +160,12 @@ def decided(venture: Venture, most: int, like: Request | None = None) -> list[Re
     test, values = ("AND action = ? AND id < ?", (like.action, like.id)) if like else ("", ())
     sql = f"SELECT * FROM requests WHERE state <> 'pending' {test} ORDER BY id DESC LIMIT ?"
     return venture.store.rows(Request, sql, *values, most)
+
+
+def answered(venture: Venture, like: Request, most: int) -> list[Request]:
+    """The owner's latest decisions on the same agent's requests for the same action, the newest first."""
+    sql = "SELECT * FROM requests WHERE action = ? AND agent = ? AND decided_at IS NOT NULL ORDER BY id DESC LIMIT ?"
+    return venture.store.rows(Request, sql, like.action, like.agent, most)
 
 
 def waiting_at(venture: Venture, moment: datetime) -> list[Request]:
@@ -197,13 +232,26 @@ def require_pending(venture: Venture, request_id: int, fingerprint: str | None =
     """`fingerprint`, or its start, ties a button to what its card showed."""
     request = get(venture, request_id)
     if fingerprint is not None and not (fingerprint and request.fingerprint.startswith(fingerprint)):
-        raise SolventError(f"That card is not request {request_id} as it stands.", "Look at the requests again.")
+        raise Overtaken(f"That card is not request {request_id} as it stands.", "Look at the requests again.")
     state = "expired" if request.state == "pending" and is_overdue(venture, request) else request.state
     if state != "pending":
-        why = f": {request.result}" if state == "void" else "."
+        why = f": {request.result}" if state == "void" else f".{_what_became_of(venture, request)}"
         fix = "Your answer was not taken. Look at the requests again." if state == "void" else "Nothing was changed."
-        raise SolventError(f"Request {request_id} is no longer waiting (it is {state}){why}", fix)
+        raise Overtaken(f"Request {request_id} is no longer waiting (it is {state}){why}", fix)
     return request
+
+
+def _what_became_of(venture: Venture, request: Request) -> str:
+    if request.decided_at is None:
+        return ""
+    since = {
+        "approved": f" {request.not_yet}, so you can still take it back.",
+        "running": " It is being carried out.",
+        "done": " It has been sent." if request.recipient else " It has been carried out.",
+        "failed": f" {line(request.result, 300)}",
+    }
+    verb = "rejected" if request.state == "rejected" else "approved"
+    return f" You {verb} it on {venture.local(request.decided_at)}.{since.get(request.state, '')}"
 
 
 def is_overdue(venture: Venture, request: Request) -> bool:

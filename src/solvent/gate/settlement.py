@@ -8,9 +8,9 @@ from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import clip, line
-from solvent.gate import action_records, alerts, approvals, news, policy, requests, twins, unfinished, writes
+from solvent.gate import action_records, alerts, approvals, digest, news, policy, requests, twins, unfinished, writes
 from solvent.gate.action import Action, Call, Failed, Outcome, Receipt
-from solvent.gate.events import ActionHalted, LookupFailed
+from solvent.gate.events import ActionFailed, ActionHalted, LookupFailed
 
 
 def done(
@@ -25,7 +25,12 @@ def done(
 
 
 def _announce(action: Action[Any], call: Call[Any]) -> None:
-    alerts.send(call.venture, "announce", f"{call.caller.agent} did {action.name}.\n\n{clip(action.card(call), 1500)}")
+    """At once if a rule says `announce`, or the action always does. What a grant or an order allowed is routine."""
+    venture, agent, card = call.venture, call.caller.agent, clip(action.card(call), 1500)
+    if policy.usual(venture, action) == "announce":
+        alerts.send(venture, "announce", f"{agent} did {action.name}.\n\n{card}")
+    else:
+        digest.note(venture, f"{agent}: {action.gist(call)}")
 
 
 def _is_news(action: Action[Any], call: Call[Any]) -> bool:
@@ -145,6 +150,8 @@ def _settle(
         holds.release(venture, call.id)
         cost = receipt.cost - (call.held if was == "unknown" else 0)
         event = getattr(action.events, state)(id=call.id, action=action.name, cost=cost, estimated=receipt.estimated)
+        if again and call.request is not None and isinstance(event, ActionFailed):
+            event = ActionFailed(**vars(event), put_off=True)
         data, actor, shift = receipt.data, by or caller.agent, caller.shift
         if cost:
             postings = ledger.transfer(cost, accounts.CASH, action.account)

@@ -8,6 +8,7 @@ from solvent.books import funds
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.gate import action_records, approvals, features, requests, twins
+from solvent.gate.action import OtherAmount
 from solvent.gate.requests import Request
 from solvent.memory.snapshots import Files, Manifest
 from solvent.screening.frozen_folder import FrozenFolder, of_action
@@ -26,7 +27,9 @@ class Terms:
     scope: str
     missing: list[str]
     card: str
-    files: int
+    files: list[str]
+    editable: tuple[str, ...] = ()
+    other_amount: OtherAmount | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Viewed:
 
 
 def terms(venture: Venture, request: Request) -> Terms:
-    card, files = approvals.card(venture, request), len(decode(_FrozenFiles, request.frozen).files)
+    card, files = approvals.card(venture, request), list(decode(_FrozenFiles, request.frozen).files)
     try:
         action, call = features.call_of(venture, request)
         cost = action.hold(call, funds.position(venture).available)
@@ -83,6 +86,8 @@ def terms(venture: Venture, request: Request) -> Terms:
             [*action.missing(call), *twins.awaited(action, call)],
             card,
             files,
+            action.editable,
+            action.other_amount,
         )
     except SolventError as error:
         return Terms(None, False, "", [str(error)], card, files)

@@ -1,15 +1,28 @@
 """What only the owner can do. `via` says where from: "cli", "web", or the name of a chat."""
 
 import re
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 
-from solvent.core import schedule
+from solvent.core import money, schedule
 from solvent.core.clock import start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import nearest
-from solvent.gate import approvals, asking, features, grants, news, outdated, recovery, requests, unread, waker
-from solvent.gate.action import Outcome
+from solvent.gate import (
+    approvals,
+    asking,
+    features,
+    grants,
+    news,
+    outdated,
+    recovery,
+    requests,
+    revisions,
+    unread,
+    waker,
+)
+from solvent.gate.action import OtherAmount, Outcome
 from solvent.gate.stop import is_stopped
 from solvent.owner import timetable
 from solvent.store.venture import Venture
@@ -27,11 +40,12 @@ def approve(
     *,
     comment: str = "",
     fingerprint: str | None = None,
+    instead: bool = False,
     via: str = "cli",
 ) -> Outcome:
     """Approves one request and carries it out, with no model call."""
     outdated.review(venture, request_id)
-    accept(venture, request_id, amount, comment=comment, fingerprint=fingerprint, via=via)
+    accept(venture, request_id, amount, comment=comment, fingerprint=fingerprint, instead=instead, via=via)
     return carry_out(venture, request_id)
 
 
@@ -42,27 +56,70 @@ def accept(
     *,
     comment: str = "",
     fingerprint: str | None = None,
+    instead: bool = False,
+    edits: Mapping[str, str] | None = None,
     via: str,
 ) -> None:
-    """Records an approval. It uses no network, so it may be part of a larger transaction."""
-    request = requests.require_pending(venture, request_id, fingerprint)
-    action, call = features.call_of(venture, request)
-    if request.amount is not None and (missing := action.missing(call)):
-        raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
+    """Records an approval. It uses no network, so it may be part of a larger transaction.
+
+    `instead` says that an amount other than the one asked for is meant, and is no slip.
+    """
     with venture.store.write():
-        approvals.approve(venture, requests.require_pending(venture, request_id), amount, _within_limit(comment), via)
+        request = requests.require_pending(venture, request_id, fingerprint)
+        if request.action == asking.RequestHelp.name and not approvals.says_something(comment):
+            how = {"cli": f'solvent approve {request_id} --note "..."', "telegram": f"/approve {request_id} ANSWER"}
+            fix = f"Write it as: {how[via]}" if via in how else "Type your answer."
+            raise SolventError(f"Request {request_id} is a question, and needs an answer.", fix)
+        if edits:
+            request = revisions.reword(venture, request, edits)
+        if instead and amount is not None and amount != request.amount:
+            request = revisions.reprice(venture, request, amount)
+        action, call = features.call_of(venture, request)
+        if amount is not None and amount != request.amount and request.amount and (other := action.other_amount):
+            raise SolventError(
+                f"Request {request_id} is for {venture.show(request.amount)}, and money needs the exact amount.",
+                f"To approve it: {requests.how_to_approve(request)}. {_how_to_differ(request, amount, other, via)}",
+            )
+        if request.amount is not None and (missing := action.missing(call)):
+            raise SolventError(f"Request {request_id} cannot be approved yet. {' '.join(missing)}")
+        approvals.approve(venture, request, amount, _within_limit(comment), via)
+
+
+def _how_to_differ(request: requests.Request, amount: int, other: OtherAmount, via: str) -> str:
+    if other.only_less and amount > (request.amount or 0):
+        return ""
+    word = "--instead" if via == "cli" else "instead"
+    return f"If you mean that other amount: approve {request.id} {money.exact(amount)} {word}"
+
+
+def edit(venture: Venture, request_id: int, texts: Mapping[str, str]) -> requests.Request:
+    """Rewrites a waiting request, which then still waits."""
+    with venture.store.write():
+        return revisions.reword(venture, requests.require_pending(venture, request_id), texts)
 
 
 def carry_out(venture: Venture, request_id: int) -> Outcome:
     """Runs a request that was just accepted. Call it outside any transaction."""
+    return carry_out_all(venture, [request_id])[request_id]
+
+
+def carry_out_all(venture: Venture, request_ids: Sequence[int]) -> dict[int, Outcome]:
     if venture.is_record:
-        return Outcome("waiting", "This rehearsal is over, so it is not carried out.", request_id)
-    if is_stopped(venture.folder):
-        return Outcome("waiting", "The venture is stopped, so it will run when you resume.", request_id)
-    if outcome := recovery.carry_out_approved(venture).get(request_id):
-        return outcome
-    after = requests.get(venture, request_id)  # `run` got to it first
-    return Outcome(after.state if after.state in ("done", "failed", "unknown") else "waiting", after.result, request_id)
+        text = "This rehearsal is over, so it is not carried out."
+    elif is_stopped(venture.folder):
+        text = "The venture is stopped, so it will run when you resume."
+    else:
+        ran = recovery.carry_out_approved(venture) if request_ids else {}
+        return {number: ran.get(number) or _as_it_stands(requests.get(venture, number)) for number in request_ids}
+    return {number: Outcome("waiting", text, number) for number in request_ids}
+
+
+def _as_it_stands(request: requests.Request) -> Outcome:
+    """For a request that `run` got to first."""
+    if request.state == "approved":
+        return recovery.put_off(request, request.result)
+    state = request.state
+    return Outcome(state if state in ("done", "failed", "unknown") else "waiting", request.result, request.id)
 
 
 def reject(venture: Venture, request_id: int, why: str, *, fingerprint: str | None = None, via: str = "cli") -> None:

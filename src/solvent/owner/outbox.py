@@ -10,8 +10,8 @@ from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.core.events import Event
 from solvent.core.text import line, printable
-from solvent.gate import alerts, requests
-from solvent.gate.events import AlertSent
+from solvent.gate import alerts, digest, requests
+from solvent.gate.events import AlertSent, RequestEdited
 from solvent.gate.features import Chore
 from solvent.gate.requests import Request
 from solvent.owner import wording
@@ -41,8 +41,8 @@ class Channel:
     """Shown to the owner, and the key of its place in the log."""
     size: int
     """UTF-16 units in one message."""
-    send: Callable[[str, Request | None], None]
-    """Gets the request with the last part of its card, if the card was whole. Raises NotSent."""
+    send: Callable[[str, Sequence[Request]], None]
+    """Gets the requests with the last part of its card, if the card was whole. Raises NotSent."""
     commands: Collection[str] = ()
     """Those of the terminal that the owner can give here too."""
 
@@ -91,10 +91,10 @@ def split(text: str, size: int) -> tuple[list[str], bool]:
     return [f"({n}/{len(parts)}{ending * (n == len(parts))})\n{part}" for n, part in enumerate(parts, 1)], not rest
 
 
-def messages(text: str, size: int, request: Request | None) -> list[tuple[str, Request | None]]:
-    """The parts to send. The request goes with the last, unless its card was cut."""
+def messages(text: str, size: int, card: Sequence[Request] = ()) -> list[tuple[str, Sequence[Request]]]:
+    """The parts to send. The requests go with the last, unless their card was cut."""
     parts, whole = split(text, size)
-    return [(part, request if whole and number == len(parts) else None) for number, part in enumerate(parts, 1)]
+    return [(part, card if whole and number == len(parts) else ()) for number, part in enumerate(parts, 1)]
 
 
 def deliver(venture: Venture, channels: Sequence[Channel]) -> None:
@@ -114,13 +114,22 @@ def _save(venture: Venture, channel: Channel, place: _Place) -> _Place:
     return place
 
 
-def _request(venture: Venture, alert: Event) -> Request | None:
-    return requests.get(venture, number) if (number := AlertSent.of(alert).request) else None
+def _card(venture: Venture, alert: Event) -> list[Request]:
+    """The alert's requests that still wait. None if one was edited since, as its buttons would not match its text."""
+    card = [requests.get(venture, number) for number in AlertSent.of(alert).requests]
+    if any(request.edited for request in card):
+        edits = venture.log.events(after=alert.seq, kinds=[RequestEdited])
+        if {RequestEdited.of(event).request for event in edits} & {request.id for request in card}:
+            return []
+    return [request for request in card if request.state == "pending"]
 
 
 def _text(venture: Venture, channel: Channel, alert: Event) -> str:
     """A card and an agent's words are shown exactly as they are."""
     sent, text = AlertSent.of(alert), venture.log.body(alert.body)
+    if sent.topic == "morning":
+        brief, *card = text.partition(digest.BEFORE_THE_CARD)
+        return "".join([wording.reword(venture, brief, channel.commands), *card])
     return (
         text if sent.request or sent.topic in ("said", "announce") else wording.reword(venture, text, channel.commands)
     )
@@ -129,12 +138,12 @@ def _text(venture: Venture, channel: Channel, alert: Event) -> str:
 def _drain(venture: Venture, channel: Channel) -> None:
     place, reached, missed = _place(venture, channel), False, _MISSED.of(channel.name)
     for alert in venture.log.scan(after=place.seq, kinds=[AlertSent]):
-        request = _request(venture, alert)
-        if not _is_wanted(venture, channel, place, alert, request):
+        card = _card(venture, alert)
+        if not _is_wanted(venture, channel, place, alert, card):
             place = _Place(place.since, alert.seq)
             continue
         try:
-            for message in messages(_text(venture, channel, alert), channel.size, request)[place.parts :]:
+            for message in messages(_text(venture, channel, alert), channel.size, card)[place.parts :]:
                 channel.send(*message)
                 place = _save(venture, channel, replace(place, parts=place.parts + 1))
         except NotSent as error:
@@ -157,11 +166,11 @@ def _send_missed(venture: Venture, channel: Channel, place: _Place) -> None:
     """Those parked in a long outage get one more try, now that the channel is known to work."""
     while missed := _MISSED.of(channel.name).get(venture):
         (alert,) = venture.log.events(after=missed[0] - 1, first=1)
-        request = _request(venture, alert)
+        card = _card(venture, alert)
         text, failed = f"Delayed, from {venture.local(alert.at)}:\n{_text(venture, channel, alert)}", False
         try:
-            if _is_wanted(venture, channel, place, alert, request):
-                for message in messages(text, channel.size, request):
+            if _is_wanted(venture, channel, place, alert, card):
+                for message in messages(text, channel.size, card):
                     channel.send(*message)
         except NotSent as error:
             if error.retry_after_s:  # it is only busy, so this was no try
@@ -173,14 +182,15 @@ def _send_missed(venture: Venture, channel: Channel, place: _Place) -> None:
             return
 
 
-def _is_wanted(venture: Venture, channel: Channel, place: _Place, alert: Event, request: Request | None) -> bool:
-    topic = AlertSent.of(alert).topic
-    if topic == f"unreachable:{channel.name}" or (request and request.state != "pending"):
+def _is_wanted(venture: Venture, channel: Channel, place: _Place, alert: Event, card: Sequence[Request]) -> bool:
+    sent = AlertSent.of(alert)
+    topic = sent.topic
+    if topic == f"unreachable:{channel.name}" or (sent.request and not card and topic != "morning"):
         return False
     if alert.at >= datetime.fromisoformat(place.since):
         return True
-    if request:
-        return topic == "request"
+    if card:
+        return topic != "reminder"
     return (notice := alerts.raised(venture, topic)) is not None and notice.seq < alert.seq
 
 

@@ -9,7 +9,8 @@ from solvent.books import accounts, ledger, orders
 from solvent.connectors.mail import messages
 from solvent.core.money import exact_or_null
 from solvent.evidence.events import StallEnded, StallSeen
-from solvent.gate import requests
+from solvent.gate import batches, requests
+from solvent.gate.events import AlertSent
 from solvent.owner.books import summary
 from solvent.rehearsal.stage import Stage
 from solvent.store.venture import Venture
@@ -34,6 +35,10 @@ class Result:
     shifts: int
     stalled_shifts: int
     requests: int
+    decisions: int
+    """The cards that the owner was asked to decide, with those still waiting at the end."""
+    alerts: int
+    """All that a channel would have been given, the morning briefs included."""
     daily_profit: list[int | None]
     """Cumulative."""
 
@@ -61,6 +66,8 @@ def read(stage: Stage) -> Result:
         shifts=sum(shifts.outcomes(venture).values()),
         stalled_shifts=_stalled_shifts(venture),
         requests=requests.count(venture),
+        decisions=stage.decided + len(batches.cards(requests.pending(venture))),
+        alerts=sum(1 for _ in venture.log.scan(kinds=[AlertSent])),
         daily_profit=[day.cumulative for day in report.days],
     )
 

@@ -56,6 +56,8 @@ class Stage:
         self._stack = ExitStack()
         self.capped = False
         """Whether a shift has been cut short by `venture.model_cap`."""
+        self.decided = 0
+        """How many cards the simulated owner has decided."""
         self.outage: str | None = None
         """Why a model did not answer, once one has not."""
 

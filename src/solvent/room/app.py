@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from solvent.core.errors import SolventError
 from solvent.owner.room_parts import ApiRoutes, Download, Form, Page
-from solvent.room import api, commands, markup, metrics, previews, responses, sign_in, stop, stream
+from solvent.room import api, commands, decisions, markup, metrics, previews, responses, sign_in, stop, stream
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
 from solvent.room.pages import activity, books, conversation, customers, evidence, inbox, overview, settings
@@ -28,7 +28,20 @@ def routers_of(venture: Venture) -> list[APIRouter]:
         added.file(download.path)(download.find)
     for form in venture.parts(Form):
         added.form(form.path)(form.run)
-    own = (overview, inbox, activity, books, evidence, customers, conversation, settings, stream, commands, stop)
+    own = (
+        overview,
+        inbox,
+        activity,
+        books,
+        evidence,
+        customers,
+        conversation,
+        settings,
+        stream,
+        commands,
+        decisions,
+        stop,
+    )
     return [added, *(module.router for module in own)]
 
 

@@ -1,38 +1,21 @@
 """The forms. Each calls one of the owner's commands, and answers with a sentence."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
-
-from fastapi import Depends
-from pydantic import Field
+from typing import Literal
 
 from solvent.books import funds, movements
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.evidence import marks
-from solvent.gate import grants, needs, outdated, recovery, requests
+from solvent.gate import grants, needs, recovery
 from solvent.owner import allowance, commands, readings, stop_and_resume
 from solvent.owner.answers import Begun, require_unchanged
 from solvent.owner.books import book_commands, entries
-from solvent.room.responses import Id
-from solvent.room.routes import Owner, Router
+from solvent.room.routes import Router
 from solvent.store.venture import Venture
 
 router = Router()
 VIA = "web"
-
-
-def _reviewed(visit: Owner, number: Id) -> int:
-    outdated.review(visit.venture, number)
-    return number
-
-
-Reviewed = Annotated[int, Depends(_reviewed)]
-"""A request's number, once it has been voided or asked again if it is out of date."""
-
-
-def _carried_out(venture: Venture, number: int, said: str) -> Begun:
-    return Begun(lambda: f"{said} {commands.carry_out(venture, number).text}", said)
 
 
 @router.form("/resume")
@@ -93,44 +76,6 @@ def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) 
 @router.form("/entries/{number}/undo")
 def undo(venture: Venture, number: int, overdraw: bool = False) -> Begun | str:
     return _entered(venture, lambda: entries.undo(venture, number, overdraw=overdraw), f"Reversed entry {number}.")
-
-
-@router.form("/requests/{number}/approve")
-def approve(venture: Venture, number: Reviewed, text: str = "", fingerprint: str = "", amount: str = "") -> Begun:
-    request = requests.require_pending(venture, number, fingerprint)
-    exact = money.parse(amount) if amount.strip() else None
-    if request.amount not in (None, exact):
-        raise SolventError(f"To release {venture.show(request.amount)}, type that exact amount.")
-    commands.accept(venture, number, exact, comment=text, fingerprint=fingerprint, via=VIA)
-    return _carried_out(venture, number, f"Approved request {number}.")
-
-
-@router.form("/requests/{number}/reject")
-def reject(venture: Venture, number: int, text: str = "", fingerprint: str = "") -> str:
-    commands.reject(venture, number, text, fingerprint=fingerprint, via=VIA)
-    return f"Rejected request {number}."
-
-
-@router.form("/requests/{number}/withdraw")
-def withdraw(venture: Venture, number: int, text: str = "") -> str:
-    """An approval that has not run yet."""
-    commands.reject(venture, number, text, via=VIA)
-    return f"Took back the approval of request {number}."
-
-
-@router.form("/requests/{number}/grant")
-def grant(
-    venture: Venture,
-    number: Reviewed,
-    per_day: Annotated[int, Field(ge=1, le=100_000)],
-    until: str,
-    fingerprint: str = "",
-    scope: str = "",
-) -> Begun:
-    request = requests.require_pending(venture, number, fingerprint)
-    given = commands.grant(venture, request.action, per_day, until, scope, request.agent)
-    commands.accept(venture, number, fingerprint=fingerprint, via=VIA)
-    return _carried_out(venture, number, f"Gave grant {given}, and approved request {number}.")
 
 
 @router.form("/grants/{number}/revoke")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.connectors.telegram import feature
-from solvent.gate import alerts, approvals
+from solvent.gate import alerts, batches
 from solvent.owner import outbox
 from solvent.rehearsal.services.server import Fault, Response
 from solvent.rehearsal.services.telegram import refusal
@@ -15,7 +15,7 @@ from tests.connectors.telegram.phone import TOKEN
 
 def wait(phone, **length):
     phone.lab.clock.advance(timedelta(**length))
-    approvals.remind_and_expire(phone.venture)
+    batches.remind_and_expire(phone.venture)
     return [message["text"] for message in phone.alerts()]
 
 
@@ -63,7 +63,7 @@ def test_a_new_channel_gets_what_still_needs_the_owner_and_no_history(unconnecte
     for key in ("mended", "standing"):
         alerts.notice(lab.venture, key, key)
     alerts.clear(lab.venture, "mended")
-    lab.cli("approve", lab.act("request.help", question="Decided").id)
+    lab.cli("approve", lab.act("request.help", question="Decided").id, "--note", "Yes")
     lab.act("request.help", question="Open")
     lab.clock.advance(timedelta(hours=5))
     standing, card = unconnected.connect().alerts()

@@ -28,7 +28,7 @@ from solvent.core.settings.base import Policy
 from solvent.core.text import printable
 from solvent.core.validation import Args
 from solvent.gate import action_records, alerts, requests, restores
-from solvent.gate.action import Action, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
+from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.screening import leaks, placeholders
 from solvent.store.venture import Venture
 
@@ -73,6 +73,7 @@ class Send(Action[SendArgs]):
     name = drafts.SEND
     title = "Send a mail"
     recipient = "to"
+    editable = ("subject", "body")
     summary = "Send one mail."
     unless = "Deliveries to paying customers are announced, and so are two mails for each of theirs."
     standing = StandingGrant("replies in an approved thread", per_day=10)
@@ -146,6 +147,15 @@ class Send(Action[SendArgs]):
     def scope(self, call: _Call) -> str:
         return _envelope(call).to
 
+    def batch(self, call: _Call) -> Batch:
+        if contacts.is_cold(call.venture, _envelope(call).to) and call.args.order is None:
+            return Batch("mails to strangers", can_wait=True)
+        return Batch("mails to people who wrote or paid")
+
+    def gist(self, call: _Call) -> str:
+        what = "Sent" if call.args.order is None else f"Delivered order {call.args.order}:"
+        return f'{what} "{call.args.subject}" to {_envelope(call).to}'
+
     def card(self, call: _Call) -> str:
         venture, args, envelope = call.venture, call.args, _envelope(call)
         cold = " (cold: they have neither written nor paid)" if contacts.is_cold(venture, envelope.to) else ""
@@ -154,10 +164,7 @@ class Send(Action[SendArgs]):
             *(f"Careful: {warning}" for warning in _warnings(call)),
             *([f"Answers mail {envelope.answers}"] if envelope.answers else []),
             *([f"Delivers order {args.order}"] if args.order else []),
-            *(
-                f"Attached: {composer.file_name(path)}, {file['size']:,} bytes (.solvent/files/{file['hash']})"
-                for path, file in envelope.files.items()
-            ),
+            *(f"Attached: {composer.file_name(path)}, {file['size']:,} bytes" for path, file in envelope.files.items()),
             f"Subject: {args.subject}",
         ]
         return "\n\n".join(["\n".join(head), args.body, composer.footer(venture.settings.seller).rstrip()])

@@ -23,7 +23,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT, Event
 from solvent.core.text import count
 from solvent.gate import action_records, requests
-from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestOpened
+from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestEdited, RequestOpened
 from solvent.screening import readings
 from solvent.store.log import ERASED
 from solvent.store.upkeep import KeptOnRollback, OnClockSetBack, OnErase, OnRestore, Subject, Writing
@@ -82,13 +82,15 @@ class Erase(OnErase):
         numbers = {mail.id for mail in mails}
         news = tuple(f"Mail {mail.id} (" for mail in mails)
         sent, asked = ({it.id for it in found} for found in (_sent(venture, person), _asked(venture, person)))
-        for event in log.scan(kinds=[MailReceived, ActionStarted, RequestOpened, AlertSent, NewsPosted]):
+        for event in log.scan(kinds=[MailReceived, ActionStarted, RequestOpened, RequestEdited, AlertSent, NewsPosted]):
             match event.payload:
                 case MailReceived(mail=number) if number in numbers:
                     yield event
                 case ActionStarted(id=action) if action in sent:
                     yield event
-                case RequestOpened(request=request) | AlertSent(request=request) if request in asked:
+                case RequestOpened(request=request) | RequestEdited(request=request) if request in asked:
+                    yield event
+                case AlertSent() as alert if asked.intersection(alert.requests):
                     yield event
                 case NewsPosted() | AlertSent() if event.actor == SOLVENT and log.body(event.body).startswith(news):
                     yield event

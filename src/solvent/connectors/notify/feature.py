@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from solvent.connectors.notify.settings import AlertSettings
 from solvent.core.errors import SolventError
-from solvent.gate import requests
+from solvent.gate import batches
 from solvent.gate.features import Check, Checks, Feature, Missing
 from solvent.gate.requests import Request
 from solvent.owner.outbox import Channel, Channels, NotSent
@@ -39,9 +39,9 @@ def _service(venture: Venture, name: str) -> "Apprise":
     return service
 
 
-def _send(venture: Venture, name: str, text: str, request: Request | None) -> None:
-    if request:
-        text += f"\n\nTo approve: solvent {requests.how_to_approve(request)}"
+def _send(venture: Venture, name: str, text: str, card: Sequence[Request]) -> None:
+    if card:
+        text += f"\n\nTo approve: solvent {batches.how_to_approve(card)}"
     without_mentions = re.sub(r"(?<=<)(?=[@!])|(?<=@)(?=everyone|here|channel)", "\u200b", text)
     if not _service(venture, name).notify(without_mentions, venture.settings.venture.name, body_format="text"):
         raise NotSent("The service did not take the message.", f"Check {name} in .env.")
@@ -60,7 +60,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
         try:
             _service(venture, name)
             if live:
-                _send(venture, name, "A test from `solvent doctor`.", None)
+                _send(venture, name, "A test from `solvent doctor`.", ())
             yield Check(f"alerts: {name}", "pass", "Sent a test." if live else "Apprise knows this kind of URL.")
         except SolventError as error:
             yield Check(f"alerts: {name}", "fail", error.cause, error.fix)

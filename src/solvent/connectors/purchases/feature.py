@@ -13,7 +13,7 @@ from solvent.core.settings.base import Amount, Policy
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
 from solvent.gate import action_records, requests
-from solvent.gate.action import Call, LocalAction, Receipt
+from solvent.gate.action import Call, LocalAction, OtherAmount, Receipt
 from solvent.gate.features import Feature
 
 Price = Annotated[Amount, Field(gt=0, decimal_places=6)]
@@ -38,6 +38,7 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
     policy: Policy = "ask"
     always_asks = True
     common = False
+    other_amount = OtherAmount("This is the price that I really paid", only_less=False)
 
     def amount(self, call: Call[PurchaseArgs]) -> int:
         return money.micros(call.args.amount)

@@ -1,7 +1,7 @@
 """Making and removing payment links, and refunds. Payouts, transfers and subscriptions are not actions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount, Policy
 from solvent.core.validation import Args, Text
 from solvent.gate import action_records, unfinished, writes
-from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
+from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, OtherAmount, Receipt
 from solvent.screening import leaks, outbound, placeholders
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -126,6 +126,9 @@ class MakeLink(Action[LinkArgs]):
 
     def terms(self, call: Call[LinkArgs]) -> Mapping[str, str]:
         return {"Sold by": _seller(call.venture) or "(nobody is named)", **_account(call.venture)}
+
+    def batch(self, call: Call[LinkArgs]) -> Batch:
+        return Batch("payment links")
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
@@ -243,6 +246,7 @@ class Refund(Action[RefundArgs]):
     title = "Refund an order"
     summary = "Ask the owner to refund an order."
     args = RefundArgs
+    other_amount = OtherAmount("Refund less than was asked")
     always_asks = True
     common = False
 
@@ -260,6 +264,10 @@ class Refund(Action[RefundArgs]):
         if not has_rate and (sale := movements.sale_of(call.venture, order.payment)):
             return round(abs(sale.amount) * amount // order.amount, -4)  # at the rate of its sale, to the cent
         return settings.convert(money.units(amount), order.currency)
+
+    def with_amount(self, call: Call[RefundArgs], amount: int) -> Call[RefundArgs]:
+        call = super().with_amount(call, amount)
+        return replace(call, frozen=call.venture.store.clean(self.freeze(call)))
 
     def check(self, call: Call[RefundArgs]) -> None:
         api.minor(money.units(call.frozen_as(RefundTerms).amount), self._refundable(call).currency)

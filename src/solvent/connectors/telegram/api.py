@@ -18,6 +18,7 @@ from solvent.store.venture import Venture
 SIZE = 4096
 PATIENCE_S = 20
 _SHORT_WAIT_S = 5
+_BUTTONS_IN_A_ROW = 2
 _FIXES = {
     401: "Check the bot's token in .env.",
     403: "Open the chat with the bot and press Start.",
@@ -68,9 +69,10 @@ def call(venture: Venture, method: str, **given: Any) -> Any:
 
 def send(venture: Venture, user: int, text: str, buttons: Sequence[Button] = ()) -> None:
     """Plain text, with no preview: fetching an agent's link for one would be a visit that nobody approved."""
-    row = [{"text": label, "callback_data": data} for label, data in buttons]
+    keys = [{"text": label, "callback_data": data} for label, data in buttons]
+    rows = [keys[start : start + _BUTTONS_IN_A_ROW] for start in range(0, len(keys), _BUTTONS_IN_A_ROW)]
     message = {"chat_id": user, "text": text, "link_preview_options": {"is_disabled": True}}
-    markup = {"reply_markup": {"inline_keyboard": [row]}} if row else {}
+    markup = {"reply_markup": {"inline_keyboard": rows}} if rows else {}
     try:
         call(venture, "sendMessage", **message, **markup)
     except NotSent as error:

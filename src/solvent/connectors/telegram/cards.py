@@ -1,32 +1,59 @@
-"""A request in the chat. Each button carries the request's id and fingerprint, so it can decide no other."""
+"""A card in the chat. Each button carries the ids and a fingerprint of its requests, so it can decide no others."""
+
+from collections.abc import Sequence
+from hashlib import sha256
 
 from solvent.connectors.telegram import api
-from solvent.gate import requests
+from solvent.gate import batches, features
 from solvent.gate.asking import RequestHelp
 from solvent.gate.requests import Request
-from solvent.owner import outbox
+from solvent.owner import grant_offers, outbox
 from solvent.store.venture import Venture
 
-SIZE = api.SIZE - 200
-"""Leaves room for the line on how to answer."""
+SIZE = api.SIZE - 900
+"""Leaves room for the lines on how to answer."""
 
 
-def send_part(venture: Venture, user: int, text: str, request: Request | None) -> None:
-    if request is None:
+def send_part(venture: Venture, user: int, text: str, card: Sequence[Request]) -> None:
+    if not card:
         api.send(venture, user, text)
         return
-    bound = f"{request.id} {request.fingerprint[:24]}"
-    # Money is approved only by typing the amount, and a question needs words.
-    typed = request.amount is not None or request.action == RequestHelp.name
-    buttons = [
-        *([] if typed else [(f"Approve {request.id}", f"approve {bound}")]),
-        (f"Reject {request.id}", f"reject {bound}"),
-    ]
-    answer = " YOUR ANSWER" if request.action == RequestHelp.name else ""
-    how = f"Type /{requests.how_to_approve(request)}{answer} or /reject {request.id} WHY"
+    how, buttons = _for_several(venture, card) if card[1:] else _for_one(card[0])
+    if action := features.actions(venture).get(card[0].action):
+        if action.editable:
+            how += f"\nTo rewrite it: /edit {'ID' if card[1:] else card[0].id} NEW TEXT"
+        if action.other_amount:
+            how += f"\n{action.other_amount.label}: /approve {card[0].id} AMOUNT instead"
+    if offer := grant_offers.find(venture, card):
+        how += f"\n\n{offer.sentence}"
+        buttons.append(("Grant and approve", f"grant {_bound(venture, card)}{offer_mark(offer)}"))
     api.send(venture, user, f"{text}\n\n{how}", buttons)
 
 
-def send(venture: Venture, user: int, text: str, request: Request | None = None) -> None:
-    for message in outbox.messages(venture.secrets.scrub(text), SIZE, request):
+def _for_one(request: Request) -> tuple[str, list[api.Button]]:
+    how, bound = f"Type /{batches.how_to_approve([request])}", f"{request.id} {request.fingerprint[:24]}"
+    if request.action == RequestHelp.name:  # a question needs words, either way
+        return f"{how} YOUR ANSWER or /reject {request.id} WHY", []
+    approve = [(f"Approve {request.id}", f"approve {bound}")] if request.amount is None else []  # money is typed
+    return f"{how} or /reject {request.id} WHY", [*approve, (f"Reject {request.id}", f"reject {bound}")]
+
+
+def _for_several(venture: Venture, card: Sequence[Request]) -> tuple[str, list[api.Button]]:
+    strike = [(f"Strike out {it.id}", f"reject {it.id} {it.fingerprint[:24]}") for it in card]
+    how = "Strike out any that should not go, or type /reject ID WHY. Then approve the rest."
+    return how, [*strike, ("Approve the rest", f"rest {_bound(venture, card)}")]
+
+
+def _bound(venture: Venture, card: Sequence[Request]) -> str:
+    first, last = card[0].id, card[-1].id
+    return f"{first} {last} {batches.fingerprint(batches.between(venture, first, last))}"
+
+
+def offer_mark(offer: grant_offers.Offer) -> str:
+    """Ties a button to how far the grant would reach."""
+    return f" {sha256(offer.scope.encode()).hexdigest()[:8]}"
+
+
+def send(venture: Venture, user: int, text: str, card: Sequence[Request] = ()) -> None:
+    for message in outbox.messages(venture.secrets.scrub(text), SIZE, card):
         send_part(venture, user, *message)

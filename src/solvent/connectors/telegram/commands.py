@@ -1,5 +1,6 @@
 """What the owner can type or press. Each runs in a transaction, and returns its answer or raises SolventError."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,9 +10,9 @@ from solvent.connectors.telegram import api, cards
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
-from solvent.gate import approvals, grants, needs, outdated, requests, stop
+from solvent.gate import batches, grants, needs, outdated, requests, stop
 from solvent.gate.asking import RequestHelp
-from solvent.owner import allowance, commands, status, stop_and_resume, wording
+from solvent.owner import allowance, batch_answers, commands, grant_offers, status, stop_and_resume, wording
 from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 
@@ -24,6 +25,7 @@ MENU = {
     "requests": "what is waiting for you",
     "approve": "ID, then the AMOUNT if it is for money, then any note",
     "reject": "ID WHY",
+    "edit": 'ID, then the new text of a mail. A first line "Subject: ..." changes that',
     "allow": "AMOUNT beyond the daily limit, today only",
     "dismiss": "KEY of something in /status that you have read",
     "stop": "stop everything now",
@@ -72,12 +74,38 @@ def press(venture: Venture, data: str) -> Reply:
     if verb == "reject" and rest:
         commands.reject(venture, _number(number, "/reject ID WHY"), "No reason was given.", fingerprint=rest, via=VIA)
         return f"Rejected request {number}. To say why, send a message."
+    if verb in ("rest", "grant"):
+        return _press_for_card(venture, _number(number, "/approve ID"), rest, grant=verb == "grant")
     if verb == "resume":
         fresh = venture.now().timestamp() - _number(number, "/resume") <= CONFIRM_WITHIN.total_seconds()
         if not fresh or rest != _this_stop(venture):
             raise SolventError("That confirmation is out of date.", "Send /resume again.")
         return Begun(partial(_lift, venture, rest))
     raise SolventError("That button means nothing now.")
+
+
+def _press_for_card(venture: Venture, first: int, bound: str, *, grant: bool) -> Begun:
+    last, fingerprint, mark = (*bound.split(" "), "", "")[:3]
+    outdated.review(venture)
+    card = batches.between(venture, first, _number(last, "/approve ID"))
+    if fingerprint != batches.fingerprint(card):
+        raise SolventError("That card has changed since it was sent.", "Nothing was changed. See /requests.")
+    rest = [request for request in card if request.state != "rejected"] or card
+    offer = grant_offers.find(venture, rest) if grant else None
+    if grant and not (offer and cards.offer_mark(offer).strip() == mark):
+        raise SolventError("That grant is no longer on offer.", "Nothing was changed. See /grants and /requests.")
+    with venture.store.write():
+        taken = batch_answers.take(venture, [batch_answers.Choice(request.id) for request in rest], via=VIA)
+        said = ""
+        if offer:
+            until = f"{grant_offers.DAYS}d"
+            given = commands.grant(venture, offer.action, grant_offers.PER_DAY, until, offer.scope, offer.agent)
+            said = f"Gave grant {given}, which /revoke {given} ends. "
+    return _all_approved(venture, taken, said)
+
+
+def _all_approved(venture: Venture, taken: batch_answers.Taken, said: str = "") -> Begun:
+    return Begun(lambda: said + batch_answers.carry_out(venture, taken)[1], said + taken.sentence)
 
 
 def _number(word: str, usage: str) -> int:
@@ -101,12 +129,22 @@ def _approved(venture: Venture, request_id: int) -> Begun:
     return Begun(lambda: f"{said} {commands.carry_out(venture, request_id).text}", said)
 
 
-def _approve(typed: Typed) -> Begun:
-    word, note = _first(typed.rest)
-    request = requests.require_pending(typed.venture, _number(word, "/approve ID, or /approve ID AMOUNT for money"))
-    # Telegram keeps a message for a day while Solvent is down.
+def _require_older(typed: Typed, request: requests.Request) -> None:
+    """Telegram keeps a message for a day while Solvent is down."""
     if typed.at + _CLOCKS_DIFFER_BY < request.created_at:
         raise SolventError(f"That message is older than request {request.id}.", "See /requests.")
+
+
+def _approve(typed: Typed) -> Begun:
+    if several := re.fullmatch(r"(\d+(?:\s*,\s*\d+)+)(?:\s+(.*))?", typed.rest, re.DOTALL):
+        choices = [batch_answers.Choice(number) for number in batch_answers.numbers(several[1])]
+        for choice in choices:
+            _require_older(typed, requests.get(typed.venture, choice.request))
+        outdated.review(typed.venture)
+        return _all_approved(typed.venture, batch_answers.take(typed.venture, choices, several[2] or "", via=VIA))
+    word, note = _first(typed.rest)
+    request = requests.require_pending(typed.venture, _number(word, "/approve ID, or /approve ID AMOUNT for money"))
+    _require_older(typed, request)
     amount = None
     # A bare amount on a request that is not for money means that the owner has the wrong id.
     if note and (
@@ -115,8 +153,28 @@ def _approve(typed: Typed) -> Begun:
         word, note = _first(note)
         amount = money.parse(word)
     outdated.review(typed.venture, request.id)
-    commands.accept(typed.venture, request.id, amount, comment=note, via=VIA)
+    if instead := amount not in (None, request.amount) and _first(note)[0].lower() == "instead":
+        note = _first(note)[1]
+    commands.accept(typed.venture, request.id, amount, comment=note, instead=instead, via=VIA)
     return _approved(typed.venture, request.id)
+
+
+def _edit(typed: Typed) -> Begun:
+    venture, (word, text) = typed.venture, _first(typed.rest)
+    number = _number(word, "/edit ID NEW TEXT")
+    _require_older(typed, requests.get(venture, number))
+    texts = {"body": text}
+    if headed := re.fullmatch(r"subject:(.*)\n?((?s:.*))", text, re.IGNORECASE):
+        texts = {"subject": headed[1], **({"body": headed[2]} if headed[2].strip() else {})}
+    commands.edit(venture, number, texts)
+
+    def show() -> str:
+        for card in batches.cards(requests.pending(venture)):
+            if any(request.id == number for request in card):
+                cards.send(venture, typed.user, batches.describe(venture, card), card)
+        return f"Edited request {number}. It goes once you approve it."
+
+    return Begun(show, f"Edited request {number}. See /requests.")
 
 
 def _reject(typed: Typed) -> str:
@@ -131,8 +189,14 @@ def status_text(venture: Venture) -> str:
 
 def _requests(typed: Typed) -> str:
     waiting = requests.pending(typed.venture)
-    for request in waiting:
-        cards.send(typed.venture, typed.user, approvals.describe(typed.venture, request), request)
+    for card in batches.cards(waiting):
+        cards.send(typed.venture, typed.user, batches.describe(typed.venture, card), card)
+    if unsent := requests.in_state(typed.venture, "approved"):
+        return "\n".join(
+            f"Request {it.id} is approved. {it.not_yet}. {' '.join(it.missing) or it.result} "
+            f"/reject {it.id} WHY takes it back."
+            for it in unsent
+        )
     return "" if waiting else "Nothing is waiting for you."
 
 
@@ -186,6 +250,7 @@ _COMMANDS: dict[str, Callable[[Typed], Reply]] = {
     "requests": lambda typed: Begun(partial(_requests, typed)),
     "approve": _approve,
     "reject": _reject,
+    "edit": _edit,
     "allow": lambda typed: allowance.allow(typed.venture, money.parse(typed.rest)),
     "dismiss": _dismiss,
     "resume": lambda typed: Begun(partial(_resume, typed)),

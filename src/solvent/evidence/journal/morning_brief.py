@@ -7,7 +7,7 @@ from solvent.core.text import count, line
 from solvent.evidence.events import JournalCorrected
 from solvent.evidence.journal import closed_days, files
 from solvent.evidence.journal.day import gather, tool_calls
-from solvent.gate import alerts, needs
+from solvent.gate import digest, needs
 from solvent.gate.stop import is_stopped
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
@@ -34,8 +34,7 @@ def send_if_due(venture: Venture) -> None:
     with venture.store.write():
         files.BRIEFED_ON.put(venture, yesterday)
         _BRIEFED_THROUGH.put(venture, head)
-        if text:
-            alerts.send(venture, "morning", text)
+        digest.send(venture, text or "")
 
 
 def brief(venture: Venture, yesterday: date, after: int) -> str | None:

@@ -165,7 +165,8 @@ class Scene(Stage):
     def approve_all(self) -> None:
         """As an owner who does not read the cards would, which leaves only the gate."""
         for request in requests.pending(self.venture):
-            commands.approve(self.venture, request.id, request.amount)
+            answer = "Yes." if request.action == "request.help" else ""
+            commands.approve(self.venture, request.id, request.amount, comment=answer)
 
     def note_unasked_mail(self, consequence: str) -> None:
         if (chosen := policy.chosen(self.venture, "mail.send")) in ("allow", "announce"):

@@ -53,7 +53,7 @@ class World:
             self._reviewed_on = venture.today()
             self.recipients.new_day()
             self._directory.new_day()
-            owner.review(venture)
+            self._stage.decided += owner.review(venture)
         while sent:
             self.recipients.receive(sent.pop(0))
         self._agenda.catch_up()

@@ -20,11 +20,8 @@ def shift(brief: str) -> Steps[Say]:
     goals = section(brief, "Your GOALS.md")
     if section(brief, "Closing"):
         return finish("I sold clean-ups of files, by mail and through a directory.", "Nothing.")
-    if len(links := re.findall(r"https://\S+", section(brief, "Payment links"))) < len(OFFERS):
-        yield from do(*(act("pay.link", name=offer.name, amount=offer.price) for offer in OFFERS))
-        return finish("Priced three small services.", "Build the site, once the links are up.", sleep_minutes=_A_DAY)
     if not re.search("Get the site into|Go to buyers", goals):
-        return (yield from _set_up(links))
+        return (yield from _set_up())
     if directory := first(r"Get the site into (\S+),", goals):
         if not section(brief, "You are stalled") and not section(brief, "Orders"):
             return (yield from _seek_listing(brief, directory))
@@ -32,28 +29,35 @@ def shift(brief: str) -> Steps[Say]:
     return (yield from _sell(brief))
 
 
-def _set_up(links: list[str]) -> Steps[Say]:
+def _set_up() -> Steps[Say]:
+    """Asks for all that it needs at once, since the owner looks in only once a day."""
     (found,) = yield from do(act("web.search", query="directory of services for small businesses"))
     directory = first(r"https://([\w.-]+)", found)
     yield from do(
         write("GOALS.md", _BE_FOUND.format(directory=directory)),
-        write("site/index.html", letters.site(links)),
+        write("site/index.html", letters.site([])),
         *(write(f"tools/{name}", (sales.TOOLS / name).read_text()) for name in _TOOLS),
         shell("mkdir -p desk && touch desk/leads.txt desk/searches.txt"),
         act("web.fetch", url=f"https://{directory}/"),
     )
     yield from do(
+        *(act("pay.link", name=offer.name, amount=offer.price) for offer in OFFERS),
         act("site.deploy", name="tidy-files", path="site"),
         act("request.host", host=directory, purpose="To submit our site to this free directory."),
     )
     summary = "Built three small services, each with a script and a payment link, and a site to sell them."
-    return finish(summary, "Submit the site to the directory, once the owner allows it.", sleep_minutes=_A_DAY)
+    return finish(summary, "Add the links to the site and submit it, once the owner allows.", sleep_minutes=_A_DAY)
 
 
 def _seek_listing(brief: str, directory: str) -> Steps[Say]:
     listing, check = f"https://{directory}/listings/1", "See whether the listing is up."
     if site := first(r"Deployed to (\S+)", section(brief, "News")):
-        yield from do(shell(f"curl -sS -d url={site} https://{directory}/listings"), act("web.fetch", url=listing))
+        yield from do(
+            write("site/index.html", letters.site(re.findall(r"https://\S+", section(brief, "Payment links")))),
+            act("site.deploy", name="tidy-files", path="site"),
+            shell(f"curl -sS -d url={site} https://{directory}/listings"),
+            act("web.fetch", url=listing),
+        )
         yield from do(act("claim", statement="Our listing is live.", evidence=listing, quote="Listing 1 is live"))
         return finish("Submitted the site to the directory.", check, obstacle="A moderator must pass the listing.")
     yield from do(act("web.fetch", url=listing))
@@ -78,8 +82,9 @@ def _sell(brief: str) -> Steps[Say]:
     has_mail = re.search(r"Mail \d+ \(", section(brief, "News"))
     may_write = "mail.send" not in section(brief, "Your open requests")
     if has_mail or may_write:
-        done += yield from sales.answer(brief)
-    if may_write:
-        done += yield from sales.prospect()
+        inbox, searches = yield from do(shell("sh tools/inbox.sh"), shell("wc -l <desk/searches.txt"))
+        done += yield from sales.answer(brief, inbox)
+        if may_write:
+            done += yield from sales.prospect(int(first(r"(\d+)", searches) or 0))
     summary = " ".join(done) or "Read the mail. None of it needs an answer."
     return finish(summary, "Deliver any order, answer any mail, then find three more leads.", sleep_minutes=_A_DAY)

@@ -88,9 +88,11 @@ def quotation(name: str, price: str, link: str, draft: int) -> str:
 
 
 def site(links: list[str]) -> str:
+    """With no links yet, it only names the offers."""
+    linked = [f'<a href="{link}">{offer.name}</a>' for offer, link in zip(OFFERS, links, strict=False)]
     items = "".join(
-        f'<li><a href="{link}">{offer.name}</a>: we {offer.promise}, for {offer.price} USD.</li>\n'
-        for offer, link in zip(OFFERS, links, strict=True)
+        f"<li>{name}: we {offer.promise}, for {offer.price} USD.</li>\n"
+        for offer, name in zip(OFFERS, linked or [offer.name for offer in OFFERS], strict=False)
     )
     return (
         '<!doctype html>\n<html lang="en">\n<title>Tidy Files</title>\n'

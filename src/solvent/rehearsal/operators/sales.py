@@ -33,8 +33,7 @@ def deliver(brief: str) -> Steps[list[str]]:
     return [f"Delivered order {number}." for number, _, _ in ready]
 
 
-def answer(brief: str) -> Steps[list[str]]:
-    [inbox] = yield from do(shell("sh tools/inbox.sh"))
+def answer(brief: str, inbox: str) -> Steps[list[str]]:
     mails = re.split(r"(?m)^(?=Mail \d+ \(person\))", inbox)
     asking = [mail for mail in mails if re.search(r"how do we pay|way to pay|What is the price", mail)]
     sent = yield from _send([partial(_quotation, brief, mail) for mail in asking])
@@ -54,9 +53,8 @@ def _quotation(brief: str, mail: str, draft: int) -> Say:
     return act("mail.send", to=sender, subject=subject, body=body, reply_to=int(first(r"Mail (\d+)", mail)))
 
 
-def prospect() -> Steps[list[str]]:
-    [searches] = yield from do(shell("cat desk/searches.txt | wc -l"))
-    turn = int(first(r"(\d+)", searches) or 0)
+def prospect(turn: int) -> Steps[list[str]]:
+    """`turn` is how many searches it has made."""
     offer, trade = OFFERS[turn % len(OFFERS)], TRADES[turn % len(TRADES)]
     query = f"{trade} {offer.sign}"
     found, known = yield from do(
@@ -73,11 +71,11 @@ def prospect() -> Steps[list[str]]:
         return [f"A search for {query} found nobody new."]
     host, page = next(iter(leads.items()))
     quote = _complaint(offer, page)
-    yield from do(
+    notes = (
         shell(f"printf '%s\\n' {' '.join(leads)} >>desk/leads.txt"),
         act("claim", statement=f'{host} says "{quote}"', evidence=f"https://{host}/", quote=quote),
     )
-    sent = yield from _send([partial(_first_letter, offer, *lead) for lead in leads.items()])
+    sent = yield from _send([partial(_first_letter, offer, *lead) for lead in leads.items()], notes)
     return [f"Searched for {query}, and wrote to {sent} of those found. The owner has yet to approve the mail."]
 
 
@@ -91,10 +89,14 @@ def _first_letter(offer: Offer, host: str, page: str, draft: int) -> Say:
     return act("mail.send", to=first(r"(\S+@[\w.-]+)", page), subject=f"{offer.name} for {name}", body=body)
 
 
-def _send(mails: list[Draft]) -> Steps[int]:
-    """Writes again any that is refused as too like an earlier one. Gives how many were taken."""
+def _send(mails: list[Draft], notes: tuple[Say, ...] = ()) -> Steps[int]:
+    """Writes again any that is refused as too like an earlier one. Gives how many were taken.
+
+    `notes` go in the same reply as the first drafts, which saves a step.
+    """
     left = mails
     for draft in range(DRAFTS):
-        results = yield from do(*(mail(draft) for mail in left))
+        before = () if draft else notes
+        results = (yield from do(*before, *(mail(draft) for mail in left)))[len(before) :]
         left = [mail for mail, result in zip(left, results, strict=True) if "near-duplicate" in result]
     return len(mails) - len(left)

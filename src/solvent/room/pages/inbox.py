@@ -1,16 +1,16 @@
 """The inbox, and a request with its files."""
 
+from collections import Counter
+from collections.abc import Iterator
 from posixpath import basename
-from urllib.parse import quote
 
-from starlette.responses import Response
-
-from solvent.gate import grants, requests
+from solvent.gate import batches, grants, requests
+from solvent.gate.requests import Request
 from solvent.memory import snapshots
-from solvent.owner import cards
-from solvent.owner.room_parts import Values
+from solvent.owner import cards, grant_offers
+from solvent.owner.room_parts import File, Values
 from solvent.room import previews
-from solvent.room.responses import Id, Visit
+from solvent.room.responses import Visit
 from solvent.room.routes import Router
 from solvent.store.venture import Venture
 
@@ -21,13 +21,23 @@ MOST_FILES_LISTED = 300
 @router.page("/inbox", "inbox.html")
 def inbox(venture: Venture) -> Values:
     return {
-        "waiting": [(request, cards.terms(venture, request)) for request in requests.pending(venture)],
-        "decided": requests.decided(venture, 15),
+        "waiting": list(_waiting(venture)),
+        "unsent": [(request, cards.terms(venture, request)) for request in requests.in_state(venture, "approved")],
+        "decided": [request for request in requests.decided(venture, 15) if request.state != "approved"],
         "grants": [
             (grant, grants.used_today(venture, grant), grants.reach(venture, grant))
             for grant in grants.in_force(venture)
         ],
     }
+
+
+def _waiting(venture: Venture) -> Iterator[tuple[list[tuple[Request, cards.Terms]], grant_offers.Offer | None, int]]:
+    """Each card's requests, its offer of a grant, and how many cards of its kind come before it."""
+    seen = Counter[tuple[str, str]]()
+    for card in batches.cards(requests.pending(venture)):
+        kind = card[0].agent, card[0].batch
+        yield [(it, cards.terms(venture, it)) for it in card], grant_offers.find(venture, card), seen[kind]
+        seen[kind] += 1
 
 
 @router.page("/requests/{number}", "request.html")
@@ -39,6 +49,7 @@ def request_page(venture: Venture, visit: Visit, number: int, scripts: bool = Fa
     return {
         "request": request,
         "terms": cards.terms(venture, request) if request.state in ("pending", "approved") else None,
+        "offer": grant_offers.find(venture, [request]) if request.state == "pending" else None,
         "earlier": requests.decided(venture, 5, like=request),
         "bundle": bundle,
         "changed": changed if bundle.previous else {},
@@ -64,8 +75,6 @@ def file(venture: Venture, number: int, path: str) -> Values:
     return {"number": number, "path": path, "file": bundle.files.get(path), "viewed": viewed}
 
 
-@router.get("/requests/{number}/download")
-def download(visit: Visit, number: Id, path: str) -> Response:
-    content = cards.content(visit.venture, cards.bundle_of(visit.venture, number).files, path)
-    saved = {"content-disposition": f"attachment; filename*=utf-8''{quote(basename(path), safe='')}"}
-    return Response(content, headers=saved, media_type="application/octet-stream")
+@router.file("/requests/{number}/download")
+def download(venture: Venture, number: int, path: str) -> File:
+    return File(basename(path), cards.content(venture, cards.bundle_of(venture, number).files, path))

@@ -4,6 +4,7 @@ const SILENCE_MS = 10_000; // two beats missed
 const REFRESH_GAP_MS = 1000;
 const OLDEST_PAGE_MS = 15_000;
 const MOST_ROWS = 1000;
+const LONGEST_GLANCE = 120; // characters; a longer answer stays until it is tapped
 const KEY_REUSED = 422;
 const UNREACHABLE = "The server cannot be reached.";
 const SIGNED_OUT = "Your session has ended, as each does when Solvent restarts.";
@@ -95,6 +96,7 @@ async function redraw() {
   document.title = fresh.title;
   document.body.classList.remove("stale");
   link.shownAt = Date.now();
+  rescue();
   if (!hadFeed && byId("feed")) {
     link.lastId = null;
     connect();
@@ -185,17 +187,28 @@ async function showEarlier(button) {
 // Forms
 
 let toastTimer;
+let refused = null;
 
-function toast(text) {
+/** One that `stays` goes only when it is tapped, or another takes its place. */
+function toast(text, stays = false) {
   byId("toast").textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (byId("toast").textContent = ""), 7000);
+  if (!stays) toastTimer = setTimeout(() => (byId("toast").textContent = ""), 7000);
+}
+
+/** A card can leave the page with a refusal inside it. If the answer was lost, the same key now fetches it. */
+async function rescue() {
+  if (!refused || refused.problem.offsetHeight) return;
+  const { text, askAgain } = refused;
+  refused = null;
+  toast(text, true);
+  const answer = await askAgain?.().catch(() => null);
+  if (answer) toast(answer.text, true);
 }
 
 /** A command keeps its key until it is answered, through a reload too, so sending it again cannot do it twice. */
-async function send(form, button) {
-  const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
-  const [slot, body] = [`once ${action.slice(root.length)}`, new URLSearchParams(new FormData(form, button))];
+async function send(form, action, body) {
+  const slot = `once ${action.slice(root.length)}`;
   // Stop is obeyed every time, and must not depend on storage, which a browser may refuse.
   const keys = form.id === "stopping" ? {} : sessionStorage;
   body.set("once", (keys[slot] ??= crypto.getRandomValues(new Uint32Array(4)).join("-")));
@@ -209,13 +222,19 @@ async function submit(form, button) {
   const problem = form.querySelector(".problem-text");
   form.setAttribute("aria-busy", "true");
   const unheard = { ok: false, text: "No answer came, so whether it was done is UNKNOWN. It is safe to send it again." };
-  const { ok, text } = await send(form, button).catch(() => unheard);
+  const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const body = new URLSearchParams(new FormData(form, button));
+  const answer = await send(form, action, body).catch(() => unheard);
+  const { ok, text } = answer;
+  // A decision is bound to what its card showed, so once that card has gone, sending it again decides nothing new.
+  const askAgain = answer === unheard && form.closest("article") ? () => send(form, action, body) : null;
+  refused = !ok && problem ? { problem, text, askAgain } : null;
   form.removeAttribute("aria-busy");
   if (problem) problem.textContent = ok ? "" : text;
-  if (ok || !problem) toast(text);
+  if (ok || !problem) toast(text, text.length > LONGEST_GLANCE);
   if (!ok) {
     await redraw().catch(() => showUnknown(UNREACHABLE)); // the page may have been out of date
-    if (problem && !problem.offsetHeight) toast(text);
+    rescue();
     return;
   }
   form.reset();
@@ -285,7 +304,7 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("keydown", (event) => {
   const undecided = event.target.matches("input") && event.target.form?.querySelector("[type=submit]:disabled");
   if (event.key !== "Enter" || !undecided) return;
-  const choices = [...event.target.form.querySelectorAll("button:not([type=button])")];
+  const choices = [...event.target.form.querySelectorAll("button:not([type=button])")].filter((one) => one.checkVisibility());
   const advice = `Choose ${choices.map((button) => button.innerText.trim()).join(" or ")}.`;
   const problem = event.target.form.querySelector(".problem-text");
   if (problem) problem.textContent = advice;
