@@ -162,9 +162,8 @@ def test_the_conversation_has_both_sides_and_nothing_else(room):
     room.post("/tell", text="How are sales?")
     assert "Not read yet" in room.page("/conversation")
     room.lab.wake(act("owner.say", text="None so far. She says: <b>wait</b>"), act("request.help", question="Bank?"))
-    room.holding("viewer").get("/conversation")
-    assert "message" in [need["kind"] for need in room.lab.json("status")["needs_you"]]
     said = words(room.page("/conversation").partition('id="conversation"')[2])
-    assert re.search(r"operator · .*None so far. She says: <b>wait</b> You · .*How are sales\?", said)
+    assert re.search(r"operator · .*None so far. She says: <b>wait</b> .*You · .*How are sales\?", said)
     assert "Not read yet" not in said and "Bank?" not in said
-    assert "message" not in [need["kind"] for need in room.lab.json("status")["needs_you"]]
+    assert room.post("/dismiss", need=field(room.page("/conversation"), "need"))[0] == 200
+    assert "I have read it" not in room.page("/conversation")

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from solvent.books import funds
+from solvent.books import funds, orders
 from solvent.connectors.mail import intake
 from solvent.core import money
 from solvent.evidence import marks
@@ -20,10 +20,20 @@ from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
 from solvent.team.workers import leases
 from tests.room.room import Room, links, words
+from tests.room.shop import CUSTOMER
 
 JSON = {"accept": "application/json"}
 TYPED = {"text": "Because.", "title": "Write the terms", "amount": "0.10"}
 PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel", "/mail", "/evidence/readings")
+PAGE_OF = {
+    "/claims/{number}": "/evidence",
+    "/orders/{number}/delivered": "/orders/2",
+    "/settings/limit": "/settings/limit?name=daily_limit&amount=3",
+    **dict.fromkeys(("/settings/mission", "/settings/take-down"), "/settings"),
+    **dict.fromkeys(("/mail/mark", "/mail/unmark"), "/customers/person?address=gone@acme.example"),
+    "/mail/write": f"/customers/person?address={CUSTOMER}",
+}
+"""Commands that one other page offers."""
 
 
 class Forms(HTMLParser):
@@ -73,7 +83,7 @@ def route_of(path, routes):
 def offered(room, route):
     """Every way in which the pages offer one command now."""
     routes = commands_of(room.venture)
-    pages = [room.page(path) for path in PAGES]
+    pages = [room.page(path) for path in ([PAGE_OF[route]] if route in PAGE_OF else PAGES)]
     deeper = {
         path for page in pages for path in links(page) if re.fullmatch(r"/(requests|tasks|mail)/\d+|/books/\w+", path)
     }
@@ -95,6 +105,9 @@ def give_every_command_something_to_do(lab):
     commands.grant(lab.venture, "mail.send", 1, "3d", "nobody.example")
     commands.fund(lab.venture, money.parse("20"))
     commands.fund(lab.venture, money.parse("10"))  # so that undoing either leaves some to withdraw
+    lab.cli("mail", "business", "gone@acme.example")
+    due = lab.clock.now() + timedelta(days=1)
+    orders.place(lab.venture, "pi_2", email="bo@acme.example", amount=1, description="A test", due_at=due, live=False)
     hold_mails(lab.venture, post, "s")  # which the reader still reads
     lab.stop()
     commands.approve(lab.venture, asked[0])
@@ -112,10 +125,11 @@ def hold_mails(venture, post, number):
 def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
     chance, log, sent = random.Random(seed), shop.venture.log, []
     post = give_every_command_something_to_do(shop.lab)
-    # Resume comes last, since an approval can be taken back only until it runs.
-    others = sorted(commands_of(shop.venture) - {"/resume"})
-    for route in [*chance.sample(others, len(others)), "/resume"]:
-        if route.startswith("/mail"):
+    # Resume comes last, since an approval can be taken back only until it runs. No mail leaves before it.
+    last = ["/resume", "/mail/write"]
+    others = sorted(commands_of(shop.venture) - set(last))
+    for route in [*chance.sample(others, len(others)), *last]:
+        if route.startswith("/mail") and route not in PAGE_OF:
             hold_mails(shop.venture, post, len(sent))
         ways = offered(shop, route)
         assert ways, f"No page offers {route}: give it something to do."

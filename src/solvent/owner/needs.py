@@ -190,9 +190,10 @@ FEATURE = (
     ),
     InRoom("Inbox", "requests", "approve", "reject", "resolve", "grant", "grants", "revoke", "dismiss"),
     InRoom("Overview", "status", "stop", "resume"),
-    InRoom("Books", "books", "fund", "withdraw", "orders"),
+    InRoom("Books", "books", "fund", "withdraw"),
+    InRoom("Customers", "orders", "customers"),
+    InRoom("Messages", "tell"),
     InRoom("Live", "log"),
-    InRoom("Conversation", "tell"),
     InRoom("Settings", "limits", "sites", "allow"),
     InRoom("Evidence", "claims", "judge", "funnel", "readings"),
 )
