@@ -26,6 +26,7 @@ AT_SERVICE: Final = "stripe"
 """The stored name for the place of money that is at the payment service."""
 
 _PAGE = 500
+_LIKE = "LIKE LOWER(?) ESCAPE '!'"
 _PLACES = {AT_SERVICE: accounts.PAYMENT_SERVICE, "bank": accounts.BANK}
 _OTHER_SIDE = {
     "sale": accounts.SALES,
@@ -102,6 +103,17 @@ def latest(venture: Venture, limit: int, *, every: bool = False) -> list[Movemen
     return _select(venture, f"{where} ORDER BY at DESC, id DESC LIMIT ?", limit)
 
 
+def search(venture: Venture, text: str, limit: int, skip: int = 0, *, every: bool = False) -> list[Movement]:
+    """Like `latest`, of those whose description has this text. Case is ignored for ASCII letters."""
+    kind = "" if every else "kind = 'unclassified' AND "
+    where = f"WHERE {kind}LOWER(description) {_LIKE} ORDER BY at DESC, id DESC LIMIT ? OFFSET ?"
+    return _select(venture, where, _containing(text), limit, skip)
+
+
+def _containing(text: str) -> str:
+    return f"%{text.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%"
+
+
 def unclassified(venture: Venture) -> list[Movement]:
     return _select(venture, "WHERE kind = 'unclassified'")
 
@@ -120,10 +132,8 @@ def with_payment(venture: Venture, payment: str) -> list[Movement]:
 
 def mentioning(venture: Venture, text: str) -> list[Movement]:
     """Money in whose key or description has this text. Case is ignored for ASCII letters."""
-    like = "LIKE LOWER(?) ESCAPE '!'"
-    pattern = f"%{text.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%"
-    where = f"WHERE amount > 0 AND (LOWER(key) {like} OR LOWER(description) {like}) LIMIT 200"
-    return _select(venture, where, pattern, pattern)
+    where = f"WHERE amount > 0 AND (LOWER(key) {_LIKE} OR LOWER(description) {_LIKE}) LIMIT 200"
+    return _select(venture, where, _containing(text), _containing(text))
 
 
 def sale_of(venture: Venture, key: str) -> Movement | None:

@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from solvent.room.access import ROOT, Authenticator
 
 LARGEST_FORM = 200_000
+LARGEST_UPLOAD = 10_000_000
+"""For a form whose path ends in /upload."""
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -49,7 +51,8 @@ class Guard:
         previewing = scope["method"] == "GET" and scope["path"].startswith("/preview/")
         if origin is not None and origin not in self._auth.origins(host) and not previewing:
             return 403, "The request came from another site. Behind a proxy, set public_url under [server]."
-        unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_FORM
+        largest = LARGEST_UPLOAD if scope["path"].endswith("/upload") else LARGEST_FORM
+        unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > largest
         if unbounded and not scope["path"].startswith("/api/"):
-            return 413, f"A form must state its length, and be under {LARGEST_FORM // 1000} KB."
+            return 413, f"A form must state its length, and be under {largest // 1000:,} KB."
         return None

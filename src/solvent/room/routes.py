@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, TypeVar, get_args
 
 from fastapi import APIRouter, Depends, Form, Header, HTTPException, params
 from pydantic import AfterValidator, Field
+from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from solvent.core.events import OWNER
@@ -44,9 +46,18 @@ async def _sent(
 ) -> SentForm:
     access.require_owner(visit, key)
     request = visit.request
-    fields = sorted((name, str(it)) for name, it in (await request.form()).multi_items() if name not in _NOT_CONTENT)
+    sent = (await request.form()).multi_items()
+    fields = sorted([(name, await _content(it)) for name, it in sent if name not in _NOT_CONTENT])
     subject = {name: value for name, value in request.path_params.items() if name != "venture"}
     return SentForm(**vars(visit), once=idempotency_key or once, content=[subject, fields])
+
+
+async def _content(field: str | UploadFile) -> str:
+    if isinstance(field, str):
+        return field
+    digest = sha256(await field.read()).hexdigest()
+    await field.seek(0)
+    return digest
 
 
 Owner = Annotated[SentForm, Depends(_sent)]
