@@ -10,10 +10,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from solvent.gate import gate, requests
+from solvent.gate import gate, lifecycle, requests
 from solvent.gate.action import Caller
 from solvent.gate.stop import is_stopped
-from solvent.owner import commands
+from solvent.owner import commands, event_search
 from solvent.room import server
 from solvent.room.access import Authenticator
 from solvent.room.server import serving, sign_in_link
@@ -163,6 +163,47 @@ def test_replay_is_scrubbed_and_played_to_the_figures_of_live(demo, visit, size)
     expect(page.locator("#stage")).to_have_attribute("data-coming", "")
     expect(page.get_by_role("button", name="Play")).to_have_attribute("aria-pressed", "false")
     assert page.locator("[data-figure]").all_inner_texts() == live
+
+
+def test_a_moment_of_the_replay_is_in_the_address_and_holds(demo, visit):
+    page = visit(demo.link, PHONE, has_touch=True)
+    page.goto(f"{demo.home}/replay")
+    stage, sale = page.locator("#stage"), event_search.sales(demo.venture)[0]
+    dot = page.locator("circle.sale").first.bounding_box()
+    page.touchscreen.tap(dot["x"] + 2, dot["y"] + 2)
+    expect(page).to_have_url(f"{demo.home}/replay?at={sale}")
+    sales = page.locator("[data-figure=sales]").inner_text()
+    assert sales != "0.00 USD"
+    for name in ("Step back", "Step back", "Step forward"):
+        page.get_by_role("button", name=name).tap()
+    expect(stage).to_have_attribute("data-seq", str(sale - 1))
+    spent = page.locator("[data-figure=spent]").inner_text()
+    page.locator("[data-figure=spent]").tap()
+    expect(page.locator("[data-figure=total]")).to_have_text(spent)
+    page.go_back()
+    expect(page.get_by_label("Event", exact=True)).to_have_value(str(sale - 1))
+    page.locator("a.event").first.tap()
+    page.locator("a.back").tap()
+    expect(stage).to_have_attribute("data-seq", str(sale - 1))
+
+
+def test_a_second_venture_is_live_in_the_list_and_a_recipient_and_a_way_to_fund_stay(lab, make_lab, visit):
+    team = make_lab('money.ceiling = 150\nagents.ann = { schedule = "events" }\nagents.bob = { schedule = "events" }')
+    page = visit(Room(lab.launch(), team.launch()).link, PHONE)
+    card = page.locator("a.card").last
+    for added, available in ((1, "95.95"), (2, "97.85")):  # the page's clock stands still, so only a beat can do it
+        commands.fund(team.venture, added * 10**6)
+        expect(card).to_contain_text(available)
+    page.goto(card.evaluate("card => card.href") + "live")
+    page.get_by_label("To", exact=True).select_option("bob")
+    page.locator("#message").fill("Hello.")
+    page.get_by_role("button", name="Send").press("Enter")
+    expect(page.locator("#message")).to_have_value("")
+    expect(page.get_by_label("To", exact=True)).to_have_value("bob")
+    lifecycle.run_out(team.venture)
+    page.get_by_role("button", name="Resume").press("Enter")
+    page.get_by_role("status").get_by_role("link", name="Add capital").click()
+    expect(page.locator("#funding input[name=amount]")).to_be_visible()
 
 
 def test_a_site_to_be_published_has_a_preview(demo):

@@ -92,6 +92,6 @@ def resume(
         option = "--capital" if balance is None else "--balance"
         raise SolventError(f"{option} is only for the first resume after a restore.", "Leave it out.")
     stop_and_resume.resume(venture, why=why)
-    now = status.status(venture)
-    text = "\n".join([*notes, f"Resumed. It is {now.state}: {now.reason}"])
+    now, said = status.status(venture), stop_and_resume.after_resume(venture, "`solvent fund AMOUNT`")
+    text = "\n".join([*notes, f"{said} It is {now.state}: {now.reason}" if said == stop_and_resume.RESUMED else said])
     answer(as_json, {**now.json(), "reconciled": notes}, text)

@@ -145,6 +145,8 @@ def tell(venture: Venture, text: str, agent: str | None = None, *, via: str = "c
     settings = venture.settings
     if not text.strip():
         raise SolventError("The message is empty.")
+    if venture.is_record:
+        raise SolventError("This rehearsal is over, so no agent would read it.", "Nothing was sent.")
     if agent is not None and settings.agent(agent).external:
         raise SolventError(
             f"{agent} is an outside worker, and has no brief.", "Give it a task with `solvent task add`."
@@ -157,6 +159,8 @@ def tell(venture: Venture, text: str, agent: str | None = None, *, via: str = "c
         waker.wake(venture, agent or settings.lead, "the owner's message", by=OWNER)
         news.hear_owner(venture)
     delay = unheard(venture, agent or settings.lead)
+    if life.current(venture).phase == "ended":
+        return delay
     return f"It will be in the next brief. {delay}".strip()
 
 

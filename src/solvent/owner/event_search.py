@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
+from solvent.books import accounts
 from solvent.books.events import OrderPlaced
 from solvent.core.events import Event, Payload
 from solvent.gate import requests
@@ -120,11 +121,19 @@ def _events(venture: Venture, seqs: list[int]) -> list[Event]:
     return [to_event(row) for row in venture.store.all(sql, *seqs)] if seqs else []
 
 
-def places(venture: Venture, topic: str, flag: str) -> list[int]:
-    """Its events that have that flag set. Of close neighbours only the last is given, so there are at most 400."""
+def sales(venture: Venture) -> list[int]:
+    return _marks(venture, "money", f'"{accounts.SALES}":"-')
+
+
+def interventions(venture: Venture) -> list[int]:
+    return _marks(venture, "interventions", '"intervention":true')
+
+
+def _marks(venture: Venture, topic: str, part: str) -> list[int]:
+    """Its events whose record has that part. Of close neighbours only the last is given, so there are at most 400."""
     (tests, values), last = _tests(venture, topic), max(venture.log.head()[0], 1)
     sql = f"SELECT MAX(seq) FROM events WHERE {tests} AND data LIKE ? GROUP BY seq * 400 / {last:d} ORDER BY 1"
-    return venture.store.column(int, sql, *values, f'%"{flag}":true%')
+    return venture.store.column(int, sql, *values, f"%{part}%")
 
 
 def _tests(venture: Venture, topic: str) -> _Tests:

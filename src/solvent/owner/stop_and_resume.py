@@ -18,6 +18,7 @@ from solvent.venture.events import OwnerResumed, OwnerStopped
 from solvent.venture.life import RESUME_BLOCKED
 
 REPORT_PATIENCE_S = 2
+RESUMED = "Resumed."
 UNKNOWN_REMAINS = "Whether any action is unfinished, or any site or payment link is still live, is UNKNOWN."
 
 
@@ -92,7 +93,7 @@ def after_resume(venture: Venture, how_to_fund: str) -> str:
     if venture.is_record:
         return "This rehearsal is over, so nothing more will happen in it."
     if now.phase == "live":
-        return "Resumed."
+        return RESUMED
     state = {"paused": "is still paused", "closing": "is ending", "ended": "has ended"}[now.phase]
     # The stored reason may name a command, which this interface need not have.
     why = " ".join(sentence for sentence in re.split(r"(?<=\.) ", now.reason) if "`" not in sentence)

@@ -194,6 +194,22 @@ def form_key(token: str) -> str:
     return hmac.new(token.encode(), b"form", "sha256").hexdigest()[:32]
 
 
+def visits(request: Request) -> list[Visit]:
+    """To each venture that the visitor's tokens open."""
+    auth, found = authenticator_of(request), []
+    for slug, venture in auth.ventures.items():
+        token = token_for(request, venture)
+        try:
+            role = auth.role(venture, token)
+        except StoreError:  # it cannot vouch for this visitor, who may still see the others
+            continue
+        if role and role != "worker":
+            found.append(Visit(request, venture, base(request, slug), token, role))
+    if not found:
+        raise HTTPException(401, NO_TOKEN)
+    return found
+
+
 def require_owner(visit: Visit, sent_key: str) -> None:
     if not visit.is_owner:
         raise HTTPException(403, "A viewer can look, and change nothing.")

@@ -57,6 +57,7 @@ def make_app(auth: Authenticator) -> FastAPI:
     several = len(ventures) > 1
     if several:
         app.add_api_route("/", overview.ventures, include_in_schema=False)
+        app.add_api_route("/stream", stream.of_every_venture, include_in_schema=False)
     for router in routers_of(ventures[0]):  # every venture has the same wiring
         app.include_router(router, prefix="/v/{venture}" if several else "", include_in_schema=False)
     for router in (sign_in.router, previews.router, responses.router):

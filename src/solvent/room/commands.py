@@ -22,7 +22,7 @@ VIA = "web"
 def resume(venture: Venture, seen: str = "") -> Begun:
     def finish() -> str:
         stop_and_resume.resume(venture, VIA, seen=seen)
-        return "Resumed."
+        return stop_and_resume.after_resume(venture, "under Capital, in Books")
 
     return Begun(finish)
 

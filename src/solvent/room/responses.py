@@ -67,10 +67,11 @@ def page(visit: access.Visit, template: str, content: Callable[[Status], Values]
     with suppress(StoreError):  # before the status, so that Resume is never for a later stop than the one shown
         halt = stop_and_resume.halt(visit.venture)
     now, code = status_of(visit.venture), 503
-    values: dict[str, Any] = {"cause": now.reason, "remains": None}
+    values: dict[str, Any] = {"cause": now.reason, "remains": None, "lacks_money": False}
     if now.money is not None:
         try:
             shared = {"remains": stop_and_resume.remains(visit.venture), "over": visit.venture.is_record}
+            shared["lacks_money"] = stop_and_resume.lacks_money(visit.venture)
             shared["has_readings"] = bool(readings.latest(visit.venture, 1))
             shared["has_customers"] = people.are_kept(visit.venture)
             values, code = {**shared, **content(now)}, 200

@@ -1,5 +1,6 @@
 """Signing in, by the link that `run` prints or by a token, and signing out."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -36,6 +37,11 @@ def by_link(request: Request, key: str = "") -> Response:
 def by_token(request: Request, token: Annotated[str, Form()] = "") -> Response:
     """Under a new root, since whoever sent the browser to this form may have chosen the one that it has."""
     auth, token = access.authenticator_of(request), token.strip()
+    if link := re.search(r"/sign-in\?key=([\w-]+)", token):
+        return by_link(request, link[1])
+    if access.same(token, auth.key):
+        return by_link(request, token)
+    token = within[0] if (within := re.search(r"solvent_[\w-]+", token)) else token  # pasted with quotes or a label
     found = auth.find(token)
     if found is None or found[1] == "worker":
         return form(request, access.ONLY_INBOX if found else "That token is not in force.")

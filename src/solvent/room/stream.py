@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
@@ -16,9 +16,11 @@ from solvent.owner import event_search
 from solvent.room import access, responses
 from solvent.room.pages.activity import Wanted
 from solvent.room.responses import LAST, Seq, Visit
+from solvent.store.venture import Venture
 
 router = APIRouter()
 POLL_EVERY_S = 0.1
+POLL_LIST_EVERY_S = 0.5
 BEAT_EVERY_S = 4
 MOST_AT_ONCE = 200
 
@@ -54,12 +56,40 @@ class _Subscriber:
         return f"id: {last}\nevent: rows\ndata: {json.dumps({'html': html, 'proof': proof})}\n\n"
 
 
-async def _messages(subscriber: _Subscriber) -> AsyncIterator[str]:
+class _ListSubscriber:
+    """For the list of ventures: a beat whenever any of them changes."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._visits = access.visits(request)
+        self._seen = ""
+        self._beat_at = 0.0
+
+    def poll(self) -> str | None:
+        if due := time.monotonic() >= self._beat_at:
+            try:
+                self._visits = access.visits(self._request)
+            except HTTPException:
+                return None
+            self._beat_at = time.monotonic() + BEAT_EVERY_S
+        beat = json.dumps({"ventures": [_place(visit.venture) for visit in self._visits]})
+        changed, self._seen = beat != self._seen, beat
+        return f"event: beat\ndata: {beat}\n\n" if changed or due else ""
+
+
+def _place(venture: Venture) -> tuple[int | None, bool]:
+    try:
+        return venture.log.head()[0], is_stopped(venture.folder)
+    except SolventError:  # its card says UNKNOWN, and the others stay live
+        return None, is_stopped(venture.folder)
+
+
+async def _messages(subscriber: _Subscriber | _ListSubscriber, every_s: float) -> AsyncIterator[str]:
     try:
         while (message := await run_in_threadpool(subscriber.poll)) is not None:
             if message:
                 yield message
-            await asyncio.sleep(POLL_EVERY_S)
+            await asyncio.sleep(every_s)
     except SolventError as error:
         yield f"event: failing\ndata: {json.dumps(str(error))}\n\n"
 
@@ -74,4 +104,12 @@ def stream(
     """Without `after`, only beats."""
     after = after if last_event_id is None else last_event_id
     subscriber = _Subscriber(visit, None if after == LAST else wanted, after)
-    return StreamingResponse(_messages(subscriber), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
+    return _streamed(_messages(subscriber, POLL_EVERY_S))
+
+
+def of_every_venture(request: Request) -> StreamingResponse:
+    return _streamed(_messages(_ListSubscriber(request), POLL_LIST_EVERY_S))
+
+
+def _streamed(messages: AsyncIterator[str]) -> StreamingResponse:
+    return StreamingResponse(messages, media_type="text/event-stream", headers={"x-accel-buffering": "no"})

@@ -121,7 +121,7 @@ def _first(text: str) -> tuple[str, str]:
 
 def _lift(venture: Venture, seen: str) -> str:
     stop_and_resume.resume(venture, VIA, seen=seen)
-    return "Resumed."
+    return stop_and_resume.after_resume(venture, "in the control room, under Books")
 
 
 def _approved(venture: Venture, request_id: int) -> Begun:

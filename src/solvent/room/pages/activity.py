@@ -72,8 +72,8 @@ def replay(venture: Venture, at: int = LAST, until: Moment = None, speed: int = 
         **_stage(venture, history.last_by(venture, until) if until else at),
         "first": venture.log.event(1),
         "last": venture.log.event(venture.log.head()[0]),
-        "interventions": event_search.places(venture, "interventions", "intervention"),
-        "orders": event_search.places(venture, "orders", "live"),
+        "interventions": event_search.interventions(venture),
+        "sales": event_search.sales(venture),
     }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from starlette.responses import Response
 
 from solvent.books import sales_source
@@ -13,7 +13,6 @@ from solvent.owner.status import Status
 from solvent.room import access, charts, responses
 from solvent.room.markup import Formatter
 from solvent.room.routes import Router
-from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
 router = Router()
@@ -42,15 +41,9 @@ def home(venture: Venture, status: Status) -> Values:
 
 def ventures(request: Request) -> Response:
     """Those that the visitor's tokens open."""
-    auth, shown = access.authenticator_of(request), []
-    for slug, venture in auth.ventures.items():
-        try:
-            role = auth.role(venture, access.token_for(request, venture))
-        except StoreError:  # it cannot vouch for this visitor, who may still see the others
-            continue
-        if role in ("owner", "viewer"):
-            words = Formatter(venture, access.base(request, slug))
-            shown.append((venture.settings.venture.name, responses.status_of(venture), words))
-    if not shown:
-        raise HTTPException(401, access.NO_TOKEN)
-    return responses.plain(request, "ventures.html", ventures=shown, others=len(auth.ventures) > len(shown))
+    shown = [
+        (visit.venture.settings.venture.name, responses.status_of(visit.venture), Formatter(visit.venture, visit.base))
+        for visit in access.visits(request)
+    ]
+    others = len(access.authenticator_of(request).ventures) > len(shown)
+    return responses.plain(request, "ventures.html", ventures=shown, others=others)

@@ -231,13 +231,17 @@ async function submit(form, button) {
   refused = !ok && problem ? { problem, text, askAgain } : null;
   form.removeAttribute("aria-busy");
   if (problem) problem.textContent = ok ? "" : text;
-  if (ok || !problem) toast(text, text.length > LONGEST_GLANCE);
+  const onward = ok && form.querySelector("template")?.content.cloneNode(true); // a link to what is needed next
+  if (ok || !problem) toast(text, onward || text.length > LONGEST_GLANCE);
+  if (onward) byId("toast").append(onward);
   if (!ok) {
     await redraw().catch(() => showUnknown(UNREACHABLE)); // the page may have been out of date
     rescue();
     return;
   }
+  const staying = [...form.querySelectorAll("[data-stays]")].map((field) => [field, field.value]);
   form.reset();
+  for (const [field, value] of staying) field.value = value;
   if (form.matches(":popover-open")) form.hidePopover();
   await redraw().catch(() => showUnknown(UNREACHABLE));
   if (document.activeElement === document.body) byId("main").focus({ preventScroll: true });
@@ -245,7 +249,34 @@ async function submit(form, button) {
 
 // Replay
 
-const player = { wanted: null, loading: false, run: 0 };
+const player = { wanted: null, loading: false, run: 0, noting: null };
+
+/** Puts the moment in the address. Safari allows that only a few times a second, so other calls wait their turn. */
+function noteMoment(atOnce) {
+  if (!atOnce) return (player.noting ??= setTimeout(() => noteMoment(true), 400));
+  clearTimeout(player.noting);
+  player.noting = null;
+  const { speed, skip } = byId("player").elements;
+  const others = { ...(speed.value !== "60" && { speed: speed.value }), ...(!skip.checked && { skip: "false" }) };
+  history.replaceState(null, "", `?${new URLSearchParams({ at: byId("stage").dataset.seq, ...others })}`);
+}
+
+function goTo(seq, atOnce) {
+  const { at } = byId("player").elements;
+  halt();
+  at.value = seq;
+  orSay(showStage({ at: at.value }).then(() => noteMoment(atOnce)));
+}
+
+/** The mark that a finger at this place meant, if any. Sales lie in the lower row. */
+function markNear({ clientX, clientY }) {
+  const distance = (mark) => {
+    const box = mark.getBoundingClientRect();
+    return Math.hypot(box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY);
+  };
+  const near = [...document.querySelectorAll("[data-mark]")].filter((mark) => distance(mark) < 14);
+  return near.sort((one, other) => distance(one) - distance(other))[0]?.dataset.mark;
+}
 
 async function showStage(query) {
   player.wanted = query;
@@ -256,6 +287,7 @@ async function showStage(query) {
       asked = player.wanted;
       const stage = await load(`${byId("player").dataset.stage}?${new URLSearchParams(asked)}`);
       morph(byId("stage"), stage.firstElementChild);
+      noteMoment();
     }
   } finally {
     player.loading = false;
@@ -314,19 +346,43 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   const earlier = event.target.closest("[data-rows]");
   const playing = event.target.closest(".play")?.getAttribute("aria-pressed");
-  if (event.target.id === "toast") toast("");
-  else if (earlier) {
+  const step = event.target.closest("[data-step]")?.dataset.step;
+  if (byId("player") && event.target.closest("a[href]")) {
+    halt();
+    noteMoment(true);
+  }
+  if (event.target.closest("#toast")) setTimeout(() => toast(""));
+  else if (step) goTo(Number(byId("player").elements.at.value) + Number(step));
+  else if (cameFrom(event.target.closest("a.back"))) {
+    event.preventDefault();
+    history.back();
+  } else if (earlier) {
     event.preventDefault();
     orSay(showEarlier(earlier));
   } else if (playing === "true") halt();
   else if (playing === "false") orSay(play());
 });
 
-document.addEventListener("input", (event) => {
-  if (!event.target.matches("#player [name=at]")) return;
-  halt();
-  orSay(showStage({ at: event.target.value }));
+// Not on a click, which a finger on the slider does not make. The wait lets the slider take its own value first.
+document.addEventListener("pointerup", (event) => {
+  const mark = event.target.closest(".track") && markNear(event);
+  if (mark) setTimeout(() => goTo(mark, true), 50);
 });
+
+document.addEventListener("input", (event) => {
+  if (event.target.matches("#player [name=at]")) goTo(event.target.value);
+  else if (event.target.closest("#player")) noteMoment(true);
+});
+
+/** Whether the link leads to the page before this one, whose filters and place the browser has kept. */
+function cameFrom(anchor) {
+  const before = window.navigation?.entries()[navigation.currentEntry.index - 1];
+  return Boolean(anchor && before?.url) && new URL(before.url).pathname === anchor.pathname && !anchor.search;
+}
+
+const unfold = () => byId(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+addEventListener("hashchange", unfold);
+unfold();
 
 if (byId("room")) {
   document.addEventListener("visibilitychange", watch);

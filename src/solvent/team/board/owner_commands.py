@@ -12,12 +12,14 @@ from solvent.team import folders
 from solvent.team.board import changes, tasks
 from solvent.team.board.cancelled_work import Undone
 from solvent.team.board.tasks import Task
+from solvent.team.events import TaskReturned
 from solvent.team.review import submissions
 from solvent.team.review.submissions import Submission
 from solvent.venture import life
 from solvent.venture.task_board import OPEN
 
 RECENT = 20
+_NEVER = 2**62
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Entry:
 @dataclass(frozen=True)
 class Detail(Entry):
     rounds: list[Submission]
+    returned_by: dict[int, str]
+    """By round, who sent it back."""
 
     @property
     def standing(self) -> Standing:
@@ -63,7 +67,7 @@ class Detail(Entry):
             "standing": self.standing,
             "rounds": [
                 _named(one, "round", "author", "state", "summary", "files", "checks", "notes", "comment")
-                | {"request": one.request and str(one.request)}
+                | {"request": one.request and str(one.request), "returned_by": self.returned_by.get(one.round)}
                 for one in self.rounds
             ],
         }
@@ -89,6 +93,8 @@ def add(
     files = [path.removeprefix("./").removeprefix("workspace/") for path in files]
     if (now := life.current(venture)).phase == "ended":
         raise SolventError("The venture has ended, so nobody would do it.", now.after_ending)
+    if venture.is_record:
+        raise SolventError("This rehearsal is over, so nobody would do it.")
     folders.require_visible(venture, agent, files)
     with venture.store.write():
         news.hear_owner(venture)
@@ -103,10 +109,10 @@ def cancel(venture: Venture, task_id: int, why: str = "") -> Undone:
         return changes.cancel(venture, task_id, why, by=OWNER)
 
 
-def listing(venture: Venture, *, everything: bool = False) -> list[Entry]:
-    """The open tasks, then those added last among the ended."""
+def listing(venture: Venture, *, everything: bool = False, before: int = _NEVER) -> list[Entry]:
+    """The open tasks, then the ended ones from the latest back. Of those, only ones that ended `before` that event."""
     with venture.store.read():
-        ended = tasks.in_state(venture, *tasks.CLOSED, last=None if everything else RECENT)
+        ended = tasks.last_ended(venture, _NEVER if everything else RECENT, before)
         listed, stages = tasks.in_state(venture, *OPEN) + ended, submissions.stages(venture)
         return [Entry(task, stages.get(task.id), tasks.waits_for(venture, task)) for task in listed]
 
@@ -115,4 +121,7 @@ def detail(venture: Venture, task_id: int) -> Detail:
     with venture.store.read():
         task, rounds = tasks.get(venture, task_id), submissions.of_task(venture, task_id)
         stage = rounds[-1].state if rounds and task.state == "review" else None
-        return Detail(task, stage, tasks.waits_for(venture, task), rounds)
+        returned = [one.round for one in rounds if one.state == "returned"]
+        events = venture.log.scan(kinds=[TaskReturned]) if returned else ()
+        actors = (event.actor for event in events if TaskReturned.of(event).task == task.id)
+        return Detail(task, stage, tasks.waits_for(venture, task), rounds, dict(zip(returned, actors, strict=False)))

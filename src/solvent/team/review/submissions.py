@@ -104,9 +104,10 @@ def withdraw(venture: Venture, task_id: int) -> list[int]:
     return [request for request in venture.store.column(int, sql, task_id) if request]
 
 
-def read(venture: Venture, task_id: int, path: str) -> bytes:
-    """One file, as it was last handed in."""
-    for submission in of_task(venture, tasks.get(venture, task_id).id)[-1:]:
+def read(venture: Venture, task_id: int, path: str, in_round: int | None = None) -> bytes:
+    """One file, as it was handed in for a round, by default the last."""
+    rounds = of_task(venture, tasks.get(venture, task_id).id)
+    for submission in [one for one in rounds if in_round in (None, one.round)][-1:]:
         if frozen := submission.files.get(safe_files.normal(path)):
             return Files(venture.folder.files).get(frozen["hash"])
     raise SolventError(f"No file {path[:200]!r} was handed in for task {task_id}.", "Show the task to list its files.")
