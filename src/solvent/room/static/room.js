@@ -179,6 +179,7 @@ async function showEarlier(button) {
     const first = rows.querySelector("a");
     const focused = document.activeElement === button;
     found += rows.querySelectorAll("[data-seq]").length;
+    for (const row of rows.children) row.dataset.page = button.href;
     button.parentElement.replaceWith(rows);
     if (focused) first?.focus();
   }
@@ -347,6 +348,8 @@ document.addEventListener("click", (event) => {
   const earlier = event.target.closest("[data-rows]");
   const playing = event.target.closest(".play")?.getAttribute("aria-pressed");
   const step = event.target.closest("[data-step]")?.dataset.step;
+  const laterPage = !earlier && event.target.closest("a")?.closest("[data-page]")?.dataset.page;
+  if (laterPage && !event.ctrlKey && !event.metaKey) history.replaceState(null, "", laterPage); // for going back
   if (byId("player") && event.target.closest("a[href]")) {
     halt();
     noteMoment(true);
