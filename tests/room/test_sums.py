@@ -50,6 +50,11 @@ def test_each_figure_leads_to_itself_and_to_lines_that_add_up(shared_shop, monke
             html = room.page(earlier[0])
 
 
+def test_a_day_or_moment_out_of_range_is_no_fault(shared_shop):
+    for query in ("until=9999-12-31", "day=0001-01-01", f"at={10**30}", "at=-1&before=1", "before=999999999"):
+        assert "total" in figures(shared_shop.page(f"/books/economic?{query}"))
+
+
 def test_the_capital_card_adds_up(shared_shop):
     *parts, available = lines(shared_shop.page("/books"), "capital")
     assert len(parts) > 3 and abs(sum(parts) - available) < Decimal("0.005")

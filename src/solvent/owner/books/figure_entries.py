@@ -132,9 +132,8 @@ def _page(
 def _adjustments(venture: Venture, figure: str, scope: Scope, now: history.Detail) -> list[tuple[str, int]]:
     position, balances = now.position, now.balances
     if figure == "economic" and not scope.day:
-        return [
-            ("Borne by others, from your settings", -profit.borne_by_others(venture, scope.until or venture.today()))
-        ]
+        through = min(scope.until or date.max, venture.today())
+        return [("Borne by others, from your settings", -profit.borne_by_others(venture, through))]
     if scope != Scope(at=scope.at):
         return []
     if figure == "available":
