@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from solvent.connectors.cloudflare import actions as deploying
+from solvent.connectors.cloudflare import host as deploying
 from solvent.connectors.doppler.vault import RETRY_WAITS_S
 from solvent.gate import features, gate, recovery, requests
 from solvent.gate.action import Caller

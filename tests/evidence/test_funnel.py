@@ -165,10 +165,10 @@ def test_a_payment_that_failed_after_all_is_no_order(make_shop):
 
 def test_a_search_for_our_address_is_not_a_listing_of_it(web):
     venture = web.lab.launch().venture
-    EVER_ON.put(venture, ["solvent.connectors.cloudflare"])
+    EVER_ON.put(venture, ["solvent.sites"])
     site = {"url": "https://shop.example", "action": 1, "agent": "operator", "deployed_at": venture.now()}
     venture.store.insert("sites", name="shop", **site)
-    EVER_ON.put(venture, ["solvent.connectors.cloudflare"])
+    EVER_ON.put(venture, ["solvent.sites"])
     web.site.pages = dict.fromkeys(("/find", "/find?q=shop.example", "/listing"), "You asked for shop.example.")
     for path, exposure in (("/find?q=shop.example", "0 (+1 reported)"), ("/listing", "1")):
         web.lab.act("claim", statement="Listed", evidence=web.site.url + path, stage="exposure")

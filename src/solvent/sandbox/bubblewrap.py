@@ -71,11 +71,16 @@ class Mount:
     writable: bool
 
 
-def python(script: str) -> list[str]:
-    """The command that runs one of `inside/` on the interpreter that runs Solvent: the host may have no other."""
+def interpreter(*arguments: str) -> list[str]:
+    """The command for the interpreter that runs Solvent, with its standard library: the host may have no other."""
     # The loader is told where libpython now is, since some builds name its folder on the host.
     library_path = f"LD_LIBRARY_PATH={_PYTHON}/lib"
-    return ["/usr/bin/env", library_path, f"{_PYTHON}/bin/python", "-ISB", "-Xutf8", f"{INSIDE}/{script}"]
+    return ["/usr/bin/env", library_path, f"{_PYTHON}/bin/python", "-ISB", "-Xutf8", *arguments]
+
+
+def python(script: str) -> list[str]:
+    """The command that runs one of `inside/`."""
+    return interpreter(f"{INSIDE}/{script}")
 
 
 def browser() -> Path | None:
@@ -99,7 +104,8 @@ class Launch:
         self._mounts = _pinned(mounts)
         self._files = {**_FILES, **files}
 
-    def command(self, info_fd: int) -> list[str]:
+    def command(self, info_fd: int, first: Sequence[str] = ()) -> list[str]:
+        """`first` is the sandbox's first process, if that is not the executor."""
         bwrap = shutil.which("bwrap")
         if bwrap is None:
             cause = "The sandbox cannot start: bubblewrap is not installed."
@@ -117,7 +123,7 @@ class Launch:
             arguments += self._mount(mount)
         for target in ("/", "/dev", "/proc", *(mount.target for mount in self._mounts if mount.source is None)):
             arguments += ["--remount-ro", target]
-        return [*arguments, "--chdir", "/", *python("executor.py")]
+        return [*arguments, "--chdir", "/", *(first or python("executor.py"))]
 
     def _system(self) -> Iterator[str]:
         shown = {path: path for path in (*_PROGRAMS, *(f"/etc/{name}" for name in _ETC))}

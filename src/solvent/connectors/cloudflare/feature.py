@@ -2,28 +2,22 @@
 
 import time
 from collections.abc import Iterator
-from datetime import timedelta
 from hashlib import sha256
 
 from solvent.connectors import http
-from solvent.connectors.cloudflare import actions, site_host, sites
+from solvent.connectors.cloudflare import host, site_host
 from solvent.connectors.cloudflare.api import Cloudflare
-from solvent.connectors.cloudflare.events import SiteRemoved
 from solvent.connectors.cloudflare.settings import CloudflareSettings
 from solvent.core.events import SOLVENT
-from solvent.gate.features import Check, Chore, Feature, Missing, Reconcile, Section
-from solvent.screening import constitution, outbound
+from solvent.gate.features import Check, Feature, Missing, Reconcile
+from solvent.screening import outbound
+from solvent.sites import register
+from solvent.sites.events import SiteRemoved
+from solvent.sites.hosts import FRONT
 from solvent.store.venture import Venture
 
 _TRIAL_PAGE = b"<!doctype html><title>Trial</title>"
 _TRIAL_PATIENCE_S = 30
-
-
-def _brief(venture: Venture, agent: str) -> str:
-    found = sites.deployed(venture).values()
-    lines = [f"{site.name}: {site.url}{'' if site.live_at else ' (not seen live yet)'}" for site in found]
-    domains = venture.settings.table(CloudflareSettings).domains
-    return "\n".join([f"Domains you may use: {', '.join(domains)}", *lines] if domains else lines)
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
@@ -43,7 +37,7 @@ def _checks(venture: Venture, live: bool) -> Iterator[Check]:
 def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
     name = f"{outbound.mark(venture)}-trial"
     site_host.require_ours(venture, name, cloudflare.scripts())
-    assets = cloudflare.upload([site_host.FRONT], lambda _: _TRIAL_PAGE, name)
+    assets = cloudflare.upload([FRONT], lambda _: _TRIAL_PAGE, name)
     try:
         cloudflare.deploy(name, assets, [outbound.mark(venture)])
         cloudflare.serve(name)
@@ -59,24 +53,20 @@ def _trial(venture: Venture, cloudflare: Cloudflare) -> Check:
 
 def _reconcile(venture: Venture) -> Iterator[str]:
     with Cloudflare(venture) as cloudflare:
-        mark, known = outbound.mark(venture), sites.deployed(venture)
+        mark = outbound.mark(venture)
+        known = {name for name, site in register.deployed(venture).items() if site.host == host.Workers.name}
         there = {name for name, tags in cloudflare.scripts().items() if mark in tags}
-    for name in sorted(known.keys() - there):
+    for name in sorted(known - there):
         with venture.store.write():
-            sites.record_removal(venture, name)
+            register.record_removal(venture, name)
             venture.log.append(SiteRemoved(site=name), actor=SOLVENT)
         yield f"The site {name} is no longer on Cloudflare."
-    for name in sorted(there - known.keys()):
+    for name in sorted(there - known):
         yield f"The site {name} is on Cloudflare, but not in these records. Deploy it again, or delete it there."
 
 
 FEATURE = Feature(
-    actions.Deploy(),
-    actions.Remove(),
-    Section("Sites", _brief, 600),
-    Chore("live sites", timedelta(minutes=15), site_host.watch),
-    Missing(actions.missing),
+    Missing(host.missing),
     http.checks("Cloudflare", _checks),
     Reconcile(_reconcile),
-    constitution.QUESTION,
 )

@@ -1,21 +1,10 @@
 """`[cloudflare]`."""
 
-import re
 from typing import Annotated
 
-from pydantic import AfterValidator, StringConstraints
+from pydantic import StringConstraints
 
-from solvent.core.settings.base import SecretName, Table, Url
-
-
-def _domain(written: str) -> str:
-    name = re.sub(r"^https?://", "", written.strip().lower()).rstrip("/.").encode("idna").decode()
-    if not re.fullmatch(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+", name):
-        raise ValueError("must be a domain name, such as shop.example.com")
-    return name
-
-
-Domain = Annotated[str, StringConstraints(max_length=253), AfterValidator(_domain)]
+from solvent.core.settings.base import Domain, SecretName, Table, Url
 
 
 class CloudflareSettings(Table):

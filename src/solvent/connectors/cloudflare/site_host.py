@@ -1,24 +1,18 @@
 """A site at Cloudflare: its address, whether it is really live, and taking it down."""
 
-from datetime import timedelta
 from hashlib import sha256
 
 from solvent.connectors import http
-from solvent.connectors.cloudflare import sites
 from solvent.connectors.cloudflare.api import Cloudflare
-from solvent.connectors.cloudflare.events import SiteLive
 from solvent.connectors.cloudflare.settings import CloudflareSettings
-from solvent.connectors.cloudflare.sites import Site
 from solvent.core.errors import SolventError
-from solvent.gate import alerts, news
 from solvent.gate.action import Failed
-from solvent.screening import frozen_folder, outbound
+from solvent.screening import outbound
+from solvent.sites.register import Site
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-FRONT = "index.html"
 SUBDOMAIN = Fact[str | None]("cloudflare.subdomain", None)
-OVERDUE_AFTER = timedelta(hours=1)
 
 
 def address(venture: Venture, name: str, domain: str | None) -> str:
@@ -59,17 +53,3 @@ def take_down(venture: Venture, site: Site) -> None:
                 cloudflare.delete(site.name)
         elif site.name in scripts:
             cloudflare.delete(site.name)
-
-
-def watch(venture: Venture) -> None:
-    """Goes on looking for what was deployed and has not been seen live yet."""
-    for site in sites.deployed(venture).values():
-        if site.live_at is not None:
-            continue
-        if is_live(venture, site.name, site.domain, frozen_folder.of_action(venture, site.action)[FRONT]["hash"]):
-            with venture.store.write():
-                sites.record_live(venture, site)
-                venture.log.append(SiteLive(site=site.name, url=site.url))
-                news.post(venture, site.agent, f"{site.url} is live.")
-        elif site.deployed_at + OVERDUE_AFTER <= venture.now():
-            alerts.notice(venture, f"site:{site.name}", f"{site.url} was deployed, but does not serve its {FRONT}.")

@@ -46,6 +46,13 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _domain(written: str) -> str:
+    name = re.sub(r"^https?://", "", written.strip().lower()).rstrip("/.").encode("idna").decode()
+    if len(name) > 253 or not re.fullmatch(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+", name):
+        raise ValueError("must be a domain name, such as shop.example.com")
+    return name
+
+
 def _name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
         raise ValueError("is not a usable name. Start with a letter, and use up to 40 letters, digits, - and _")
@@ -60,5 +67,6 @@ Count = Annotated[int, BeforeValidator(_not_a_flag), Field(gt=0)]
 SECRET_NAME = AfterValidator(_secret_name)
 SecretName = Annotated[str, SECRET_NAME]
 Url = Annotated[str, AfterValidator(_web_address)]
+Domain = Annotated[str, AfterValidator(_domain)]
 Name = Annotated[str, AfterValidator(_name)]
 """Of an agent or a model; safe as a folder name."""

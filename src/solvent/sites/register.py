@@ -21,6 +21,7 @@ class Site:
     deployed_at: datetime
     live_at: datetime | None
     removed_at: datetime | None
+    host: str
 
 
 def deployed(venture: Venture) -> dict[str, Site]:

@@ -1,0 +1,1 @@
+"""Sites, whoever hosts them: `site.deploy`, the register of what is published, and its evidence."""

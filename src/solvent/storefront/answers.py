@@ -1,0 +1,11 @@
+"""How the daemon answers each message of the storefront. It answers no other."""
+
+from typing import Any
+
+from solvent.storefront import catalog, messages
+from solvent.storefront.answering import Answer
+
+ANSWERS: list[Answer[Any]] = [
+    Answer(messages.ListSites, catalog.list_sites),
+    Answer(messages.OpenFile, catalog.open_file),
+]

@@ -1,0 +1,56 @@
+"""The sites that the storefront serves, and how it learns that they have changed."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from solvent.core.decoder import decode
+from solvent.core.errors import SolventError
+from solvent.gate import action_records
+from solvent.memory.snapshots import Files
+from solvent.screening.frozen_folder import FrozenFolder
+from solvent.sites import register
+from solvent.sites.hosts import Version
+from solvent.sites.register import Site
+from solvent.store.venture import Venture
+from solvent.storefront.answering import WithFile
+from solvent.storefront.messages import ListSites, OpenFile, Served
+from solvent.storefront.settings import StorefrontSettings
+
+
+def sites(venture: Venture) -> dict[str, Site]:
+    return {name: site for name, site in register.deployed(venture).items() if site.host == StorefrontSettings.KEY}
+
+
+def stamp(venture: Venture) -> Path:
+    """A file that grows with each change, so that the storefront need not ask at every request."""
+    (folder := venture.folder.state / "storefront").mkdir(parents=True, exist_ok=True)
+    return folder / "changes"
+
+
+def note_change(venture: Venture) -> None:
+    """Call it inside the change's transaction."""
+    with stamp(venture).open("ab") as file:
+        file.write(b".")
+
+
+def list_sites(venture: Venture, _: ListSites) -> list[Served]:
+    with venture.store.write():  # waits for a change that has been noted and is not yet committed
+        found = sites(venture)
+    return [_served(venture, name, site.action) for name, site in found.items()]
+
+
+def open_file(venture: Venture, asked: OpenFile) -> WithFile:
+    site = sites(venture).get(asked.site)
+    if not site or _served(venture, site.name, site.action).files.get(asked.path) != asked.hash:
+        raise SolventError("No site has that file.")
+    return WithFile(None, os.open(Files(venture.folder.files).path(asked.hash), os.O_RDONLY))
+
+
+@lru_cache(32)
+def _served(venture: Venture, name: str, action: int) -> Served:
+    record = action_records.get(venture, action)
+    if record is None or decode(Version, record.frozen).run:
+        return Served(name, action, {}, is_app=record is not None)
+    files = decode(FrozenFolder, record.frozen).published()
+    return Served(name, action, {path: file["hash"] for path, file in files.items()})

@@ -1,0 +1,49 @@
+"""All that the storefront can ask of the daemon. Each message names the type of its reply."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar, get_args
+
+R = TypeVar("R")
+OWN_CHECK = "/_solvent"
+"""Answered only on loopback: with the domain, or for `?domain=HOST` with whether that is served."""
+PREVIEW = "--preview"
+"""Follows a site's name in the host of its preview."""
+
+
+class Message(Generic[R]):
+    """Subclass it as a frozen dataclass of plain JSON values. The daemon answers those that have an `Answer`."""
+
+    __orig_bases__: ClassVar[tuple[object, ...]]
+
+    @classmethod
+    def reply_type(cls) -> type[R]:
+        found: type[R] = get_args(cls.__orig_bases__[0])[0]
+        return found
+
+
+@dataclass(frozen=True)
+class Served:
+    """One version of a site."""
+
+    name: str
+    version: int
+    """The action that deployed it. For a preview, the request."""
+    files: dict[str, str]
+    """Hashes by path. An app has none."""
+    is_app: bool = False
+    preview_key: str = ""
+    """Only a preview has one."""
+
+
+@dataclass(frozen=True)
+class ListSites(Message[list[Served]]):
+    pass
+
+
+@dataclass(frozen=True)
+class OpenFile(Message[None]):
+    """The reply brings the open file."""
+
+    site: str
+    path: str
+    hash: str

@@ -1,0 +1,1 @@
+"""The storefront's own process. It holds no secret, and imports nothing that opens a venture."""

@@ -1,0 +1,16 @@
+"""What the storefront does on every site, beside serving it."""
+
+from collections.abc import Awaitable, Callable
+
+from starlette.responses import Response
+
+from solvent.storefront.server.visit import Visit
+
+RESERVED: dict[str, Callable[[Visit], Awaitable[Response]]] = {}
+"""By the first part of the path, such as "_form". No site or app sees these requests."""
+
+WATCHERS: list[Callable[[Visit, int, str], None]] = []
+"""Each is told the status and content type of what a site or an app answered, except in a preview. It cannot wait."""
+
+APP_HEADERS: list[Callable[[Visit], Awaitable[dict[str, str]]]] = []
+"""Each gives headers for an app's request. Name them `solvent-...`: a visitor's own of that kind are dropped."""

@@ -1,0 +1,78 @@
+"""One request for one site, and the plain pages that the storefront answers with."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from html import escape
+from ipaddress import ip_address
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from solvent.storefront.messages import Served
+from solvent.storefront.server.daemon import Daemon
+
+BODY_PATIENCE_S = 10
+SLOWEST_BODY = 2000
+"""Bytes a second, after the patience."""
+_STYLE = (
+    "body{font:1.1rem/1.5 system-ui,sans-serif;max-width:34rem;margin:12vh auto;padding:0 1.25rem;"
+    "overflow-wrap:anywhere}h1{font-size:1.5rem}"
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    site: Served
+    daemon: Daemon
+
+    @property
+    def path(self) -> str:
+        return str(self.request.scope["path"])
+
+    @property
+    def address(self) -> str:
+        """The visitor's. The proxy in front writes the last entry, and any before it are the visitor's own words."""
+        with suppress(ValueError):
+            return str(ip_address(",".join(self.request.headers.getlist("x-forwarded-for")).split(",")[-1].strip()))
+        return "127.0.0.1"
+
+    async def stream(self, limit: int) -> AsyncIterator[bytes]:
+        """The request's body. One that is too large or too slow is refused."""
+        too_large = HTTPException(413, f"That is too large to send here. The limit is {limit // 1000:,} KB.")
+        if int(self.request.headers.get("content-length", 0)) > limit:
+            raise too_large
+        size, left_s, loop = 0, float(BODY_PATIENCE_S), asyncio.get_running_loop()
+        parts = self.request.stream()
+        while True:
+            began = loop.time()
+            try:
+                async with asyncio.timeout(left_s):
+                    part = await anext(parts, None)
+            except TimeoutError:
+                raise HTTPException(408, "That took too long to arrive. Please try again.") from None
+            if part is None:
+                return
+            if (size := size + len(part)) > limit:
+                raise too_large
+            left_s = min(left_s - (loop.time() - began) + len(part) / SLOWEST_BODY, BODY_PATIENCE_S)
+            yield part
+
+    async def body(self, limit: int) -> bytes:
+        return b"".join([part async for part in self.stream(limit)])
+
+
+def page(title: str, html: str = "", status: int = 200, headers: Mapping[str, str] | None = None) -> HTMLResponse:
+    """`title` is text, and `html` is markup: escape what goes into it."""
+    head = '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">'
+    head += f'<meta name="viewport" content="width=device-width,initial-scale=1"><style>{_STYLE}</style>'
+    own = {
+        "cache-control": "no-store",
+        "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'",
+        "x-content-type-options": "nosniff",
+    }
+    content = f"{head}<title>{escape(title)}</title><main><h1>{escape(title)}</h1>{html}</main></html>"
+    return HTMLResponse(content, status, {**own, **(headers or {})})

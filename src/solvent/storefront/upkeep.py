@@ -1,0 +1,5 @@
+"""What the storefront does on a backup."""
+
+from solvent.store.upkeep import NotBackedUp
+
+FEATURE = [NotBackedUp("storefront")]

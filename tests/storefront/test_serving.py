@@ -1,0 +1,48 @@
+from tests.storefront.shop import DOMAIN
+
+FILES = {
+    "index.html": "<h1>Tidy files</h1>",
+    "prices.html": "<p>Nine pounds</p>",
+    "help/index.html": "<p>Help</p>",
+    "café menu.txt": "thé",
+    "film.mp4": bytes(range(256)) * 4000,
+    ".env": "A=1",
+}
+HOST = f"Host: shop.{DOMAIN}\r\n"
+
+
+def test_a_site_is_served_from_its_frozen_files_until_it_is_taken_down(shop):
+    lab = shop.lab
+    assert shop.get().status_code == 404
+    assert f"https://shop.{DOMAIN}/ and it is live" in shop.deploy(FILES).text
+    shop.write({"index.html": "<h1>Tidier files</h1>"})
+    assert shop.get().text == FILES["index.html"] and shop.get().headers["content-type"] == "text/html; charset=utf-8"
+    assert shop.get("/prices").text == FILES["prices.html"] and shop.get("/café menu.txt").text == "thé"
+    assert shop.get("/help?a=1").headers["location"] == "/help/?a=1" and shop.get("/help/").text == "<p>Help</p>"
+    assert shop.get(headers={"if-none-match": shop.get().headers["etag"]}).status_code == 304
+    film = FILES["film.mp4"]
+    for wanted, part in {"0-1": film[:2], "1000-": film[1000:], "-5": film[-5:], "9-8": b"", "-": film}.items():
+        assert shop.get("/film.mp4", headers={"range": f"bytes={wanted}"}).content == part
+    assert shop.request("HEAD", "/film.mp4").headers["content-length"] == str(len(film))
+    assert [site["name"] for site in lab.json("sites")["sites"]] == ["shop"]
+
+    assert shop.deploy({}).state == "done" and shop.get().text == "<h1>Tidier files</h1>"
+    lab.stop()
+    assert shop.get().status_code == 200
+    lab.cli("sites", "remove", "shop")
+    assert shop.get().status_code == 404
+
+
+def test_tricks_are_refused(shop):
+    shop.deploy(FILES)
+    paths = {"/../solvent.toml": 400, "/%2e%2e/.env": 400, "/a%00": 400, "/..%5c.env": 400, "/.env": 404}
+    paths |= {"//etc/passwd": 404, "//help": 404, "/api/status": 404, "/_solvent": 404, f"http://shop.{DOMAIN}/": 400}
+    assert {path: shop.raw(f"GET {path} HTTP/1.1\r\n{HOST}\r\n") for path in paths} == paths
+    hosts = {f"SHOP.{DOMAIN}.:443": 200, DOMAIN: 404, f"a.shop.{DOMAIN}": 404, f"shop.{DOMAIN}.other.test": 404}
+    hosts |= {f"127.0.0.1:{shop.port}": 404, f"x\r\nX-Forwarded-Host: shop.{DOMAIN}": 404, f"x\r\n{HOST[:-2]}": 400}
+    assert {host: shop.raw(f"GET / HTTP/1.1\r\nHost: {host}\r\n\r\n") for host in hosts} == hosts
+    assert shop.raw(f"POST / HTTP/1.1\r\n{HOST}Content-Length: 99999999999\r\n\r\n") == 405
+    assert shop.raw(f"GET / HTTP/1.1\r\n{HOST}Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n") == 400
+    assert shop.raw(f"GET / HTTP/1.1\r\n{HOST}A: {'a' * 40_000}") == 400
+    asked = {name: shop.client.get(f"/_solvent?domain={name}.{DOMAIN}").status_code for name in ("shop", "other")}
+    assert asked == {"shop": 200, "other": 404}
