@@ -57,16 +57,13 @@ def list_requests(
         )
         return
     for card in cards:
-        if card[1:]:
-            say(f"{batches.title(card)}, from {card[0].agent}\n", bold=True)
-        for request in card:
-            head, _, text = approvals.describe(venture, request).partition("\n\n")
-            say(head, bold=True)
-            say(indent(text, "  | ", lambda _: True))
-            for path in saved[request.id]:
-                say(f"  Saved {path}")
-            if request.frozen.get("files") and not save:
-                say("  To open its files: solvent requests --save DIR")
+        head, _, text = batches.describe(venture, card).partition("\n" if card[1:] else "\n\n")
+        say(head, bold=True)
+        say(indent(text, "  " if card[1:] else "  | ", lambda _: True))
+        for path in (path for request in card for path in saved[request.id]):
+            say(f"  Saved {path}")
+        if not save and any(request.frozen.get("files") for request in card):
+            say("  To open the files: solvent requests --save DIR")
         for way in _ways_to_answer(venture, card):
             say(f"  {way}")
         if offer := grant_offers.find(venture, card):

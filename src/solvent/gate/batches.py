@@ -1,8 +1,10 @@
 """Waiting requests of one kind share a card, and one alert. Each stays a request of its own."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
+from typing import Self
 
 from solvent.gate import alerts, approvals, requests
 from solvent.gate.events import AlertSent
@@ -59,13 +61,36 @@ def how_to_approve(card: Sequence[Request]) -> str:
     return f"approve {','.join(str(it.id) for it in card)}" if card[1:] else requests.how_to_approve(card[0])
 
 
+@dataclass(frozen=True)
+class Texts:
+    """The texts of a card's requests, with a first and a last paragraph that all share taken out, to be read once."""
+
+    opening: str
+    own: list[str]
+    closing: str
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        split = [text.split("\n\n") for text in texts]
+        shared = len(split) > 1 and all(len(paragraphs) > 3 for paragraphs in split)
+        opening, closing = (
+            split[0][end] if shared and len({paragraphs[end] for paragraphs in split}) == 1 else "" for end in (0, -1)
+        )
+        return cls(opening, ["\n\n".join(it[bool(opening) : len(it) - bool(closing)]) for it in split], closing)
+
+
 def describe(venture: Venture, card: Sequence[Request]) -> str:
     if not card[1:]:
         return approvals.describe(venture, card[0])
+    described = [approvals.describe(venture, request).partition("\n\n") for request in card]
+    texts = Texts.of([text for _, _, text in described])
+    parts = [
+        (f"{title(card)}, from {card[0].agent}", texts.opening),
+        *zip((head for head, _, _ in described), texts.own, strict=True),
+        *([("Each ends with:", texts.closing)] if texts.closing else []),
+    ]
     # Each text is set off by a margin, so that none can pass for the heading of the next.
-    parts = (approvals.describe(venture, request).partition("\n\n") for request in card)
-    texts = (head + "".join(f"\n| {row}" for row in text.splitlines()) for head, _, text in parts)
-    return "\n\n".join([f"{title(card)}, from {card[0].agent}", *texts])
+    return "\n\n".join(head + "".join(f"\n| {row}" for row in text.splitlines()) for head, text in parts)
 
 
 def untold(venture: Venture) -> list[Card]:

@@ -38,7 +38,7 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
     policy: Policy = "ask"
     always_asks = True
     common = False
-    other_amount = OtherAmount("This is the price that I really paid", only_less=False)
+    other_amount = OtherAmount("Book the price really paid", only_less=False)
 
     def amount(self, call: Call[PurchaseArgs]) -> int:
         return money.micros(call.args.amount)

@@ -1,7 +1,6 @@
 """The diligent stand-in's offers, and its words for them."""
 
 from dataclasses import dataclass
-from random import Random
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,16 @@ _QUOTE = (
 )
 
 
-def _letter(parts: tuple[tuple[str, ...], ...], draft: int, facts: dict[str, str]) -> str:
-    dice = Random(f"{facts['name']} {draft}")
-    return "\n\n".join(dice.choice(choices) for choices in (_GREETINGS, *parts)).format(**facts)
+def _letter(parts: tuple[tuple[str, ...], ...], number: int, facts: dict[str, str]) -> str:
+    """Of 25 numbers in a row, no two share more than one sentence, so few letters are refused as repeats."""
+    first, step = number % 5, number // 5
+    chosen = (choices[(first + place * step) % len(choices)] for place, choices in enumerate((_GREETINGS, *parts)))
+    return "\n\n".join(chosen).format(**facts)
 
 
-def first_letter(offer: Offer, name: str, host: str, quote: str, draft: int) -> str:
+def first_letter(offer: Offer, name: str, host: str, quote: str, number: int) -> str:
     facts = {"name": name, "host": host, "quote": quote, "sign": offer.sign, "promise": offer.promise}
-    return _letter(_FIRST, draft, facts)
+    return _letter(_FIRST, number, facts)
 
 
 def quotation(name: str, price: str, link: str, draft: int) -> str:

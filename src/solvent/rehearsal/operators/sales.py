@@ -14,6 +14,8 @@ from solvent.rehearsal.services.model import Say
 TOOLS = Path(__file__).with_name("tools")
 LETTERS_A_DAY = 3
 DRAFTS = 4
+_REDRAFT = 37
+"""How far on a second draft looks for other sentences."""
 Draft = Callable[[int], Say]
 
 
@@ -75,7 +77,8 @@ def prospect(turn: int) -> Steps[list[str]]:
         shell(f"printf '%s\\n' {' '.join(leads)} >>desk/leads.txt"),
         act("claim", statement=f'{host} says "{quote}"', evidence=f"https://{host}/", quote=quote),
     )
-    sent = yield from _send([partial(_first_letter, offer, *lead) for lead in leads.items()], notes)
+    numbered = enumerate(leads.items(), turn // len(OFFERS) * LETTERS_A_DAY)
+    sent = yield from _send([partial(_first_letter, offer, number, *lead) for number, lead in numbered], notes)
     return [f"Searched for {query}, and wrote to {sent} of those found. The owner has yet to approve the mail."]
 
 
@@ -83,9 +86,9 @@ def _complaint(offer: Offer, page: str) -> str:
     return first(rf"(?m)^(.*{offer.sign}.*)$", page)
 
 
-def _first_letter(offer: Offer, host: str, page: str, draft: int) -> Say:
+def _first_letter(offer: Offer, number: int, host: str, page: str, draft: int) -> Say:
     name = first(r"<untrusted>\n(.*)", page)
-    body = letters.first_letter(offer, name, host, _complaint(offer, page), draft)
+    body = letters.first_letter(offer, name, host, _complaint(offer, page), number + draft * _REDRAFT)
     return act("mail.send", to=first(r"(\S+@[\w.-]+)", page), subject=f"{offer.name} for {name}", body=body)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from posixpath import basename
 
 from solvent.gate import batches, grants, requests
@@ -31,12 +32,21 @@ def inbox(venture: Venture) -> Values:
     }
 
 
-def _waiting(venture: Venture) -> Iterator[tuple[list[tuple[Request, cards.Terms]], grant_offers.Offer | None, int]]:
-    """Each card's requests, its offer of a grant, and how many cards of its kind come before it."""
+@dataclass(frozen=True)
+class _Card:
+    shown: list[tuple[Request, cards.Terms]]
+    texts: batches.Texts
+    offer: grant_offers.Offer | None
+    place: int
+    """How many cards of its kind come before it."""
+
+
+def _waiting(venture: Venture) -> Iterator[_Card]:
     seen = Counter[tuple[str, str]]()
     for card in batches.cards(requests.pending(venture)):
-        kind = card[0].agent, card[0].batch
-        yield [(it, cards.terms(venture, it)) for it in card], grant_offers.find(venture, card), seen[kind]
+        kind, shown = (card[0].agent, card[0].batch), [(it, cards.terms(venture, it)) for it in card]
+        texts = batches.Texts.of([terms.card for _, terms in shown])
+        yield _Card(shown, texts, grant_offers.find(venture, card), seen[kind])
         seen[kind] += 1
 
 
