@@ -163,6 +163,10 @@ class Lab:
     def alerts(self):
         return [self.venture.log.body(event.body) for event in self.events("alert.sent")]
 
+    def digest(self):
+        """The routine news that the morning brief lists."""
+        return [self.venture.log.body(event.body) for event in self.events("digest.noted")]
+
     def cli(self, *args, input=None):
         """The command, in this process and on this clock. A SolventError is raised."""
 

@@ -142,7 +142,7 @@ def test_an_update_whose_answer_was_lost_is_still_announced(lab, cloudflare):
     lab.cli("approve", publish(lab).id)
     cloudflare.faults.append(Fault(Response(502), after_effect=True, on=f"POST {SHOP}/subdomain"))
     assert publish(lab).state == "done" and not cloudflare.faults
-    assert "did site.deploy" in lab.alerts()[-1]
+    assert "Publish a site" in lab.digest()[-1]
 
 
 @pytest.mark.parametrize("by_policy", [False, True])

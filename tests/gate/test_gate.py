@@ -101,7 +101,7 @@ def test_an_approved_action_runs_once_its_prerequisite_is_met(lab, post):
 
 def test_a_temporary_failure_of_an_approved_action_is_tried_again(lab, post):
     post.trouble = Failed("Busy.", temporary=True)
-    assert commands.approve(lab.venture, lab.act("letter.post", to="a").id).state == "failed"
+    assert commands.approve(lab.venture, lab.act("letter.post", to="a").id).state == "waiting"
     post.trouble = None
     recovery.carry_out_approved(lab.venture)
     assert len(post.posted) == 1 and funds.position(lab.venture).spent == 400_000

@@ -19,6 +19,7 @@ from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
 from solvent.team.workers import leases
+from tests.connectors.mail.office import new_words
 from tests.room.room import Room, links, words
 from tests.room.shop import CUSTOMER
 
@@ -51,7 +52,7 @@ class Forms(HTMLParser):
             self._action, self._fields = given.get("method") == "post" and given["action"], {}
         elif not self._action:
             return
-        elif tag in ("input", "textarea") and name:
+        elif tag in ("input", "textarea") and name and name not in ("edited", "wording"):
             self._fields[name] = given.get("value") or TYPED.get(name, "")
         elif tag == "select":
             self._select = name
@@ -126,11 +127,13 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
     chance, log, sent = random.Random(seed), shop.venture.log, []
     post = give_every_command_something_to_do(shop.lab)
     # Resume comes last, since an approval can be taken back only until it runs. No mail leaves before it.
-    last = ["/resume", "/mail/write"]
+    last = ["/resume", "/mail/write", *(f"/batches/{{number}}/{verb}" for verb in ("approve", "reject", "grant"))]
     others = sorted(commands_of(shop.venture) - set(last))
     for route in [*chance.sample(others, len(others)), *last]:
         if route.startswith("/mail") and route not in PAGE_OF:
             hold_mails(shop.venture, post, len(sent))
+        for number in range(2) if route.startswith("/batches") else ():
+            shop.lab.act("mail.send", to=f"a@firm{len(sent)}{number}.example", subject="Your shop", body=new_words())
         ways = offered(shop, route)
         assert ways, f"No page offers {route}: give it something to do."
         path, fields = chance.choice(ways)

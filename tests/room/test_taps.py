@@ -55,7 +55,8 @@ def tap(page, spot, on):
 
 
 def ask(room, count):
-    return [room.lab.act("request.help", question=f"Which bank, {number}?").id for number in range(count)]
+    room.lab.edit('policy = { "owner.say" = "ask" }')
+    return [room.lab.act("owner.say", text=f"Thought {number}").id for number in range(count)]
 
 
 def move_to(page, locator, spot):

@@ -51,7 +51,7 @@ def test_unseen_weeks_are_asked_about_and_the_clocks_return_answers(lab):
     lab.pass_time(days=2)
     assert (rent(lab), lab.model.count - before) == (3, 2)
     assert [str(day) for day in files.days(lab.venture)] == ["2027-03-01", "2027-03-02"]
-    assert lab.cli("approve", asked).exit_code == lab.cli("verify").exit_code == 0
+    assert lab.cli("approve", asked, "--note", "Ours").exit_code == lab.cli("verify").exit_code == 0
 
 
 @pytest.mark.parametrize(("answer", "paid", "days"), [("--passed", 13, 12), ("--wrong", 1, 1)])
@@ -101,7 +101,7 @@ def test_a_daily_limit_reached_ahead_does_not_outlast_the_return(lab):
 def test_an_approval_that_the_jump_outran_waits_again(lab):
     asked = lab.act("request.help", question="Which bank?").id
     lab.cli("stop")
-    lab.cli("approve", asked)
+    lab.cli("approve", asked, "--note", "Ours")
     jump(lab)
     jump(lab, -JUMP)
     assert [request["id"] for request in lab.json("requests")] == [str(asked)]

@@ -62,7 +62,7 @@ def test_updates_are_announced_and_another_site_asks_again(lab, cloudflare):
     assert "near-duplicate of the one in shop" in lab.act("site.deploy", name="copy", path="site").text
     write(lab, "site", {"index.html": "<p>Quotes for roofers"})
     assert lab.act("site.deploy", **SHOP).state == "done"
-    assert "did site.deploy" in lab.alerts()[-1] and "changed index.html" in lab.alerts()[-1]
+    assert "Publish a site" in lab.digest()[-1] and "changed index.html" in lab.digest()[-1]
     write(lab, "second", {"index.html": PAGE})
     assert lab.act("site.deploy", name="second", path="second").state == "waiting"
 

@@ -65,7 +65,7 @@ def test_later_pushes_are_announced_until_it_turns_public(lab, github):
     (lab.venture.folder.workspace / "code/main.py").unlink()
     write(lab, "code", {"main.py/inner.py": "2"})
     assert lab.act("repo.push", name="Tool", path="code").state == "done"
-    assert "removed main.py\nadded main.py/inner.py" in lab.alerts()[-1]
+    assert "removed main.py\nadded main.py/inner.py" in lab.digest()[-1]
     assert names(github) == {"README.md", "main.py/inner.py"}
     assert "(public)" in approved(lab, "repo.push", **TOOL, public=True).text
     assert "solvent sites hide tool" in lab.cli("stop").stdout

@@ -151,7 +151,7 @@ def test_with_run_down_a_wake_sends_what_was_held_up_and_reads_the_inbox(make_of
 def test_the_daily_cap_holds_for_approved_mail_which_goes_the_next_day(make_office):
     office = make_office("[mail]\ndaily_cap = 2")
     ids = [office.send(f"buyer{n}@firm.example").id for n in range(3)]
-    assert [commands.approve(office.venture, n).state for n in ids] == ["done", "done", "refused"]
+    assert [commands.approve(office.venture, n).state for n in ids] == ["done", "done", "waiting"]
     assert office.send(ANN, order=office.paid(ANN).id).state == "done"
     office.lab.clock.advance(timedelta(days=1))
     recovery.carry_out_approved(office.venture)
@@ -182,7 +182,7 @@ def test_a_reply_in_an_approved_thread_is_announced_and_threaded(office):
     message = office.post.sent[-1].message
     assert message["In-Reply-To"] == answer["message_id"]
     assert message["References"].split() == [first.message["Message-ID"], answer["message_id"]]
-    assert "operator did mail.send" in office.lab.alerts()[-1]
+    assert office.lab.digest()[-1].startswith("operator: Sent")
     assert office.send().state == "waiting"
 
 
@@ -242,7 +242,7 @@ def test_an_order_excuses_nothing_for_another_address(free_office):
 )
 def test_an_approved_mail_that_the_server_puts_off_is_sent_later_and_once(office, fault):
     office.post.faults.append(fault)
-    assert commands.approve(office.venture, office.send().id).state == "failed"
+    assert commands.approve(office.venture, office.send().id).text.startswith("Not sent yet.")
     for _ in range(2):
         recovery.carry_out_approved(office.venture)
     assert len(office.post.sent) == 1
