@@ -7,6 +7,7 @@ from itertools import islice
 
 from solvent.books import accounts
 from solvent.books.events import OrderPlaced
+from solvent.core.decoder import decode
 from solvent.core.events import Event, Payload
 from solvent.gate import requests
 from solvent.gate.events import AlertSent, GrantEvent, RequestApproved, RequestClosed, RequestEvent, RequestRejected
@@ -153,13 +154,22 @@ def _of_agent(venture: Venture, tests: _Tests, agent: str, span: range) -> _Test
     return f"{tests[0]} AND (actor = ? OR shift IN ({own}) OR {named})", [*tests[1], agent, f'%"{agent}"%']
 
 
+@dataclass(frozen=True)
+class _Named:
+    """The fields by which an event of any kind can point to an agent."""
+
+    agent: object = None
+    to: object = None
+    request: object = None
+
+
 def _concerns(venture: Venture, event: Event, agent: str) -> bool:
     """Settles what `_of_agent` can only narrow down."""
-    data = event.data
-    if agent in (event.actor, data.get("agent")) or (isinstance(to := data.get("to"), list) and agent in to):
+    named = decode(_Named, event.data)
+    if agent in (event.actor, named.agent) or (isinstance(named.to, list) and agent in named.to):
         return True
-    if event.kind in _ABOUT_AN_AGENT and data.get("request"):
-        return requests.get(venture, data["request"]).agent == agent
+    if event.kind in _ABOUT_AN_AGENT and isinstance(named.request, int):
+        return requests.get(venture, named.request).agent == agent
     if event.kind == AlertSent.KIND and venture.log.body(event.body).startswith(f"{agent} "):
         return True
     return event.shift is not None and shifts.get(venture, event.shift).agent == agent

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def board(venture: Venture, before: int = 2**62) -> Values:
     listed = owner_commands.listing(venture, before=before)
     ended = [entry.task.changed_seq for entry in listed if entry.task.state in tasks.CLOSED]
-    earlier = ended[-1] if ended and tasks.last_ended(venture, 1, ended[-1]) else None
+    earlier = min(ended) if ended and tasks.last_ended(venture, 1, min(ended)) else None
     return {"tasks": [entry.as_json() for entry in listed], "earlier": earlier}
 
 

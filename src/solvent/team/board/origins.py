@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from solvent.core.decoder import decode
 from solvent.gate.events import RequestOpened
 from solvent.gate.requests import Request
 from solvent.store.venture import Venture
@@ -14,6 +15,11 @@ _FOR_A_CUSTOMER = ("order", "reply_to")
 
 
 @dataclass(frozen=True)
+class _Deliverable:
+    task: int | None = None
+
+
+@dataclass(frozen=True)
 class Origins:
     _of_tasks: dict[int, set[int]]
     _of_requests: dict[int, set[int]]
@@ -22,7 +28,7 @@ class Origins:
         return self._of_tasks.get(task_id, set())
 
     def of_request(self, request: Request) -> set[int]:
-        if task := request.frozen.get("task"):
+        if task := decode(_Deliverable, request.frozen).task:
             return {task}
         return set() if any(map(request.args.get, _FOR_A_CUSTOMER)) else self._of_requests.get(request.id, set())
 

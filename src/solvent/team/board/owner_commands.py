@@ -110,9 +110,10 @@ def cancel(venture: Venture, task_id: int, why: str = "") -> Undone:
 
 
 def listing(venture: Venture, *, everything: bool = False, before: int = _NEVER) -> list[Entry]:
-    """The open tasks, then the ended ones from the latest back. Of those, only ones that ended `before` that event."""
+    """The open tasks, then the last to end `before` that event. Each group is in order of number."""
     with venture.store.read():
         ended = tasks.last_ended(venture, _NEVER if everything else RECENT, before)
+        ended.sort(key=lambda task: task.id)
         listed, stages = tasks.in_state(venture, *OPEN) + ended, submissions.stages(venture)
         return [Entry(task, stages.get(task.id), tasks.waits_for(venture, task)) for task in listed]
 
