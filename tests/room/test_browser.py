@@ -117,7 +117,9 @@ def test_every_page_fits_has_stop_in_reach_and_meets_wcag(demo, shared_shop, vis
 @pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_the_owner_approves_rejects_stops_and_resumes_by_keyboard(demo, visit, size):
     venture = demo.venture
-    for question in ("Which bank?", "Which name?"):  # after whatever the demo left waiting
+    for left in requests.pending(venture):
+        commands.reject(venture, left.id, "Left by the demo.")
+    for question in ("Which bank?", "Which name?"):
         gate.propose(venture, Caller("operator"), "request.help", {"question": f"{question} {size}"})
     page, (first, second, *others) = visit(demo.link, size), requests.pending(venture)
     press(page, "Inbox")
@@ -130,10 +132,11 @@ def test_the_owner_approves_rejects_stops_and_resumes_by_keyboard(demo, visit, s
     page.keyboard.type("Not yet.")
     press(page, "Reject")
     expect(page.locator(f"#request-{first.id}")).to_have_count(0)
+    page.get_by_label("Your answer").press_sequentially("Tidy.")
     press(page, "Approve")
     expect(page.locator(f"#request-{second.id}")).to_have_count(0)
     decided = [requests.get(venture, one.id) for one in (first, second)]
-    assert [(one.state, one.comment) for one in decided] == [("rejected", "Not yet."), ("done", "")]
+    assert [(one.state, one.comment) for one in decided] == [("rejected", "Not yet."), ("done", "Tidy.")]
     assert requests.pending(venture) == others
 
     press(page, "STOP", backwards=True)
