@@ -18,7 +18,10 @@ CLOCK = """
     window.sent = [];
     performance.now = () => waited;
     Object.defineProperty(Event.prototype, "timeStamp", { get: () => waited });
-    addEventListener("submit", (event) => sent.push(event.submitter.innerText.trim()), true);
+    addEventListener("submit", (event) => {
+        sent.push(event.submitter.innerText.trim());
+        if (sent.at(-1) === "Approve") event.target.elements.text.value ||= "Ours."; // a question needs an answer
+    }, true);
 """
 
 
@@ -55,8 +58,7 @@ def tap(page, spot, on):
 
 
 def ask(room, count):
-    room.lab.edit('policy = { "owner.say" = "ask" }')
-    return [room.lab.act("owner.say", text=f"Thought {number}").id for number in range(count)]
+    return [room.lab.act("request.help", question=f"Which bank, {number}?").id for number in range(count)]
 
 
 def move_to(page, locator, spot):
@@ -135,7 +137,7 @@ def test_a_held_key_presses_once_and_no_key_presses_a_button_that_has_just_becom
 
     room.lab.stop()
     button(page, "Approve").focus()
-    commands.approve(room.venture, first)
+    commands.approve(room.venture, first, comment="Ours.")
     expect(button(page, "Take it back")).to_be_visible()
     page.locator("textarea").fill("Typed for the approval")
     button(page, "Take it back").press("Enter")

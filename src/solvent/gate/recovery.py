@@ -168,6 +168,5 @@ def _carry_out(venture: Venture, request: requests.Request) -> Outcome:
 def put_off(request: requests.Request, cause: str) -> Outcome:
     """For an approved request that could not run this time."""
     later = "It will be tried again, unless you take it back by rejecting it."
-    return Outcome(
-        "waiting", " ".join(filter(None, (f"{request.not_yet}.", cause and f"{cause.rstrip('.')}.", later))), request.id
-    )
+    why = f" {cause.rstrip('.')}." if cause else ""
+    return Outcome("waiting", f"{request.not_yet}.{why} {later}", request.id)

@@ -36,7 +36,7 @@ class Alarm:
         """A channel that cannot be reached is tried again at the next call."""
         for channel in self.owed(trouble):
             try:
-                channel.send(self._venture.secrets.scrub(trouble or ALL_CLEAR), None)
+                channel.send(self._venture.secrets.scrub(trouble or ALL_CLEAR), ())
             except SolventError as error:
                 logger.error("An alert did not reach %s. %s", channel.name, error)
                 continue

@@ -72,16 +72,16 @@ _QUOTE = (
 )
 
 
-def _letter(parts: tuple[tuple[str, ...], ...], number: int, facts: dict[str, str]) -> str:
-    """Of 25 numbers in a row, no two share more than one sentence, so few letters are refused as repeats."""
-    first, step = number % 5, number // 5
-    chosen = (choices[(first + place * step) % len(choices)] for place, choices in enumerate((_GREETINGS, *parts)))
-    return "\n\n".join(chosen).format(**facts)
+def _letter(parts: tuple[tuple[str, ...], ...], number: int, facts: dict[str, str], series: int = 0) -> str:
+    """The sentences are spread so that letters share few, within a series and across them. A repeat is refused."""
+    a, b = number % 5, number // 5
+    picks = zip((_GREETINGS, *parts), (a + 2 * b + series, a, b, a + b + 2 * series), strict=True)
+    return "\n\n".join(choices[pick % len(choices)] for choices, pick in picks).format(**facts)
 
 
 def first_letter(offer: Offer, name: str, host: str, quote: str, number: int) -> str:
     facts = {"name": name, "host": host, "quote": quote, "sign": offer.sign, "promise": offer.promise}
-    return _letter(_FIRST, number, facts)
+    return _letter(_FIRST, number, facts, OFFERS.index(offer))
 
 
 def quotation(name: str, price: str, link: str, draft: int) -> str:

@@ -13,8 +13,10 @@ from solvent.rehearsal.services.model import Say
 
 TOOLS = Path(__file__).with_name("tools")
 LETTERS_A_DAY = 3
+CLAIM_EVERY = 4
+"""Searches. A claim is checked at a cost, so it is made of a sample."""
 DRAFTS = 4
-_REDRAFT = 37
+_REDRAFT = 7
 """How far on a second draft looks for other sentences."""
 Draft = Callable[[int], Say]
 
@@ -73,10 +75,9 @@ def prospect(turn: int) -> Steps[list[str]]:
         return [f"A search for {query} found nobody new."]
     host, page = next(iter(leads.items()))
     quote = _complaint(offer, page)
-    notes = (
-        shell(f"printf '%s\\n' {' '.join(leads)} >>desk/leads.txt"),
-        act("claim", statement=f'{host} says "{quote}"', evidence=f"https://{host}/", quote=quote),
-    )
+    claim = act("claim", statement=f'{host} says "{quote}"', evidence=f"https://{host}/", quote=quote)
+    listed = shell(f"printf '%s\\n' {' '.join(leads)} >>desk/leads.txt")
+    notes = (listed,) if turn % CLAIM_EVERY else (listed, claim)
     numbered = enumerate(leads.items(), turn // len(OFFERS) * LETTERS_A_DAY)
     sent = yield from _send([partial(_first_letter, offer, number, *lead) for number, lead in numbered], notes)
     return [f"Searched for {query}, and wrote to {sent} of those found. The owner has yet to approve the mail."]
