@@ -32,6 +32,7 @@ def test_the_approval_outlasts_the_refusal(lab, make, feature, name, value, word
     assert requests.get(venture, case.request).state == "approved"
     (told,) = [alert for alert in lab.alerts() if words in alert]
     assert "stays approved" in told and "{" not in told
+    assert " ".join(lab.cli("status").stdout.split()).count(words) == 1
     setattr(case.service, name, right)
     if feature:
         (check,) = hooks.checks(feature, venture, False)

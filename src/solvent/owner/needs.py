@@ -78,7 +78,7 @@ def _approved(venture: Venture) -> Iterator[Need]:
         text = f"Request {request.id} was approved {span(waited)} ago, and has not gone ({_named(request)})."
         back = Remedy("Take it back", f"reject {request.id} --why TEXT", f"/requests/{request.id}")
         remedies = (DIAGNOSE, back) if request.state == "approved" else (DIAGNOSE,)
-        yield Need("not_sent", f"{text} {line(why, 300)}".strip(), remedies, Rank.DECISION, quotes=True)
+        yield Need("not_sent", f"{text} {line(why, 600)}".strip(), remedies, Rank.DECISION, quotes=True)
 
 
 def _unknown(venture: Venture) -> Iterator[Need]:
@@ -141,7 +141,8 @@ def _cannot_work(venture: Venture, notice: Notice) -> bool:
 def _is_unmended(venture: Venture, notice: Notice) -> bool:
     from solvent.gate import features
 
-    return notice.name in features.actions(venture)
+    has_own_line = any(request.action == notice.name for request in requests.in_state(venture, "approved"))
+    return notice.name in features.actions(venture) and not has_own_line
 
 
 def _is_down(venture: Venture, notice: Notice) -> bool:
