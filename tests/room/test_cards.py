@@ -19,7 +19,7 @@ SETTLED = "Object.defineProperty(Event.prototype, 'timeStamp', { get: () => Infi
 def inbox(office, visit):  # noqa: F811
     def opened():
         room = Room(office.lab)
-        page = visit(room.link, {"width": 390, "height": 800}, bypass_csp=True)
+        page = visit(room.link, {"width": 390, "height": 2600}, bypass_csp=True)
         page.add_init_script(SETTLED)
         page.goto(room.home + "/inbox")
         return page
