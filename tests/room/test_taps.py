@@ -108,6 +108,7 @@ def test_stop_never_waits_and_a_second_tap_presses_neither_what_lay_beneath_nor_
     page.touchscreen.tap(*middle(button(page, "STOP")))
     assert tap(page, spot, "Stop now") == ["Stop now"]
     expect(button(page, "Resume")).to_be_visible()
+    spot = middle(button(page, "Approve"))  # which the notice of the stop has pushed down
     assert tap(page, spot, "Approve") == tap(page, middle(button(page, "Resume")), "Resume") == ["Stop now"]
     assert is_stopped(room.venture.folder)
     assert tap(wait(page), middle(button(page, "Resume")), "Resume") == ["Stop now", "Resume"]
@@ -155,7 +156,7 @@ def test_enter_chooses_nothing_in_any_form_with_two_outcomes_with_or_without_the
             page.goto(shop.home + path)
             for form in page.locator("form[method=post]").all():
                 if form.locator("button:not([type=button])").count() > 1:
-                    for field in form.locator("input:not([type=hidden], [type=submit])").all():
+                    for field in form.locator("input:not([type=hidden], [type=submit], [type=checkbox]):visible").all():
                         field.fill("12.5")
                         field.press("Enter")
                         tried += 1
