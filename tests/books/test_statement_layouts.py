@@ -52,6 +52,14 @@ READ = {
     '"2027-02-17","Ann","80.00"  ',
     "a direction": "Date,Memo,Amount,creditDebitIndicator\n2027-02-16,Inks,30,DBIT\n2027-02-17,Ann,80,CRDT",
     "a direction under any heading": "Date,Memo,Amount,Type,Flow\n2027-02-16,Inks,30,Card,D\n2027-02-17,Ann,80,Wire,K",
+    "a direction in the type": "Date,Memo,Amount,Type\n2027-02-16,Inks,30,DEBIT_CARD\n2027-02-17,Ann,80,Transfer In",
+    "a direction as a flag": "Booked on,Memo,Amount,Is Debit\n2027-02-16,Inks,30,true\n2027-02-17,Ann,80,false",
+    "a pending section": f"Pending Transactions\n{HEAD}2027-02-18,Pens,-4\n\nPosted Transactions\n{HEAD}"
+    "2027-02-16,Inks,-30\n2027-02-17,Ann,80",
+    "pending under any heading": "Date,Memo,Amount,Cleared\n2027-02-16,a,-30,Yes\n2027-02-17,b,80,Yes\n"
+    "2027-02-17,c,-4,Pending",
+    "a bare line break": HEAD + "2027-02-16 10:00 PST,INKS\nLEEDS,-30\n2027-02-17 10:00 PST,Ann,80",
+    "as a spreadsheet saves it": HEAD + "46434,Inks,-3.000E+01\n46435,Ann,8.000E+01",
     "only credits marked": "Date,Memo,Amount,\n2027-02-16,Inks,30.00,\n2027-02-17,Ann,80.00,CR",
     "credits marked in the amount": HEAD + "2027-02-16,Inks,30.00\n2027-02-17,Ann,80.00 CR",
     "debits positive": "Date,Memo,Amount,Type\n2027-02-16,Inks,30,Debit\n2027-02-17,Ann,-80,Credit",
@@ -118,6 +126,9 @@ REFUSED = [
         "-34",
     ),
     ("Date,Amount,Card currency,Sent currency\n2027-02-16,-30,GBP,EUR", "--currency", Options(currency="gbp"), "-60"),
+    (HEAD + "02/16/2027,Inks,30\n02/17/2027,ONLINE PAYMENT,-10", "--charges", Options(charges="positive"), "-20"),
+    ("Date,Amount,Original currency\n2027-02-16,-30,EUR", "EUR or USD", Options(currency="EUR"), "-45"),
+    ("Date,Type,Amount\n2027-02-16,Payment,30\n2027-02-17,Deposit,4", "in or out", Options(charges="negative"), "34"),
     ("Date,Amount,Status\n2027-02-16,-30,Reversed", "takes it back", None, None),
     ("Date,Amount,Debit/Credit\n2027-02-16,30,X", "in or out", None, None),
 ]

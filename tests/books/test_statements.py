@@ -108,7 +108,7 @@ def test_a_statement_as_people_save_it_gives_the_same_rows(lab, text):
         (HEAD + "13/04/2027,a,1\n04/13/2027,b,1\n", ["line 3", "line 2"]),
         (HEAD + '2027-03-01,a,1.50\n2027-03-02,b,"1,50"\n', ["line 3", "line 2"]),
         (HEAD + "2027-03-01,a,1\n2027-02-30,b,1\n", ["line 3", "not a date"]),
-        (HEAD + "2027-03-01,a,1\n,b,1\n", ["line 3", "not a date"]),
+        (HEAD + "2027-03-01,a,1\n,b,1\n", ["line 3", "date is missing"]),
         (HEAD + "2027-03-01,a,1\n2027-03-02,b,\n", ["line 3", "missing"]),
         (HEAD + "2027-03-01,a,NaN\n", ["line 2", "not an amount"]),
         (HEAD + "2027-03-01,a,1e9\n", ["line 2", "not an amount"]),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
 from typing import Literal, TypeVar
 
@@ -36,6 +36,10 @@ _ONE_WAY = [
     )
 ]
 
+SERIAL = "[3-5][0-9]{4}"
+"""A day from 1982 to 2064 as a spreadsheet numbers it, counting from `DAY_ZERO`."""
+DAY_ZERO = date(1899, 12, 30)
+
 _SYMBOLS = (
     "£ GBP, € EUR, ₹ INR, ₩ KRW, ₱ PHP, ฿ THB, 円 JPY, RM MYR, ZŁ PLN, US$ USD, HK$ HKD, NZ$ NZD, CA$ CAD, AU$ AUD, "
     "SG$ SGD, NT$ TWD, S$ SGD, A$ AUD, C$ CAD, R$ BRL, $ $, ¥ ¥"
@@ -51,6 +55,7 @@ CURRENCIES = frozenset(_CODES.split())
 _SIGNED = re.compile(r"(?P<before>[^\d.,]{0,8})(?P<digits>[\d.,]{1,30})(?P<after>[^\d.,]{0,8})")
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-", **dict.fromkeys(" '\u2019")})
 _PLAIN = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,6})?")
+_POWER = re.compile(r"-?[0-9][.,]([0-9]{1,15})[eE]([-+]0[0-9])")
 _DIGITS = {
     mark: re.compile(rf"(\d+|[1-9]\d{{0,2}}({group}\d\d\d?)*{group}\d{{3}})({point}\d*)?|{point}\d+")
     for mark, point, group in (("point", r"\.", ","), ("comma", ",", r"\."))
@@ -153,11 +158,14 @@ def amount(text: str, mark: Mark) -> tuple[Decimal, str]:
     """The signed number, and the currency written beside it: a code, a symbol that several share, or nothing."""
     if mark == "point" and _PLAIN.fullmatch(text):
         return Decimal(text), ""
+    # With fewer digits than it has whole units, a spreadsheet has rounded it.
+    if (power := _POWER.fullmatch(text)) and int(power[2]) <= min(len(power[1]), 11):
+        return Decimal(text.replace(",", ".")), ""
     found = _SIGNED.fullmatch(text.translate(_TIDY))
     if found and _DIGITS[mark].fullmatch(found["digits"]):
         point, group = ".," if mark == "point" else ",."
         number = Decimal(found["digits"].replace(group, "").replace(point, "."))
-        around = (found["before"] + found["after"]).upper()
+        around = re.sub(r"\(([CD]R)\)", r"\1", (found["before"] + found["after"]).upper())
         sign = "".join(re.findall(r"[-+()]", around))
         unit = re.sub(r"[-+()]", "", around)
         if marked := re.fullmatch(r"(|[A-Z]{3}|[A-Z]*[^A-Z])(CR|DR|DB)|()([CD])", unit):

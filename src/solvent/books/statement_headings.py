@@ -66,10 +66,15 @@ _WORDS = listed(
     "omschrijving, auftraggeber empfanger, zahlungsempfanger in, begunstigter auftraggeber, verwendungszweck, "
     "beschreibung, libelle, concepto, descrizione, 摘要, 内容"
 )
-_DATE = re.compile(r"date\b|\btime ?stamp|\bdatetime|datum|^(created|fecha|data|dato|dt)\b|\bdt$|日|일자|일시|时间")
-_LESSER_DATE = re.compile("value|valeur|valuta|due|available|statement|payout|start|rente")
+_DATE = re.compile(
+    r"date\b|\btime ?stamp|\bdatetime|datum|^(created|fecha|data|dato|dt)\b|\bdt$|日|일자|일시|时间"
+    r"|^(booked|posted|completed|settled|processed|paid) (on|at)$|^((transaction|completion) )?(time|day)$"
+)
+_LESSER_DATE = re.compile("value|valeur|valuta|due|available|statement|payout|start|rente|time$|day$|by$")
 _CURRENCY = re.compile(r"\b(currency|ccy|curr?|wahrung|waehrung|devise|divisa|moneda|munt|valuta)\b")
 _OTHER_MONEY = re.compile(r"\b(orig\w*|local|foreign|fx|fees?|target|exchange|from|to|customer|instructed)\b")
+OTHER_STATE = re.compile("payout|receipt|fulfil|ship|deliver|review|approv|reconcil|sync|dispute|address|city|categ")
+"""In the heading of a status that is not the payment's."""
 _NO_STATEMENT = {
     ("id", "amount refunded"): ("Stripe's list of payments", "the itemised balance report"),
     ("id", "arrival date"): ("Stripe's list of payouts", "the itemised balance report"),
@@ -95,10 +100,12 @@ class Header:
 
     @property
     def is_utc(self) -> bool:
-        return bool(re.search("utc|gmt", self.cells[self.columns["date"]], re.I))
+        return bool(re.search(r"(utc|gmt)(?! ?[-+])", self.cells[self.columns["date"]], re.I))
 
     def usual_order(self) -> DateOrder | None:
         """How the banks that use these headings write dates."""
+        if stated := re.search(r"\b(dd\W?mm|mm\W?dd)", self.cells[self.columns["date"]].lower()):
+            return "dmy" if stated[0][0] == "d" else "mdy"
         if self.layout in ("monzo", "wise") or self.currency not in ("", "$", "USD", "CAD", "PHP"):
             return "dmy"
         if any(map(_DAY_FIRST.search, self.names)):
@@ -110,21 +117,19 @@ class Header:
         taken = {*self.columns.values(), *self.words, *self.dates}
         return [column for column in range(len(self.names)) if column not in taken]
 
-    def may_give_currency(self, column: int) -> bool:
-        """Not that of another amount, such as the price abroad."""
-        name, ours = self.names[column], self.names[self.columns.get("amount", column)]
-        its_amount = _CURRENCY.sub("amount", name)
-        return its_amount in (ours, "amount") or not (
-            _OTHER_MONEY.search(name) or (its_amount != name and its_amount in self.names)
-        )
+    def is_foreign(self, column: int) -> bool:
+        return bool(_OTHER_MONEY.search(self.names[column]))
 
     def currency_columns(self) -> list[int]:
-        """Those that are headed so. The amount's own comes alone."""
-        found = [n for n in self.others() if _CURRENCY.search(self.names[n]) and self.may_give_currency(n)]
-        for its_amount in (self.names[self.columns.get("amount", 0)], "amount"):
-            if own := [n for n in found if _CURRENCY.sub("amount", self.names[n]) == its_amount]:
+        """Those that are headed so, bar another amount's, such as the price abroad. The amount's own comes alone."""
+        names = {n: self.names[n] for n in self.others() if not re.search("rate|amount|conversion", self.names[n])}
+        amounts = {n: _CURRENCY.sub("amount", name).removesuffix(" code") for n, name in names.items()}
+        found = [n for n, name in names.items() if _CURRENCY.search(name)]
+        for ours in (self.names[self.columns.get("amount", 0)], "amount"):
+            if own := [n for n in found if amounts[n] == ours]:
                 return own[:1]
-        return found
+        theirs = [{*name.split()} for name in self.names if "amount" in name]
+        return [n for n in found if "fee" not in names[n] and not any({*amounts[n].split()} <= it for it in theirs)]
 
 
 def plain(text: str) -> str:
@@ -145,6 +150,8 @@ def _name_and_unit(cell: str) -> tuple[str, str]:
     name = " ".join(word for word in words if word not in (code, "utc", "gmt", "euro", "euros"))
     if (code or unit) and (shorter := re.sub(" (in|en)$", "", name)) in _NAMES["amount"]:
         name = shorter
+    if not name and code:
+        name = "amount"
     return name, code.upper() or ("EUR" if {"euro", "euros"} & {*words} else unit)
 
 
@@ -174,6 +181,9 @@ def read(cells: list[str]) -> Header | None:
         if not dates:
             return None
         columns["date"] = min(dates, key=lambda n: bool(_LESSER_DATE.search(names[n])))
+    states = (n for n, name in enumerate(names) if name.endswith((" status", "tion state")))
+    if (state := next((n for n in states if not OTHER_STATE.search(names[n])), None)) is not None:
+        columns.setdefault("status", state)
     if (posted := _first(names, _POSTED, ())) is not None:
         columns["posted"] = posted
     described = (*(("type",) if layout == "stripe" else ()), *_WORDS)

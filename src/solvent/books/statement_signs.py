@@ -20,15 +20,18 @@ AS_WRITTEN = "money out is negative"
 _TURNED = "charges are positive, as on a card's statement"
 _OUT = listed(
     "debit, debits, debited, dr, db, d, dbit, dbt, deb, out, money out, paid out, outgoing, outflow, withdrawal, "
-    "expense, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금"
+    "expense, expenses, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금"
 )
 _IN = listed(
     "credit, credits, credited, cr, c, crdt, crd, cre, k, in, money in, paid in, incoming, inflow, deposit, income, "
-    "receive, received, bij, kredit, h, haben, gutschrift, eingang, credito, abono, accredito, 收入, 入金, 입금"
+    "receive, received, receipt, bij, kredit, h, haben, gutschrift, eingang, credito, abono, accredito, "
+    "收入, 入金, 입금"
 )
 _SIGNS = {**dict.fromkeys((*_OUT, "-"), -1), **dict.fromkeys((*_IN, "+"), 1)}
+_TELLING = listed("debit, withdrawal, out, outgoing, sent, credit, deposit, in, incoming, received")
+_FLAGS = {"true": 1, "yes": 1, "y": 1, "1": 1, "false": -1, "no": -1, "n": -1, "0": -1}
 _DIRECTION = re.compile(r"debit ?(or )?credit|credit ?(or )?debit|\b(dr? cr?|cr? dr?|in out|sign|cdt dbt)\b|direction")
-_NO_DIRECTION = re.compile(r"card|method|funding|account( type)?$|status|state|emoji|note|memo|reference")
+_NO_DIRECTION = re.compile(r"card|method|funding|account( type)?$|state$|emoji|note|memo|reference")
 _MARKED_IN, _MARKED_OUT = (
     re.compile(r"\+|(?<![A-Z])CR?\.?$|^CR\b", re.I),
     re.compile(r"(?<![A-Z])D[RB]?\.?$|^DR\b", re.I),
@@ -44,7 +47,11 @@ _PAYS_A_CARD = re.compile(
     r"(payment|pymt|autopay|direct debit).*thank|thank.*payment|payments and credits"
     r"|(zahlung|betaling).*dank|paiement.*merci"
 )
-_SPENDING = re.compile(r"purchases?|card (payment|purchase)|pos|atm|fee|interest charged?")
+_SPENDING = re.compile(r"purchases?|charge|card (payment|purchase)|pos|atm|fee|interest charged?")
+_MAY_PAY_A_CARD = re.compile(
+    r"((online|mobile|automatic|auto|internet|electronic|ach|card|direct debit) )?(payment|pymt|autopay)( received.*)?"
+)
+_SPENT_ON = re.compile("merchandise|restaurant|dining|grocer|supermarket|shopping|gasoline|fuel|business services")
 _INCOME = re.compile(
     r"\b(inv|invoice|sales?|deposit|payout|transfer|salary|interest|from|order|credit|stripe|client)\b"
 )
@@ -58,7 +65,7 @@ def signed(table: Table, mark: Mark, charges: Charges | None) -> Signed:
         return _paired(rows, written, mark), "money in and money out have a column each"
     if header.layout != "plain":
         return written, AS_WRITTEN
-    if found := _by_column(table, written) or _by_marks(rows, written):
+    if found := _by_column(table, written, charges) or _by_marks(rows, written, charges):
         return found
     if (charges or _charges(table, written)) == "positive":
         return [0 - amount for amount in written], _TURNED
@@ -104,28 +111,44 @@ def _paired(rows: Sequence[Row], written: Sequence[Decimal], mark: Mark) -> list
     return [one - abs(other) if one or other else rest for one, other, rest in zip(came, went, written, strict=True)]
 
 
+def _sign(heading: str, value: str, *, loosely: bool) -> int:
+    """0 if the value does not say. `loosely` finds the word in a type such as ACH_CREDIT."""
+    words = plain(value) or value
+    if words in _FLAGS and (asked := _SIGNS.get(heading.removeprefix("is "))):
+        return asked * _FLAGS[words]
+    if words in _SIGNS or not loosely or re.search("refund|revers|return|credit card", words):
+        return _SIGNS.get(words, 0)
+    signs = {_SIGNS[word] for word in words.split() if word in _TELLING}
+    return signs.pop() if len(signs) == 1 else 0
+
+
 def _direction_column(table: Table) -> tuple[int, dict[str, int]] | None:
     """Found by what it holds, since banks head it in every way. Gives the sign of each of its values."""
     header, found = table.header, []
-    typed = [header.columns[name] for name in ("impact", "kind") if name in header.columns]
+    typed = [header.columns[name] for name in ("impact", "kind", "status") if name in header.columns]
     for column in (*typed, *header.others(), *header.words):
         name = header.names[column]
         is_headed = bool(_DIRECTION.search(name) or "+/-" in header.cells[column])
         values = {row.cells[column] for row in table.rows}
         if len(values) > 30 or (_NO_DIRECTION.search(name) and not is_headed):
             continue
-        signs = {value: _SIGNS.get(plain(value) or value, 0) for value in values}
+        # At a payment service, a "Direct Debit" is how a customer paid.
+        loosely = is_headed or (name.endswith("type") and "fee" not in header.columns)
+        signs = {value: _sign(name, value, loosely=loosely) for value in values}
+        if column == header.columns.get("status") and "sent" in map(str.lower, signs):  # said of money in too
+            continue
         if not is_headed and "+" not in signs and "-" in signs:  # a dash for an empty cell
             signs["-"] = 0
         known = {value for value, sign in signs.items() if sign}
         is_whole = known == values - {""} and (-1 in signs.values() or known in ({"CR"}, {"Cr"}))
         is_partial = column not in header.words and any(len(it) > 1 and signs[it] < 0 for it in known)
+        is_partial = is_partial or (column in typed and "payment" in map(str.lower, values) and bool(known))
         if is_headed or is_whole or is_partial:
             found.append((not is_whole, not is_headed, len(found), column, signs))
     return min(found)[-2:] if found else None
 
 
-def _by_column(table: Table, written: Sequence[Decimal]) -> Signed | None:
+def _by_column(table: Table, written: Sequence[Decimal], charges: Charges | None) -> Signed | None:
     if not (found := _direction_column(table)):
         return None
     column, signs = found
@@ -142,20 +165,26 @@ def _by_column(table: Table, written: Sequence[Decimal]) -> Signed | None:
         said = [sign or -sum(signs.values()) for sign in said]
     for row, sign, amount in zip(table.rows, said, written, strict=True):
         if amount and not sign:
+            if charges:
+                return None
             raise SolventError(
                 f"line {row.number}: {row.cells[column][:40]!r} does not say whether money came in or out.",
-                "Write Credit or Debit there, or give money out a minus sign.",
+                "Write Credit or Debit there, or add --charges negative to take every amount as it is signed.",
             )
     return [sign * amount + 0 for sign, amount in zip(said, written, strict=True)], how
 
 
-def _by_marks(rows: Sequence[Row], written: Sequence[Decimal]) -> Signed | None:
+def _by_marks(rows: Sequence[Row], written: Sequence[Decimal], charges: Charges | None) -> Signed | None:
     """As in "10.00 CR". Where only money in is marked, the rest went out."""
     if any(_MARKED_OUT.search(row.amount) for row in rows):
         return list(written), "money out is marked DR"
     marked = [bool(_MARKED_IN.search(row.amount)) for row in rows]
-    if not any(marked) or min(written) < 0:
+    if not any(marked):
         return None
+    if min(written) < 0 or charges == "negative":
+        return list(written), AS_WRITTEN
+    if not (charges or all(marked)) and any("+" in row.amount for row in rows):
+        raise unclear(rows[marked.index(False)])
     return [it if came else 0 - it for it, came in zip(written, marked, strict=True)], "money in is marked CR or +"
 
 
@@ -169,30 +198,44 @@ def _charges(table: Table, written: Sequence[Decimal]) -> Charges:
     repaid = {row.number: amount for row, amount in rows if _PAYS_A_CARD.search(" ".join(row.cells).lower())}
     ins = [row for row, amount in rows if amount > 0 and row.number not in repaid]
     outs = [row for row, amount in rows if amount < 0 and row.number not in repaid]
-    is_card = any(map(_OF_A_CARD.search, header.names)) and ("balance" not in header.columns)
-    is_card = is_card or bool(re.search(r"credit ?card|kreditkarte|\b(visa|mastercard|amex)\b", table.title, re.I))
-    if repaid and min(repaid.values()) > 0:
+    is_card = _may_be_a_card(table, ins)
+    only_given_back = all(_GIVEN_BACK.search(f"{row.kind} {row.words}".lower()) for row in outs)
+    if repaid and min(repaid.values()) > 0 and (outs or not ins):
         return "negative"
     if repaid and max(repaid.values()) < 0 and len(ins) >= len(outs):
-        if is_card or (ins and "balance" not in header.columns and not any(map(_is_income, ins))):
+        is_spending = sum(map(_is_income, ins)) * 2 < len(ins) and only_given_back
+        if is_card or (is_spending and "balance" not in header.columns):
             return "positive"
         raise unclear(next(row for row, _ in rows if row.number in repaid))
     if any(_SPENDING.fullmatch(row.kind.lower()) or row.kind == "Sale" for row in outs):
         return "negative"
     if is_card and any(row.kind.lower() == "purchase" for row in ins):
+        if not outs and (repaid or any(_GIVEN_BACK.search(row.kind.lower()) for row in ins)):
+            raise SolventError("its purchases and its payments have the same sign.", "Give money out a minus sign.")
         return "positive"
     # Then all that tells them apart is who is named, and code cannot know a shop from a customer.
     doubtful = [row for row in ins if not (_is_income(row) or _GIVEN_BACK.search(row.kind.lower()))]
     if doubtful and len(doubtful) >= len(outs):
-        only_given_back = all(_GIVEN_BACK.search(f"{row.kind} {row.words}".lower()) for row in outs)
         like_a_card = len(doubtful) == len(ins) > 1 and "balance" not in header.columns and only_given_back
+        is_refunded = {row.words for row in outs} <= {row.words for row in ins}
         if (
-            (is_card and (only_given_back or len(doubtful) > len(outs)))
+            (is_card and (only_given_back or is_refunded or len(doubtful) > len(outs)))
+            or (repaid and not outs)
+            or (outs and all(_MAY_PAY_A_CARD.fullmatch(row.words.lower()) for row in outs))
             or any(_SPENDING.fullmatch(row.kind.lower()) for row in ins)
             or (like_a_card and all(row.words.isupper() for row in ins))
         ):
             raise unclear(doubtful[0])
     return "negative"
+
+
+def _may_be_a_card(table: Table, positive: Sequence[Row]) -> bool:
+    names = table.header.names
+    if re.search(r"credit ?card|kreditkarte|\b(visa|mastercard|amex)\b", table.title, re.I):
+        return True
+    categories = (row.cells[names.index("category")].lower() for row in positive if "category" in names)
+    signs = any(map(_OF_A_CARD.search, names)) or any(map(_SPENT_ON.search, categories))
+    return signs and "balance" not in table.header.columns
 
 
 def _is_income(row: Row) -> bool:

@@ -4,12 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 
 from solvent.books import spellings, statement_headings
-from solvent.books.statement_headings import Header, listed
+from solvent.books.statement_headings import OTHER_STATE, Header, listed
 from solvent.core.errors import SolventError
 
 Record = tuple[int, list[str]]
@@ -29,13 +29,16 @@ _NEVER_MOVED = listed(
 )
 _PENDING = re.compile(
     r"(pending|awaiting|authori[sz]ed|authori[sz]ation|processing|in progress|scheduled|upcoming|on hold|hold|unposted"
-    r"|not posted|unsettled|reserved|(umsatz )?vorgemerkt|ausstehend|offen|en attente|in behandeling|pendiente)\b"
+    r"|not posted|memo post\w*|uncleared|unsettled|reserved"
+    r"|(umsatz )?vorgemerkt|ausstehend|offen|en attente|in behandeling|pendiente)\b"
 )
 _PENDING_WORDS = re.compile(r"pending( transaction)?\s*[-:*]|.*[(\[]pending[)\]]$|(?-i:PENDING )", re.I)
-_MEMOS = listed(
-    "memo, authorization, authorisation, general authorization, general authorisation, void of authorization, "
-    "void of authorisation, shopping cart item, invoice sent, invoice received, request sent, request received"
+_PAYPAL_MEMOS = listed(
+    "general authorization, general authorisation, void of authorization, void of authorisation, shopping cart item, "
+    "invoice sent, invoice received, request sent, request received"
 )
+_MEMOS = ("memo", "authorization", "authorisation", *_PAYPAL_MEMOS)
+_SECTION = re.compile(r"(pending|posted|cleared|completed|settled|recent)( \w+)?:?", re.I)
 _FIGURE = re.compile(r"[-+(]?\D{0,3}\d[\d.,']*[.,]\d\d\)?")
 _plain = lru_cache(maxsize=1000)(statement_headings.plain)
 
@@ -61,6 +64,8 @@ class Row:
     posted: str = ""
     kind: str = ""
     account: str = ""
+    section: str = ""
+    """The last title above it, such as "Pending transactions"."""
 
     @property
     def has_amount(self) -> bool:
@@ -80,15 +85,20 @@ class Table:
 
 def read(text: str) -> Table:
     table, records = _find_headings(text)
-    for row in _whole_rows(table.header, records):
-        if _plain(row.impact) == "memo" or _plain(row.status) in _NEVER_MOVED:
+    header = table.header
+    flags = [column for column in header.others() if not OTHER_STATE.search(header.names[column])]
+    memos = (*_MEMOS, "order") if {"time zone", "name", "net"} <= {*header.names} else _MEMOS
+    for row in _whole_rows(table, _rejoined(header, records)):
+        if _plain(row.impact) == "memo" or any(word in _NEVER_MOVED for word in _plain(row.status).split()):
             table.unmoved.append(row)
         elif row.impact:  # PayPal calls a transfer pending after it has left the balance
             table.rows.append(row)
-        elif _plain(row.kind) in _MEMOS:
+        elif _plain(row.kind) in memos or ("net" in header.columns and row.words.lower().endswith(_PAYPAL_MEMOS)):
             table.unmoved.append(row)
+        elif _is_pending(header, row) or any(row.cells[column].lower() == "pending" for column in flags):
+            table.pending.append(row)
         else:
-            (table.pending if _is_pending(table.header, row) else table.rows).append(row)
+            table.rows.append(row)
     return table
 
 
@@ -99,6 +109,7 @@ def _is_pending(header: Header, row: Row) -> bool:
     return (
         row.pending.lower() in ("true", "yes", "y", "1", "pending")
         or row.date.lower().startswith(("pending", "offen"))
+        or row.section.lower().startswith("pending")
         or row.kind.lower().startswith("pending")
         or bool(_PENDING_WORDS.match(row.words))
         or ("posted" in header.columns and len(header.dates) > 1 and row.posted.lower() in ("", "-", "pending"))
@@ -110,28 +121,56 @@ def _row(header: Header, number: int, cells: list[str]) -> Row:
     return Row(number, cells, words, **{name: cells[column] for name, column in header.columns.items()})
 
 
-def _whole_rows(header: Header, records: Iterator[Record]) -> list[Row]:
+def _rejoined(header: Header, records: Iterator[Record]) -> Iterator[Record]:
+    """Mends a line break in a description that has no quotes around it."""
+    start: Record | None = None
+    first_amount = min(header.columns.get(name, len(header.cells)) for name in ("amount", "money_in", "money_out"))
+    for record in records:
+        number, cells = record
+        if start and cells and len(start[1]) + len(cells) - 1 == len(header.cells) and not spellings.is_date(cells[0]):
+            number, cells = start[0], [*start[1][:-1], f"{start[1][-1]} {cells[0]}", *cells[1:]]
+        elif start:
+            yield start
+        is_cut = 1 < len(cells) <= first_amount and len(cells) - 1 in header.words and cells[0][:1].isdigit()
+        start = (number, cells) if is_cut else None
+        if not start:
+            yield number, cells
+    if start:
+        yield start
+
+
+def _whole_rows(table: Table, records: Iterator[Record]) -> list[Row]:
     """A row may run over several lines, of which only the first has the date."""
-    rows: list[Row] = []
-    is_open = False
+    header, rows = table.header, list[Row]()
+    last: Row | None = None
+    titles = (line.strip(_SEPARATORS + '" ') for line in reversed(table.title.splitlines()))
+    section = next(filter(_SECTION.fullmatch, titles), "")
     for number, raw in records:
         cells = [cell.strip() for cell in raw]
         if not any(cells) or cells == header.cells:
-            is_open = False
+            last = None
             continue
         row = _row(header, number, _fitted(header, number, cells))
         if _is_remark(row):
-            is_open = False
-        elif not row.date and is_open and not (row.has_amount and rows[-1].has_amount):
-            pairs = enumerate(zip(rows[-1].cells, row.cells, strict=True))
+            last, section = None, cells[0] if _SECTION.fullmatch(cells[0]) else section
+        elif last and _continues(last, row):
+            pairs = enumerate(zip(last.cells, row.cells, strict=True))
             joined = [f"{one} {other}".strip() if n in header.words else one or other for n, (one, other) in pairs]
-            rows[-1] = _row(header, rows[-1].number, joined)
+            last = rows[-1] = replace(_row(header, last.number, joined), date=last.date, section=section)
+        elif last and not row.has_amount and row.balance and row.balance == last.balance:
+            continue  # a notice, such as a new rate of interest
         elif row.date or row.has_amount:
-            if not row.date and is_open and row.words and "balance" in header.columns:
-                row.date = rows[-1].date  # written once a day; the balance shows if this is a total instead
+            if last and not row.date and row.words and "balance" in header.columns:
+                row.date = last.date  # written once a day; the balance shows if this is a total instead
+            row.section, last = section, row
             rows.append(row)
-            is_open = True
     return rows
+
+
+def _continues(last: Row, row: Row) -> bool:
+    if row.date:  # only a balance can show that no amount is missing
+        return row.date == last.date and bool(last.balance) and not (row.has_amount or row.balance)
+    return not (last.has_amount and re.search("[1-9]", row.amount + row.money_in + row.money_out))
 
 
 def _fitted(header: Header, number: int, cells: list[str]) -> list[str]:

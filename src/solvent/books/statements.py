@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cache, partial
 
@@ -25,6 +25,7 @@ _WRITTEN_WITH = {
     "¥": ("JPY", "CNY"),
 }
 _CURRENCY_IN_TITLE = re.compile(r"(?i:currency|währung|devise|balance|saldo|kontostand)\b.*?\b([A-Z]{3})\b")
+_ZONE = re.compile(r" (?!GMT)[A-Z]{2,3}T$")
 _SHOWN = ("date", "amount", "money_in", "money_out", "fee", "net", "status", "balance")
 
 
@@ -165,9 +166,9 @@ def _moments(venture: Venture, table: Table, given: DateOrder | None) -> list[da
     usual = spellings.shown_order((number, text) for text, number in others.items()) or header.usual_order()
     if not usual and all(re.match(r"\d\d?\.\d\d?\.", row.date) for row in rows):
         usual = "dmy"  # no country puts the month first and writes dots
-    order = given or spellings.date_order(((row.number, row.date) for row in rows), usual)
+    order = given or spellings.date_order(((row.number, _ZONE.sub("", row.date)) for row in rows), usual)
     zone = UTC if header.is_utc else venture.zone
-    moment = cache(lambda text: spellings.moment(text, order, zone if ":" in text else venture.zone))
+    moment = cache(lambda text: spellings.moment(_dated(text), order, zone if ":" in text else venture.zone))
     found = []
     for row in rows:
         try:
@@ -175,6 +176,15 @@ def _moments(venture: Venture, table: Table, given: DateOrder | None) -> list[da
         except SolventError as error:
             raise SolventError(f"line {row.number}: {error}") from None
     return found
+
+
+def _dated(text: str) -> str:
+    """Without a zone's name, since several share one, and with a spreadsheet's number for a day written out."""
+    if re.fullmatch(spellings.SERIAL, text):
+        return str(spellings.DAY_ZERO + timedelta(days=int(text)))
+    if not text:
+        raise SolventError("the date is missing.", "Fill it in, or remove the line.")
+    return _ZONE.sub("", text)
 
 
 def _fee(row: Row, amount: Decimal, mark: Mark) -> Decimal:
@@ -225,14 +235,19 @@ def _currencies(table: Table, mark: Mark, own: str, *, is_given: bool) -> list[s
     header, rows = table.header, table.rows
     if not re.fullmatch("[A-Z]{3}", own):
         raise SolventError(f"{own[:20]!r} is not a currency.", "Give --currency a three-letter code such as USD.")
-    coded = (n for n in header.others() if all(row.cells[n].upper() in spellings.CURRENCIES for row in rows))
+    others = (n for n in header.others() if not (header.is_foreign(n) or "currency" in header.names[n]))
+    coded = [n for n in others if all(row.cells[n].upper() in spellings.CURRENCIES for row in rows)]
     headed = [n for n in header.currency_columns() if not any(spellings.is_date(row.cells[n]) for row in rows[:1])]
-    columns = headed or [n for n in coded if header.may_give_currency(n)]
+    columns = headed or coded
+    # A lone "Original currency" may be the amount's, or only say where the card was used.
+    is_doubtful = bool(columns) and all(map(header.is_foreign, columns))
     titled = (code for code in _CURRENCY_IN_TITLE.findall(table.title) if code in spellings.CURRENCIES)
     usual = own if is_given else _code(None, balance_currency(header) or next(titled, ""), own)
     found = []
     for row in rows:
         named = {row.cells[column].upper() for column in columns} - {""}
+        if is_doubtful:
+            named = {usual, *named & spellings.CURRENCIES}
         beside = _symbol(row, mark) or header.currency
         if len(named) > 1 and not beside:
             if not is_given:

@@ -16,6 +16,7 @@ OBJECTS = [dict(zip(COLUMNS, row, strict=True)) for row in ROWS]
 SAVED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "days as numbers": CLEAN.replace("2026-01-15", "46037").replace("2026-02-01", "46054"),
     "old mac": CLEAN.replace("\n", "\r"),
     "german": "Company;Bid;Clicks;Joined\nAcme;1.250,50 €;12.000;15.01.2026\nCafé, Noir;-3,25 €;n/a;01.02.2026",
     "american": 'COMPANY\tBID\tCLICKS\tJOINED\nAcme\t"$1,250.50"\t12,000\t1/15/26\nCafé, Noir\t($3.25)\t-\t2/1/26\n',

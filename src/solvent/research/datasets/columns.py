@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -67,15 +66,14 @@ def classify(db: DuckDBPyConnection, name: str, raw: str, known: str | None) -> 
             f"Mend it, leave it empty, or add --text {name}." if known is None else "Mend it, or leave it empty.",
         )
     sample = db.sql(f"SELECT {value} AS v FROM staged WHERE v IS NOT NULL LIMIT 50").fetchall()
-    return Column(name, raw, "date" if sum(_is_date(text) for (text,) in sample) * 2 > len(sample) else "text")
+    dates = sum(spellings.is_date(text) for (text,) in sample)
+    return Column(name, raw, "date" if dates * 2 > len(sample) else "text")
 
 
-def _is_date(text: str) -> bool:
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy")
-    for order in orders:
-        with suppress(SolventError):
-            return bool(spellings.moment(text, order, ZoneInfo("UTC")))
-    return False
+def has_only_serials(db: DuckDBPyConnection, column: Column) -> bool:
+    """Whether every value could be a day as a spreadsheet numbers it."""
+    is_serial = f"regexp_full_match({column.value}, '{spellings.SERIAL}')"
+    return bool(db.sql(f"SELECT bool_and({is_serial}) FROM staged").fetchall()[0][0])
 
 
 def spelled(db: DuckDBPyConnection, column: Column) -> list[Cell]:

@@ -22,6 +22,7 @@ _FAMILY = {"integer": "number", "time": "date"}
 _PLACES = ("rank", "ranking", "position", "pos", "place", "row", "column_1")
 """Columns that number the rows. Each value is different, but names another entity tomorrow."""
 _LIKE_A_TOTAL = re.compile(r"$|(grand total|total\w*|sum|summe|somme|gesamt\w*|overall|all)\b", re.I)
+_OF_A_DAY = re.compile(r"^date(_|$)|(?<!_to)_date$|_(at|on)$|^(day|seen|joined|created|updated|listed|posted|due)$")
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,14 @@ def _converted(
     with_points = {f"c{place}" for place in layout.with_points}
     converted = {}
     for column in found:
-        if column.kind == "number":
+        is_like_days = layout.is_sheet and column.kind == "number" and _is_like_days(db, column, spelled[column])
+        if is_like_days and job.known.get(column.name, "date" if _OF_A_DAY.search(column.name) else "") == "date":
+            converted[column.name] = "date", f"(DATE '{spellings.DAY_ZERO}' + {column.value}::INTEGER)"
+            layout.notes.append(f"{column.name} holds a spreadsheet's numbers for days, which are read as dates.")
+        elif column.kind == "number":
             cells = spelled[column]
+            if is_like_days and column.name not in job.known:
+                layout.notes.append(f"{column.name} is read as numbers. If they are days, put `date` in its heading.")
             mark = "point" if column.raw in with_points else job.decimal
             mark = mark or _settled(spellings.decimal_mark, [*columns.digits(cells)], numbers)
             converted[column.name] = columns.as_number(column, cells, mark)
@@ -106,6 +113,10 @@ def _converted(
             plain = {"flag": f"{column.value}::BOOLEAN", "empty": "NULL", "text": f"nfc_normalize({column.raw})"}
             converted[column.name] = column.kind, plain[column.kind]
     return converted
+
+
+def _is_like_days(db: DuckDBPyConnection, column: Column, cells: list[Cell]) -> bool:
+    return all(len(text) == 5 for _, text in cells) and columns.has_only_serials(db, column)
 
 
 def _settled(spelling: Callable[[list[Cell], T | None], T], own: list[Cell], every: list[Cell]) -> T:
