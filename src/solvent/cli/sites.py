@@ -1,9 +1,11 @@
 """What the venture has published."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from solvent.core.text import count
 from solvent.owner.terminal import Json, answer, opened
 
 Name = Annotated[str, typer.Argument(help="From `solvent sites`.")]
@@ -39,6 +41,51 @@ def remove(ctx: typer.Context, name: Name, as_json: Json = False) -> None:
 
     site = publications.take_down(opened(ctx), "site", name)
     answer(as_json, {"name": name, "removed": True}, f"{site.url} is down.")
+
+
+@group.command()
+def log(
+    ctx: typer.Context,
+    name: Name,
+    lines: Annotated[int, typer.Option(min=1, help="How many, from the end.")] = 100,
+    as_json: Json = False,
+) -> None:
+    """What an app has printed lately.
+
+    Example: solvent sites log shop
+    """
+    from solvent.storefront import owner_commands
+
+    printed = owner_commands.log(opened(ctx), name, lines)
+    answer(as_json, {"name": name, "log": printed}, printed or "It has printed nothing.")
+
+
+@group.command()
+def rollback(ctx: typer.Context, name: Name, as_json: Json = False) -> None:
+    """Go back to the version before, of a site on the storefront. An app's data stays as it is.
+
+    Example: solvent sites rollback shop
+    """
+    from solvent.storefront import owner_commands
+
+    answer(as_json, {"name": name, "rolled_back": True}, owner_commands.roll_back(opened(ctx), name))
+
+
+@group.command()
+def data(
+    ctx: typer.Context,
+    name: Name,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
+    as_json: Json = False,
+) -> None:
+    """Copy an app's data.
+
+    Example: solvent sites data shop shop-data
+    """
+    from solvent.storefront import owner_commands
+
+    files = owner_commands.copy_data(opened(ctx), name, folder)
+    answer(as_json, {"name": name, "path": str(folder), "files": files}, f"Copied {count(files, 'file')} to {folder}.")
 
 
 @group.command()

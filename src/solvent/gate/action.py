@@ -267,6 +267,10 @@ class Action(Part, ABC, Generic[A]):
         """Lines worked out whenever the owner looks, such as the balance. They may change without asking again."""
         return []
 
+    def preview(self, call: Call[A]) -> str:
+        """An address at which the owner can try it while it waits. Agents are not shown it."""
+        return ""
+
     def amount(self, call: Call[A]) -> int | None:
         """Micros that the owner must type to approve."""
         return None

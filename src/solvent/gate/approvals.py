@@ -101,6 +101,8 @@ def card(venture: Venture, request: Request) -> str:
             action, call = features.call_of(venture, request)
             lines += [restores.warning(action, call), precedents.takedown_warning(action, call)]
             lines += [precedents.done_since(action, call, request), *action.facts(call)]
+            if request.state == "pending" and (link := action.preview(call)):
+                lines.append(f"Try it first: {link}")
             if action.standing and _leaves_grant(action, call, request):
                 lines.append(action.standing.sentence())
     return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), request.card]))

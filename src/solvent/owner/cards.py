@@ -30,6 +30,7 @@ class Terms:
     files: list[str]
     editable: tuple[str, ...] = ()
     other_amount: OtherAmount | None = None
+    preview: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class _FrozenFiles:
     previous: Manifest = field(default_factory=dict)
     folder: str | None = None
     """Set for a `FrozenFolder`, which replaces the last one that the action published under the same name."""
+    run: str = ""
+    """Set for an app, whose files are not its pages."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,13 @@ class Bundle:
     previous: Manifest
     published: bool = False
     """Whether the files go out as they are, so that the home page is the one at the top."""
+    is_app: bool = False
 
     @property
     def site(self) -> str | None:
         """The folder of the site, as a prefix of its paths. In work that is only handed in, the built one."""
         if self.published:
-            return "" if HOME_PAGE in self.files else None
+            return "" if HOME_PAGE in self.files and not self.is_app else None
         pages = [path for path in self.files if path.rpartition("/")[2] == HOME_PAGE]
         built = [path for path in pages if dirname(path).rpartition("/")[2] in ("dist", "build", "_site", "out")]
         return min(built or pages, key=len).removesuffix(HOME_PAGE) if pages else None
@@ -88,6 +92,7 @@ def terms(venture: Venture, request: Request) -> Terms:
             files,
             action.editable,
             action.other_amount,
+            action.preview(call) if request.state == "pending" else "",
         )
     except SolventError as error:
         return Terms(None, False, "", [str(error)], card, files)
@@ -101,7 +106,9 @@ def bundle(venture: Venture, request: Request) -> Bundle:
     done = action_records.find(venture, request.action, states=["done"], until=request.created_at, last=50)
     earlier = [it.id for it in done if it.key != request.key and decode(_Publication, it.args).name == name]
     published = FrozenFolder(frozen.files, frozen.folder).published()
-    return Bundle(published, of_action(venture, earlier[-1] if earlier else None), published=True)
+    return Bundle(
+        published, of_action(venture, earlier[-1] if earlier else None), published=True, is_app=bool(frozen.run)
+    )
 
 
 def bundle_of(venture: Venture, request_id: int) -> Bundle:

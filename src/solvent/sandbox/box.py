@@ -30,7 +30,7 @@ _PIPE = 1 * MB  # The most that a pipe can be made to hold.
 _CANCEL_S = 2
 _STOP_CHECK_S = 0.25
 _DISK_FULL = "The disk limit is reached: nothing can be written until files are deleted from /workspace, ~ or /tmp."
-_WHY: dict[EndedBy, str] = {
+WHY: dict[EndedBy, str] = {
     "memory": "they passed the memory limit",
     "processes": "they passed the limit on processes",
     "disk": "they passed the disk limit",
@@ -156,6 +156,22 @@ class Sandbox:
             self._request("Cannot start a program", "attach", *self._within_disk_limit(*argv), fd=theirs.fileno())
         return self._attached[key]
 
+    def socket_source(self) -> socket.socket:
+        """A way in to a server that listens inside. Send it a number, as one byte, and receive that many new sockets
+        of the sandbox's own network.
+        """
+        with ExitStack() as stack:
+            ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            stack.enter_context(ours)
+            with theirs:
+                self._request("Cannot reach into the sandbox", "sockets", fd=theirs.fileno())
+            stack.pop_all()
+        return ours
+
+    def end(self) -> EndedBy:
+        """Ends its programs. Gives the limit or the stop that had already done so, or else "sandbox"."""
+        return self._end("sandbox")
+
     def _close_attached(self) -> None:
         """Ends the input of attached programs, and gives them a moment to save their state."""
         for connection in self._attached.values():
@@ -193,7 +209,7 @@ class Sandbox:
 
     def _end_failed(self) -> str:
         """Ends a session that no longer answers, and says why it failed."""
-        return _WHY.get(self._end("sandbox"), "the sandbox failed")
+        return WHY.get(self._end("sandbox"), "the sandbox failed")
 
     def _execute(self, session: Session, command: str, timeout_s: float, output: Output) -> int | EndedBy:
         pipe, their_end = os.pipe()

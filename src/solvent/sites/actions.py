@@ -85,8 +85,8 @@ class Deploy(_SiteAction[DeployArgs]):
         own = {} if self.host(call).runs_apps else {"Domain": hosts.domain_of(call) or "none of your own"}
         return {**super().terms(call), **own}
 
-    def facts(self, call: Deployment) -> list[str]:
-        return self.host(call).facts(call)
+    def preview(self, call: Deployment) -> str:
+        return self.host(call).preview(call)
 
     def card(self, call: Deployment) -> str:
         site, version = site_of(call), call.frozen_as(Version)

@@ -13,3 +13,7 @@ class SiteLive(SiteEvent, kind="site.live", says="Site {site} is live at {url}")
 
 class SiteRemoved(SiteEvent, ByOwner, kind="site.removed", says="Site {site} taken down"):
     """By the owner, or found to be gone after a restore."""
+
+
+class SiteRolledBack(SiteEvent, ByOwner, kind="site.rolled_back", says="Site {site} rolled back"):
+    pass

@@ -84,8 +84,8 @@ class Host(Part, ABC):
     @abstractmethod
     def check(self, call: Deployment) -> None: ...
 
-    def facts(self, call: Deployment) -> list[str]:
-        return []
+    def preview(self, call: Deployment) -> str:
+        return ""
 
     @abstractmethod
     def deploy(self, call: Deployment) -> Receipt:

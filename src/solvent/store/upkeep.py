@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from solvent.core.events import Event
@@ -123,6 +124,16 @@ class NotBackedUp(Upkeep):
     def __init__(self, *patterns: str) -> None:
         self.patterns = patterns
         """Regular expressions for its paths in `.solvent/` that are scratch, or that it makes again."""
+
+
+@dataclass(frozen=True)
+class BackedUpAsCopy(Upkeep):
+    """For files that must be taken at one moment."""
+
+    folder: str
+    """In `.solvent/`. A backup has the copies in place of what is in it."""
+    copies: Callable[[Venture, Path], Iterable[tuple[Path, Path]]]
+    """Given a scratch folder. Yields each original and its copy, which need last only until the next."""
 
 
 class OnRestore(Upkeep):

@@ -4,8 +4,10 @@ from typing import Any
 
 from solvent.storefront import catalog, messages
 from solvent.storefront.answering import Answer
+from solvent.storefront.apps import previews
 
 ANSWERS: list[Answer[Any]] = [
     Answer(messages.ListSites, catalog.list_sites),
+    Answer(messages.ListPreviews, previews.list_previews),
     Answer(messages.OpenFile, catalog.open_file),
 ]

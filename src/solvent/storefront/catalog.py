@@ -37,14 +37,18 @@ def note_change(venture: Venture) -> None:
 def list_sites(venture: Venture, _: ListSites) -> list[Served]:
     with venture.store.write():  # waits for a change that has been noted and is not yet committed
         found = sites(venture)
-    return [_served(venture, name, site.action) for name, site in found.items()]
+    return [served(venture, site) for site in found.values()]
 
 
 def open_file(venture: Venture, asked: OpenFile) -> WithFile:
     site = sites(venture).get(asked.site)
-    if not site or _served(venture, site.name, site.action).files.get(asked.path) != asked.hash:
+    if not site or served(venture, site).files.get(asked.path) != asked.hash:
         raise SolventError("No site has that file.")
     return WithFile(None, os.open(Files(venture.folder.files).path(asked.hash), os.O_RDONLY))
+
+
+def served(venture: Venture, site: Site) -> Served:
+    return _served(venture, site.name, site.action)
 
 
 @lru_cache(32)

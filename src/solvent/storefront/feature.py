@@ -1,9 +1,11 @@
 """The storefront."""
 
 import threading
+from datetime import timedelta
 
-from solvent.gate.features import Feature, Listener
+from solvent.gate.features import Chore, Feature, Listener
 from solvent.store.venture import Venture
+from solvent.storefront import actions, versions
 
 
 def _listen(venture: Venture, finished: threading.Event) -> None:
@@ -12,4 +14,10 @@ def _listen(venture: Venture, finished: threading.Event) -> None:
     keeper.keep_up(venture, finished)
 
 
-FEATURE = Feature(Listener(_listen))
+FEATURE = Feature(
+    actions.Log(),
+    actions.Data(),
+    actions.RollBack(),
+    Chore("old apps", timedelta(days=1), versions.tidy),
+    Listener(_listen),
+)

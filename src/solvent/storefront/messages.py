@@ -1,13 +1,17 @@
 """All that the storefront can ask of the daemon. Each message names the type of its reply."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar, get_args
+from typing import ClassVar, Generic, Literal, TypeVar, get_args
 
 R = TypeVar("R")
 OWN_CHECK = "/_solvent"
 """Answered only on loopback: with the domain, or for `?domain=HOST` with whether that is served."""
 PREVIEW = "--preview"
 """Follows a site's name in the host of its preview."""
+PREVIEW_KEY = "solvent_preview"
+"""The name of the query's field, and then of the cookie, that opens a preview."""
+APP_PORT = 8000
+AppState = Literal["up", "down", "stopped"]
 
 
 class Message(Generic[R]):
@@ -38,6 +42,25 @@ class Served:
 @dataclass(frozen=True)
 class ListSites(Message[list[Served]]):
     pass
+
+
+@dataclass(frozen=True)
+class ListPreviews(Message[list[Served]]):
+    pass
+
+
+@dataclass(frozen=True)
+class StartApp(Message[AppState]):
+    """Unless it is running. If it is up, the reply brings its `Sandbox.socket_source`."""
+
+    site: str
+    preview: bool
+
+
+@dataclass(frozen=True)
+class EndApp(Message[None]):
+    site: str
+    preview: bool
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,26 @@
 """What the storefront needs of the owner."""
 
-from solvent.gate.needs import NoticeKind, Rank, while_set
+from collections.abc import Iterator
+
+from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy, while_set
+from solvent.sites import register
+from solvent.store.venture import Venture
+from solvent.storefront.apps import crashes
 from solvent.storefront.settings import StorefrontSettings
 
-FEATURE = (NoticeKind("storefront", while_set(StorefrontSettings), rank=Rank.HALTED),)
+
+def _crashing(venture: Venture) -> Iterator[Need]:
+    for site in register.deployed(venture).values():
+        if crashes.keeps_crashing(venture, site.name):
+            remedies = (
+                Remedy("Read its log", f"sites log {site.name}", page=f"/sites/{site.name}"),
+                Remedy("Roll it back", f"sites rollback {site.name}", page=f"/sites/{site.name}"),
+            )
+            text = f"The app at {site.url} keeps crashing, so visitors get an error."
+            yield Need("app_crashing", text, remedies, Rank.HALTED, alert=f"app:{site.name}")
+
+
+FEATURE = (
+    Needs(_crashing),
+    NoticeKind("storefront", while_set(StorefrontSettings), rank=Rank.HALTED),
+)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import solvent
@@ -19,6 +19,7 @@ from solvent.sandbox.bubblewrap import Launch, Mount
 from solvent.store.venture import Venture
 from solvent.storefront import answering, catalog
 from solvent.storefront.answers import ANSWERS
+from solvent.storefront.apps.pool import Pool
 from solvent.storefront.settings import StorefrontSettings
 
 _CODE = "/run/solvent/code"
@@ -32,6 +33,7 @@ def running(venture: Venture, settings: StorefrontSettings) -> Iterator[threadin
     """Gives an event that is set if it ends by itself. It dies with the thread that enters this."""
     ended = threading.Event()
     with ExitStack() as stack:
+        apps = stack.enter_context(closing(Pool(venture)))
         channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         stack.enter_context(channel)
         with theirs, _listen(settings.port) as listener:
@@ -39,7 +41,7 @@ def running(venture: Venture, settings: StorefrontSettings) -> Iterator[threadin
 
         def answer() -> None:
             try:
-                answering.serve(venture, channel, ANSWERS)
+                answering.serve(venture, channel, [*ANSWERS, *apps.answers()])
             finally:
                 ended.set()
 

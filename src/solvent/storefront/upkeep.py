@@ -1,5 +1,26 @@
-"""What the storefront does on a backup."""
+"""What the storefront does on a backup and an erasure."""
 
-from solvent.store.upkeep import NotBackedUp
+from collections.abc import Iterator
+from pathlib import Path
 
-FEATURE = [NotBackedUp("storefront")]
+from solvent.sandbox.scratch import scratch_folder
+from solvent.store.upkeep import BackedUpAsCopy, NotBackedUp, OnErase
+from solvent.store.venture import Venture
+from solvent.storefront.apps import data, places
+
+
+class _AppData(OnErase):
+    def not_searched(self, venture: Venture) -> Iterator[str]:
+        for folder in sorted(places.data(venture, "").glob("*")):
+            yield f"The data and log of the app {folder.name} were not searched. Have the agent look there."
+
+
+def _copies(venture: Venture, scratch: Path) -> Iterator[tuple[Path, Path]]:
+    """A running app may be writing to a database."""
+    for folder in sorted(places.data(venture, "").glob("*")):
+        with scratch_folder(scratch / "apps") as copy:
+            data.copy(venture, folder.name, copy)
+            yield folder, copy
+
+
+FEATURE = [BackedUpAsCopy("apps/data", _copies), NotBackedUp("storefront"), _AppData()]

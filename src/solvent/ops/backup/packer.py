@@ -16,6 +16,7 @@ from solvent.memory.snapshots import locked
 from solvent.ops.backup import contents
 from solvent.sandbox import tree
 from solvent.store.copies import save_copy
+from solvent.store.upkeep import BackedUpAsCopy
 from solvent.store.venture import Venture
 
 READ_WHOLE = 8_000_000
@@ -35,8 +36,12 @@ def pack(venture: Venture, tar: tarfile.TarFile, scratch: Path) -> list[str]:
     database.chmod(0o600)
     packer.add_all(database, contents.DATABASE, lambda _: False)
     database.unlink()
+    apart = {contents.CHECKPOINTS, *(f".solvent/{part.folder}" for part in venture.parts(BackedUpAsCopy))}
     for name, top in tops.items():
-        packer.add_all(top, name, lambda path: path == contents.CHECKPOINTS or contents.is_left_out(path))
+        packer.add_all(top, name, lambda path: path in apart or contents.is_left_out(path))
+    for part in venture.parts(BackedUpAsCopy):
+        for original, copy in part.copies(venture, scratch):
+            packer.add_all(copy, str(original.relative_to(venture.folder.root)))
     with locked(checkpoints := venture.folder.root / contents.CHECKPOINTS):
         packer.add_all(checkpoints.resolve(), contents.CHECKPOINTS)
     return packer.missed

@@ -23,6 +23,7 @@ class Executor:
         self.env: dict[bytes, bytes] = {}
         self.command = 0
         self.events = select.poll()
+        self.sources: dict[int, _socket.socket] = {}
 
     def serve(self) -> None:
         child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -35,6 +36,8 @@ class Executor:
             for fd, _ in self.events.poll():
                 if fd == self.channel.fileno():
                     self.answer()
+                elif fd in self.sources:
+                    self.give_sockets(self.sources[fd])
                 elif not os.read(fd, 65536):
                     self.events.unregister(fd)
                     os.close(fd)
@@ -77,8 +80,7 @@ class Executor:
             listener.bind(("127.0.0.1", int(port)))
             listener.listen(256)
             fds.append(listener.detach())
-        rights = b"".join(fd.to_bytes(4, sys.byteorder) for fd in fds)
-        self.channel.sendmsg([b"0"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
+        send_fds(self.channel, fds)
         for fd in fds:
             os.close(fd)
 
@@ -96,6 +98,21 @@ class Executor:
     def do_attach(self, connection: int, *argv: bytes) -> None:
         self.spawn(connection, connection, argv)
         self.channel.send(b"0")
+
+    def do_sockets(self, connection: int) -> None:
+        source = _socket.socket(fileno=os.dup(connection))
+        source.setblocking(False)
+        self.sources[source.fileno()] = source
+        self.events.register(source, select.POLLIN)
+        self.channel.send(b"0")
+
+    def give_sockets(self, source: _socket.socket) -> None:
+        try:
+            made = [_socket.socket() for _ in range(source.recv(1)[0])]
+            send_fds(source, [each.fileno() for each in made])
+        except (OSError, IndexError):
+            self.events.unregister(source)
+            self.sources.pop(source.fileno()).close()
 
     def do_cancel(self) -> None:
         """Kill the running command's session. What earlier commands left running is spared."""
@@ -139,6 +156,11 @@ class Executor:
         actions = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in streams.items() if fd is not None]
         ignored = (_signal.SIGPIPE, _signal.SIGXFSZ)
         return os.posix_spawn(argv[0], argv, self.env, file_actions=actions, setsid=True, setsigdef=ignored)
+
+
+def send_fds(channel: _socket.socket, fds: list[int]) -> None:
+    rights = b"".join(fd.to_bytes(4, sys.byteorder) for fd in fds)
+    channel.sendmsg([b"0"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
 
 
 def lower_limit(kind: int, value: int) -> None:

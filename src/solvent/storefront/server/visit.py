@@ -40,11 +40,18 @@ class Visit:
             return str(ip_address(",".join(self.request.headers.getlist("x-forwarded-for")).split(",")[-1].strip()))
         return "127.0.0.1"
 
+    @property
+    def is_secure(self) -> bool:
+        return self.request.headers.get("x-forwarded-proto") == "https"
+
+    def require_within(self, limit: int, size: int = 0) -> None:
+        """Refuses a body that has passed the limit, or says that it will."""
+        if max(size, int(self.request.headers.get("content-length", 0))) > limit:
+            raise HTTPException(413, f"That is too large to send here. The limit is {limit // 1000:,} KB.")
+
     async def stream(self, limit: int) -> AsyncIterator[bytes]:
         """The request's body. One that is too large or too slow is refused."""
-        too_large = HTTPException(413, f"That is too large to send here. The limit is {limit // 1000:,} KB.")
-        if int(self.request.headers.get("content-length", 0)) > limit:
-            raise too_large
+        self.require_within(limit)
         size, left_s, loop = 0, float(BODY_PATIENCE_S), asyncio.get_running_loop()
         parts = self.request.stream()
         while True:
@@ -56,8 +63,7 @@ class Visit:
                 raise HTTPException(408, "That took too long to arrive. Please try again.") from None
             if part is None:
                 return
-            if (size := size + len(part)) > limit:
-                raise too_large
+            self.require_within(limit, size := size + len(part))
             left_s = min(left_s - (loop.time() - began) + len(part) / SLOWEST_BODY, BODY_PATIENCE_S)
             yield part
 

@@ -1,0 +1,38 @@
+"""A site's page in the control room."""
+
+from solvent.gate.features import Feature
+from solvent.owner.answers import require_unchanged
+from solvent.owner.room_parts import Download, File, Form, Page, Values
+from solvent.store.venture import Venture
+
+
+def site(venture: Venture, name: str) -> Values:
+    from solvent.storefront import owner_commands, versions  # every control room loads this file
+
+    found = versions.require(venture, name)
+    return {
+        "site": found,
+        "run": versions.of_action(venture, found.action).run,
+        "printed": owner_commands.log(venture, name, 100),
+        "has_earlier": versions.earlier(venture, name) is not None,
+    }
+
+
+def roll_back(venture: Venture, name: str, seen: str = "") -> str:
+    from solvent.storefront import owner_commands, versions
+
+    require_unchanged(f"{name} has changed", seen, versions.require(venture, name).action)
+    return owner_commands.roll_back(venture, name)
+
+
+def data(venture: Venture, name: str) -> File:
+    from solvent.storefront import owner_commands
+
+    return File(f"{name}-data.zip", owner_commands.zipped_data(venture, name))
+
+
+FEATURE = Feature(
+    Page("/sites/{name}", "site.html", site),
+    Form("/sites/{name}/rollback", roll_back),
+    Download("/sites/{name}/data", data),
+)

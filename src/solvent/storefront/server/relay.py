@@ -1,0 +1,130 @@
+"""Carries one request to an app, and its answer back as it comes. Neither is trusted."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import h11
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from solvent.storefront.server import additions
+from solvent.storefront.server.apps import App
+from solvent.storefront.server.visit import Visit
+
+LARGEST_BODY = 32_000_000
+ANSWER_PATIENCE_S = 120
+_OF_ONE_HOP = {b"connection", b"keep-alive", b"te", b"trailer", b"upgrade", b"expect", b"proxy-authenticate"}
+# Python's servers read _ as -, so a visitor could otherwise forge a header by spelling it with one.
+_FORGEABLE = re.compile(rb"x[-_](forwarded|real[-_]ip|original[-_]url|rewrite[-_]url)|forwarded$|solvent|proxy")
+_OWN_COOKIE = re.compile(rb"[^=]*solvent", re.IGNORECASE)
+_COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
+
+
+class Relay(Response):
+    def __init__(self, visit: Visit, app: App) -> None:
+        self._visit = visit
+        self._app = app
+        self._http = h11.Connection(h11.CLIENT)
+
+    async def begin(self) -> "Relay":
+        """Waits for the head of the answer."""
+        visit, scope = self._visit, self._visit.request.scope
+        visit.require_within(LARGEST_BODY)
+        added = {name: value for add in additions.APP_HEADERS for name, value in (await add(visit)).items()}
+        target = scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")
+        head = self._http.send(h11.Request(method=scope["method"], target=target, headers=_inward(visit, added)))
+        self._reader, self._writer = await asyncio.open_connection(sock=await self._app.connect(visit.site.version))
+        self._writer.write(head or b"")
+        self._sending = asyncio.create_task(self._send_body())
+        try:
+            async with asyncio.timeout(ANSWER_PATIENCE_S):
+                while not isinstance(event := await self._next(), h11.Response):
+                    pass
+        except (OSError, h11.ProtocolError) as error:
+            refusal = self._sending.result() if self._sending.done() else None
+            self._close()
+            if isinstance(error, TimeoutError):
+                raise HTTPException(504, "This site took too long to answer.") from error
+            raise refusal or HTTPException(502, "This site gave no answer. Please try again.") from error
+        self.status_code, self.raw_headers = event.status_code, list(_outward(event))
+        if self.status_code > 599:
+            self._close()
+            raise HTTPException(502, "This site gave no usable answer.")
+        return self
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+            while isinstance(event := await self._next(), h11.Data):
+                await send({"type": "http.response.body", "body": bytes(event.data), "more_body": True})
+            await send({"type": "http.response.body"})
+        except (OSError, h11.ProtocolError):
+            pass  # an answer that is left unfinished ends the visitor's connection, so they can tell
+        finally:
+            self._close()
+
+    async def _next(self) -> object:
+        while (event := self._http.next_event()) is h11.NEED_DATA:
+            self._http.receive_data(await self._reader.read(1 << 16))
+        if event is h11.PAUSED or isinstance(event, h11.ConnectionClosed):
+            raise ConnectionError
+        return event
+
+    async def _send_body(self) -> HTTPException | None:
+        """Then waits for the visitor to leave, and hangs up on the app. Gives the refusal, if the body gets one."""
+        refusal = None
+        try:
+            with suppress(OSError):  # an app may answer without reading it all
+                async for part in self._visit.stream(LARGEST_BODY):
+                    if part:
+                        self._writer.write(self._http.send(h11.Data(part)) or b"")
+                        await self._writer.drain()
+                self._writer.write(self._http.send(h11.EndOfMessage()) or b"")
+            while (await self._visit.request.receive())["type"] != "http.disconnect":
+                pass
+        except HTTPException as error:
+            refusal = error
+        except (ClientDisconnect, h11.ProtocolError):
+            pass
+        self._writer.transport.abort()
+        return refusal
+
+    def _close(self) -> None:
+        self._sending.cancel()
+        self._writer.transport.abort()
+        self._app.release()
+
+
+def _inward(visit: Visit, added: dict[str, str]) -> list[tuple[bytes, bytes]]:
+    headers = visit.request.headers
+    kept = [(name, value) for name, value in headers.raw if name not in _OF_ONE_HOP and not _FORGEABLE.match(name)]
+    cookies = [it.strip() for name, value in kept if name == b"cookie" for it in value.split(b";")]
+    cookie = b"; ".join(it for it in cookies if it and not _OWN_COOKIE.match(it))
+    own = {
+        **added,
+        "x-forwarded-for": visit.address,
+        "x-forwarded-host": headers["host"],
+        "x-forwarded-proto": "https" if visit.is_secure else "http",
+        "connection": "close",
+    }
+    return [
+        *(header for header in kept if header[0] != b"cookie"),
+        *([(b"cookie", cookie)] if cookie else []),
+        *((name.encode(), value.encode()) for name, value in own.items()),
+    ]
+
+
+def _outward(head: h11.Response) -> Iterator[tuple[bytes, bytes]]:
+    """An app's cookies are for its own host alone."""
+    is_chunked = any(name == b"transfer-encoding" for name, _ in head.headers)
+    dropped = _OF_ONE_HOP | {b"transfer-encoding"} | ({b"content-length"} if is_chunked else set())
+    for name, value in head.headers:
+        if name == b"set-cookie":
+            if not _OWN_COOKIE.match(value):
+                yield name, _COOKIE_DOMAIN.sub(b"", value)
+        elif name not in dropped:
+            yield name, value
