@@ -55,7 +55,8 @@ def check(steps: Sequence[Step]) -> Way | None:
         if not (breaks := list(_breaks(steps, way))):
             return way
         tried.append(breaks)
-    step = min(min(tried, key=len), key=lambda step: step.line)
+    fewest = min(tried, key=len)
+    step = min(fewest, key=lambda step: step.line)
     raise SolventError(
         f"line {step.line}: the balance {step.balance} does not follow from {step.amount} and the other rows.",
         "A row is missing, or an amount or its sign is wrong. If rows were left out on purpose, add --ignore-balance.",

@@ -99,12 +99,16 @@ class Header:
     """From a heading such as "Amount (GBP)"."""
 
     @property
+    def date_heading(self) -> str:
+        return self.cells[self.columns["date"]].lower()
+
+    @property
     def is_utc(self) -> bool:
-        return bool(re.search(r"(utc|gmt)(?! ?[-+])", self.cells[self.columns["date"]], re.I))
+        return bool(re.search(r"(utc|gmt)(?! ?[-+])", self.date_heading))
 
     def usual_order(self) -> DateOrder | None:
         """How the banks that use these headings write dates."""
-        if stated := re.search(r"\b(dd\W?mm|mm\W?dd)", self.cells[self.columns["date"]].lower()):
+        if stated := re.search(r"\b(dd\W?mm|mm\W?dd)", self.date_heading):
             return "dmy" if stated[0][0] == "d" else "mdy"
         if self.layout in ("monzo", "wise") or self.currency not in ("", "$", "USD", "CAD", "PHP"):
             return "dmy"
@@ -174,8 +178,8 @@ def read(cells: list[str]) -> Header | None:
         columns = {field: column for field, column in columns.items() if field not in ("money_in", "money_out")}
         if "amount" not in columns:
             return None
-    if "fee" not in columns and "net" in columns and names[columns["net"]] != "net":
-        del columns["net"]  # an invoice's amount before tax, or after it
+    if "fee" not in columns and "net" not in names:
+        columns.pop("net", None)  # an invoice's amount before tax, or after it
     dates = [n for n, name in enumerate(names) if _DATE.search(name) and not re.search("update|mandate", name)]
     if "date" not in columns:
         if not dates:

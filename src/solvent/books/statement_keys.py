@@ -9,15 +9,18 @@ from solvent.books import spellings
 from solvent.books.statement_headings import Header, Layout, listed
 from solvent.core.errors import SolventError
 
+_AMOUNT = listed("gross, amount, transaction amount, value, net")
+_MONEY_IN = listed("money in, paid in, credit, credit amount, deposit, deposits, in, income")
+_MONEY_OUT = listed("money out, paid out, debit, debit amount, withdrawal, withdrawals, out, expense, expenses")
 _FIELDS = {
     "id": listed("transferwise id, transfer wise id, wise id, transaction id"),
     "date": listed(
         "created utc, created, date, transaction date, posted date, posting date, booking date, date time, "
         "completed date, value date"
     ),
-    "amount": listed("gross, amount, transaction amount, value, net"),
-    "money_in": listed("money in, paid in, credit, credit amount, deposit, deposits, in, income"),
-    "money_out": listed("money out, paid out, debit, debit amount, withdrawal, withdrawals, out, expense, expenses"),
+    "amount": _AMOUNT,
+    "money_in": _MONEY_IN,
+    "money_out": _MONEY_OUT,
     "direction": listed("direction, debit credit, credit debit, dr cr, cr dr, transaction type, type"),
     "status": ("status", "state"),
     **{name: (name,) for name in ("fee", "net", "currency")},
@@ -40,12 +43,12 @@ class FirstReading:
 def first_reading(header: Header) -> FirstReading | None:
     """None for headings that it refused."""
     names = [" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)).lower() for cell in header.cells]
-    amounts, currency = (*_FIELDS["amount"], *_FIELDS["money_in"], *_FIELDS["money_out"]), ""
+    amounts, currency = (*_AMOUNT, *_MONEY_IN, *_MONEY_OUT), ""
     for column, cell in enumerate(header.cells):
         base, _, unit = names[column].rpartition(" ")
         if base in amounts and len(unit) == 3 and re.search(r"\b[A-Z]{3}\b|\(\w{3}\)", cell):
             names[column], currency = base, unit.upper()
-        elif names[column] in _FIELDS["amount"]:
+        elif names[column] in _AMOUNT:
             currency = next((code for symbol, code in spellings.SYMBOLS.items() if symbol in cell), currency)
     columns = {
         field: names.index(name)

@@ -124,7 +124,8 @@ def _sign(heading: str, value: str, *, loosely: bool) -> int:
 
 def _direction_column(table: Table) -> tuple[int, dict[str, int]] | None:
     """Found by what it holds, since banks head it in every way. Gives the sign of each of its values."""
-    header, found = table.header, []
+    header = table.header
+    found: list[tuple[bool, bool, int, int, dict[str, int]]] = []
     typed = [header.columns[name] for name in ("impact", "kind", "status") if name in header.columns]
     for column in (*typed, *header.others(), *header.words):
         name = header.names[column]
