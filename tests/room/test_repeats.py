@@ -12,7 +12,7 @@ from solvent.books import funds, orders
 from solvent.connectors.mail import intake
 from solvent.core import money
 from solvent.evidence import marks
-from solvent.gate import lifecycle, requests
+from solvent.gate import lifecycle, requests, unread
 from solvent.gate.stop import is_stopped
 from solvent.owner import answers, commands, stop_and_resume
 from solvent.owner.books import book_commands
@@ -30,7 +30,7 @@ PAGE_OF = {
     "/claims/{number}": "/evidence",
     "/orders/{number}/delivered": "/orders/2",
     "/settings/limit": "/settings/limit?name=daily_limit&amount=3",
-    **dict.fromkeys(("/settings/mission", "/settings/take-down"), "/settings"),
+    **dict.fromkeys(("/settings/mission", "/settings/take-down", "/allow"), "/settings"),
     **dict.fromkeys(("/mail/mark", "/mail/unmark"), "/customers/person?address=gone@acme.example"),
     "/mail/write": f"/customers/person?address={CUSTOMER}",
 }
@@ -134,6 +134,8 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
             hold_mails(shop.venture, post, len(sent))
         for number in range(2) if route.startswith("/batches") else ():
             shop.lab.act("mail.send", to=f"a@firm{len(sent)}{number}.example", subject="Your shop", body=new_words())
+        if route == "/dismiss":
+            unread.send(shop.venture, "said", "operator says: Hello", "operator")
         ways = offered(shop, route)
         assert ways, f"No page offers {route}: give it something to do."
         path, fields = chance.choice(ways)

@@ -175,6 +175,7 @@ FEATURE = (
     NoticeKind("mend", _is_unmended, rank=Rank.HALTED, dismissible=True),
     NoticeKind("down", _is_down, (DIAGNOSE,), Rank.HALTED, kind="model_down"),
     NoticeKind("shift", _cannot_work, (DIAGNOSE,), Rank.HALTED, kind="cannot_work"),
+    NoticeKind("dearer_tier", lambda venture, notice: notice.name in venture.settings.models),
     NoticeKind("overrun", _overcharges, (SETTINGS,)),
     NoticeKind("usage", lambda venture, notice: _overcharges(venture, notice) and _is_recent(venture, notice)),
     NoticeKind("stall", _is_staff, (TELL,), Rank.HALTED),

@@ -75,6 +75,10 @@ class Status:
         need = Need(kind, reason, (DIAGNOSE,), Rank.HALTED)
         return Status("stopped" if stopped else "unknown", reason, needs_you=(need,))
 
+    @property
+    def notices(self) -> list[str]:
+        return [need.text for need in self.needs_you if need.kind not in _NO_FAULTS]
+
     def json(self) -> dict[str, Any]:
         amounts = ("available", "held", "spent", "reserve", "capital")
         return {
@@ -82,7 +86,7 @@ class Status:
             "money": {name: exact_or_null(getattr(self.money, name, None)) for name in amounts},
             "profit": exact_or_null(self.profit),
             "agents": [_agent_json(agent) for agent in self.agents],
-            "notices": [need.text for need in self.needs_you if need.kind not in _NO_FAULTS],
+            "notices": self.notices,
             "needs_you": [need.json() for need in self.needs_you],
         }
 

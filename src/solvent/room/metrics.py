@@ -53,7 +53,7 @@ def _exposition(venture: Venture) -> bytes:
         "waiting",
         "For the owner.",
         "kind",
-        {"requests": now.pending_requests, "notices": len(now.json()["notices"]), "needs": len(now.needs_you)},
+        {"requests": now.pending_requests, "notices": len(now.notices), "needs": len(now.needs_you)},
     )
     gauge("stagnation", "From 0 to 3.", "agent", {agent.name: agent.stagnation for agent in now.agents})
     gauge("shifts", "Ended since launch.", "outcome", shifts.outcomes(venture))

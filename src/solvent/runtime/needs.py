@@ -20,7 +20,7 @@ def _set_up(venture: Venture) -> Iterator[Need]:
     doubtful = venture.launched_at and (found or charter.CHECKED.get(venture) != venture.edit_stamp)
     if doubtful and not is_running(venture) and not venture.parts(Vault):  # a vault is asked over the network
         found = _check(venture)
-    if (fault := venture.currency_fault) and fault not in found.get("settings", ""):
+    if (fault := venture.currency_fault) and not any(fault in text for text in found.values()):
         yield Need("settings", fault, (DIAGNOSE,), Rank.HALTED)
     for key, text in found.items():
         yield Need(key, text, (DIAGNOSE,), Rank.HALTED)

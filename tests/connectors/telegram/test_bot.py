@@ -166,7 +166,7 @@ def test_an_update_is_obeyed_once_through_failed_polls_and_a_restart(phone, answ
 def test_the_bot_outlasts_a_vault_that_is_down_when_it_starts(make_lab):
     with DopplerService({"TELEGRAM_TOKEN": TOKEN}) as vault:
         phone = Phone(make_lab(vault.settings(), secrets=vault.secrets).launch()).connect()
-        vault.faults.append(Fault(Response(503)))
+        vault.faults.extend(Fault(Response(503)) for _ in range(4))  # the first read is tried four times
         with pytest.raises(bot.NotSent, match="Doppler"):
             phone.bot.poll()
         assert "Stopped" in phone.say("/stop")
