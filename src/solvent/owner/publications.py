@@ -24,6 +24,8 @@ class Publication:
     take_down: Callable[[], None]
     """Does it at the service, records it as the owner's doing, and tells the agent."""
     is_up: bool = True
+    page: str = ""
+    """Its own page in the control room."""
 
 
 class Publications(Hook[Callable[[Venture], Iterable[Publication]]]):

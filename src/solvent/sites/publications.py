@@ -15,7 +15,8 @@ from solvent.store.venture import Venture
 def _listing(venture: Venture) -> Iterator[Publication]:
     for site in register.deployed(venture).values():
         state = f"{'live' if site.live_at else 'not seen live yet'}, deployed {venture.local(site.deployed_at)}"
-        yield Publication("site", site.name, site.url, state, vars(site), partial(_remove, venture, site))
+        page = f"/sites/{site.name}" if site.host == "storefront" else ""
+        yield Publication("site", site.name, site.url, state, vars(site), partial(_remove, venture, site), page=page)
 
 
 def _remove(venture: Venture, site: register.Site) -> None:

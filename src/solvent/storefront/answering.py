@@ -64,7 +64,7 @@ def _answer(
         answer = answers[packet.kind]
         reply = answer.run(venture, answer.type.validate_json(json.dumps(packet.content), strict=True))
         if isinstance(reply, WithFile):
-            reply, fd = reply.reply, reply.fd
+            fd, reply = reply.fd, reply.reply
     except Exception as error:  # the cause stays on this side
         kind = "failed"
         logger.error("The storefront's %.40s failed: %.300s", packet.kind, error, exc_info=not _is_expected(error))

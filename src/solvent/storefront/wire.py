@@ -32,7 +32,8 @@ def send(channel: socket.socket, packet: Packet, fd: int | None = None) -> None:
 
 def receive(channel: socket.socket, *, files: bool) -> tuple[Packet, int | None]:
     """Raises EOFError once the other side has gone, and ValueError for what is no packet."""
-    data, fds, part = bytearray(), [], _MORE
+    data, part = bytearray(), _MORE
+    fds: list[int] = []
     while part.startswith(_MORE) and len(data) <= LARGEST:
         part, fds = socket.recv_fds(channel, _PART + 1, 1)[:2] if files else (channel.recv(_PART + 1), [])
         if not part:

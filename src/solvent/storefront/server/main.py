@@ -22,7 +22,7 @@ class _Connection(H11Protocol):
 
     waiting: "dict[_Connection, asyncio.TimerHandle]" = {}  # noqa: RUF012 (shared on purpose)
 
-    def connection_made(self, transport: Any) -> None:  # type: ignore[override]
+    def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self._await_head()
         if len(self.connections) > MOST_CONNECTIONS:
