@@ -254,6 +254,7 @@ def test_a_delivery_is_warned_of_and_a_buyer_is_not_left_unanswered(lab):
     lab.cli("orders", "--delivered", order.id)
     (unanswered,) = business.needs()
     assert "ann@firm.example" in unanswered.text and "Where is it?" in unanswered.text
+    assert "Where is it?" in lab.cli(*unanswered.remedies[0].command.split()).stdout
     lab.cli(*unanswered.remedies[-1].command.split())
     assert business.needs() == () and "dismissed" in lab.refused("dismiss", "mail-99")
 
