@@ -39,7 +39,9 @@ def _unanswered(venture: Venture) -> Iterator[Need]:
         if sender not in asked and orders.is_customer(venture, sender):
             who, about = line(sender, 80), line(mail.subject, 100)
             text = f"{who}, a customer, has had no answer for {span(now - mail.at)}: {about}"
-            read = Remedy("Read it", f"mail thread {mail.thread}" if mail.thread else "mail list", f"/events/{mail.seq}")
+            read = Remedy(
+                "Read it", f"mail thread {mail.thread}" if mail.thread else "mail list", f"/events/{mail.seq}"
+            )
             tell = Remedy("Have the agent answer", "tell TEXT", "/conversation")
             yield Need("unanswered", text, (read, tell), Rank.BUYER, dismiss=f"mail-{mail.id}", quotes=True)
 
