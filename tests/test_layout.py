@@ -78,8 +78,10 @@ def test_small_values_are_read_and_written_as_facts():
 
 
 def test_few_lookups_go_by_string():
-    found = [f"{name}:{node.lineno}" for name, node in lookups_by_string()]
-    assert len(found) <= 60, found
+    """In Solvent's own records. OpenClaw's files and the stand-ins' JSON have other people's shapes."""
+    foreign = ("ops/openclaw/", "audit/openclaw.py", "rehearsal/services/")
+    found = [f"{name}:{node.lineno}" for name, node in lookups_by_string() if not name.startswith(foreign)]
+    assert len(found) <= 45, found
 
 
 def imported_by(tree):
