@@ -34,6 +34,7 @@ def list_requests(
     Example: solvent requests
     """
     from solvent.owner import grant_offers
+    from solvent.owner.cards import has_files
 
     venture = opened(ctx)
     waiting = requests.pending(venture)
@@ -62,7 +63,7 @@ def list_requests(
         say(indent(text, "  " if card[1:] else "  | ", lambda _: True))
         for path in (path for request in card for path in saved[request.id]):
             say(f"  Saved {path}")
-        if not save and any(request.frozen.get("files") for request in card):
+        if not save and any(has_files(request) for request in card):
             say("  To open the files: solvent requests --save DIR")
         for way in _ways_to_answer(venture, card):
             say(f"  {way}")

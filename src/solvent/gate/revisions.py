@@ -20,7 +20,7 @@ def reword(venture: Venture, request: Request, texts: Mapping[str, str]) -> Requ
     if not action.editable or texts.keys() - set(action.editable):
         fix = f"You can edit its {' and '.join(action.editable)}." if action.editable else "Reject it, and say why."
         raise SolventError(f"That part of request {request.id} cannot be edited.", fix)
-    if not (changed := {name: text for name, text in texts.items() if text.strip() != request.args.get(name)}):
+    if not (changed := {name: text for name, text in texts.items() if text.strip() != request.args[name]}):
         return request
     try:
         call = replace(call, args=gate.validated(venture, action, request.args | changed))

@@ -98,6 +98,10 @@ def terms(venture: Venture, request: Request) -> Terms:
         return Terms(None, False, "", [str(error)], card, files)
 
 
+def has_files(request: Request) -> bool:
+    return bool(decode(_FrozenFiles, request.frozen).files)
+
+
 def bundle(venture: Venture, request: Request) -> Bundle:
     frozen = decode(_FrozenFiles, request.frozen)
     if frozen.folder is None:

@@ -171,6 +171,14 @@ def test_a_refund_always_asks_and_needs_the_exact_amount(make_shop):
     assert shop.lab.act("pay.refund", order=1, reason="Again.").state == "refused"
 
 
+def test_the_owner_can_refund_less_than_was_asked(shop):
+    paid_order(shop)
+    request = shop.lab.act("pay.refund", order=1, reason="It was late.")
+    assert "or less" in shop.lab.refused("approve", request.id, "25", "--instead")
+    shop.lab.cli("approve", request.id, "7.50", "--instead")
+    assert [refund["amount"] for refund in shop.stripe.all("refund")] == [750]
+
+
 @pytest.mark.parametrize("answer", LOST_ANSWERS)
 def test_a_refund_whose_answer_was_lost_is_never_paid_twice(shop, answer):
     paid_order(shop)
