@@ -36,6 +36,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/break":
             open(os.environ["DATA"] + "/broken", "w").close()
             os._exit(3)
+        if self.headers["upgrade"]:
+            self.wfile.write(b"HTTP/1.1 101 Yes\\r\\nUpgrade: websocket\\r\\n\\r\\n")
+            return self.wfile.write(self.rfile.read(4).upper())
         self.send_response(200)
         self.send_header("Set-Cookie", "cart=1; Domain=molt.test; Path=/")
         self.send_header("Set-Cookie", "solvent_paid=1")
@@ -135,6 +138,13 @@ def test_an_app_is_confined_and_its_visitors_are_checked(shop):
     assert seen == {"cookie": "a=1; b=3", **forwarded}
     assert answer.headers.get_list("set-cookie") == ["cart=1; Path=/"]
     assert shop.raw(f"POST / HTTP/1.1\r\nHost: shop.{DOMAIN}\r\nContent-Length: 99999999999\r\n\r\n") == 413
+    with shop.connect() as socket, socket.makefile("rb") as replies:
+        socket.sendall(
+            f"GET / HTTP/1.1\r\nHost: shop.{DOMAIN}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n".encode()
+        )
+        assert b" 101 " in b"".join(iter(replies.readline, b"\r\n"))
+        socket.sendall(b"ping")
+        assert replies.read() == b"PING"
 
     shop.lab.stop()
     assert running(shop) == [] and shop.get().status_code == 503 and "has stopped this site" in shop.get().text

@@ -36,7 +36,7 @@ def test_a_site_is_served_from_its_frozen_files_until_it_is_taken_down(shop):
 def test_tricks_are_refused(shop):
     shop.deploy(FILES)
     paths = {"/../solvent.toml": 400, "/%2e%2e/.env": 400, "/a%00": 400, "/..%5c.env": 400, "/.env": 404}
-    paths |= {"//etc/passwd": 404, "//help": 404, "/api/status": 404, "/_solvent": 404, f"http://shop.{DOMAIN}/": 400}
+    paths |= {"//etc/passwd": 404, "//help": 404, "/api/status": 404, f"http://shop.{DOMAIN}/": 400}
     assert {path: shop.raw(f"GET {path} HTTP/1.1\r\n{HOST}\r\n") for path in paths} == paths
     hosts = {f"SHOP.{DOMAIN}.:443": 200, DOMAIN: 404, f"a.shop.{DOMAIN}": 404, f"shop.{DOMAIN}.other.test": 404}
     hosts |= {f"127.0.0.1:{shop.port}": 404, f"x\r\nX-Forwarded-Host: shop.{DOMAIN}": 404, f"x\r\n{HOST[:-2]}": 400}

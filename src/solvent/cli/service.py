@@ -47,16 +47,17 @@ def install(
     Example: solvent service install molt
     """
     from solvent.core.layout import Folder
-    from solvent.ops.service import installer
+    from solvent.ops.service import installer, web_front
     from solvent.ops.service.places import Places
 
     places = Places.own()
     named = [ctx.obj / folder for folder in folders or ()]
     # With nothing named and no venture here, those that are served get fresh units, as after an upgrade.
     again = not named and ctx.obj == Path() and not Folder(ctx.obj).settings.exists() and places.served().ventures
-    steps = installer.install(places, [Folder.at(path) for path in again or named or [ctx.obj]], port)
+    ventures = again or named or [ctx.obj]
+    steps = installer.install(places, [Folder.at(path) for path in ventures], port)
     done = "It is running. `solvent status` shows how, and `solvent stop` stops the agents."
-    _carry_out(steps, done, dry_run=dry_run, as_json=as_json)
+    _carry_out(steps, "\n".join([done, *web_front.advice(ventures)]), dry_run=dry_run, as_json=as_json)
 
 
 @service.command()

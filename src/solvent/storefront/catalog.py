@@ -1,6 +1,7 @@
 """The sites that the storefront serves, and how it learns that they have changed."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +21,14 @@ from solvent.storefront.settings import StorefrontSettings
 
 def sites(venture: Venture) -> dict[str, Site]:
     return {name: site for name, site in register.deployed(venture).items() if site.host == StorefrontSettings.KEY}
+
+
+def correct_addresses(venture: Venture, settings: StorefrontSettings) -> None:
+    """The owner may have changed the domain."""
+    with venture.store.write():
+        for site in sites(venture).values():
+            if site.url != settings.url(site.name):
+                register.record(venture, replace(site, url=settings.url(site.name)))
 
 
 def stamp(venture: Venture) -> Path:

@@ -3,9 +3,9 @@
 import threading
 from datetime import timedelta
 
-from solvent.gate.features import Chore, Feature, Listener
+from solvent.gate.features import Checks, Chore, Feature, Listener
 from solvent.store.venture import Venture
-from solvent.storefront import actions, versions
+from solvent.storefront import actions, reach, versions
 
 
 def _listen(venture: Venture, finished: threading.Event) -> None:
@@ -19,5 +19,7 @@ FEATURE = Feature(
     actions.Data(),
     actions.RollBack(),
     Chore("old apps", timedelta(days=1), versions.tidy),
+    Chore("storefront's address", timedelta(minutes=30), reach.watch),
+    Checks(reach.checks),
     Listener(_listen),
 )

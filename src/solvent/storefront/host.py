@@ -1,35 +1,21 @@
 """The storefront as a host for sites. To record a deployment is to publish it."""
 
 from collections.abc import Mapping
-from contextlib import closing
-from http.client import HTTPConnection, HTTPException
 from typing import Any, Literal
 
-from solvent.core import locks
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.gate.action import Failed, Receipt
 from solvent.gate.stop import Stopped
+from solvent.screening import frozen_folder
 from solvent.sites.hosts import Deployed, Deployment, Host, site_of
 from solvent.sites.register import Site
 from solvent.store.venture import Venture
-from solvent.storefront import versions
+from solvent.storefront import reach, versions
 from solvent.storefront.apps import frozen_app, previews, running
 from solvent.storefront.apps.frozen_app import FrozenApp
-from solvent.storefront.messages import OWN_CHECK, PREVIEW
+from solvent.storefront.messages import PREVIEW
 from solvent.storefront.settings import StorefrontSettings
-
-
-def is_serving(venture: Venture) -> bool:
-    settings = venture.settings.table(StorefrontSettings)
-    if not locks.is_held(venture.folder.run_lock):
-        return False
-    with closing(HTTPConnection("127.0.0.1", settings.port, timeout=5)) as connection:
-        try:
-            connection.request("GET", OWN_CHECK)
-            return connection.getresponse().read(300) == settings.domain.encode()
-        except (OSError, HTTPException):
-            return False
 
 
 class Storefront(Host):
@@ -64,8 +50,10 @@ class Storefront(Host):
     def deploy(self, call: Deployment) -> Receipt:
         if call.request and (app := call.frozen_as(FrozenApp)).run:  # its data may have changed while it waited
             _try_out(call, app)
-        url, live = self.where(call), is_serving(call.venture)
+        url, live = self.where(call), reach.is_serving(call.venture)
         state = "and it is live." if live else "and it will be served once the owner's `solvent run` is up."
+        if not call.frozen_as(FrozenApp).run and {"_redirects", "_headers"} & frozen_folder.of_call(call).keys():
+            state += " _redirects and _headers have no effect on this host."
         return Receipt(
             f"Deployed to {url} {state}", vars(Deployed(call.args.name, url, None, live)), standing="observed"
         )
@@ -80,7 +68,7 @@ class Storefront(Host):
         return venture.settings.table(StorefrontSettings).url(name)
 
     def is_live(self, venture: Venture, site: Site) -> bool:
-        return is_serving(venture)
+        return reach.is_serving(venture)
 
 
 def _try_out(call: Deployment, app: FrozenApp) -> None:

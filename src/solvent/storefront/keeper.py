@@ -8,7 +8,7 @@ from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.sites.feature import watch
 from solvent.store.venture import Venture
-from solvent.storefront import process
+from solvent.storefront import catalog, process
 from solvent.storefront.settings import StorefrontSettings
 
 TICK_S = 0.5
@@ -35,6 +35,7 @@ def keep_up(venture: Venture, finished: threading.Event) -> None:
 
 def _serve(venture: Venture, settings: StorefrontSettings, finished: threading.Event) -> None:
     """Until the daemon ends or the settings change."""
+    catalog.correct_addresses(venture, settings)
     with process.running(venture, settings) as ended:
         ticks = 0
         while not finished.wait(TICK_S) and venture.settings.find(StorefrontSettings) == settings:

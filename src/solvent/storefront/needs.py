@@ -22,5 +22,6 @@ def _crashing(venture: Venture) -> Iterator[Need]:
 
 FEATURE = (
     Needs(_crashing),
+    NoticeKind("unreachable", while_set(StorefrontSettings), rank=Rank.HALTED, dismissible=True),
     NoticeKind("storefront", while_set(StorefrontSettings), rank=Rank.HALTED),
 )

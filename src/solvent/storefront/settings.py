@@ -1,6 +1,7 @@
 """`[storefront]`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, WrapValidator
 
@@ -14,8 +15,26 @@ class StorefrontSettings(Table):
     """A site is at NAME.domain. `localhost` is for trying it on your own computer."""
     port: Annotated[Count, Field(le=65535)] = 8643
     """On 127.0.0.1, behind Caddy or a tunnel."""
+    front: Literal["caddy", "tunnel"] = "caddy"
+    """With `tunnel`, which stands for any proxy of your own, `solvent service` leaves Caddy alone."""
     idle_s: Count = 300
     """Seconds without a request, after which an app exits."""
+
+    @property
+    def uses_caddy(self) -> bool:
+        return self.front == "caddy" and self.domain != "localhost"
+
+    def check_beside(self, public_url: str | None) -> None:
+        room = (urlsplit(public_url or "").hostname or "").rstrip(".")
+        if room.split(".")[-2:] == self.domain.split(".")[-2:] and self.domain != "localhost":
+            from publicsuffixlist import PublicSuffixList
+
+            registered = PublicSuffixList().privatesuffix
+            if (shared := registered(room)) == registered(self.domain):
+                raise ValueError(
+                    f"storefront.domain and server.public_url are both under {shared}, where agents' pages could set "
+                    "the control room's cookies. Put one of them on another domain"
+                )
 
     def url(self, name: str) -> str:
         return (

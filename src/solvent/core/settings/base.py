@@ -25,6 +25,9 @@ class Table(Section):
     NAMED_BY: ClassVar[Any] = None
     """For one that can be written several times, as [KEY.NAME]: the type of the names."""
 
+    def check_beside(self, public_url: str | None) -> None:
+        """Raises ValueError if it cannot go with the control room's public address."""
+
 
 def _not_a_flag(value: object) -> object:
     if isinstance(value, bool):

@@ -66,6 +66,13 @@ class Settings(Section):
                 raise ValueError(f"{key}: there is no [models.{model}] table. {nearest(model, self.models)}".strip())
         return self
 
+    @model_validator(mode="after")
+    def _room_stands_apart(self) -> Self:
+        for table in vars(self).values():
+            if isinstance(table, Table):
+                table.check_beside(self.server.public_url)
+        return self
+
     def find(self, table: type[T]) -> T | None:
         """None if the owner has not written it."""
         found: T | None = getattr(self, table.KEY, None)

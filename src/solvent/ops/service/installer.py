@@ -10,7 +10,7 @@ from pathlib import Path
 from solvent.core import locks
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
-from solvent.ops.service import units
+from solvent.ops.service import units, web_front
 from solvent.ops.service.places import USER, Places, Served
 from solvent.ops.service.steps import Await, Remove, Run, Step, Write, call
 from solvent.runtime.wiring import open_venture
@@ -79,7 +79,8 @@ def uninstall(places: Places, folders: Sequence[Path]) -> list[Step]:
         raise SolventError("The service is not installed for this user.", "The system's service needs sudo.")
     if named and (left := tuple(venture for venture in before.ventures if venture not in named)):
         return _serve(places, Served(left, before.port))
-    return [*_retire(places, ()), Remove(places.record), Run((*places.systemctl, "daemon-reload"))]
+    reload = Run((*places.systemctl, "daemon-reload"))
+    return [*_retire(places, ()), Remove(places.record), reload, *web_front.steps(places, ())]
 
 
 def _serve(places: Places, served: Served) -> list[Step]:
@@ -102,6 +103,7 @@ def _serve(places: Places, served: Served) -> list[Step]:
         Run((*systemctl, "enable", *started)),
         Run((*systemctl, "restart", *started)),
         *(Await(folder, f"See `{places.journal(units.RUN)}`.") for folder in folders),
+        *web_front.steps(places, served.ventures),
     ]
 
 

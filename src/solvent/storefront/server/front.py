@@ -61,6 +61,8 @@ class Front:
             return PlainTextResponse(self._domain, 200 if asked is None or await self._site(asked) else 404)
         if (site := await self._site(headers.get("host", ""))) is None:
             raise HTTPException(404, "There is no site at this address.")
+        if path == OWN_CHECK:
+            return PlainTextResponse(self._domain)
         visit = Visit(request, site, self._daemon)
         if site.preview_key and (entrance := _enter_preview(visit)):
             return entrance

@@ -24,6 +24,7 @@ class _Connection(H11Protocol):
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
+        self.app_state = {"take_over": self._take_over}
         self._await_head()
         if len(self.connections) > MOST_CONNECTIONS:
             next(iter(self.waiting))._drop()
@@ -41,6 +42,16 @@ class _Connection(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._end_wait()
         super().connection_lost(exc)
+
+    def _take_over(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """Gives the bare connection to a WebSocket, and has HTTP forget it."""
+        self.cycle.disconnected = True
+        self.connections.discard(self)
+        (reader := asyncio.StreamReader()).feed_data(self.conn.trailing_data[0])
+        self.transport.set_protocol(protocol := asyncio.StreamReaderProtocol(reader))
+        protocol.connection_made(self.transport)
+        self.transport.resume_reading()
+        return reader, asyncio.StreamWriter(self.transport, protocol, reader, self.loop)
 
     def _await_head(self) -> None:
         self._end_wait()

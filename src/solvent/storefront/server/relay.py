@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import h11
 from starlette.exceptions import HTTPException
@@ -20,6 +20,7 @@ ANSWER_PATIENCE_S = 120
 _OF_ONE_HOP = {b"connection", b"keep-alive", b"te", b"trailer", b"upgrade", b"expect", b"proxy-authenticate"}
 # Python's servers read _ as -, so a visitor could otherwise forge a header by spelling it with one.
 _FORGEABLE = re.compile(rb"x[-_](forwarded|real[-_]ip|original[-_]url|rewrite[-_]url)|forwarded$|solvent|proxy")
+_HEADS = (h11.Response, h11.InformationalResponse)
 _OWN_COOKIE = re.compile(rb"[^=]*solvent", re.IGNORECASE)
 _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
 
@@ -42,7 +43,7 @@ class Relay(Response):
         self._sending = asyncio.create_task(self._send_body())
         try:
             async with asyncio.timeout(ANSWER_PATIENCE_S):
-                while not isinstance(event := await self._next(), h11.Response):
+                while not isinstance(event := await self._next(), _HEADS) or event.status_code in (100, 102, 103):
                     pass
         except (OSError, h11.ProtocolError) as error:
             refusal = self._sending.result() if self._sending.done() else None
@@ -51,13 +52,17 @@ class Relay(Response):
                 raise HTTPException(504, "This site took too long to answer.") from error
             raise refusal or HTTPException(502, "This site gave no answer. Please try again.") from error
         self.status_code, self.raw_headers = event.status_code, list(_outward(event))
-        if self.status_code > 599:
+        if self.status_code != 101 and not 200 <= self.status_code < 600:
             self._close()
             raise HTTPException(502, "This site gave no usable answer.")
         return self
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
+            if self.status_code == 101:
+                self._sending.cancel()
+                await self._join(*scope["state"]["take_over"]())
+                return
             await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
             while isinstance(event := await self._next(), h11.Data):
                 await send({"type": "http.response.body", "body": bytes(event.data), "more_body": True})
@@ -66,6 +71,13 @@ class Relay(Response):
             pass  # an answer that is left unfinished ends the visitor's connection, so they can tell
         finally:
             self._close()
+
+    async def _join(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Passes a WebSocket's bytes both ways, until either side hangs up."""
+        headers = [*self.raw_headers, (b"connection", b"upgrade"), (b"upgrade", b"websocket")]
+        head = b"".join(b"%s: %s\r\n" % header for header in headers)
+        writer.write(b"HTTP/1.1 101 Switching Protocols\r\n%s\r\n%s" % (head, self._http.trailing_data[0]))
+        await asyncio.gather(_pass_on(reader, self._writer), _pass_on(self._reader, writer))
 
     async def _next(self) -> object:
         while (event := self._http.next_event()) is h11.NEED_DATA:
@@ -99,6 +111,13 @@ class Relay(Response):
         self._app.release()
 
 
+async def _pass_on(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError):
+        while part := await reader.read(1 << 16):
+            writer.write(part)
+            await writer.drain()
+
+
 def _inward(visit: Visit, added: dict[str, str]) -> list[tuple[bytes, bytes]]:
     headers = visit.request.headers
     kept = [(name, value) for name, value in headers.raw if name not in _OF_ONE_HOP and not _FORGEABLE.match(name)]
@@ -111,6 +130,8 @@ def _inward(visit: Visit, added: dict[str, str]) -> list[tuple[bytes, bytes]]:
         "x-forwarded-proto": "https" if visit.is_secure else "http",
         "connection": "close",
     }
+    if headers.get("upgrade", "").lower() == "websocket":
+        own |= {"connection": "upgrade", "upgrade": "websocket"}
     return [
         *(header for header in kept if header[0] != b"cookie"),
         *([(b"cookie", cookie)] if cookie else []),
@@ -118,7 +139,7 @@ def _inward(visit: Visit, added: dict[str, str]) -> list[tuple[bytes, bytes]]:
     ]
 
 
-def _outward(head: h11.Response) -> Iterator[tuple[bytes, bytes]]:
+def _outward(head: h11.Response | h11.InformationalResponse) -> Iterator[tuple[bytes, bytes]]:
     """An app's cookies are for its own host alone."""
     is_chunked = any(name == b"transfer-encoding" for name, _ in head.headers)
     dropped = _OF_ONE_HOP | {b"transfer-encoding"} | ({b"content-length"} if is_chunked else set())

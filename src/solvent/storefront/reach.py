@@ -1,0 +1,114 @@
+"""Whether the storefront answers: on this machine, and at its public address as a visitor would find it."""
+
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from solvent.core import locks
+from solvent.gate import alerts
+from solvent.gate.features import Check
+from solvent.store.facts import Fact
+from solvent.store.venture import Venture
+from solvent.storefront import caddy, catalog
+from solvent.storefront.messages import OWN_CHECK
+from solvent.storefront.settings import StorefrontSettings
+
+CADDY_FOLDER = Path("/etc/caddy")
+_NEVER_PUBLIC = re.compile(r"(.*\.)?(localhost|test|invalid|example|example\.(com|net|org))")
+_MISSES = Fact[int]("storefront.misses", 0)
+
+
+def is_serving(venture: Venture) -> bool:
+    settings = venture.settings.table(StorefrontSettings)
+    if not locks.is_held(venture.folder.run_lock):
+        return False
+    with closing(HTTPConnection("127.0.0.1", settings.port, timeout=5)) as connection:
+        try:
+            connection.request("GET", OWN_CHECK)
+            return connection.getresponse().read(300) == settings.domain.encode()
+        except (OSError, HTTPException):
+            return False
+
+
+def fault_at(url: str, domain: str) -> str:
+    """Why a site's address does not lead to this storefront. Empty if it does. It starts no app."""
+    import httpx2
+
+    try:
+        with httpx2.stream("GET", url + OWN_CHECK[1:], timeout=30, trust_env=False) as answer:
+            is_ours = answer.status_code == 200 and next(answer.iter_bytes(300), b"") == domain.encode()
+    except httpx2.HTTPError as error:
+        return f"{url} cannot be reached: {str(error).rstrip('.') or 'it gave no answer'}."
+    return "" if is_ours else f"{url} is answered by something else ({answer.status_code})."
+
+
+def advice(settings: StorefrontSettings) -> str:
+    if settings.uses_caddy:
+        return (
+            f"In your DNS, add an A record for *.{settings.domain} with this server's address. Open ports 80 and 443."
+        )
+    return f"Have your tunnel send *.{settings.domain} to http://127.0.0.1:{settings.port}."
+
+
+def _public_site(venture: Venture) -> str | None:
+    settings, name = venture.settings.table(StorefrontSettings), next(iter(catalog.sites(venture)), None)
+    if name is None or venture.simulated or _NEVER_PUBLIC.fullmatch(settings.domain) or not is_serving(venture):
+        return None
+    return settings.url(name)
+
+
+def watch(venture: Venture) -> None:
+    """A missing DNS record or a closed port loses every buyer in silence. One miss may be a passing fault."""
+    settings, url = venture.settings.table(StorefrontSettings), _public_site(venture)
+    fault = fault_at(url, settings.domain) if url else ""
+    _MISSES.put(venture, misses := _MISSES.get(venture) + 1 if fault else 0)
+    if misses > 1:
+        alerts.notice(venture, "unreachable", f"{fault} {advice(settings)}")
+    elif not fault:
+        alerts.clear(venture, "unreachable")
+
+
+def checks(venture: Venture, live: bool) -> Iterator[Check]:
+    settings = venture.settings.table(StorefrontSettings)
+    yield _local_check(venture, settings)
+    if settings.uses_caddy:
+        yield _caddy_check(settings)
+    if live and (url := _public_site(venture)):
+        fault = fault_at(url, settings.domain)
+        yield Check(
+            "Storefront's address", "fail" if fault else "pass", fault or f"{url} leads here.", advice(settings)
+        )
+    elif settings.domain != "localhost":
+        untried = "Not tried: `doctor --live` does, once `run` serves a site."
+        yield Check("Storefront's address", "n/a", f"{advice(settings)} {untried}")
+
+
+def _local_check(venture: Venture, settings: StorefrontSettings) -> Check:
+    where = f"{settings.url('NAME')} on 127.0.0.1:{settings.port}"
+    if is_serving(venture):
+        return Check("Storefront", "pass", f"It serves {where}.")
+    try:
+        socket.create_server(("127.0.0.1", settings.port)).close()
+    except OSError:
+        return Check(
+            "Storefront", "fail", f"Port {settings.port} is not free.", "Set another `port` under [storefront]."
+        )
+    if locks.is_held(venture.folder.run_lock):
+        return Check(
+            "Storefront", "fail", "`run` is up, but the storefront is not.", "See the output of `solvent run`."
+        )
+    return Check("Storefront", "pass", f"`solvent run` will serve {where}.")
+
+
+def _caddy_check(settings: StorefrontSettings) -> Check:
+    sites, main = (
+        path.read_text() if path.exists() else "" for path in (CADDY_FOLDER / caddy.SITES, CADDY_FOLDER / "Caddyfile")
+    )
+    passes_on = rf"host \*\.{re.escape(settings.domain)}\n.*\n.*127\.0\.0\.1:{settings.port} "
+    if re.search(passes_on, sites) and caddy.SITES in main:
+        return Check("Caddy", "pass", f"It is set to pass *.{settings.domain} to the storefront.")
+    fix = 'Run `sudo solvent service install`. With a tunnel or a proxy of your own, set front = "tunnel".'
+    return Check("Caddy", "warn", f"It is not set to pass *.{settings.domain} to the storefront.", fix)
