@@ -20,7 +20,7 @@ from solvent.owner import terminal
 from solvent.runtime import wiring
 
 COMMANDS = {
-    "Start": {"init": "init", "run": "run", "wake": "run"},
+    "Start": {"init": "init", "connect": "connect", "run": "run", "wake": "run"},
     "Watch": {
         "status": "status",
         "log": "log",

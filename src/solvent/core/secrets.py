@@ -1,6 +1,7 @@
 """The owner's secrets: where they are found, and how they are kept out of everything written."""
 
 import io
+import json
 import os
 import re
 from base64 import b64encode
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+from solvent.core import files
 from solvent.core.errors import SolventError
 from solvent.core.layout import read_owner_file
 
@@ -40,7 +42,7 @@ class Secrets:
     def watch(self, names: Iterable[str]) -> None:
         """Scrub these, wherever they are set, even before they are first used."""
         for name in names:
-            self.learn(self._file.get(name) or self._environ.get(name, "").strip())
+            self.learn(self.at_hand(name))
 
     def learn(self, value: str) -> None:
         if value not in self._spellings and not _COMMONPLACE.fullmatch(value):
@@ -48,10 +50,33 @@ class Secrets:
             self._spellings = tuple(sorted({*self._spellings, *forms}, key=len, reverse=True))
 
     def get(self, name: str) -> str | None:
-        value = self._file.get(name) or self._environ.get(name, "").strip() or (self.vault and self.vault(name))
+        value = self.at_hand(name) or (self.vault and self.vault(name))
         if value:
             self.learn(value)
         return value or None
+
+    def at_hand(self, name: str) -> str:
+        """Without asking the vault."""
+        return self._file.get(name) or self._environ.get(name, "").strip()
+
+    def assume(self, values: Mapping[str, str]) -> None:
+        """As if these were in `.env`, until it is next read."""
+        self._file.update(values)
+        self.watch(values)
+
+    def write(self, values: Mapping[str, str | None]) -> dict[str, str | None]:
+        """Changes only these lines of `.env`, where None removes one. Gives the earlier values of those that differ."""
+        from dotenv.parser import parse_stream
+
+        self.reload()
+        before = {name: self._file.get(name) for name, value in values.items() if self._file.get(name) != value}
+        if before:
+            text = read_owner_file(self._env_file) if self._env_file.exists() else ""
+            kept = "".join(it.original.string for it in parse_stream(io.StringIO(text)) if it.key not in before)
+            added = [f"{name}={json.dumps(values[name], ensure_ascii=False)}" for name in before if values[name]]
+            files.save(self._env_file.resolve(), "\n".join([*kept.splitlines(), *added, ""]).encode())
+            self.reload()
+        return before
 
     def require(self, name: str) -> str:
         if value := self.get(name):

@@ -25,3 +25,8 @@ class LimitChanged(OwnerEvent, kind="owner.limit_changed", says="Changed the {li
     was: Money
     amount: Money
     via: str
+
+
+class SetupChanged(ByOwner, kind="setup.changed", says="Set-up: {name} was {how}", intervenes=False):
+    name: str
+    how: str

@@ -13,6 +13,7 @@ from solvent.core.layout import LARGEST_OWNER_FILE, read_owner_file
 from solvent.gate import owner_edits
 from solvent.store.venture import Venture
 
+_INLINE = ("rates", "price", "env")
 _LAST_COMMENTS = re.compile(r"^[ \t]*#.*(?:\n[ \t]*(?:#.*)?)*\Z", re.MULTILINE)
 
 
@@ -22,24 +23,37 @@ def change(venture: Venture, values: Mapping[str | tuple[str, ...], object]) -> 
     A key is a dotted path such as "money.ceiling", or a tuple where a name has a dot: ("policy", "mail.send").
     None removes a key or a whole table. A dict makes a table if there is none, and sets those keys in it.
     """
+    with _alone(venture):
+        return _save(venture, venture.folder.settings, edited(venture, values))
+
+
+def edited(venture: Venture, values: Mapping[str | tuple[str, ...], object]) -> str:
+    """The text that `change` would save."""
     import tomlkit
 
     path = venture.folder.settings
+    before = read_owner_file(path)
+    try:
+        document = tomlkit.parse(before)
+    except tomlkit.exceptions.TOMLKitError as error:
+        venture.parse_settings(before)  # which names the line, and quotes no value
+        raise SolventError(f"{path} cannot be edited as it is written.", "Edit it by hand.") from error
+    for key, value in values.items():
+        _put(document, key.split(".") if isinstance(key, str) else list(key), value)
+    after = document.as_string()
+    try:
+        venture.parse_settings(after)
+    except SolventError as error:
+        raise SolventError(str(error), "Nothing was changed.") from None
+    return after
+
+
+def put_secrets(venture: Venture, values: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Sets them in `.env`, where None removes one. Gives the earlier values of those that differ."""
     with _alone(venture):
-        before = read_owner_file(path)
-        try:
-            document = tomlkit.parse(before)
-        except tomlkit.exceptions.TOMLKitError as error:
-            venture.parse_settings(before)  # which names the line, and quotes no value
-            raise SolventError(f"{path} cannot be edited as it is written.", "Edit it by hand.") from error
-        for key, value in values.items():
-            _put(document, key.split(".") if isinstance(key, str) else list(key), value)
-        after = document.as_string()
-        try:
-            venture.parse_settings(after)
-        except SolventError as error:
-            raise SolventError(str(error), "Nothing was changed.") from None
-        return _save(venture, path, after)
+        before = venture.secrets.write(values)
+    venture.refresh()
+    return before
 
 
 def write_mission(venture: Venture, text: str) -> bool:
@@ -71,7 +85,8 @@ def _put(table: MutableMapping[str, Any], path: list[str], value: object) -> Non
     elif value is not None or name in table:
         inner = table.get(name)
         if is_new := not isinstance(inner, MutableMapping):
-            inner = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table()
+            is_inline = isinstance(table, InlineTable) or name in _INLINE
+            inner = tomlkit.inline_table() if is_inline else tomlkit.table()
         assert inner is not None
         if rest:
             _put(inner, rest, value)

@@ -35,8 +35,12 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def is_secret_name(name: str) -> bool:
+    return name.isidentifier() and name.isascii() and name.isupper()
+
+
 def _secret_name(name: str) -> str:
-    if not (name.isidentifier() and name.isascii() and name.isupper()):
+    if not is_secret_name(name):
         raise ValueError("must be the NAME of a secret, such as MODEL_KEY. Put the value itself in .env")
     return name
 

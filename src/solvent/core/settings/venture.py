@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -39,6 +39,8 @@ class VentureSettings(Section):
     """Schedules, days and daily limits follow it."""
     currency: Currency = "USD"
     """Of the books. Fixed at launch."""
+    needs: tuple[Literal["find buyers", "search the web", "reach buyers", "be paid", "deliver", "publish"], ...] = ()
+    """What the mission takes. While one cannot be done, you and the agent are told, and `doctor` fails."""
     end_at_break_even: bool = False
     """End after 30 days running in which real earnings were within 10% of spending."""
     request_days: Annotated[Count, Field(le=365)] = 7

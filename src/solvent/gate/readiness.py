@@ -1,0 +1,71 @@
+"""What the venture can do with what is connected, and what its mission needs that it cannot do yet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from solvent.core.features import Part, When
+from solvent.store.venture import Vault, Venture
+
+USUAL_WAYS = {
+    "think": "model",
+    "find buyers": "search",
+    "search the web": "search",
+    "reach buyers": "mail",
+    "be paid": "stripe",
+    "deliver": "mail",
+    "publish": "cloudflare",
+    "reach you": "telegram",
+}
+"""Each ability, and what to connect for it if nothing is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection(Part):
+    """Something that the owner connects. `status` asks those that are on, so these use no network."""
+
+    FILE = "setup"
+    WHEN: ClassVar[When] = "always"
+
+    name: str
+    """As in `solvent connect NAME`."""
+    connected: Callable[[Venture], object]
+    gives: tuple[str, ...] = ()
+    """Abilities, from `USUAL_WAYS`."""
+    held_up: Callable[[Venture], "tuple[str, str] | None"] = lambda _: None
+    """If it is connected and still of no use: why, and what to connect to mend that."""
+
+
+class Lack(NamedTuple):
+    ability: str
+    connect: str
+    why: str = ""
+
+
+def has_secret(venture: Venture, name: str | None) -> bool:
+    """A vault is taken to have it, since asking takes the network."""
+    return name is None or bool(venture.parts(Vault) or venture.secrets.get(name))
+
+
+def without_seller(venture: Venture) -> tuple[str, str] | None:
+    return ("the seller's details are not set", "seller") if venture.settings.seller.missing() else None
+
+
+def lack_of(venture: Venture, ability: str) -> Lack | None:
+    ways = [it for it in venture.parts(Connection, "on") if ability in it.gives and it.connected(venture)]
+    hitches = [way.held_up(venture) for way in ways]
+    if None in hitches:
+        return None
+    why, name = next(filter(None, hitches), ("", USUAL_WAYS[ability]))
+    return Lack(ability, name, why)
+
+
+def lacking(venture: Venture) -> list[Lack]:
+    """Of `venture.needs`."""
+    return [lack for ability in venture.settings.venture.needs if (lack := lack_of(venture, ability))]
+
+
+def in_words(lacks: list[Lack]) -> str:
+    """To follow "cannot": "find buyers, be paid or deliver"."""
+    *rest, last = (f"{lack.ability} ({lack.why})" if lack.why else lack.ability for lack in lacks)
+    return f"{', '.join(rest)} or {last}" if rest else last

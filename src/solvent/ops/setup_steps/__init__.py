@@ -1,0 +1,1 @@
+"""The set-up of what every venture has: its business, money, model and seller."""

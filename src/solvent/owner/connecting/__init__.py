@@ -1,0 +1,1 @@
+"""Setting a venture up: the steps that features declare, and how a terminal or a page walks them."""
