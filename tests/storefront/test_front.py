@@ -1,8 +1,10 @@
+from urllib.parse import urlsplit
+
 from solvent.core.errors import SolventError
 from solvent.storefront import caddy, reach
 from tests.ops.service.test_service import system  # noqa: F401
 from tests.storefront.caddy import Caddy
-from tests.storefront.shop import DOMAIN, Shop
+from tests.storefront.shop import DOMAIN, Shop, free_port
 from tests.storefront.test_apps import APP, RUN
 
 
@@ -61,3 +63,14 @@ def test_an_address_that_does_not_lead_here_needs_the_owner(shop, monkeypatch):
         monkeypatch.setattr(reach, "_public_site", lambda _, path=path: f"http://127.0.0.1:{shop.port}/{path}")
         reach.watch(shop.venture)
         assert [need["kind"] for need in lab.json("status")["needs_you"]] == kinds
+
+
+def test_connecting_says_what_is_left_to_do_and_refuses_a_port_that_is_taken(lab, monkeypatch, tmp_path):
+    monkeypatch.setattr(reach, "CADDY_FOLDER", tmp_path)
+    connect = ("connect", "storefront", "--domain", "https://Molt.test/", "--port")
+    assert "is not free" in lab.refused(*connect, urlsplit(lab.model.url).port)
+    said = lab.cli(*connect, free_port()).output
+    assert "A record for *.molt.test " in said and "service install" in said
+    assert {"name": "storefront", "connected": True}.items() <= next(
+        it for it in lab.json("connect") if it["name"] == "storefront"
+    ).items()

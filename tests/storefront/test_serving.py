@@ -1,4 +1,9 @@
-from tests.storefront.shop import DOMAIN
+import json
+
+from solvent.sandbox import processes
+from tests.lab import eventually
+from tests.storefront.shop import DOMAIN, Shop
+from tests.storefront.test_apps import APP, RUN
 
 FILES = {
     "index.html": "<h1>Tidy files</h1>",
@@ -46,3 +51,21 @@ def test_tricks_are_refused(shop):
     assert shop.raw(f"GET / HTTP/1.1\r\n{HOST}A: {'a' * 40_000}") == 400
     asked = {name: shop.client.get(f"/_solvent?domain={name}.{DOMAIN}").status_code for name in ("shop", "other")}
     assert asked == {"shop": 200, "other": 404}
+
+
+def test_run_serves_past_slow_clients_and_leaves_nothing_when_it_is_killed(make_lab):
+    lab = make_lab('[agents.operator]\nschedule = "events"', real_time=True)
+    shop = Shop(lab)
+    assert "once the owner's `solvent run` is up" in shop.deploy({"app.py": APP}, run=RUN).text
+    daemon = lab.spawn("run", "--port", 0, "--json", "--no-worker")
+    room = json.loads(daemon.stdout.readline())["url"].removeprefix("http://")
+    slow = [shop.wait().connect() for _ in range(50)]
+    slow[0].sendall(b"GET / HTTP/1.1\r\n")
+    assert shop.post("/", content="kept").status_code == 204
+    assert shop.client.get("/api/status", headers={"host": room}).status_code == 404
+    assert {connection.recv(1) for connection in slow} == {b""}
+
+    daemon.kill(), daemon.wait()
+    eventually(lambda: not any(map(processes._alive, lab.venture.folder.sandboxes.iterdir())))
+    lab.spawn("run", "--port", 0, "--no-worker")
+    assert shop.wait().get().text == "one:kept"

@@ -92,7 +92,8 @@ class Deploy(_SiteAction[DeployArgs]):
         site, version = site_of(call), call.frozen_as(Version)
         where = call.args.domain or (site.url if site else self.host(call).where(call))
         listing = frozen_folder.listing(call, frozen_folder.of_action(call.venture, version.follows if site else None))
-        runs = f"It runs on your server, in a sandbox: {line(version.run, 2000)}\n" if version.run else ""
+        command = f"It runs in a sandbox on your server, with the dependencies in its folder: {line(version.run, 2000)}"
+        runs = f"{command}\n" if version.run else ""
         kind = "app" if version.run else "site"
         return f"Publish the {kind} {call.args.name} on {where}, for anyone to see.\n{runs}{listing}"
 

@@ -22,15 +22,20 @@ _MISSES = Fact[int]("storefront.misses", 0)
 
 
 def is_serving(venture: Venture) -> bool:
-    settings = venture.settings.table(StorefrontSettings)
+    return _served_domain(venture) == venture.settings.table(StorefrontSettings).domain
+
+
+def _served_domain(venture: Venture) -> str | None:
+    """By the storefront that answers at its port, if one does."""
     if not locks.is_held(venture.folder.run_lock):
-        return False
-    with closing(HTTPConnection("127.0.0.1", settings.port, timeout=5)) as connection:
+        return None
+    with closing(HTTPConnection("127.0.0.1", venture.settings.table(StorefrontSettings).port, timeout=5)) as connection:
         try:
             connection.request("GET", OWN_CHECK)
-            return connection.getresponse().read(300) == settings.domain.encode()
+            answer = connection.getresponse()
+            return answer.read(300).decode(errors="replace") if answer.status == 200 else None
         except (OSError, HTTPException):
-            return False
+            return None
 
 
 def fault_at(url: str, domain: str) -> str:
@@ -53,6 +58,16 @@ def advice(settings: StorefrontSettings) -> str:
     return f"Have your tunnel send *.{settings.domain} to http://127.0.0.1:{settings.port}."
 
 
+def next_steps(settings: StorefrontSettings) -> list[str]:
+    """For an owner who has just connected it."""
+    lines = [f"Sites will be at {settings.url('NAME')}"]
+    if settings.domain != "localhost":
+        lines.append(advice(settings))
+    if settings.uses_caddy and _caddy_check(settings).result != "pass":
+        lines.append("Then run `sudo solvent service install`, which sets up Caddy for certificates.")
+    return lines
+
+
 def _public_site(venture: Venture) -> str | None:
     settings, name = venture.settings.table(StorefrontSettings), next(iter(catalog.sites(venture)), None)
     if name is None or venture.simulated or _NEVER_PUBLIC.fullmatch(settings.domain) or not is_serving(venture):
@@ -73,7 +88,7 @@ def watch(venture: Venture) -> None:
 
 def checks(venture: Venture, live: bool) -> Iterator[Check]:
     settings = venture.settings.table(StorefrontSettings)
-    yield _local_check(venture, settings)
+    yield local_check(venture)
     if settings.uses_caddy:
         yield _caddy_check(settings)
     if live and (url := _public_site(venture)):
@@ -86,19 +101,16 @@ def checks(venture: Venture, live: bool) -> Iterator[Check]:
         yield Check("Storefront's address", "n/a", f"{advice(settings)} {untried}")
 
 
-def _local_check(venture: Venture, settings: StorefrontSettings) -> Check:
+def local_check(venture: Venture) -> Check:
+    settings = venture.settings.table(StorefrontSettings)
     where = f"{settings.url('NAME')} on 127.0.0.1:{settings.port}"
-    if is_serving(venture):
-        return Check("Storefront", "pass", f"It serves {where}.")
+    if (domain := _served_domain(venture)) is not None:
+        return Check("Storefront", "pass", f"It {'serves' if domain == settings.domain else 'will serve'} {where}.")
     try:
         socket.create_server(("127.0.0.1", settings.port)).close()
     except OSError:
         return Check(
             "Storefront", "fail", f"Port {settings.port} is not free.", "Set another `port` under [storefront]."
-        )
-    if locks.is_held(venture.folder.run_lock):
-        return Check(
-            "Storefront", "fail", "`run` is up, but the storefront is not.", "See the output of `solvent run`."
         )
     return Check("Storefront", "pass", f"`solvent run` will serve {where}.")
 

@@ -1,5 +1,6 @@
 """What an app has printed lately."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from solvent.store.venture import Venture
 from solvent.storefront.apps import places
 
 LARGEST = 512_000
+_COLOURS = re.compile(rb"\x1b\[[\d;]{0,20}m")
 
 
 def append(path: Path, output: bytes) -> None:
@@ -21,7 +23,8 @@ def append(path: Path, output: bytes) -> None:
 
 
 def last_lines(output: bytes, lines: int) -> str:
-    return "\n".join(printable(row[:500]) for row in output.decode(errors="replace").splitlines()[-lines:])
+    rows = _COLOURS.sub(b"", output).decode(errors="replace").splitlines()[-lines:]
+    return "\n".join(printable(row[:500]) for row in rows)
 
 
 def tail(venture: Venture, name: str, lines: int) -> str:
