@@ -18,6 +18,9 @@ from solvent.owner import answers, commands, stop_and_resume
 from solvent.owner.books import book_commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.room.app import routers_of
+from solvent.sites import register
+from solvent.sites.register import Site
+from solvent.storefront import versions
 from solvent.team.workers import leases
 from tests.connectors.mail.office import new_words
 from tests.room.room import Room, links, words
@@ -32,6 +35,7 @@ PAGE_OF = {
     "/settings/limit": "/settings/limit?name=daily_limit&amount=3",
     **dict.fromkeys(("/settings/mission", "/settings/take-down", "/allow"), "/settings"),
     **dict.fromkeys(("/mail/mark", "/mail/unmark"), "/customers/person?address=gone@acme.example"),
+    "/sites/{name}/rollback": "/sites/stall",
     "/mail/write": f"/customers/person?address={CUSTOMER}",
 }
 """Commands that one other page offers."""
@@ -115,6 +119,18 @@ def give_every_command_something_to_do(lab):
     return post
 
 
+def deploy_twice(lab):
+    """Recorded directly, since the venture is stopped."""
+    venture = lab.venture
+    for action in (10**6, 10**6 + 1):
+        with venture.store.write():
+            site = Site(
+                "stall", "http://stall.localhost/", None, action, "operator", venture.now(), None, None, "storefront"
+            )
+            register.record(venture, site)
+            versions.note_change(venture, "stall")
+
+
 def hold_mails(venture, post, number):
     """Any mail waits during a stop, since the reader cannot be asked."""
     for name in ("office", "sales"):
@@ -134,6 +150,8 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
             hold_mails(shop.venture, post, len(sent))
         for number in range(2) if route.startswith("/batches") else ():
             shop.lab.act("mail.send", to=f"a@firm{len(sent)}{number}.example", subject="Your shop", body=new_words())
+        if route.startswith("/sites"):
+            deploy_twice(shop.lab)
         if route == "/dismiss":
             unread.send(shop.venture, "said", "operator says: Hello", "operator")
         ways = offered(shop, route)
