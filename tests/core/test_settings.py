@@ -1,5 +1,4 @@
 import stat
-from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,6 @@ from typer.testing import CliRunner
 
 from solvent.cli.main import app
 from solvent.core.errors import SolventError
-from solvent.rehearsal.services.model import ModelService, call, text
 from solvent.runtime import launch
 from solvent.runtime.wiring import open_venture, parse_settings
 from tests.lab import MODEL_KEY, finish
@@ -129,28 +127,3 @@ def test_init_makes_a_venture_that_can_be_read_before_launch(tmp_path, template)
         assert venture.settings.venture.name == "My Shop" and venture.launched_at is None
         launch.check(venture)
     assert "already" in str(CliRunner().invoke(app, ["init", str(root), "--yes"]).exception)
-
-
-def test_init_proves_the_model_and_keeps_its_key_out_of_the_settings(tmp_path, monkeypatch):
-    monkeypatch.setattr("solvent.cli.interview.fetch_memory_model", lambda _folder: None)
-    with ModelService(lambda seen: text(seen.last) if seen.step else call("lookup", box="blue")) as model:
-        monkeypatch.setenv("OLLAMA_HOST", model.url)
-        answers = [
-            "Molt",
-            "Nowhere",
-            "Molt",
-            "Europe/London",
-            "$45",
-            "50",
-            "6",
-            f"{model.url}/v1",
-            "m",
-            MODEL_KEY,
-            "3",
-            "15",
-        ]
-        result = CliRunner().invoke(app, ["init", str(tmp_path / "v")], input="\n".join(answers) + "\n")
-    assert result.exit_code == 0 and "called a tool" in result.output and model.count == 2
-    with open_venture(tmp_path / "v") as venture:
-        assert (venture.settings.money.budget, venture.settings.money.ceiling) == (Decimal(45), Decimal(50))
-        assert venture.secrets.get("MODEL_KEY") == MODEL_KEY not in venture.folder.settings.read_text()

@@ -8,7 +8,6 @@ import pytest
 from typer.testing import CliRunner
 
 from scripts.reference import all_commands
-from solvent.cli import interview
 from solvent.cli.main import app, main
 from solvent.core import money
 from solvent.core.layout import Folder
@@ -55,18 +54,12 @@ def test_the_next_steps_of_init_can_be_pasted(tmp_path):
     root = tmp_path / "my shop"
     text = CliRunner().invoke(app, ["init", str(root), "--yes"]).output
     steps = [shlex.split(line, comments=True) for line in text.splitlines() if line.startswith("  solvent")]
-    assert steps == [["solvent", "-C", str(root), command] for command in ("doctor", "run")]
+    assert steps == [["solvent", "-C", str(root), command] for command in ("connect", "doctor", "run")]
 
 
 def test_init_with_nobody_to_answer_makes_nothing_and_names_yes(tmp_path):
     result = CliRunner().invoke(app, ["init", str(tmp_path / "molt")], input="")
     assert "--yes" in str(result.exception) and not (tmp_path / "molt").exists()
-
-
-def test_a_mistyped_budget_is_asked_for_again_at_once(monkeypatch):
-    typed = iter(["20,50", "$20.50", "30"])
-    monkeypatch.setattr(interview, "_prompt", lambda *_: next(typed))
-    assert interview._ask_money() == {"budget": "20.5", "ceiling": "30"}
 
 
 def test_the_rounded_balance_that_resume_shows_is_accepted(lab, monkeypatch):

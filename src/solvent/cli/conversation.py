@@ -11,7 +11,7 @@ import typer
 
 from solvent.core.errors import SolventError
 from solvent.owner.connecting import walk
-from solvent.owner.connecting.steps import Answers, Question, Screen, Setup
+from solvent.owner.connecting.steps import BASE_URL, Answers, Question, Screen, Setup
 from solvent.owner.terminal import say, working
 from solvent.store.venture import Venture
 
@@ -41,7 +41,7 @@ def hold(
         if (asking or screen.waits) and not failed:
             say("\n".join(filter(None, (screen.text, screen.link))), err=True)
         if asking:
-            due = [it for it in screen.questions if failed or _is_due(it, options)]
+            due = [it for it in screen.questions if _is_due(it, options) or (failed and it != BASE_URL)]
             typed = _ask_all(venture, due, skippable=offered and not place.step)
         else:
             typed = {} if quiet else _from_a_pipe(venture, screen)

@@ -2,18 +2,23 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 from solvent.core.text import line
-from solvent.owner.terminal import Json, answer
+from solvent.owner.terminal import OPEN, Json, answer, say
+
+if TYPE_CHECKING:
+    from solvent.store.venture import Venture
 
 app = typer.Typer()
+_FIRST = ("business", "money", "model")
+_THE_REST = "the rest"
 
 
 @app.command()
@@ -22,48 +27,138 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the venture will live.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing and call nothing.")] = False,
     template: Annotated[str, typer.Option(metavar="NAME", help="operator, survivor, studio or research.")] = "operator",
+    about: Annotated[str, typer.Option(metavar="TEXT", help="What the business is, in a sentence or two.")] = "",
+    currency: Annotated[str, typer.Option(metavar="CODE", help="Of the books, such as GBP. Default: USD.")] = "",
+    rate: Annotated[str, typer.Option(metavar="AMOUNT", help="What one US dollar is worth in that currency.")] = "",
+    budget: Annotated[str, typer.Option(metavar="AMOUNT", help="Released at launch, such as £50. Default: 20.")] = "",
+    ceiling: Annotated[str, typer.Option(metavar="AMOUNT", help="The most that you will ever put in.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Make a venture: a few questions, and a check that its model can use tools.
+    """Make a venture in one conversation. Leave it with Ctrl-C, and run it again to go on.
 
     Example: solvent init molt
     """
-    from solvent.cli import interview
-    from solvent.models import probe
+    from solvent.cli import conversation
     from solvent.ops import new_venture
 
     root = ctx.obj / folder
-    new_venture.require_vacant(root)
-    new_venture.template_folder(template)
-    name = line(root.resolve().name.replace("-", " ").replace("_", " ").title(), 80) or "Venture"
-    inherited = any(Folder(root).workspace.glob("*"))
-    if yes:
-        model = next((found.settings for found in probe.hosted(os.environ)), new_venture.DEFAULT_MODEL)
-        answers, secrets = new_venture.Answers(name, interview.local_zone(), model=model), dict[str, str]()
+    given = {"about": about, "currency": currency, "rate": rate, "budget": budget, "ceiling": ceiling}
+    options = {name: value.strip() for name, value in given.items() if value.strip()}
+    asking, place = not yes and conversation.has_terminal(), Folder(root.resolve())
+    if not (yes or asking or options):
+        raise SolventError("There is no terminal to ask in, so nothing was made.", "--yes asks nothing.")
+    inherited = any(place.workspace.glob("*"))
+    if not (is_resumed := _unfinished(place).exists() and not place.launched.exists()):
+        new_venture.require_vacant(root)
+        _make(root, template, options)
+    venture: Venture = ctx.with_resource(ctx.meta[OPEN](root))
+    if asking:
+        _converse(venture, options, shlex.join(["solvent", "init", str(root)]))
     else:
-        try:
-            answers, secrets = interview.ask(name)
-        except typer.Abort:
-            raise SolventError("The questions were not answered, so nothing was made.", "--yes asks none.") from None
-    made = new_venture.from_template(root, template, answers, secrets)
-    if not yes:
-        interview.fetch_memory_model(made)
-    key = answers.model.key
-    lacking = (
-        f"Put {key}=... in .env, or name another model in solvent.toml."
-        if key and key not in {*secrets, *os.environ}
-        else ""
-    )
-    command = shlex.join(["solvent", "-C", str(root)])
+        _take_options(venture, options)
+    warning = "workspace/ was there already. Move out of it all that agents must not read or change."
+    text = _next_steps(venture, shlex.join(["solvent", "-C", str(root)]), [warning] * (inherited and not is_resumed))
+    answer(as_json, {"path": str(place.root), "template": template}, text)
+
+
+def _unfinished(folder: Folder) -> Path:
+    """Lists what the conversation has yet to come to."""
+    return folder.state / "unfinished-init"
+
+
+def _make(root: Path, template: str, options: dict[str, str]) -> None:
+    """The options are first tried in a scratch folder, so that a mistake in one makes nothing."""
+    from tempfile import TemporaryDirectory
+
+    from solvent.models import probe
+    from solvent.ops import new_venture
+    from solvent.runtime.wiring import open_venture
+
+    name = line(root.resolve().name.replace("-", " ").replace("_", " ").title(), 80) or "Venture"
+    model = next((found.settings for found in probe.hosted(os.environ)), new_venture.DEFAULT_MODEL)
+    answers = new_venture.Answers(name, new_venture.local_zone(), model=model)
+    if options:
+        with TemporaryDirectory() as scratch:
+            trial = new_venture.from_template(Path(scratch), template, answers).root
+            with open_venture(trial) as venture:
+                try:
+                    _take_options(venture, options)
+                except SolventError as error:
+                    raise SolventError(error.cause.replace(f"{trial}/", ""), error.fix) from None
+    new_venture.from_template(root, template, answers)
+
+
+def _take_options(venture: "Venture", options: dict[str, str]) -> None:
+    from solvent.cli import conversation
+    from solvent.owner.connecting import walk
+
+    for setup in (walk.find(venture, name) for name in ("business", "money")):
+        if own := {name: value for name, value in options.items() if name in setup.options}:
+            conversation.hold(venture, setup, own, asking=False, quiet=True)
+    _unfinished(venture.folder).unlink(missing_ok=True)
+
+
+def _converse(venture: "Venture", options: dict[str, str], again: str) -> None:
+    from solvent.cli import conversation
+    from solvent.owner.connecting import walk
+
+    path = _unfinished(venture.folder)
+    left = path.read_text().splitlines() if path.exists() else [*_FIRST, _THE_REST]
+    venture.folder.make_state()
+    try:
+        while left:
+            path.write_text("\n".join(left))
+            if (name := left.pop(0)) == _THE_REST:
+                _offer_the_rest(venture)
+            else:
+                say(f"\n{(setup := walk.find(venture, name)).title}", bold=True, err=True)
+                conversation.hold(venture, setup, options, asking=True)
+    except (typer.Abort, KeyboardInterrupt):
+        raise SolventError("Set-up was left, and what was saved is kept.", f"`{again}` takes it up again.") from None
+    path.unlink()
+    _fetch_memory_model(venture)
+
+
+def _offer_the_rest(venture: "Venture") -> None:
+    from solvent.cli import conversation
+    from solvent.gate import readiness
+    from solvent.owner.connecting import checklist, walk
+
+    if lacks := readiness.lacking(venture):
+        say(f"\nIt cannot yet {readiness.in_words(lacks)}.", err=True)
+    if not typer.confirm("Connect the rest now?", default=True, err=True):
+        return
+    offered: set[str] = set()
+    while item := next((it for it in checklist.items(venture) if it.needed and it.name not in offered), None):
+        offered.add(item.name)
+        if not item.connected:
+            say(f"\n{item.title} lets it {item.lets}. Enter alone skips this.", bold=True, err=True)
+            try:
+                conversation.hold(venture, walk.find(venture, item.name), {}, asking=True, offered=True)
+            except conversation.Skipped:
+                say(f"Later: solvent connect {item.name}", err=True)
+
+
+def _fetch_memory_model(venture: "Venture") -> None:
+    """Now, with a progress bar, and not in the middle of the first shift."""
+    from solvent.memory import model
+
+    index = venture.folder.state / "memory"
+    index.mkdir(exist_ok=True)
+    if model.load(venture.settings.memory.model, venture.folder.workspace, index) is None:
+        say(f"Memory will search by keyword for now. {model.keywords_only(index)}", colour="yellow", err=True)
+
+
+def _next_steps(venture: "Venture", command: str, warnings: Sequence[str]) -> str:
+    from solvent.gate import readiness
+    from solvent.ops.setup_steps.money_terms import what_it_buys
+
+    lacks = [*filter(None, [readiness.lack_of(venture, "think")]), *readiness.lacking(venture)]
     steps = [
-        f"Read MISSION.md and solvent.toml. The budget is {money.show(money.micros(answers.budget), 'USD')}.",
-        lacking,
-        "workspace/ was there already. Move out of it all that agents must not read or change." if inherited else "",
-        "Add the data and a worker's token, as the top of solvent.toml says." if template == "research" else "",
-        f"{command} doctor   # tries the model, the sandbox and each connector",
-        f"{command} run      # launches it: spending starts",
+        *warnings,
+        *([f"{command} connect   # it cannot yet {readiness.in_words(lacks)}"] if lacks else []),
+        f"{command} doctor    # tries the model, the sandbox and each connector",
+        f"{command} run       # launches it: spending starts",
     ]
-    text = "\n".join(
-        [f"Made {made.root}. Nothing runs until you launch it. Next:", *(f"  {step}" for step in steps if step)]
-    )
-    answer(as_json, {"path": str(made.root), "template": template}, text)
+    made = f"Made {venture.folder.root}. Nothing runs until you launch it. Read MISSION.md, and then:"
+    return "\n".join(["", *what_it_buys(venture), made, *(f"  {step}" for step in steps)]).lstrip("\n")

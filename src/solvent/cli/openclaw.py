@@ -32,7 +32,7 @@ def openclaw(
 
     Example: solvent -C molt import openclaw ~/.openclaw
     """
-    from solvent.cli.interview import local_zone
+    from solvent.ops.new_venture import local_zone
     from solvent.ops.openclaw.importer import make_venture
 
     made = make_venture(source, ctx.obj, agent, local_zone())

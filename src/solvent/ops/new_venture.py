@@ -11,20 +11,12 @@ from string import Template
 from solvent.core.errors import SolventError
 from solvent.core.layout import DEFAULT_CONSTITUTION, Folder
 from solvent.core.settings.models import ModelSettings
+from solvent.core.settings.venture import VentureSettings
 from solvent.core.text import nearest
 from solvent.runtime.wiring import parse_settings
 
 TEMPLATES = Path(__file__).with_name("templates")
 DEFAULT_MODEL = ModelSettings(api="anthropic", name="claude-sonnet-5-6", key="ANTHROPIC_API_KEY")
-_MODEL_NOTES = {
-    "api": '"openai-chat" (also Ollama, llama.cpp, DeepSeek, OpenRouter, Kimi), "openai-responses" or "anthropic"',
-    "key": "the name of a secret in .env, never its value",
-    "price": "US dollars for a million tokens",
-}
-_MODEL_HINTS = {
-    "base_url": '# base_url = "http://127.0.0.1:11434/v1"',
-    "price": "# price = { input = 3, output = 15 }  # US dollars for a million tokens; default: looked up",
-}
 
 
 @dataclass(frozen=True)
@@ -34,6 +26,15 @@ class Answers:
     budget: Decimal = Decimal(20)
     ceiling: Decimal = Decimal(20)
     model: ModelSettings = DEFAULT_MODEL
+
+
+def local_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        return VentureSettings(timezone=get_localzone_name()).timezone
+    except (LookupError, ValueError):  # a machine with no zone of its own
+        return "UTC"
 
 
 def template_folder(template: str) -> Path:
@@ -96,11 +97,7 @@ def _keep_out_of_git(path: Path) -> None:
 
 def model_table(model: ModelSettings) -> str:
     chosen = {"api": model.api, **model.model_dump(exclude_defaults=True)}
-    lines = [
-        f"{key} = {toml_value(value)}" + (f"  # {_MODEL_NOTES[key]}" if key in _MODEL_NOTES else "")
-        for key, value in chosen.items()
-    ]
-    return "\n".join(["[models.main]", *lines, *(hint for key, hint in _MODEL_HINTS.items() if key not in chosen)])
+    return "\n".join(["[models.main]", *(f"{key} = {toml_value(value)}" for key, value in chosen.items())])
 
 
 def toml_value(value: object) -> str:

@@ -57,6 +57,7 @@ def isolated(tables: Tables) -> Tables:
     """The tables that a rehearsal keeps. Of these, only the models can reach a real service."""
     settings = parse_settings(written(tables), Path("solvent.toml"))
     kept = {name: tables[name] for name in _WHOLE if name in tables}
+    kept["venture"] = {key: value for key, value in tables.get("venture", {}).items() if key != "needs"}
     for name, keys in _IN_PART.items():
         kept[name] = {key: value for key, value in tables.get(name, {}).items() if key in keys}
     gone = {plugin.action.name.partition(".")[0] for plugin in plugins.installed() if plugin.action}

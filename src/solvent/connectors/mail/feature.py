@@ -50,17 +50,14 @@ def _reconcile(venture: Venture) -> Iterator[str]:
 
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
-    from solvent.connectors.mail import composer, servers, threads
+    from solvent.connectors.mail import servers, trials
 
     venture.require_going()
     settings = venture.settings.table(MailSettings)
 
     def sending_works() -> str:
         if live:
-            message_id = threads.message_id(venture, f"doctor.{venture.now().timestamp()}")
-            headers = {"To": settings.address, "Subject": "Solvent's test", "Message-ID": message_id}
-            message = composer.compose(venture, settings.address, headers, (), "Sending works.", ())
-            servers.send(venture, settings.address, message)
+            trials.send(venture, settings.address)
             return f"Sent a test to {settings.address}. Not tried: whether other providers take your mail for spam."
         servers.try_envelope(venture)
         untried = "Not tried: sending, which `--live` does, and your domain's SPF, DKIM and DMARC records."

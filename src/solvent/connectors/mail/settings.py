@@ -16,7 +16,7 @@ def _address(address: str) -> str:
     return address.strip()
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -32,7 +32,7 @@ def _server(protocol: str) -> AfterValidator:
             raise ValueError("must not hold a login. Set mail.user, and name a secret in mail.password")
         if parts.port == 0 or parts.path.strip("/"):
             raise ValueError("must have only a host and a port")
-        if parts.scheme == protocol and not _is_loopback(parts.hostname):
+        if parts.scheme == protocol and not is_loopback(parts.hostname):
             raise ValueError(
                 f"is not encrypted, which only loopback may be. Use {protocol}s:// or {protocol}+starttls://"
             )

@@ -30,15 +30,19 @@ def _missing(venture: Venture) -> list[str]:
 
 def _checks(venture: Venture, live: bool) -> Iterator[Check]:
     for server in venture.settings.named(McpSettings):
-        try:
-            catalog.refresh(venture, server)
-        except SolventError as error:
-            yield http.failed_check(f"MCP {server}", error)
-            continue
-        if number := len(list(_tools(venture, server))):
-            yield Check(f"MCP {server}", "pass", f"It adds {count(number, 'action')}.")
-        else:
-            yield Check(f"MCP {server}", "warn", "It answers, but adds no action.", f"Check mcp.{server}.tools.")
+        yield from check_server(venture, server)
+
+
+def check_server(venture: Venture, server: str) -> Iterator[Check]:
+    try:
+        catalog.refresh(venture, server)
+    except SolventError as error:
+        yield http.failed_check(f"MCP {server}", error)
+        return
+    if number := len(list(_tools(venture, server))):
+        yield Check(f"MCP {server}", "pass", f"It adds {count(number, 'action')}.")
+    else:
+        yield Check(f"MCP {server}", "warn", "It answers, but adds no action.", f"Check mcp.{server}.tools.")
 
 
 FEATURE = Feature(

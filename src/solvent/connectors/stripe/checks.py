@@ -34,9 +34,7 @@ def _checks(venture: Venture, stripe: Stripe, round_trip: bool) -> Iterator[Chec
     if lacks:
         yield Check("Stripe", "fail", f"The key may not {', '.join(lacks)}.".replace("_", " "), _PERMISSIONS)
         return
-    live, account, balance = stripe.is_live(), _optional(stripe, "account"), _optional(stripe, "balance")
-    settles = {entry["currency"] for entry in balance.get("available", ())} | {account.get("default_currency")}
-    currencies = sorted(code.upper() for code in settles if code)
+    live, (account, currencies) = stripe.is_live(), account_and_currencies(stripe)
     untried = [
         *([] if round_trip else ["making a link, which `doctor --live` does"]),
         *([] if account else ["whether the account is activated, which the key may not read"]),
@@ -58,6 +56,13 @@ def _checks(venture: Venture, stripe: Stripe, round_trip: bool) -> Iterator[Chec
     if round_trip:
         _make_and_remove_a_link(stripe, venture.settings.venture.currency)
         yield Check("Stripe links", "pass", "Made a payment link and took it down.")
+
+
+def account_and_currencies(stripe: Stripe) -> tuple[Json, list[str]]:
+    """Each is empty if the key may not read it."""
+    account, balance = _optional(stripe, "account"), _optional(stripe, "balance")
+    settles = {entry["currency"] for entry in balance.get("available", ())} | {account.get("default_currency")}
+    return account, sorted(code.upper() for code in settles if code)
 
 
 def _read(stripe: Stripe, path: str, **query: int) -> Json | None:

@@ -144,6 +144,12 @@ class Bot:
                     self._later(partial(self._unattended, partial(alerts.notice, venture, "telegram", text)))
                 finished.wait(error.retry_after_s or min(failures**2 / 2, LONGEST_WAIT_S))
                 continue
+            except SolventError:
+                if venture.settings.find(TelegramSettings):
+                    raise
+                greeted, self._offset = False, {}  # it was removed, and another bot may be connected
+                finished.wait(1)
+                continue
             if failures or not greeted:
                 self._later(partial(self._unattended, partial(alerts.clear, venture, "telegram")))
             if not greeted:

@@ -45,6 +45,7 @@ def _attempts(
     for feature in venture.features:
         yield feature.title or feature.package.removeprefix("solvent."), partial(_feature, venture, feature, live)
     yield "Seller", partial(setup.seller, venture)
+    yield "Mission", partial(setup.mission, venture)
     yield "Prerequisites", partial(setup.prerequisites, venture)
     yield "Books", partial(setup.books, venture)
     yield "Clock", partial(machine.clock, venture)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from solvent.books import funds, sales_source
 from solvent.core import money
+from solvent.gate import readiness
 from solvent.gate.features import Check
 from solvent.gate.stop import is_stopped
 from solvent.runtime import launch
@@ -34,6 +35,15 @@ def seller(venture: Venture) -> Iterator[Check]:
         yield Check("Seller", "fail", " ".join(missing), "Fill in [seller]: mail and live payment links wait for it.")
     else:
         yield Check("Seller", "n/a", "Only mail and payment links need these details.")
+
+
+def mission(venture: Venture) -> Iterator[Check]:
+    if lacks := readiness.lacking(venture):
+        commands = ", ".join(f"`solvent connect {name}`" for name in dict.fromkeys(lack.connect for lack in lacks))
+        fix = f"Run {commands}. If the mission can do without, shorten venture.needs."
+        yield Check("Mission", "fail", f"The venture cannot {readiness.in_words(lacks)}.", fix)
+    elif needs := venture.settings.venture.needs:
+        yield Check("Mission", "pass", f"What it needs is connected: {', '.join(needs)}.")
 
 
 def prerequisites(venture: Venture) -> Iterator[Check]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from solvent.core.errors import SolventError
 from solvent.core.features import Part
 from solvent.owner import settings_file
-from solvent.owner.connecting.steps import Outcome, Secrets, Setup
+from solvent.owner.connecting.steps import Answers, Outcome, Secrets, Setup
 from solvent.owner.events import SetupChanged
 from solvent.store.venture import Venture
 
@@ -74,6 +74,11 @@ def remove(venture: Venture, setup: Setup, which: str = "") -> None:
 def _log(venture: Venture, name: str, how: str) -> None:
     with venture.store.write():
         venture.log.append(SetupChanged(name=name, how=how))
+
+
+def table(name: str, answers: Answers, *keys: str) -> Changes:
+    """These answers as settings of one table. An empty one leaves its setting as it is."""
+    return {name: {key: answers[key] for key in keys if answers.get(key)}}
 
 
 def doctor(feature: Iterable[Part], *, live: bool = False) -> Proof:

@@ -32,6 +32,9 @@ class Question:
     """Few need it: a page folds it away, and a terminal asks only after a failure."""
 
 
+BASE_URL = Question("base_url", "The API's address, if it is not the usual one", optional=True, folded=True)
+
+
 @dataclass(frozen=True)
 class Outcome:
     said: "Sequence[Check | str]" = ()

@@ -1,0 +1,18 @@
+"""What the mission needs, and the venture cannot do yet."""
+
+from collections.abc import Iterator
+
+from solvent.gate import readiness
+from solvent.gate.needs import Need, Needs, Rank, Remedy
+from solvent.store.venture import Venture
+from solvent.venture import life
+
+
+def _not_connected(venture: Venture) -> Iterator[Need]:
+    if (lacks := readiness.lacking(venture)) and life.current(venture).phase not in ("closing", "ended"):
+        names = list(dict.fromkeys(lack.connect for lack in lacks))
+        remedies = tuple(Remedy(f"Connect {name}", f"connect {name}") for name in names)
+        yield Need("not_connected", f"The venture cannot {readiness.in_words(lacks)} yet.", remedies, Rank.HALTED)
+
+
+FEATURE = (Needs(_not_connected),)
