@@ -37,8 +37,17 @@ AXE = """async () => {
 OF_THE_DEMO = (
     *("/", "/inbox", "/live", "/shifts/1", "/events/1", "/books", "/books/spent", "/evidence/funnel"),
     *("/evidence/decisions", "/evidence/reports", "/evidence/journal", "/evidence/readings", "/replay"),
+    *("/customers", "/conversation", "/settings", "/rows?every=1"),
 )
-OF_THE_SHOP = ("/requests/3", "/requests/3/file?path=site/index.html", "/board", "/tasks/1", "/evidence")
+OF_THE_SHOP = (
+    "/requests/3",
+    "/requests/3/file?path=site/index.html",
+    "/board",
+    "/tasks/1",
+    "/evidence",
+    "/orders/1",
+    "/customers/person?address=orders@firm.example",
+)
 """What the demo does not have: tasks, a deliverable, and claims with each verdict."""
 PATIENT = """
     const later = setTimeout;

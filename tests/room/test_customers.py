@@ -167,3 +167,28 @@ def test_the_conversation_has_both_sides_and_nothing_else(room):
     assert "Not read yet" not in said and "Bank?" not in said
     assert room.post("/dismiss", need=field(room.page("/conversation"), "need"))[0] == 200
     assert "I have read it" not in room.page("/conversation")
+
+
+def test_a_statement_is_previewed_imported_once_classified_and_reclassified(room):
+    day = room.venture.today()
+    statement = f"Date,Description,Amount\n{day},Hosting 1,-4.00\n{day},HOSTING 2,-2.50\n{day},Tea,-1.00\n"
+
+    def upload(text, once, **fields):
+        data = {"key": field(room.page("/rows"), "key"), "once": once, "dates": "", **fields}
+        files, headers = {"statement": ("bank.csv", text.encode())}, {"accept": "application/json"}
+        reply = room.owner.post("/rows/upload", data=data, files=files, headers=headers)
+        return reply.status_code, reply.json()["detail"]
+
+    assert "Would import 3 rows" in upload(statement, "a", preview="true")[1] and "Tea" not in room.page("/rows")
+    first = upload(statement, "b")
+    assert "Imported 3 rows" in first[1] and "solvent" not in first[1] and upload(statement, "b") == first
+    assert upload(statement.replace("Tea", "Ale"), "b")[0] == 422
+    code, why = upload("Date,Description,Amount\n01/02/2027,Tea,-1.00\n", "c")
+    assert code == 400 and "set dates to dmy or mdy" in why
+
+    hosting = {"matching": "hosting", "kind": "expense", "seen": "2"}
+    assert "All 2 that match" in room.page("/rows?q=hosting")
+    assert room.post("/rows/classify", **hosting) == (200, "Classified 2 rows as expense.")
+    assert room.post("/rows/classify", **hosting)[0] == 400 and room.lab.spent() == 6_500_000
+    assert "/rows/1/classify" in room.page("/rows?every=1")
+    assert room.post("/rows/1/classify", kind="outside", seen="expense")[0] == 200 and room.lab.spent() == 2_500_000

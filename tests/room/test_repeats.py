@@ -76,9 +76,9 @@ def form(room, page, path):
 
 
 def commands_of(venture):
-    """Without the stop, which is obeyed every time that it is sent."""
+    """Without the stop, which is obeyed every time that it is sent, and the statements', which have their own test."""
     routes = (route for router in routers_of(venture) for route in router.routes)
-    return {route.path for route in routes if "POST" in route.methods} - {"/stop"}
+    return {route.path for route in routes if "POST" in route.methods} - {"/stop", "/rows/upload", "/rows/classify"}
 
 
 def route_of(path, routes):

@@ -58,9 +58,9 @@ def withdraw_capital(venture: Venture, amount: str = "", seen: str = "") -> str:
     return f"Withdrew {venture.show(taken)}."
 
 
-def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) -> Begun | str:
+def enter(venture: Venture, command: Callable[[], entries.Entered], said: str) -> Begun | str:
     try:
-        entered = enter()
+        entered = command()
     except entries.Overdraws as error:
         raise SolventError(error.warning, 'Nothing was changed. If it is right, tick "Even if it overdraws".') from None
     if entered.matched:
@@ -75,7 +75,7 @@ def _entered(venture: Venture, enter: Callable[[], entries.Entered], said: str) 
 
 @router.form("/entries/{number}/undo")
 def undo(venture: Venture, number: int, overdraw: bool = False) -> Begun | str:
-    return _entered(venture, lambda: entries.undo(venture, number, overdraw=overdraw), f"Reversed entry {number}.")
+    return enter(venture, lambda: entries.undo(venture, number, overdraw=overdraw), f"Reversed entry {number}.")
 
 
 @router.form("/grants/{number}/revoke")
@@ -109,7 +109,7 @@ def classify(
     now = movements.get(venture, number).kind
     require_unchanged(f"Row {number} has become {now}", seen, now)
     said = f"Row {number} is classified as {kind}."
-    return _entered(venture, lambda: book_commands.classify(venture, kind, [number], overdraw=overdraw), said)
+    return enter(venture, lambda: book_commands.classify(venture, kind, [number], overdraw=overdraw), said)
 
 
 @router.form("/marks/{number}")

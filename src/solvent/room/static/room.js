@@ -224,7 +224,8 @@ async function submit(form, button) {
   form.setAttribute("aria-busy", "true");
   const unheard = { ok: false, text: "No answer came, so whether it was done is UNKNOWN. It is safe to send it again." };
   const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
-  const body = new URLSearchParams(new FormData(form, button));
+  const fields = new FormData(form, button);
+  const body = form.getAttribute("enctype") === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const answer = await send(form, action, body).catch(() => unheard);
   const { ok, text } = answer;
   // A decision is bound to what its card showed, so once that card has gone, sending it again decides nothing new.
@@ -233,7 +234,11 @@ async function submit(form, button) {
   form.removeAttribute("aria-busy");
   if (problem) problem.textContent = ok ? "" : text;
   const onward = ok && form.querySelector("template")?.content.cloneNode(true); // a link to what is needed next
-  if (ok || !problem) toast(text, onward || text.length > LONGEST_GLANCE);
+  const output = form.querySelector("output"); // for an answer that takes some reading
+  const show = () => output && (output.value = ok ? text : "");
+  show();
+  if (ok && button?.hasAttribute("data-preview")) return; // what was chosen stays, for the real thing
+  if ((ok && !output) || !problem) toast(text, onward || text.length > LONGEST_GLANCE);
   if (onward) byId("toast").append(onward);
   if (!ok) {
     await redraw().catch(() => showUnknown(UNREACHABLE)); // the page may have been out of date
@@ -242,6 +247,7 @@ async function submit(form, button) {
   }
   const staying = [...form.querySelectorAll("[data-stays]")].map((field) => [field, field.value]);
   form.reset();
+  show();
   for (const [field, value] of staying) field.value = value;
   if (form.matches(":popover-open")) form.hidePopover();
   await redraw().catch(() => showUnknown(UNREACHABLE));
