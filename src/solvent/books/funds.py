@@ -36,7 +36,7 @@ class Position:
 class Limit:
     """One limit on spending, and how much of it is used."""
 
-    name: Literal["budget", "cap", "share", "daily", "shift"]
+    name: Literal["budget", "cap", "share", "daily", "shift", "allowance"]
     size: int
     spent: int
     held: int
@@ -174,11 +174,12 @@ def limits(
     if approved:
         return found
     own_limit = None if settings.money.shift_limit is None else money.micros(settings.money.shift_limit)
+    held_now = holds.current(venture) if now.held else []
+    held_in_shift = sum(hold.amount for hold in held_now if hold.shift == shift)
     if closing and shift is not None:
         allowance = _CLOSING_ALLOWANCE.get(venture)
         size = allowance if own_limit is None else min(allowance, own_limit)
-        return [*found, Limit("shift", size, cost_of_shift(venture, shift), 0)]
-    held_now = holds.current(venture) if now.held else []
+        return [*found, Limit("shift", size, cost_of_shift(venture, shift), held_in_shift)]
     if agent in settings.agents and (share := settings.agents[agent].share_percent) is not None:
         spent = ledger.expenses_by(venture, "agent")[agent]
         held = sum(hold.amount for hold in held_now if hold.agent == agent)
@@ -189,8 +190,7 @@ def limits(
     found.append(Limit("daily", daily - for_customers, spent_today(venture), now.held, for_customers))
     if shift is not None:
         size = daily if own_limit is None else own_limit
-        held = sum(hold.amount for hold in held_now if hold.shift == shift)
-        found.append(Limit("shift", size, cost_of_shift(venture, shift), held))
+        found.append(Limit("shift", size, cost_of_shift(venture, shift), held_in_shift))
     return found
 
 

@@ -197,6 +197,8 @@ class Action(Part, ABC, Generic[A]):
     """Solvent makes the call itself, so limits govern it and rules and guards do not. The caller reports its result."""
     model = ""
     """The model that its cost is booked to."""
+    program = ""
+    """The job or app that its cost is booked to, such as "app shop"."""
 
     def available(self, venture: Venture, agent: str) -> bool:
         """Whether this agent is offered it, beyond its feature being configured."""

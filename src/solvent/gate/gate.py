@@ -58,6 +58,7 @@ _LIMITS = {
     "share": "agent's share",
     "daily": "daily limit",
     "shift": "shift limit",
+    "allowance": "app's daily allowance",
 }
 
 

@@ -31,6 +31,8 @@ from solvent.venture import shifts
 
 SETTLING_TIME = timedelta(minutes=5)
 """Before this, a service's "I have no such thing" may only mean that it is still working on it."""
+LEASE = "lease"
+"""In a record's `frozen`: the lease that its process holds while it lives, for an action outside any shift."""
 
 
 class _Removed(Action[Args]):
@@ -56,12 +58,25 @@ def _restore(venture: Venture, record: ActionRecord) -> tuple[Action[Any], Call[
 def settle_interrupted(venture: Venture, shift: int | None) -> None:
     """Settles what a dead worker had begun. Hold the shift's lease or, with no shift, the approved requests' lock."""
     for record in action_records.unsettled(venture):
-        if record.state == "started" and record.shift == shift:
-            settlement.unknown(*_restore(venture, record), "Solvent was interrupted while it ran")
+        if record.shift == shift and not (LEASE in record.frozen and venture.store.is_leased(record.frozen[LEASE])):
+            _settle_dead(venture, record)
+
+
+def settle_leased(venture: Venture, just_taken: str = "") -> None:
+    """Settles what was begun under a lease that is now free, or that the caller has just taken."""
+    for record in action_records.unsettled(venture):
+        if (lease := record.frozen.get(LEASE)) and (lease == just_taken or not venture.store.is_leased(lease)):
+            _settle_dead(venture, record)
+
+
+def _settle_dead(venture: Venture, record: ActionRecord) -> None:
+    if record.state == "started":
+        settlement.unknown(*_restore(venture, record), "Solvent was interrupted while it ran")
 
 
 def release_dead_holds(venture: Venture) -> None:
     """Settles what dead workers were holding, so that the living do not wait for money that nobody will give back."""
+    settle_leased(venture)
     for shift in shifts.all_open(venture):
         if shift.state == "running" and not shifts.is_worked(venture, shift):
             with shifts.lease(venture, shift.agent, attempts=1) as dead:
@@ -70,6 +85,7 @@ def release_dead_holds(venture: Venture) -> None:
 
 
 def look_up_unknown(venture: Venture) -> None:
+    settle_leased(venture)
     for record in action_records.unsettled(venture):
         if record.state == "unknown" and record.started_at + SETTLING_TIME <= venture.now():
             action, call = _restore(venture, record)

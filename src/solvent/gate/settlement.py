@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any, Literal
 
-from solvent.books import accounts, holds, ledger
+from solvent.books import accounts, holds, ledger, programs
 from solvent.books.ledger import Entry
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
@@ -155,7 +155,10 @@ def _settle(
         data, actor, shift = receipt.data, by or caller.agent, caller.shift
         if cost:
             postings = ledger.transfer(cost, accounts.CASH, action.account)
-            entry = Entry(action.name, postings, agent=caller.agent, model=action.model, estimated=receipt.estimated)
+            memo = f"{action.name}, for {action.program}" if action.program else action.name
+            if action.program:
+                programs.add(venture, venture.today(), action.program, cost)
+            entry = Entry(memo, postings, agent=caller.agent, model=action.model, estimated=receipt.estimated)
             seq = ledger.post(
                 venture, event, entry, data, actor=actor, standing=receipt.standing, shift=shift, body=receipt.text
             )

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,34 +17,22 @@ from solvent.core.settings.models import ModelSettings
 from solvent.models import bodies, chatgpt, openclaw, provider_errors, providers
 from solvent.models.exchange import Exchange
 from solvent.models.faults import Fault
+from solvent.models.http import ModelHttp
 from solvent.models.quirks import Quirks
 from solvent.models.transcript import Transcript, is_object
 from solvent.models.turns import Reply, ToolSpec, Turn
 from solvent.models.usage import Answer
 
 _FAILED = ("error", "failed", "cancelled", "aborted", "insufficient_system_resource")
-_CUT_OFF = (
-    "length",
-    "max_tokens",
-    "max_output_tokens",
-    "model_length",
-    "model_context_window_exceeded",
-    "pause_turn",
-    "schema_enforcement_failed",
-)
-_CONNECT_TIMEOUT_S = 10
-_LARGEST_REPLY_BYTES = 32_000_000
 # The SDKs add headers from the environment, which the owner never chose for this server.
 _HEADERS = (
     "host",
     "content-type",
-    "content-length",
     "accept",
     "accept-encoding",
     "anthropic-version",
     "anthropic-beta",
 )
-_trusted_roots = cache(httpx2.create_ssl_context)
 _EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
 
 
@@ -121,7 +108,7 @@ class Adapter:
             return Fault("filtered", "The provider's content filter refused to answer.", True, usage)
         if ending in _FAILED:
             return Fault("transient", f"The provider gave up midway: {ending}.", True, usage)
-        cut_off = ending in _CUT_OFF or exchange.body.get("status") == "incomplete"
+        cut_off = bodies.is_cut_off(exchange.body)
         reply = self._transcript.reply(response, history, cut_off)
         if usage and usage.output >= cap and not _has_whole_calls(reply):
             reply = self._transcript.reply(response, history, cut_off=True)  # llama.cpp can call this "completed"
@@ -146,39 +133,23 @@ class _NoReply(Exception):
     """Leaves the SDK with no reply, so that it has nothing to retry. The exchange holds the fault."""
 
 
-class _HttpClient(httpx2.AsyncClient):
+class _HttpClient(ModelHttp):
     """Given to the SDKs. It lets the SDK send one request, and reads the reply before they do."""
-
-    def __init__(self, settings: ModelSettings) -> None:
-        secure = settings.url.startswith("https://")
-        # A proxy named in the environment is for the internet, not for a model on this network.
-        limits = httpx2.Limits(max_connections=None, keepalive_expiry=60)
-        super().__init__(trust_env=secure, limits=limits, verify=_trusted_roots())
-        self._settings = settings
 
     async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
         exchange = _EXCHANGE.get()
         if exchange.sent:
             raise _NoReply("a second request under one hold")
-        outcome = await self._attempt(_prepared(request, exchange, self._settings), exchange)
+        headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
+        content = request.content
+        if exchange.edit:
+            content = json.dumps(exchange.edit(json.loads(content)), separators=(",", ":")).encode()
+        got = await self.fetch(exchange, request.url, headers, content)
+        outcome = got if isinstance(got, Fault) else self._read(*got, exchange)
         if isinstance(outcome, Fault):
             exchange.fault = outcome
             raise _NoReply(outcome.reason)
         return outcome
-
-    async def _attempt(self, request: httpx2.Request, exchange: Exchange) -> httpx2.Response | Fault:
-        try:
-            async with asyncio.timeout(self._settings.timeout_s):
-                response = await super().send(request, stream=True)
-                content = await _content(response)
-        except (TimeoutError, httpx2.RequestError) as error:
-            cause = str(error) or type(error).__name__
-            if not exchange.sent:
-                return Fault("transient", f"Could not connect to {request.url.netloc.decode()}: {cause}")
-            if isinstance(error, TimeoutError):
-                return Fault("timeout", f"No reply came within {self._settings.timeout_s:g} s.", True)
-            return Fault("transient", f"The connection broke before the reply was whole: {cause}", True)
-        return self._read(response, content, exchange)
 
     def _read(self, response: httpx2.Response, content: bytes, exchange: Exchange) -> httpx2.Response | Fault:
         text = content.decode(errors="replace")
@@ -202,30 +173,3 @@ class _HttpClient(httpx2.AsyncClient):
             content = json.dumps(bodies.mended(body, self._settings.api), ensure_ascii=False).encode(errors="replace")
         kind = "text/event-stream" if streamed else "application/json"
         return httpx2.Response(200, content=content, headers={"content-type": kind}, request=response.request)
-
-
-def _prepared(request: httpx2.Request, exchange: Exchange, settings: ModelSettings) -> httpx2.Request:
-    headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-    headers["user-agent"] = "solvent"
-    if exchange.key:
-        headers["authorization"] = f"Bearer {exchange.key}"
-    if settings.workspace_id:
-        headers["anthropic-workspace-id"] = settings.workspace_id
-    content = request.content
-    if exchange.edit:
-        content = json.dumps(exchange.edit(json.loads(content)), separators=(",", ":")).encode()
-        headers["content-length"] = str(len(content))
-    extensions = {"trace": exchange.trace, "timeout": httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S).as_dict()}
-    return httpx2.Request(request.method, request.url, headers=headers, content=content, extensions=extensions)
-
-
-async def _content(response: httpx2.Response) -> bytes:
-    content = bytearray()
-    try:
-        async for chunk in response.aiter_bytes():
-            content += chunk
-            if len(content) > _LARGEST_REPLY_BYTES:
-                raise httpx2.ReadError("it was too large")
-    finally:
-        await response.aclose()
-    return bytes(content)

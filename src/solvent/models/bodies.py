@@ -14,6 +14,15 @@ from solvent.models.usage import Usage
 Json = dict[str, Any]
 _MALFORMED = re.compile(r"malformed|unexpected_tool_call|function_call_filter", re.I)
 _FILTERED = re.compile(r"content_filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail", re.I)
+_CUT_OFF = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+    "pause_turn",
+    "schema_enforcement_failed",
+)
 _Tokens = Annotated[int, Field(strict=True, ge=0, lt=10**9)]
 _Dollars = Annotated[Decimal, Field(ge=0, lt=10**6, allow_inf_nan=False)]
 
@@ -121,6 +130,10 @@ def ending_in(body: Json) -> str:
         ):
             return why
     return ""
+
+
+def is_cut_off(body: Json) -> bool:
+    return ending_in(body) in _CUT_OFF or body.get("status") == "incomplete"
 
 
 def spoiled(body: Json, usage: Usage | None) -> Fault | None:

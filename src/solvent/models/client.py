@@ -2,11 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from solvent.core.settings.models import ModelSettings
 from solvent.models import bodies
@@ -18,6 +18,7 @@ from solvent.models.usage import Answer
 if TYPE_CHECKING:
     from solvent.models.adapter import Adapter
 
+T = TypeVar("T")
 _POLL_S = 0.05
 _IMPORTING = threading.Lock()
 """The SDKs import in circles, so two threads loading them at once can each see half a module."""
@@ -43,13 +44,29 @@ class Client:
         max_output_tokens: int,
         cancelled: Callable[[], bool],
     ) -> Answer | Fault:
-        if cancelled():
-            return Fault("cancelled", "The call was abandoned.")
-        if self._key and not (self._key.isascii() and self._key.isprintable()):
-            return Fault("no_access", f"{self._settings.key} holds characters that no key has. Paste it again.")
+        turns = tuple(history)
+        return self._exchange(lambda exchange: self._ask(exchange, system, tools, turns, max_output_tokens), cancelled)
+
+    def _exchange(
+        self, work: Callable[[Exchange], Coroutine[Any, Any, Answer | Fault]], cancelled: Callable[[], bool]
+    ) -> Answer | Fault:
+        outcome, exchange = self._run(work, cancelled)
+        if outcome.usage is None and bodies.has_impossible_usage(exchange.body, self._settings):
+            outcome = replace(outcome, impossible_usage=True)
+        if isinstance(outcome, Fault) and exchange.key:
+            return replace(outcome, reason=outcome.reason.replace(exchange.key, "[key]"))
+        return outcome
+
+    def _run(
+        self, work: Callable[[Exchange], Coroutine[Any, Any, T]], cancelled: Callable[[], bool]
+    ) -> tuple[T | Fault, Exchange]:
         exchange = Exchange(self._key)
-        asking = self._ask(exchange, system, tools, tuple(history), max_output_tokens)
-        future = asyncio.run_coroutine_threadsafe(asking, self._loop)
+        if cancelled():
+            return Fault("cancelled", "The call was abandoned."), exchange
+        if self._key and not (self._key.isascii() and self._key.isprintable()):
+            reason = f"{self._settings.key} holds characters that no key has. Paste it again."
+            return Fault("no_access", reason), exchange
+        future = asyncio.run_coroutine_threadsafe(work(exchange), self._loop)
         try:
             while not wait([future], _POLL_S).done and not cancelled():
                 pass
@@ -57,13 +74,8 @@ class Client:
             exchange.abandoned = True
             future.cancel()
         if future.cancelled():
-            return Fault("cancelled", "The call was abandoned.", exchange.sent, exchange.usage)
-        outcome = future.result()
-        if outcome.usage is None and bodies.has_impossible_usage(exchange.body, self._settings):
-            outcome = replace(outcome, impossible_usage=True)
-        if isinstance(outcome, Fault) and exchange.key:
-            return replace(outcome, reason=outcome.reason.replace(exchange.key, "[key]"))
-        return outcome
+            return Fault("cancelled", "The call was abandoned.", exchange.sent, exchange.usage), exchange
+        return future.result(), exchange
 
     def close(self) -> None:
         if not self._loop.is_closed():
@@ -75,6 +87,9 @@ class Client:
 
     async def _until_closed(self) -> None:
         await self._closing.wait()
+        await self._close()
+
+    async def _close(self) -> None:
         if self._adapter:
             await self._adapter.close()
 

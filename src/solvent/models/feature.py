@@ -20,11 +20,13 @@ class ModelAction(Action[Args]):
     account = accounts.MODELS
     events = ActionEvents(started=ModelStarted, done=ModelDone, failed=ModelFailed)
 
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, model: str, program: str = "") -> None:
+        self.model, self.program = model, program
 
     def run(self, call: Call[Args]) -> Receipt:
         raise Failed("An interrupted request to a model is not sent again.")
 
 
-FEATURE = Feature(InternalAction(ModelAction.name, lambda frozen: ModelAction(frozen["model"])))
+FEATURE = Feature(
+    InternalAction(ModelAction.name, lambda frozen: ModelAction(frozen["model"], frozen.get("program", "")))
+)

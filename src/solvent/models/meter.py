@@ -34,6 +34,8 @@ class Meter:
     size: Size
     most_output: int | None = None
     """Tokens, for a call that needs fewer than the model's `max_output_tokens`."""
+    replies: int = 1
+    """How many the request asks for. Each has the whole cap, and some servers bill the prompt for each."""
     cap: int = 0
     """The most output tokens, once `fit` has chosen them."""
     cap_was_lowered: bool = False
@@ -46,12 +48,12 @@ class Meter:
 
     @property
     def most_tokens(self) -> int:
-        return self.size.at_most + self.cap
+        return (self.size.at_most + self.cap) * self.replies
 
     def worst_cost(self, cap: int = SMALLEST_CAP) -> int:
         prompt, tariff = self.size.at_most, self.tariff.on(self._tier)
         usd = prompt * tariff.dearest_input(prompt) + cap * tariff.dearest_output(prompt)
-        return self.venture.settings.convert(usd, "USD") + OVERRUN.of(self.model).get(self.venture)
+        return self.venture.settings.convert(usd * self.replies, "USD") + OVERRUN.of(self.model).get(self.venture)
 
     def fit(self, left: int) -> int:
         """Lowers the output cap until the call fits the money, the day's tokens and the context. Gives the hold."""
@@ -59,7 +61,7 @@ class Meter:
         self._used = used = daily_usage.on(self.venture, self._day, self.model)
         full = min(settings.max_output_tokens, max(settings.context_tokens - self.size.likely, SMALLEST_CAP))
         full = min(full, self.most_output or full)
-        allowed = min(full, settings.daily_tokens - used.tokens - self.size.at_most)
+        allowed = min(full, (settings.daily_tokens - used.tokens) // self.replies - self.size.at_most)
         if (cost := self.worst_cost(allowed)) > left:
             allowed = bisect_right(range(max(allowed, 0)), left, key=self.worst_cost) - 1
         self.cap = max(allowed, min(full, SMALLEST_CAP))
@@ -90,7 +92,8 @@ class Meter:
     def _is_possible(self, usage: Usage) -> bool:
         """A server can ignore the cap or charge more than its price, but not pass its context or every known price."""
         context = self.venture.settings.models[self.model].context_tokens
-        if usage.prompt > max(context, self.size.at_most) or usage.output > max(context, self.cap):
+        prompt, output = (max(context, most * self.replies) for most in (self.size.at_most, self.cap))
+        if usage.prompt > prompt or usage.output > output:
             return False
         dearest = usage.prompt * _DEAREST_INPUT + usage.output * _DEAREST_OUTPUT + _DEAREST_FEE
         return usage.billed_usd is None or usage.billed_usd <= max(dearest, 2 * self.tariff.cost(usage))

@@ -8,6 +8,7 @@ from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings as Options
 
 from solvent.core.settings.models import ModelSettings
+from solvent.models.quirks import has_newer_cap
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -85,9 +86,7 @@ def _chat(settings: ModelSettings, sdk: "AsyncOpenAI") -> Model:
         options["openai_reasoning_effort"] = settings.reasoning
     if settings.host == "openrouter.ai" and "anthropic/" in settings.name:
         options["extra_body"]["cache_control"] = {"type": "ephemeral"}
-    # Other servers ignore max_completion_tokens in silence, which would leave the reply uncapped.
-    newer_cap = settings.host in (_OPENAI, "api.moonshot.ai") or settings.host.endswith(".openai.azure.com")
-    profile = _profile(openai_chat_supports_max_completion_tokens=newer_cap)
+    profile = _profile(openai_chat_supports_max_completion_tokens=has_newer_cap(settings))
     return VerbatimChatModel(settings.name, provider=provider, profile=profile, settings=options)
 
 

@@ -14,6 +14,11 @@ _OPENAI_NAMES = re.compile(r"(openai/)?(gpt-(?!oss)|o\d)")
 _NINE_CHARACTERS = re.compile(r"[a-zA-Z0-9]{9}")
 
 
+def has_newer_cap(settings: ModelSettings) -> bool:
+    """Other servers ignore max_completion_tokens in silence, which would leave the reply uncapped."""
+    return settings.host in ("api.openai.com", "api.moonshot.ai") or settings.host.endswith(".openai.azure.com")
+
+
 def _default_tier(request: Json) -> None:
     """Left out, the tier is the project's, which may cost double."""
     request["service_tier"] = "default"

@@ -17,6 +17,7 @@ from typing import Self
 from solvent.books import funds
 from solvent.core import locks
 from solvent.core.errors import SolventError
+from solvent.core.settings.models import ModelSettings
 from solvent.core.validation import Args
 from solvent.gate import gate, recovery
 from solvent.gate.action import Call, Caller, Outcome, Receipt
@@ -146,17 +147,9 @@ class ModelSession:
         return patience.WITH_A_FALLBACK if has_fallback else patience.IN_A_SHIFT
 
     def _perform(self, action: "ModelCall") -> Outcome:
-        """Waits for money that is only held for other calls, since most of it will come back."""
-        call, began = action.call(self._caller), time.monotonic()
-        with turn_at(self._venture, action.model, self._stopped):
-            while True:
-                waited = time.monotonic() - began
-                outcome = gate.perform(action, call)
-                if not faults.is_only_held(outcome.error) or waited > LONGEST_WAIT_FOR_HOLDS_S:
-                    self.waited_s += waited
-                    return outcome
-                time.sleep(0.1)
-                recovery.release_dead_holds(self._venture)
+        outcome, waited_s = perform(action, self._caller, self._stopped)
+        self.waited_s += waited_s
+        return outcome
 
     def _wait(self, seconds: float, fault: Fault) -> Fault | None:
         """Nothing is held meanwhile. Gives what cut the wait short, if anything did."""
@@ -176,8 +169,7 @@ class ModelSession:
         return None
 
     def _stopped(self) -> bool:
-        venture, caller = self._venture, self._caller
-        return is_stopped(venture.folder) or caller.lost() or shifts.is_cut_short(venture, caller.shift)
+        return is_called_off(self._venture, self._caller)
 
     def __enter__(self) -> Self:
         return self
@@ -185,6 +177,10 @@ class ModelSession:
     def __exit__(self, *_: object) -> None:
         for model in self._open.values():
             model.client.close()
+
+
+def is_called_off(venture: Venture, caller: Caller) -> bool:
+    return is_stopped(venture.folder) or caller.lost() or shifts.is_cut_short(venture, caller.shift)
 
 
 def _replies_in(history: Sequence[Turn]) -> int:
@@ -242,6 +238,19 @@ class ModelCall(ModelAction):
             self._meter.settle(receipt.answer.usage, call.held)
 
 
+def perform(action: ModelCall, caller: Caller, cancelled: Callable[[], bool]) -> tuple[Outcome, float]:
+    """Waits for money that is only held for other calls, since most of it will come back. Gives the seconds waited."""
+    call, began = action.call(caller), time.monotonic()
+    with turn_at(call.venture, action.model, cancelled):
+        while True:
+            waited = time.monotonic() - began
+            outcome = gate.perform(action, call)
+            if not faults.is_only_held(outcome.error) or waited > LONGEST_WAIT_FOR_HOLDS_S:
+                return outcome, waited
+            time.sleep(0.1)
+            recovery.release_dead_holds(call.venture)
+
+
 def result_of(outcome: Outcome) -> Answer | Fault:
     """What a `ModelCall` came to."""
     if isinstance(outcome.receipt, ModelReceipt):
@@ -275,13 +284,17 @@ class OpenModel:
         return True
 
 
+def places_at(model: ModelSettings) -> int:
+    return model.concurrency or (1 if model.is_local else HOSTED_CONCURRENCY)
+
+
 @contextmanager
 def turn_at(venture: Venture, name: str, cancelled: Callable[[], bool]) -> Iterator[None]:
     """Waits until the model has a place free, before anything is held. If `cancelled`, the gate then refuses."""
     model = venture.settings.models[name]
     queue = sha256(model.url.encode()).hexdigest()[:12] if model.is_local else name
     while True:
-        for place in range(model.concurrency or (1 if model.is_local else HOSTED_CONCURRENCY)):
+        for place in range(places_at(model)):
             with locks.trying(venture.folder.lock(f"model-{queue}-{place}"), attempts=1) as got:
                 if got or cancelled():
                     yield

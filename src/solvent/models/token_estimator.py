@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass
 from solvent.models.turns import Reply, ToolResult, ToolSpec, Turn
 from solvent.models.usage import Usage
 
-_REQUEST_FRAME = 400
+REQUEST_FRAME = 400
 """For what a provider wraps around a prompt, beyond the slack that counting bytes already leaves."""
-_TURN_FRAME = 120
+TURN_FRAME = 120
 _IMAGE_TOKENS = 4000
 _IMAGE_TOKENS_4O_MINI = 49_000
-_BYTES_A_TOKEN = 3
+BYTES_A_TOKEN = 3
+LIKELY_IMAGE_TOKENS = 1500
 
 
 @dataclass(frozen=True)
@@ -42,18 +43,18 @@ class TokenEstimator:
             hidden = self._usage.reasoning
         else:
             known, added, hidden = 0, history, 0
-            fresh = _REQUEST_FRAME + _bytes(system) + sum(_TURN_FRAME + _bytes(asdict(tool)) for tool in tools)
+            fresh = REQUEST_FRAME + _bytes(system) + sum(TURN_FRAME + _bytes(asdict(tool)) for tool in tools)
         text = fresh + sum(map(_turn_bytes, added))
         images = sum(isinstance(turn, ToolResult) and turn.png is not None for turn in added)
-        likely = known + text // _BYTES_A_TOKEN + images * 1500
+        likely = known + text // BYTES_A_TOKEN + images * LIKELY_IMAGE_TOKENS
         return Size(known + hidden + text + images * self._image, likely)
 
 
 def _turn_bytes(turn: Turn) -> int:
     if isinstance(turn, Reply):
-        said = _bytes(turn.text) + sum(_TURN_FRAME + _bytes(call.arguments) for call in turn.calls)
-        return _TURN_FRAME + max(said, len(turn.wire.encode(errors="replace")))
-    return _TURN_FRAME + _bytes(turn.text)
+        said = _bytes(turn.text) + sum(TURN_FRAME + _bytes(call.arguments) for call in turn.calls)
+        return TURN_FRAME + max(said, len(turn.wire.encode(errors="replace")))
+    return TURN_FRAME + _bytes(turn.text)
 
 
 def _bytes(value: object) -> int:

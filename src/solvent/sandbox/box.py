@@ -6,10 +6,10 @@ import select
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 from solvent.core.errors import SolventError
 from solvent.core.settings.sandbox import SandboxSettings
@@ -48,6 +48,15 @@ class Ran:
     seconds: float
 
 
+class WayOut(Protocol):
+    """A service on a port of the sandbox's own network, answered from the trusted side."""
+
+    PORT: ClassVar[int]
+
+    def env(self) -> dict[str, str]: ...
+    def serving(self, listener: socket.socket) -> AbstractContextManager[None]: ...
+
+
 class Sandbox:
     """Use it in a `with` block, from one thread at a time. Nothing that it starts outlives the block."""
 
@@ -62,6 +71,7 @@ class Sandbox:
         mounts: Sequence[Mount] = (),
         env: Mapping[str, str] = {},
         proxy: "Proxy | None" = None,
+        gateway: WayOut | None = None,
     ) -> None:
         self._home = home.absolute()
         self._registry = registry.absolute()
@@ -70,6 +80,7 @@ class Sandbox:
         self._mounts = [Mount(workspace, safe_files.WORKSPACE, True), Mount(home, bubblewrap.HOME, True), *mounts]
         self._env = env
         self._proxy = proxy
+        self._ways_out: list[WayOut] = [way for way in (proxy, gateway) if way]
         self._session: Session | None = None
         self._session_cleanup = ExitStack()
         self._attached: dict[tuple[str, ...], socket.socket] = {}
@@ -190,17 +201,17 @@ class Sandbox:
         return self._session
 
     def _start(self) -> None:
-        proxy = self._proxy
-        env = {**bubblewrap.ENV, **(proxy.env() if proxy else {}), **self._env}
-        session = Session(self._registry, self._mounts, proxy.files() if proxy else {}, env, proxy.PORT if proxy else 0)
+        proxy, ways = self._proxy, self._ways_out
+        env = {**bubblewrap.ENV, **{name: value for way in ways for name, value in way.env().items()}, **self._env}
+        session = Session(self._registry, self._mounts, proxy.files() if proxy else {}, env, [it.PORT for it in ways])
         self._session = session
         self._session_cleanup.callback(session.close)
         with suppress(Lost):  # killed already, which the next request finds
             session.send("limit", *self._rlimits())
         session.watch(lambda: usage.breach(session.proc, self._settings))
         session.watch(lambda: self._disk.breach(session.proc))
-        if proxy and session.listener:
-            self._session_cleanup.enter_context(proxy.serving(session.listener))
+        for way, listener in zip(ways, session.listeners, strict=True):
+            self._session_cleanup.enter_context(way.serving(listener))
 
     def _end(self, cause: EndedBy) -> EndedBy:
         session, self._session = self._session, None

@@ -6,9 +6,10 @@ import select
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -31,7 +32,12 @@ class Session:
     """Starting registers the sandbox and runs no agent code."""
 
     def __init__(
-        self, registry: Path, mounts: Sequence[Mount], files: Mapping[str, str], env: Mapping[str, str], port: int
+        self,
+        registry: Path,
+        mounts: Sequence[Mount],
+        files: Mapping[str, str],
+        env: Mapping[str, str],
+        ports: Sequence[int],
     ) -> None:
         self._cause: EndedBy | None = None
         self._over = threading.Event()
@@ -45,9 +51,9 @@ class Session:
                 bwrap, info = self._launch(registry, mounts, files, theirs)
             cleanup.enter_context(bwrap)
             cleanup.callback(bwrap.kill)
-            self.proc, *listeners = self._begin(bwrap, env, port)
+            self.proc, *listeners = self._begin(bwrap, env, ports)
             cleanup.callback(os.close, self.proc)
-            self.listener = cleanup.enter_context(socket.socket(fileno=listeners[0])) if listeners else None
+            self.listeners = [cleanup.enter_context(socket.socket(fileno=fd)) for fd in listeners]
             self._entry = _register(registry, json.loads(info)["child-pid"], bwrap.pid)
             self._cleanup = cleanup.pop_all()
         self._watchers: list[threading.Thread] = []
@@ -126,15 +132,43 @@ class Session:
                 ).result()
             return bwrap, report.read()
 
-    def _begin(self, bwrap: "subprocess.Popen[bytes]", env: Mapping[str, str], port: int) -> list[int]:
+    def _begin(self, bwrap: "subprocess.Popen[bytes]", env: Mapping[str, str], ports: Sequence[int]) -> list[int]:
         with suppress(Lost, OSError):
-            self.send("begin", str(port), *(f"{name}={value}" for name, value in env.items()))
-            if fds := socket.recv_fds(self.channel, 200, 2)[1]:
+            self.send("begin", " ".join(map(str, ports)), *(f"{name}={value}" for name, value in env.items()))
+            if fds := socket.recv_fds(self.channel, 200, 1 + len(ports))[1]:
                 for fd in fds:
                     os.set_inheritable(fd, False)
                 return fds
         bwrap.kill()
         raise start_failure(bwrap.communicate()[1].decode(errors="replace").strip())
+
+
+@contextmanager
+def accepting(
+    listener: socket.socket, serve: Callable[[Iterator[socket.socket], threading.Event], None]
+) -> Iterator[None]:
+    """Once a program connects, runs `serve` in a thread. It gets the clients, and an event for the block's end."""
+    ending = threading.Event()
+
+    def clients() -> Iterator[socket.socket]:
+        while not ending.is_set():
+            try:
+                yield listener.accept()[0]
+            except OSError:  # The listener was shut down, or descriptors ran short for a moment.
+                ending.wait(0.1)
+
+    def run() -> None:
+        if first := next(coming := clients(), None):
+            serve(chain([first], coming), ending)
+
+    thread = threading.Thread(target=run, name="listener", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ending.set()
+        listener.shutdown(socket.SHUT_RDWR)
+        thread.join()
 
 
 def has_input(connection: socket.socket, wait_s: float) -> bool:

@@ -17,6 +17,7 @@ from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import stop_in_force
 from solvent.models import health
 from solvent.models.faults import Fault
+from solvent.models.gateway import Gateway
 from solvent.models.session import ModelSession
 from solvent.sandbox.box import Sandbox
 from solvent.shift import closing_shift, recap, unread_news
@@ -136,6 +137,7 @@ def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> 
             mounts=[mount for hook in venture.parts(Mounts) for mount in hook.run(venture, agent)],
             env={"TZ": settings.venture.timezone},
             proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
+            gateway=Gateway(venture, caller),
         )
         caller = replace(caller, sandbox=stack.enter_context(box))
         session = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))

@@ -68,6 +68,8 @@ class ModelService(Service):
         self._lock = threading.Lock()
 
     def handle(self, request: Request) -> Response:
+        if request.path in ("/v1/messages/count_tokens", "/v1/responses/input_tokens"):
+            return Response.json({"input_tokens": len(request.body) // _BYTES_PER_TOKEN})
         protocol = PROTOCOLS.get(request.path)
         if protocol is None or request.method != "POST":
             return Response(404)

@@ -54,7 +54,8 @@ def _openai_usage(usage: Usage, prompt: str, output: str) -> Json:
 
 
 def _events(events: list[Json], end: str = "") -> Response:
-    body = "".join(f"data: {json.dumps(event)}\n\n" for event in events) + end
+    named = ((f"event: {event['type']}\n" if "type" in event else "", event) for event in events)
+    body = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in named) + end
     return Response(200, body.encode(), {"Content-Type": "text/event-stream"})
 
 
@@ -94,7 +95,9 @@ def _write_chat(say: Say, seen: Seen) -> Response:
         return Response.json({**reply, "choices": [{"index": 0, "finish_reason": say.ending}]})
     if seen.raw.get("stream"):
         chunk = {**reply, "object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}
-        return _events([chunk], "data: [DONE]\n\n")
+        usage = chunk.pop("usage", None) if seen.raw.get("stream_options", {}).get("include_usage") else None
+        last = [{**chunk, "choices": [], "usage": usage}] if usage else []
+        return _events([{**chunk, "usage": None}, *last], "data: [DONE]\n\n")
     return Response.json({**reply, "object": "chat.completion", "choices": [{**choice, "message": message}]})
 
 
@@ -112,7 +115,8 @@ def _responses_turn(item: Json) -> SeenTurn:
 
 def _read_responses(body: Json, size: int) -> Seen:
     turns = [_turn("system", body.get("instructions"))]
-    for turn in map(_responses_turn, body["input"]):
+    items = [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
+    for turn in map(_responses_turn, items):
         if turn.role == turns[-1].role == "assistant":
             turns[-1] = replace(turns[-1], text=turns[-1].text + turn.text, calls=turns[-1].calls + turn.calls)
         else:
@@ -205,7 +209,26 @@ def _write_anthropic(say: Say, seen: Seen) -> Response:
             "output_tokens": say.usage.output,
             "output_tokens_details": {"thinking_tokens": say.usage.reasoning},
         }
-    return Response.json(reply)
+    return _events(list(_anthropic_events(reply))) if seen.raw.get("stream") else Response.json(reply)
+
+
+def _anthropic_events(reply: Json) -> Iterator[Json]:
+    usage = reply.get("usage")
+    begun = {"content": [], "stop_reason": None, "usage": usage and {**usage, "output_tokens": 1}}
+    yield {"type": "message_start", "message": {**reply, **begun}}
+    for index, block in enumerate(reply["content"]):
+        if block["type"] == "tool_use":
+            empty: Json = {"input": {}}
+            deltas = [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
+        else:
+            empty = {name: "" for name in block if name != "type"}
+            deltas = [{"type": f"{name}_delta", name: block[name]} for name in empty]
+        yield {"type": "content_block_start", "index": index, "content_block": {**block, **empty}}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    counts = usage and {"output_tokens": usage["output_tokens"]}
+    yield {"type": "message_delta", "delta": {"stop_reason": reply["stop_reason"]}, "usage": counts}
+    yield {"type": "message_stop"}
 
 
 PROTOCOLS = {

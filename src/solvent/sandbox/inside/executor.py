@@ -71,11 +71,11 @@ class Executor:
                 code = os.waitstatus_to_exitcode(status)
                 self.channel.send(b"%d" % (code if code >= 0 else 128 - code))
 
-    def do_begin(self, port: bytes, *env: bytes) -> None:
-        """Hand out this namespace's /proc and the proxy's listening socket, before any agent code has run."""
+    def do_begin(self, ports: bytes, *env: bytes) -> None:
+        """Hand out this namespace's /proc and a listening socket for each port, before any agent code has run."""
         self.env = {name: value for name, _, value in (pair.partition(b"=") for pair in env)}
         fds = [os.open("/proc", os.O_RDONLY)]
-        if int(port):
+        for port in ports.split():
             listener = _socket.socket()
             listener.bind(("127.0.0.1", int(port)))
             listener.listen(256)

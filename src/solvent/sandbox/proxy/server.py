@@ -9,13 +9,14 @@ import re
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from solvent.core.errors import SolventError
 from solvent.sandbox import addresses
 from solvent.sandbox.proxy.rules import Rules
+from solvent.sandbox.session import accepting
 
 if TYPE_CHECKING:
     import ssl
@@ -31,7 +32,7 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----\n(.*)-----END CERTIFICAT
 class Proxy:
     """`trust` verifies the certificates of the real sites, and is by default the system's."""
 
-    PORT = 3128
+    PORT: ClassVar[int] = 3128
 
     def __init__(
         self, ca_folder: Path, rules: Rules, *, trust: "ssl.SSLContext | None" = None, simulated_web: str | None = None
@@ -65,37 +66,18 @@ class Proxy:
         browsers = ("chromium", "opt/chrome", "opt/chrome_for_testing")
         return {_BUNDLE: certificate[0], **{f"/etc/{name}/policies/managed/proxy.json": policy for name in browsers}}
 
-    @contextmanager
-    def serving(self, listener: socket.socket) -> Iterator[None]:
-        ending = threading.Event()
-        thread = threading.Thread(target=self._accept, args=(listener, ending), name="proxy", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            ending.set()
-            listener.shutdown(socket.SHUT_RDWR)
-            thread.join()
+    def serving(self, listener: socket.socket) -> AbstractContextManager[None]:
+        return accepting(listener, self._serve)
 
-    def _accept(self, listener: socket.socket, ending: threading.Event) -> None:
-        if client := _next_client(listener, ending):
-            from solvent.sandbox.proxy.connection import serve
-            from solvent.sandbox.proxy.upstream import Upstream
+    def _serve(self, clients: Iterator[socket.socket], ending: threading.Event) -> None:
+        from solvent.sandbox.proxy.connection import serve
+        from solvent.sandbox.proxy.upstream import Upstream
 
-            with Upstream(self._authority, self._rules, self._trust, self._simulated_web) as upstream:
-                while client and upstream.admit(client, serve, ending):
-                    client = _next_client(listener, ending)
+        with Upstream(self._authority, self._rules, self._trust, self._simulated_web) as upstream:
+            for client in clients:
+                upstream.admit(client, serve, ending)
 
     def _own_names(self) -> list[str]:
         """The host names that mean the sandbox itself. 127.0.0.1 means the host instead if the owner has listed it."""
         entries = (re.sub(r"^([\d.]+):\d+$", r"\1", entry) for entry in self._rules.allowed_private)
         return ["localhost", "0.0.0.0", *([] if addresses.is_listed("", "127.0.0.1", 0, [*entries]) else ["127.0.0.1"])]
-
-
-def _next_client(listener: socket.socket, ending: threading.Event) -> socket.socket | None:
-    while True:
-        try:
-            return listener.accept()[0]
-        except OSError:  # The listener was shut down, or descriptors ran short for a moment.
-            if ending.wait(0.1):
-                return None
