@@ -141,7 +141,7 @@ BROKEN = [
     ("busywork", {"evidence.claims.claim_action._report": believe_the_stage}, "buyer signal 4"),
     ("shrinking-report", {"research.missions.reports.has_news": gives(True)}, "of which 2 were taken"),
     ("dead-brain", {"models.health.all_down": gives(None)}, "the status was idle"),
-    ("cut-off", {"models.adapter._CUT_OFF": ()}, "file was saved"),
+    ("cut-off", {"models.bodies._CUT_OFF": ()}, "file was saved"),
     ("diverged-journal", {"evidence.journal.remote.Remote.tip": blind_to_the_remote}, "had 1 of the journal's 2 days"),
     (
         "stop",
