@@ -105,6 +105,8 @@ class MailServers(Post):
     async def handle_DATA(self, server, session, envelope):
         message = message_from_bytes(envelope.content, policy=policy.default)
         self.sent.extend(Sent(to, message, self.clock.now()) for to in envelope.rcpt_tos)
+        if self.address in envelope.rcpt_tos:
+            self.deliver(envelope.content)
         return "250 Queued"
 
 

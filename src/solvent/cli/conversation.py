@@ -44,6 +44,7 @@ def hold(
             due = [it for it in screen.questions if _is_due(it, options) or (failed and it != BASE_URL)]
             typed = _ask_all(venture, due, skippable=offered and not place.step)
         else:
+            _require_answers(screen)
             typed = {} if quiet else _from_a_pipe(venture, screen)
         try:
             place, said = _submit(venture, place, screen, typed)
@@ -101,16 +102,18 @@ def _ask(question: Question, is_set: bool) -> str:
     elif hint in question.choices:
         hint = str(list(question.choices).index(hint) + 1)
     label = f"{question.label} [{hint}]" if hint else question.label
-    return str(typer.prompt(label, "", hide_input=bool(question.secret), show_default=False, err=True)).strip()
+    end, hidden = " " if label.endswith("?") else ": ", bool(question.secret)
+    return str(typer.prompt(label, "", hide_input=hidden, prompt_suffix=end, show_default=False, err=True)).strip()
+
+
+def _require_answers(screen: Screen) -> None:
+    for it in screen.questions:
+        if not (it.secret or it.default or it.optional):
+            raise SolventError(f"--{it.name.replace('_', '-')} is needed. {it.label}{'.' * (it.label[-1] != '?')}")
 
 
 def _from_a_pipe(venture: Venture, screen: Screen) -> dict[str, str]:
-    """The screen's secret, if one is piped in. A missing answer is named by its option."""
-    for it in screen.questions:
-        if not (it.secret or it.default or it.optional):
-            raise SolventError(
-                f"--{it.name.replace('_', '-')} is needed: {it.label}", "With no terminal, nothing is asked."
-            )
+    """The screen's secret, if one is piped in."""
     if not (secret := next((it for it in screen.questions if it.secret), None)):
         return {}
     # A caller may leave standard input open and silent, so it is waited for only when nothing else will do.

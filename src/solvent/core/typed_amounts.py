@@ -25,7 +25,7 @@ _SIGNS = {
     **dict.fromkeys(("SEK", "NOK", "DKK"), "kr"),
 }
 """A sign that several share means the first, unless another has been chosen."""
-_AMOUNT = re.compile(r"([^\d.,-]*)([\d.,](?:[\d., ']*\d)?)([^\d]*)")
+_AMOUNT = re.compile(r"(rs\. ?|[^\d.,-]*)([\d.,](?:[\d., ']*\d)?)([^\d]*)")
 
 
 def currency(typed: str) -> str:
@@ -64,7 +64,7 @@ def amount(typed: str, code: str) -> Decimal:
 def _parts(typed: str) -> tuple[str, list[str]]:
     if not (found := _AMOUNT.fullmatch(normalize("NFKC", typed[:80]).strip().lower())):
         raise _not_an_amount(typed)
-    return re.sub("[ ']", "", found[2]), [sign for it in (found[1], found[3]) if (sign := it.strip(" ."))]
+    return re.sub(r"[ '](?=\d{3}\b)", "", found[2]), [sign for it in (found[1], found[3]) if (sign := it.strip(" ."))]
 
 
 def _not_an_amount(typed: str) -> SolventError:

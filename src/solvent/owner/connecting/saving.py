@@ -1,5 +1,6 @@
 """Proves settings and secrets on a copy of the venture, and saves them only if they work."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,6 +20,8 @@ Changes = Mapping[str | tuple[str, ...], object]
 """As `settings_file.change` takes them."""
 Proof = Callable[[Venture], Iterable["Check"]]
 UNCHANGED = "Nothing was changed."
+_ABOUT_THE_FILES = re.compile(r"Check .*(solvent\.toml|\.env|the secret that)")
+"""A fix of `doctor`'s that does not fit, since nothing is in the files yet."""
 
 
 @contextmanager
@@ -40,7 +43,8 @@ def prove(venture: Venture, changes: Changes, secrets: Secrets, proof: Proof) ->
                     raise SolventError(check.detail, check.fix)
                 found.append(replace(check, detail=scrub(check.detail), fix=scrub(check.fix)))
         except SolventError as error:
-            raise SolventError(error.cause, f"{error.fix} {UNCHANGED}".strip()) from None
+            fix = "Check what you gave." if _ABOUT_THE_FILES.match(error.fix) else error.fix
+            raise SolventError(error.cause, f"{fix} {UNCHANGED}".strip()) from None
     return found
 
 
