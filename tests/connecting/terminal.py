@@ -62,8 +62,8 @@ def use_stand_ins(set_attribute, model_url):
 
 if __name__ == "__main__":
     from solvent.cli.main import main
-    from solvent.runtime.wiring import parse_settings
     from solvent.connectors.stripe.settings import StripeSettings
+    from solvent.runtime.wiring import parse_settings
 
     use_stand_ins(setattr, sys.argv.pop(1))
     StripeSettings.model_fields["base_url"].default = stand_in = sys.argv.pop(1)

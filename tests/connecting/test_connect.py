@@ -86,7 +86,10 @@ def test_a_model_is_kept_only_if_it_can_use_tools(lab):
     assert "No price is known" in refusal(lab, "model", "--name", "other")
     lab.cli("connect", "model", "--name", "other", "--price", "$1/$2.50")
     lab.venture.refresh()
-    assert (lab.venture.settings.models["main"].name, lab.venture.settings.models["main"].price.output) == ("other", 2.5)
+    assert (lab.venture.settings.models["main"].name, lab.venture.settings.models["main"].price.output) == (
+        "other",
+        2.5,
+    )
     assert lab.venture.launched_at is None
 
 
