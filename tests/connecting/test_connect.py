@@ -141,7 +141,7 @@ def test_what_is_not_connected_is_told_to_the_owner_and_the_agent_is_not_blamed(
     for number in range(5):
         lab.wake(shell(f"echo {number} > {number}.txt"), finish())
     brief = lab.cli("brief").stdout
-    assert lack in brief and "no step in the funnel" not in brief
+    assert lack in brief and "no step in the funnel" not in brief and "DEFCON" not in brief
     assert any(lack in need["text"] and "funnel" in need["text"] for need in lab.json("status")["needs_you"])
     assert {"name": "Mission", "result": "fail"}.items() <= next(
         check for check in lab.json("doctor")["checks"] if lack in check["detail"]

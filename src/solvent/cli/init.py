@@ -40,6 +40,7 @@ def init(
     """
     from solvent.cli import conversation
     from solvent.ops import new_venture
+    from solvent.ops.setup_steps.money_terms import what_it_buys
 
     root = ctx.obj / folder
     given = {"about": about, "currency": currency, "rate": rate, "budget": budget, "ceiling": ceiling}
@@ -58,7 +59,11 @@ def init(
         _take_options(venture, options)
     warning = "workspace/ was there already. Move out of it all that agents must not read or change."
     text = _next_steps(venture, shlex.join(["solvent", "-C", str(root)]), [warning] * (inherited and not is_resumed))
-    answer(as_json, {"path": str(place.root), "template": template}, text)
+    answer(
+        as_json,
+        {"path": str(place.root), "template": template},
+        "\n".join([*([""] if asking else what_it_buys(venture)), text]),
+    )
 
 
 def _unfinished(folder: Folder) -> Path:
@@ -151,7 +156,6 @@ def _fetch_memory_model(venture: "Venture") -> None:
 
 def _next_steps(venture: "Venture", command: str, warnings: Sequence[str]) -> str:
     from solvent.gate import readiness
-    from solvent.ops.setup_steps.money_terms import what_it_buys
 
     lacks = [*filter(None, [readiness.lack_of(venture, "think")]), *readiness.lacking(venture)]
     steps = [
@@ -161,4 +165,4 @@ def _next_steps(venture: "Venture", command: str, warnings: Sequence[str]) -> st
         f"{command} run       # launches it: spending starts",
     ]
     made = f"Made {venture.folder.root}. Nothing runs until you launch it. Read MISSION.md, and then:"
-    return "\n".join(["", *what_it_buys(venture), made, *(f"  {step}" for step in steps)]).lstrip("\n")
+    return "\n".join([made, *(f"  {step}" for step in steps)])

@@ -34,6 +34,7 @@ def run(
 
     Example: solvent -C molt run
     """
+    from solvent.gate import readiness
     from solvent.room.server import serving, sign_in_link
     from solvent.runtime import alarm, launch
     from solvent.runtime.daemon import Daemon
@@ -47,6 +48,9 @@ def run(
     for venture in ventures:
         alarm.require_writable(venture)
         launch.check(venture)
+        if lacks := readiness.lacking(venture):
+            cannot = f"{venture.settings.venture.name} cannot {readiness.in_words(lacks)} yet."
+            say(f"{cannot} `solvent connect` mends that, with no restart.", colour="yellow", err=True)
     launch.check_sandbox(ventures[0])
     catch_up = (lambda: None) if as_json else _narrator(ventures)
     with closing(Daemon(ventures, start_workers=worker)) as daemon, serving(ventures, port) as address:

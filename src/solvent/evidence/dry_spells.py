@@ -66,7 +66,7 @@ def watch(venture: Venture, shift: Shift) -> None:
 def section(venture: Venture, agent: str) -> str:
     if agent != venture.settings.lead or venture.settings.stalls.observe_only:
         return ""
-    if (spell := _SPELL.get(venture)).demanded is None or _out_of_reach(venture):
+    if (spell := _SPELL.get(venture)).demanded is None or readiness.bars_to_a_sale(venture):
         return ""
     how = f"rewrite {venture.settings.folder_of(agent)}GOALS.md"
     if _can_register(venture):
@@ -93,7 +93,7 @@ def _demand_review(venture: Venture, spell: Spell) -> Spell:
     acting, lead = not venture.settings.stalls.observe_only, venture.settings.lead
     evidence, spent = _evidence(venture, spell), funds.position(venture).spent - spell.spent_before
     seq = venture.log.append(DrySpellSeen(spent=spent, shifts=spell.shifts), body=evidence)
-    if lacks := _out_of_reach(venture):
+    if lacks := readiness.bars_to_a_sale(venture):
         why = f"It cannot {readiness.in_words(lacks)}, so no other strategy would help."
         alerts.notice(venture, NOTICE, f"{evidence}\n{why} `solvent connect` mends that, and `solvent stop` stops it.")
         return spell
@@ -105,18 +105,13 @@ def _demand_review(venture: Venture, spell: Spell) -> Spell:
     return replace(spell, demanded=seq)
 
 
-def _out_of_reach(venture: Venture) -> list[readiness.Lack]:
-    """What only the owner can supply, and no sale can do without."""
-    return [lack for lack in readiness.lacking(venture) if lack.ability in ("reach buyers", "be paid", "deliver")]
-
-
 def _follow_demand(venture: Venture, spell: Spell, shift: Shift, goal: str) -> Spell:
     """Ends the demand if the lead has done its review, and otherwise puts off its next wake."""
     lead = venture.settings.lead
     if spell.demanded is None or shift.agent != lead:
         return spell
     done = strategies.any_since(venture, lead, spell.demanded) if _can_register(venture) else goal != spell.goal
-    if done or venture.settings.stalls.observe_only or _out_of_reach(venture):
+    if done or venture.settings.stalls.observe_only or readiness.bars_to_a_sale(venture):
         _end_demand(venture, spell)
         return replace(spell, demanded=None, ignored=0)
     if (ignored := spell.ignored + 1) >= levels.REVIEW_AFTER:

@@ -8,6 +8,7 @@ from solvent.books.flags import captured
 from solvent.core import money
 from solvent.evidence import marks
 from solvent.evidence.marks import Count, StageName
+from solvent.gate import readiness
 from solvent.store.venture import Venture
 from solvent.venture import deadline
 
@@ -100,7 +101,8 @@ def for_brief(venture: Venture, _agent: str) -> str:
     ]
     if flags:
         lines.append(f"Profit flags: {', '.join(flags)}.")
-    if venture.settings.stalls.urgency and (now.profit is None or now.profit <= 0):
+    is_pressed = venture.settings.stalls.urgency and not readiness.bars_to_a_sale(venture)
+    if is_pressed and (now.profit is None or now.profit <= 0):
         lines.append(
             f"DEFCON 1: {'profit is UNKNOWN' if now.profit is None else 'no profit yet'}. Checking and note-taking "
             "are not enough: work toward a buyer. Every rule still holds, and one bad day forces no pivot."

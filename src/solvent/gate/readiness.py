@@ -65,6 +65,11 @@ def lacking(venture: Venture) -> list[Lack]:
     return [lack for ability in venture.settings.venture.needs if (lack := lack_of(venture, ability))]
 
 
+def bars_to_a_sale(venture: Venture) -> list[Lack]:
+    """While there is one, an agent is not pressed to sell."""
+    return [lack for lack in lacking(venture) if lack.ability in ("reach buyers", "be paid", "deliver")]
+
+
 def in_words(lacks: list[Lack]) -> str:
     """To follow "cannot": "find buyers, be paid or deliver"."""
     *rest, last = (f"{lack.ability} ({lack.why})" if lack.why else lack.ability for lack in lacks)

@@ -69,7 +69,7 @@ def _starting_point(venture: Venture, answers: Answers) -> ModelSettings | None:
         return next((it for it in local if it.name == answers.get("name")), next(iter(local), None))
     if provider in (hosted := _hosted()):
         return hosted[provider][1]
-    is_elsewhere = now and answers.get("base_url", now.url).rstrip("/") != now.url
+    is_elsewhere = now and "name" in answers and answers.get("base_url", now.url).rstrip("/") != now.url
     return None if provider == "other" or is_elsewhere else now
 
 
@@ -106,7 +106,7 @@ def _details(venture: Venture, answers: Answers) -> Screen:
 
 def _save(venture: Venture, start: ModelSettings | None, answers: Answers, secrets: Secrets) -> Outcome:
     table, now = _table(venture), _current(venture)
-    is_same = start is not None and (start.name, start.url) == (answers["name"], answers["base_url"].rstrip("/"))
+    is_same = start is not None and start.name == answers["name"]
     carried = start.model_dump(exclude_unset=True, exclude_none=True) if start else {}
     if not (is_same or (start and start.is_local)):
         carried.pop("price", None)
