@@ -136,7 +136,7 @@ def test_an_mcp_server_is_saved_only_if_it_starts(lab):
 
 def test_what_is_not_connected_is_told_to_the_owner_and_the_agent_is_not_blamed(make_lab):
     lab = make_lab(NEEDS + "[stalls]\nreview_after_shifts = 5")
-    lack = "cannot reach buyers or be paid"
+    lack = "reach buyers or be paid"
     assert any(lack in need["text"] for need in lab.json("status")["needs_you"])
     for number in range(5):
         lab.wake(shell(f"echo {number} > {number}.txt"), finish())

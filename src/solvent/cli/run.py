@@ -49,7 +49,7 @@ def run(
         alarm.require_writable(venture)
         launch.check(venture)
         if lacks := readiness.lacking(venture):
-            cannot = f"{venture.settings.venture.name} cannot {readiness.in_words(lacks)} yet."
+            cannot = f"{venture.settings.venture.name} cannot yet {readiness.in_words(lacks)}."
             say(f"{cannot} `solvent connect` mends that, with no restart.", colour="yellow", err=True)
     launch.check_sandbox(ventures[0])
     catch_up = (lambda: None) if as_json else _narrator(ventures)

@@ -49,6 +49,8 @@ def watch(venture: Venture, shift: Shift) -> None:
     goal = _goal(venture)
     with venture.store.write():
         spell, steps, money = _SPELL.get(venture), _steps(venture), funds.position(venture)
+        if steps > spell.steps or (spell.reviews and not readiness.bars_to_a_sale(venture)):
+            alerts.clear(venture, readiness.SPENDS_IN_VAIN)
         if steps > spell.steps:
             _end_demand(venture, spell)
             alerts.clear(venture, NOTICE)
@@ -95,7 +97,8 @@ def _demand_review(venture: Venture, spell: Spell) -> Spell:
     seq = venture.log.append(DrySpellSeen(spent=spent, shifts=spell.shifts), body=evidence)
     if lacks := readiness.bars_to_a_sale(venture):
         why = f"It cannot {readiness.in_words(lacks)}, so no other strategy would help."
-        alerts.notice(venture, NOTICE, f"{evidence}\n{why} `solvent connect` mends that, and `solvent stop` stops it.")
+        fix = "`solvent connect` mends that, and `solvent stop` stops it."
+        alerts.notice(venture, readiness.SPENDS_IN_VAIN, f"{evidence}\n{why} {fix}")
         return spell
     done = f"{lead} must now review its strategy." if acting else "Stalls are only observed."
     alerts.notice(venture, NOTICE, f"{evidence}\n{done} `solvent tell` steers it, and `solvent stop` stops it.")

@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 from solvent.core.features import Part, When
 from solvent.store.venture import Vault, Venture
 
+SPENDS_IN_VAIN = "spends-in-vain"
+"""The notice of a dry spell in a venture that cannot sell."""
 USUAL_WAYS = {
     "think": "model",
     "find buyers": "search",
@@ -72,5 +74,6 @@ def bars_to_a_sale(venture: Venture) -> list[Lack]:
 
 def in_words(lacks: list[Lack]) -> str:
     """To follow "cannot": "find buyers, be paid or deliver"."""
-    *rest, last = (f"{lack.ability} ({lack.why})" if lack.why else lack.ability for lack in lacks)
-    return f"{', '.join(rest)} or {last}" if rest else last
+    *rest, last = (lack.ability for lack in lacks)
+    whys = "; ".join(dict.fromkeys(lack.why for lack in lacks if lack.why))
+    return (f"{', '.join(rest)} or {last}" if rest else last) + (f" ({whys})" if whys else "")

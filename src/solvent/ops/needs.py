@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from solvent.gate import readiness
-from solvent.gate.needs import Need, Needs, Rank, Remedy
+from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -12,7 +12,14 @@ def _not_connected(venture: Venture) -> Iterator[Need]:
     if (lacks := readiness.lacking(venture)) and life.current(venture).phase not in ("closing", "ended"):
         names = list(dict.fromkeys(lack.connect for lack in lacks))
         remedies = tuple(Remedy(f"Connect {name}", f"connect {name}") for name in names)
-        yield Need("not_connected", f"The venture cannot {readiness.in_words(lacks)} yet.", remedies, Rank.HALTED)
+        yield Need("not_connected", f"The venture cannot yet {readiness.in_words(lacks)}.", remedies, Rank.HALTED)
 
 
-FEATURE = (Needs(_not_connected),)
+FEATURE = (
+    Needs(_not_connected),
+    NoticeKind(
+        readiness.SPENDS_IN_VAIN,
+        lambda venture, _: bool(readiness.bars_to_a_sale(venture)),
+        (Remedy("See what is lacking", "connect"),),
+    ),
+)

@@ -27,7 +27,7 @@ def _key(venture: Venture, answers: Answers) -> Screen:
         from solvent.connectors.web.search import feature
 
         table = {key: given.get(key) or None for key in ("provider", "key", "base_url")}
-        changes = {"search": table if is_same else {**table, "price": None}}
+        changes: saving.Changes = {"search": table if is_same else {**table, "price": None}}
         return saving.save(venture, "search", changes, secrets, saving.doctor(feature.FEATURE, live=True))
 
     url = written(venture, "search", "base_url") * is_same
