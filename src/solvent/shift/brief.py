@@ -8,6 +8,7 @@ from solvent.core.events import OWNER, SOLVENT, Event
 from solvent.core.text import clip, count, line, untrusted
 from solvent.gate import news, owed, priority, requests
 from solvent.gate.features import Section
+from solvent.models import gateway
 from solvent.sandbox import safe_files
 from solvent.shift import abilities
 from solvent.store.venture import Venture
@@ -59,7 +60,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
         closing = agent == settings.lead and life.current(venture).phase == "closing"
     how = HOW_TO_WORK.format(agent=agent, name=settings.venture.name, own=settings.folder_of(agent))
     stable = {
-        "You": how,
+        "You": how if closing else f"{how} {gateway.brief(venture, agent)}",
         "Your role": settings.agents[agent].role,
         "Mission": _without_title(charter.mission(venture)),
         "Constitution": _without_title(charter.constitution(venture)),

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
+from solvent.core import money
 from solvent.core.decoder import decode
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
 from solvent.gate import action_records
-from solvent.gate.action import Action, Call, Receipt, StandingGrant
+from solvent.gate.action import Action, Call, OtherAmount, Receipt, StandingGrant
 from solvent.memory.snapshots import Manifest
 from solvent.screening import frozen_folder
-from solvent.sites import hosts, register
+from solvent.sites import allowances, hosts, register
 from solvent.sites.hosts import FRONT, DeployArgs, Deployed, Deployment, Host, SiteArgs, Version, site_of
 from solvent.sites.register import Site
 from solvent.store.venture import Venture
@@ -47,6 +48,7 @@ class Deploy(_SiteAction[DeployArgs]):
     summary = "Publish a folder as a site."
     args = DeployArgs
     standing = StandingGrant("updates to the site", per_day=10)
+    other_amount = OtherAmount("Give another daily allowance", only_less=False)
 
     def host(self, call: Deployment) -> Host:
         return hosts.named(call.venture, call.frozen_as(Version).host)
@@ -63,10 +65,13 @@ class Deploy(_SiteAction[DeployArgs]):
         site, version, published = site_of(call), call.frozen_as(Version), _published(call)
         if not version.run:
             hosts.require_front_page(call)
+            if call.args.daily_allowance:
+                raise SolventError("Only an app can use a model.", "Give `run`, or leave `daily_allowance` out.")
         self.host(call).check(call)
         frozen_folder.check(call)
         frozen_folder.require_real_links(call, published)
         runs_the_same = replace(_published_version(call), follows=version.follows) == version
+        runs_the_same &= _allowance(call) == allowances.of(call.venture, call.args.name)
         if site is None:
             others = {name: other.action for name, other in register.deployed(call.venture).items()}
             if FRONT in frozen_folder.of_call(call):
@@ -76,6 +81,15 @@ class Deploy(_SiteAction[DeployArgs]):
 
     def words(self, call: Deployment) -> list[str]:
         return [frozen_folder.new_words(call, _published(call), scripts=True)]
+
+    def must_ask(self, call: Deployment) -> bool:
+        return _allowance(call) > allowances.of(call.venture, call.args.name)
+
+    def amount(self, call: Deployment) -> int | None:
+        return money.micros(call.args.daily_allowance or 0) or None
+
+    def with_amount(self, call: Deployment, amount: int) -> Deployment:
+        return replace(call, args=call.args.model_copy(update={"daily_allowance": money.units(amount)}))
 
     def is_follow_up(self, call: Deployment) -> bool:
         changes_kind = bool(call.frozen_as(Version).run) != bool(_published_version(call).run)
@@ -93,7 +107,9 @@ class Deploy(_SiteAction[DeployArgs]):
         where = call.args.domain or (site.url if site else self.host(call).where(call))
         listing = frozen_folder.listing(call, frozen_folder.of_action(call.venture, version.follows if site else None))
         command = f"It runs in a sandbox on your server, with the dependencies in its folder: {line(version.run, 2000)}"
-        runs = f"{command}\n" if version.run else ""
+        most = call.venture.show(allowance) if (allowance := _allowance(call)) else ""
+        models = f"Its visitors can make it spend up to {most} on models, every day." if most else "It has no model."
+        runs = f"{command}\n{models}\n" if version.run else ""
         kind = "app" if version.run else "site"
         return f"Publish the {kind} {call.args.name} on {where}, for anyone to see.\n{runs}{listing}"
 
@@ -112,7 +128,16 @@ class Deploy(_SiteAction[DeployArgs]):
         url, live_at = host.address(venture, name, deployed.domain), now if deployed.live else None
         site = Site(name, url, deployed.domain, call.id, call.caller.agent, now, live_at, None, host.name)
         register.record(venture, site)
+        allowances.give(venture, name, _allowance(call))
         host.changed(venture, name)
+
+
+def _allowance(call: Deployment) -> int:
+    """The app's, once this is deployed."""
+    if not call.frozen_as(Version).run:
+        return 0
+    asked = call.args.daily_allowance
+    return allowances.of(call.venture, call.args.name) if asked is None else money.micros(asked)
 
 
 def _host_for(call: Deployment) -> Host:

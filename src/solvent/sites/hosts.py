@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from solvent.core.errors import SolventError
 from solvent.core.features import Part
-from solvent.core.settings.base import Domain
+from solvent.core.settings.base import Amount, Domain
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
 from solvent.gate.action import Call, Receipt
@@ -36,6 +36,8 @@ class DeployArgs(SiteArgs):
     run: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")] | None = None
     """For an app, on the storefront: the command that serves it on 127.0.0.1:$PORT, run in a read-only copy of the
     folder. Install dependencies in the folder (.venv, node_modules). Only $DATA lasts. Updates keep it; "" ends it."""
+    daily_allowance: Annotated[Amount, Field(decimal_places=6)] | None = None
+    """The most that an app may spend on models in a day. Without one it has no model. Updates keep it; more asks."""
     domain: Domain | None = None
     """On Cloudflare: one that the owner has listed. The site keeps it from then on."""
 

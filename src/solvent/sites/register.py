@@ -6,6 +6,7 @@ from datetime import datetime
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.gate import alerts, grants, public
+from solvent.sites import allowances
 from solvent.store.venture import Venture
 
 DEPLOY = "site.deploy"
@@ -61,6 +62,7 @@ def record_removal(venture: Venture, name: str) -> None:
     venture.store.run("UPDATE sites SET removed_at = ? WHERE name = ?", venture.now(), name)
     alerts.clear(venture, f"site:{name}")
     grants.end(venture, DEPLOY, name)
+    allowances.give(venture, name, 0)
     public.taken_down(venture, f"site:{name}")
 
 

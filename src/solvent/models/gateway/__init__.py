@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
+from solvent.core.settings.models import ModelSettings
 from solvent.gate.action import Caller
 from solvent.sandbox.session import accepting
 from solvent.store.venture import Venture
@@ -23,6 +24,24 @@ PORT = 3129
 URL = f"http://localhost:{PORT}"
 """By name, since 127.0.0.1 goes to the proxy if the owner has opened the host's own ports to agents."""
 _NO_KEY = "solvent-gateway"
+_ADDRESSES = {
+    "openai-chat": "$OPENAI_BASE_URL/chat/completions",
+    "openai-responses": "$OPENAI_BASE_URL/responses",
+    "anthropic": "$ANTHROPIC_BASE_URL/v1/messages",
+}
+
+
+def own_first(venture: Venture, agent: str) -> list[tuple[str, ModelSettings]]:
+    settings = venture.settings
+    own = settings.model_of(agent) if agent in settings.agents else None
+    return sorted(settings.models.items(), key=lambda item: item[0] != own)
+
+
+def brief(venture: Venture, agent: str) -> str:
+    model = next((model for _, model in own_first(venture, agent) if model.api in _ADDRESSES), None)
+    if model is None or "shell" not in venture.settings.agents[agent].tools:
+        return ""
+    return f"Your programs can call the model {model.name} at {_ADDRESSES[model.api]}."
 
 
 @dataclass

@@ -19,7 +19,7 @@ _BETAS = re.compile(
     r"(claude-code|interleaved-thinking|fine-grained-tool-streaming|context-management|structured-outputs|effort"
     r"|prompt-caching(-scope)?|token-efficient-tools|token-counting|advanced-tool-use|tool-search-tool|redact-thinking"
     r"|thinking-(token-count|display-\w+|binding-controls)|mid-conversation-[a-z-]+|task-budgets|inline-tools"
-    r"|model-context-window-exceeded)-[\d-]+"
+    r"|model-context-window-exceeded|per-turn-control)-[\d-]+"
 )
 """Those with no price. Any other is left out, the one for a dearer, longer context among them."""
 _CACHE = fields("type scope", ttl=dropped)  # an hour's life costs more than a cache write's price

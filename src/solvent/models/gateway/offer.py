@@ -3,6 +3,7 @@
 from urllib.parse import unquote
 
 from solvent.core.settings.models import ModelSettings
+from solvent.models.gateway import own_first
 from solvent.models.gateway.chat import CHAT
 from solvent.models.gateway.connection import Refused, Response
 from solvent.models.gateway.dialect import Dialect
@@ -15,7 +16,7 @@ DIALECTS = (CHAT, RESPONSES, MESSAGES)
 
 def find(venture: Venture, agent: str, dialect: Dialect, wanted: object) -> tuple[str, ModelSettings]:
     """Its name under [models], and its settings."""
-    named = [(name, model) for name, model in _own_first(venture, agent) if model.name == wanted]
+    named = [(name, model) for name, model in own_first(venture, agent) if model.name == wanted]
     for name, model in named:
         if model.api == dialect.api:
             return name, model
@@ -28,7 +29,7 @@ def find(venture: Venture, agent: str, dialect: Dialect, wanted: object) -> tupl
 
 def listing(venture: Venture, agent: str, only: str) -> Response:
     """With the fields of both makers' lists."""
-    names = dict.fromkeys(model.name for _, model in _own_first(venture, agent) if not model.subscription)
+    names = dict.fromkeys(model.name for _, model in own_first(venture, agent) if not model.subscription)
     same = {"object": "model", "type": "model", "created": 0, "created_at": "1970-01-01T00:00:00Z"}
     models = {name: {"id": name, "display_name": name, "owned_by": "solvent", **same} for name in names}
     if not only:
@@ -47,9 +48,3 @@ def what_there_is(venture: Venture) -> str:
 def _unknown(venture: Venture, wanted: object) -> Refused:
     cause = f"The gateway has no model {repr(wanted)[:80]}."
     return Refused(cause, what_there_is(venture), status=404, code="not_found_error")
-
-
-def _own_first(venture: Venture, agent: str) -> list[tuple[str, ModelSettings]]:
-    settings = venture.settings
-    own = settings.model_of(agent) if agent in settings.agents else None
-    return sorted(settings.models.items(), key=lambda item: item[0] != own)

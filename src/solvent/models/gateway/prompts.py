@@ -22,6 +22,8 @@ _MOST_VALUES = 400_000
 """So that a request cannot take many times its size in memory."""
 _REMEMBERED = 256
 _CACHE_MARK = b', "cache_control": {"type": "ephemeral"}'
+_LABELS = ("metadata", "client_metadata")
+"""They are no part of the prompt, and change at each step."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
@@ -53,6 +55,8 @@ class _Part:
     text: int
     images: int
     documents: int
+    unhashed: int
+    """Bytes that the hash leaves out, and that are therefore counted every time."""
 
 
 class Prompt:
@@ -67,7 +71,8 @@ class Prompt:
         self.replies: int = self.request.get("n", 1)
         self.cap: int | None = min(filter(None, map(self.request.get, dialect.cap_fields)), default=None)
         self.may_shrink = tally.may_shrink
-        self._add({k: v for k, v in self.request.items() if k not in dialect.cap_fields}, tally, REQUEST_FRAME)
+        unread = (*dialect.cap_fields, *_LABELS)
+        self._add({name: value for name, value in self.request.items() if name not in unread}, tally, REQUEST_FRAME)
         if isinstance(turns := given.get(field), str):
             self.request[field] = turns
             self._add(turns, Tally(), TURN_FRAME)
@@ -85,12 +90,15 @@ class Prompt:
         return max(len(encode(tool)) for tool in self.request.get("tools") or [""])
 
     def _add(self, value: Any, tally: Tally, frame: int) -> None:
+        match value:  # one text is sent as a block while it has the cache's mark, and as a string later
+            case {"content": [{"type": "text", "text": words} as block]} if "citations" not in block:
+                value = {**value, "content": words}
         written = encode(value)
-        self._hash.update(written.replace(_CACHE_MARK, b""))  # clients move it along at each step
+        self._hash.update(hashed := written.replace(_CACHE_MARK, b""))  # clients move it along at each step
         text = (
             frame + len(written) + tally.tokens + (tally.tool_references and tally.tool_references * self._largest_tool)
         )
-        self.parts.append(_Part(self._hash.digest(), text, tally.images, tally.documents))
+        self.parts.append(_Part(self._hash.digest(), text, tally.images, tally.documents, len(written) - len(hashed)))
 
 
 class Sizes:
@@ -118,7 +126,8 @@ class Sizes:
                 break
             added.append(part)
         text, images = sum(part.text for part in added), sum(part.images for part in added)
-        at_most = known + hidden + text + images * prompt.dialect.image_tokens
+        unhashed = sum(part.unhashed for part in prompt.parts)
+        at_most = known + hidden + unhashed + text + images * prompt.dialect.image_tokens
         likely = known + text // BYTES_A_TOKEN + images * LIKELY_IMAGE_TOKENS
         if any(part.documents for part in added):
             counted = count()

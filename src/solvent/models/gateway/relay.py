@@ -47,6 +47,8 @@ class Relay(Client):
         self.tariff = tariff(name, settings)
         self.places = threading.Semaphore(places_at(settings))
         """The rest of a crowd sleeps here, and does not keep trying the locks that processes share."""
+        self.lost_running = 0
+        """Calls in a row that may have been billed, and gave nothing."""
         self._http = ModelHttp(settings)
         self._quirks = Quirks(settings)
         super().__init__(settings, key)

@@ -15,7 +15,7 @@ from solvent.core.settings.models import ModelSettings
 from solvent.gate import recovery
 from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
-from solvent.models import bodies, session
+from solvent.models import bodies, patience, session
 from solvent.models.faults import Fault
 from solvent.models.gateway import Gateway, offer, prompts
 from solvent.models.gateway.calls import GatewayCall
@@ -123,6 +123,12 @@ class Service:
         if isinstance(result, Answer) and result.usage:
             self._sizes.reported(trip.prompt, result.usage)
         self._gateway.after(result)
+        if isinstance(result, Answer):
+            relay.lost_running = 0
+        elif result.maybe_billed and result.kind != "cancelled":
+            relay.lost_running += 1
+            if relay.lost_running >= patience.IN_A_SHIFT.billed_tries:  # some clients would try thirty times
+                raise SolventError(f"{relay.lost_running} calls running were lost, and may be billed.", result.reason)
         return self._answered(trip) if isinstance(result, Answer) else self._failed(trip, result)
 
     def _call(self, relay: Relay, trip: Trip, request: Request) -> Answer | Fault:

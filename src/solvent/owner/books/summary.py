@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
-from solvent.books import accounts, earnings, flags, funds, ledger, movements, obligations, profit, sales_source
+from solvent.books import (
+    accounts,
+    earnings,
+    flags,
+    funds,
+    ledger,
+    movements,
+    obligations,
+    profit,
+    programs,
+    sales_source,
+)
 from solvent.books.funds import Position
 from solvent.books.obligations import Obligation
 from solvent.books.profit import Profit
@@ -18,7 +29,7 @@ from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
-Payer = Literal["agent", "model", "shift"]
+Payer = Literal["agent", "model", "shift", "job", "app"]
 MOST_SHIFTS = 20
 
 
@@ -184,7 +195,11 @@ def _days(venture: Venture, most: int, balances: Counter[str]) -> list[Day]:
 def _costs(venture: Venture) -> dict[Payer, dict[str, int]]:
     by_shift = {str(shift): funds.cost_of_shift(venture, shift) for shift in shifts.latest_ids(venture, MOST_SHIFTS)}
     by_agent, by_model = ledger.expenses_by(venture, "agent"), ledger.expenses_by(venture, "model")
-    return {"agent": dict(by_agent), "model": dict(by_model), "shift": by_shift}
+    costs: dict[Payer, dict[str, int]] = {"agent": dict(by_agent), "model": dict(by_model), "shift": by_shift}
+    for program, cost in programs.costs(venture).items():
+        kind, _, name = program.partition(" ")
+        costs.setdefault("app" if kind == "app" else "job", {})[name] = cost
+    return costs
 
 
 def lines(venture: Venture, now: Report) -> list[str]:

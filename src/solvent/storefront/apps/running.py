@@ -14,11 +14,13 @@ from solvent.core.text import untrusted
 from solvent.gate.action import Caller
 from solvent.gate.features import SandboxProxy
 from solvent.gate.stop import Stopped, is_stopped
+from solvent.models.gateway import Gateway
 from solvent.sandbox import safe_files
 from solvent.sandbox.box import WHY, Sandbox
 from solvent.sandbox.bubblewrap import Mount
 from solvent.sandbox.scratch import scratch_folder
 from solvent.sandbox.session import has_input
+from solvent.sites import allowances
 from solvent.store.venture import Venture
 from solvent.storefront.apps import data, frozen_app, logs, places
 from solvent.storefront.apps.frozen_app import FrozenApp
@@ -56,7 +58,7 @@ class RunningApp:
                 (scratch / "data").mkdir()
                 data.copy(venture, name, scratch / "data")
             own_data = scratch / "data" if trial else places.data(venture, name)
-            self._box = stack.enter_context(_sandbox(venture, app, agent, scratch, own_data))
+            self._box = stack.enter_context(_sandbox(venture, name, app, agent, scratch, own_data))
             self._sockets = stack.enter_context(self._box.socket_source())
             self._note(f"[started {venture.local(venture.now())}: {app.run}]\n".encode())
             output = self._box.attach(["/bin/bash", "-c", _SCRIPT, f"{safe_files.WORKSPACE}/{app.folder}", app.run])
@@ -151,7 +153,7 @@ class RunningApp:
         return SolventError(f"The app {what}. It printed:\n{untrusted(self.last_words())}\n", _ADVICE)
 
 
-def _sandbox(venture: Venture, app: FrozenApp, agent: str, scratch: Path, own_data: Path) -> Sandbox:
+def _sandbox(venture: Venture, name: str, app: FrozenApp, agent: str, scratch: Path, own_data: Path) -> Sandbox:
     settings, folder = venture.settings, venture.folder
     caller = Caller(agent if agent in settings.agents else settings.lead)
     return Sandbox(
@@ -164,6 +166,7 @@ def _sandbox(venture: Venture, app: FrozenApp, agent: str, scratch: Path, own_da
         mounts=[Mount(frozen_app.unpack(venture, app), app.folder, False), Mount(own_data, _DATA, True)],
         env={"TZ": settings.venture.timezone, "PORT": str(APP_PORT), "DATA": _DATA, "PYTHONUNBUFFERED": "1"},
         proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
+        gateway=Gateway(venture, caller, f"app {name}", lambda: allowances.of(venture, name)),
     )
 
 
