@@ -7,7 +7,9 @@ import dns.message
 import dns.resolver
 import dns.rrset
 import pytest
+import typer
 
+from solvent.cli import conversation
 from solvent.connectors.mail import discovery, dns_records, trials
 from solvent.core.errors import SolventError
 from solvent.owner.connecting import walk
@@ -193,3 +195,36 @@ def test_servers_are_suggested_on_open_ports_and_missing_records_are_advice():
         assert [check.result for check in dns_records.advice("shop.example", resolver)] == ["pass"]
         advice = {check.name: check.result for check in dns_records.advice("bare.example", resolver)}
         assert advice == {"SPF": "warn", "DKIM": "warn", "DMARC": "warn"}
+
+
+def test_a_conversation_survives_a_wrong_key_a_blocked_port_and_being_left_at_each_question(make_lab, monkeypatch):
+    lab = make_lab()
+    post = lab.stack.enter_context(mail_servers(lab.clock))
+    stripe = lab.stack.enter_context(StripeService(lab.clock, live=False))
+    blocked, wrong = f"127.0.0.1:{free_port()}", "wrong-key-0123456789"
+    monkeypatch.setattr(conversation, "has_terminal", lambda: True)
+
+    def converse(args, replies):
+        left = iter(replies)
+
+        def prompt(*_, **__):
+            if (reply := next(left, None)) is None:
+                raise typer.Abort
+            return reply
+
+        monkeypatch.setattr(typer, "prompt", prompt)
+        return lab.cli("connect", *args).output
+
+    first_tries = [post.address, blocked, post.imap_url, PASSWORD, post.smtp_url, "", "", wrong]
+    for args, replies, causes in (
+        (["mail"], [*first_tries, "", "", "", PASSWORD], ("blocked or closed", "refused the login")),
+        (["seller"], ["Molt", "1 High Street"], ()),
+        (["stripe", "--base-url", stripe.url], [wrong, stripe.key, "", "n"], ("Invalid API Key",)),
+    ):
+        before = files(lab)
+        for answered in range(len(replies)):
+            with pytest.raises(SolventError, match="takes it up again"):
+                converse(args, replies[:answered])
+            assert files(lab) == before or replies[answered] == "n"
+        said = converse(args, replies)
+        assert args[0] in connected(lab) and all(cause in said for cause in causes)
