@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from solvent.books import funds, orders
+from solvent.connectors.telegram import commands as telegram
 from solvent.core import locks
 from solvent.gate import alerts, lifecycle, recovery, requests, sales
 from solvent.owner import commands, status, stop_and_resume, wording
@@ -299,9 +300,11 @@ def test_a_notice_goes_with_its_cause_while_run_is_down(make_lab):
         ("`solvent tell TEXT` steers it", "a message here steers it"),
         ("`solvent books undo 4`", "the control room's Books page"),
         ("`solvent reject 3 --why TEXT`", "the control room's Inbox page"),
+        ("`solvent resolve 4 --did-not-happen`", "/resolve 4 did-not-happen"),
+        ("`solvent books rows`, `solvent fund AMOUNT`", "/books rows, /fund AMOUNT"),
         ("`solvent run`", "`solvent run` on the server"),
         ("Lift it with `solvent resume` on the server.", "Lift it with `solvent resume` on the server."),
     ],
 )
 def test_a_chat_is_told_only_of_commands_that_it_has(lab, text, reworded):
-    assert wording.reword(lab.venture, text, ("requests", "allow", "tell", "books", "reject", "resume")) == reworded
+    assert wording.reword(lab.venture, text, telegram.own(lab.venture)) == reworded

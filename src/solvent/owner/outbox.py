@@ -1,7 +1,7 @@
 """Sends alerts from the log to a channel. Progress is saved after each send, so a crash may repeat one, not lose it."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from solvent.core import locks
@@ -43,7 +43,7 @@ class Channel:
     """UTF-16 units in one message."""
     send: Callable[[str, Sequence[Request]], None]
     """Gets the requests with the last part of its card, if the card was whole. Raises NotSent."""
-    commands: Collection[str] = ()
+    commands: wording.Own = field(default_factory=dict)
     """Those of the terminal that the owner can give here too."""
 
 

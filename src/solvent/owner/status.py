@@ -1,6 +1,5 @@
 """One screen: what it is doing, what is left, and what needs the owner."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -229,7 +228,7 @@ def _why_idle(venture: Venture, agents: tuple[AgentStatus, ...], *, running: boo
     return (f"Next shift in {span(soonest - venture.now())}." if soonest else "Waiting to be woken.") + trouble
 
 
-def lines(venture: Venture, now: Status, commands: Collection[str] | None = None) -> list[str]:
+def lines(venture: Venture, now: Status, commands: wording.Own | None = None) -> list[str]:
     """The status as plain text, for a terminal, or for a chat that has these `commands`."""
 
     def said(text: str) -> str:

@@ -1,13 +1,19 @@
 """Solvent's sentences name terminal commands. This rewords them for a channel that has other commands, or none."""
 
 import re
-from collections.abc import Collection
-from typing import ClassVar
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 from solvent.core.features import Part, When
 from solvent.store.venture import Venture
 
+if TYPE_CHECKING:
+    from solvent.owner.chat import ChatCommand
+
+Own = Mapping[str, Collection[str]]
+"""A channel's commands, each with the subcommands and options that it takes."""
 _COMMAND = re.compile(r"`solvent ([^`\n]+)`( on the server)?")
+_SUBCOMMAND_OR_OPTION = re.compile(r"(?:^(?!-)|--)([a-z-]+)(?= |$)")
 _IN_WORDS = {"tell": "a message here"}
 
 
@@ -22,15 +28,19 @@ class InRoom(Part):
         self.commands = commands
 
 
-def reword(venture: Venture, text: str, own: Collection[str] = ()) -> str:
-    """`own` are the channel's commands. For any other it names the control room's page, or else the server."""
+def in_chat(commands: "Iterable[ChatCommand]") -> Own:
+    return {command.name: command.takes for command in commands}
+
+
+def reword(venture: Venture, text: str, own: Own) -> str:
+    """For a command that the channel lacks, it names the control room's page, or else the server."""
 
     def instead(found: re.Match[str]) -> str:
         words = found[1]
         first, _, rest = words.partition(" ")
-        # A subcommand or an option is more than a chat's command of the same name can do.
-        if first in own and not found[2] and not re.match(r"[a-z-]+( |$)", rest) and "--" not in rest:
-            return _IN_WORDS.get(first, f"/{words}")
+        asked = _SUBCOMMAND_OR_OPTION.findall(rest)
+        if first in own and not found[2] and all(word in own[first] for word in asked):
+            return _IN_WORDS.get(first, f"/{words.replace(' --', ' ')}")
         pages = {command: part.page for part in venture.parts(InRoom) for command in part.commands}
         known = max((it for it in pages if f"{words} ".startswith(f"{it} ")), key=len, default=None)
         if known and not found[2]:

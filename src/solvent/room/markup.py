@@ -44,7 +44,7 @@ class Formatter:
         return Markup("") if self._base is None else Markup('href="{}"').format(self.path(path, **query))
 
     def reworded(self, text: str) -> str:
-        return wording.reword(self._venture, text)
+        return wording.reword(self._venture, text, {})
 
     def number(self, amount: int | None) -> str:
         """In cents, unless that would hide much of it."""

@@ -15,7 +15,9 @@ from solvent.core.text import line
 from solvent.owner.outbox import NotSent
 from solvent.store.venture import Venture
 
+VIA = "telegram"
 SIZE = 4096
+LARGEST_SENT, LARGEST_RECEIVED = 50 << 20, 20 << 20
 PATIENCE_S = 20
 _SHORT_WAIT_S = 5
 _BUTTONS_IN_A_ROW = 2
@@ -34,8 +36,7 @@ def _opener() -> OpenerDirector:
     return build_opener()
 
 
-def call(venture: Venture, method: str, **given: Any) -> Any:
-    """Raises NotSent, whose text never has the URL: the token is part of that."""
+def _url(venture: Venture, path: str, *, of_file: bool = False) -> str:
     settings = venture.settings.table(TelegramSettings)
     try:
         token = venture.secrets.get(settings.token)
@@ -43,17 +44,29 @@ def call(venture: Venture, method: str, **given: Any) -> Any:
         raise NotSent(error.cause, error.fix) from error
     if not token:
         raise NotSent(f"The secret {settings.token} is not set.", "Add the bot's token to .env.")
-    url = f"{settings.base_url}/bot{quote(token, safe=':')}/{method}"
-    request = Request(url, json.dumps(given).encode(), {"Content-Type": "application/json"})
+    return f"{settings.base_url}{'/file' * of_file}/bot{quote(token, safe=':')}/{quote(path)}"
+
+
+def _no_answer(venture: Venture, error: Exception) -> NotSent:
+    return NotSent(f"Telegram gave no answer: {line(venture.secrets.scrub(str(error)))}.")
+
+
+def call(venture: Venture, method: str, **given: Any) -> Any:
+    """Raises NotSent, whose text never has the URL: the token is part of that."""
+    request = Request(_url(venture, method), json.dumps(given).encode(), {"Content-Type": "application/json"})
+    return _result(venture, request, PATIENCE_S + given.get("timeout", 0))
+
+
+def _result(venture: Venture, request: Request, timeout_s: float = PATIENCE_S) -> Any:
     try:
         try:
-            response = _opener().open(request, timeout=PATIENCE_S + given.get("timeout", 0))
+            response = _opener().open(request, timeout=timeout_s)
         except HTTPError as refusal:
             response = refusal
         with response:
             answer = json.load(response)
     except (OSError, HTTPException, ValueError) as error:
-        raise NotSent(f"Telegram gave no answer: {line(venture.secrets.scrub(str(error)))}.") from None
+        raise _no_answer(venture, error) from None
     if not isinstance(answer, dict) or "ok" not in answer:
         raise NotSent("Telegram's answer made no sense.", "Check telegram.base_url.")
     if answer["ok"]:
@@ -80,3 +93,24 @@ def send(venture: Venture, user: int, text: str, buttons: Sequence[Button] = ())
             raise
         venture.clock.sleep(error.retry_after_s)
         call(venture, "sendMessage", **message, **markup)
+
+
+def send_file(venture: Venture, user: int, name: str, content: bytes, caption: str) -> None:
+    import httpx2
+
+    if not 0 < len(content) <= LARGEST_SENT:
+        raise SolventError(f"Telegram takes no file that is empty, or over {LARGEST_SENT >> 20} MB.")
+    url, fields = _url(venture, "sendDocument"), {"chat_id": user, "caption": line(caption, 1000)}
+    form = httpx2.Request(
+        "POST", url, data={**fields, "disable_notification": True}, files={"document": (name, content)}
+    )
+    _result(venture, Request(url, form.read(), {"Content-Type": form.headers["Content-Type"]}))
+
+
+def download(venture: Venture, file_id: str) -> bytes:
+    url = _url(venture, call(venture, "getFile", file_id=file_id).get("file_path", ""), of_file=True)
+    try:
+        with _opener().open(url, timeout=PATIENCE_S) as response:
+            return bytes(response.read())
+    except (OSError, HTTPException) as error:
+        raise _no_answer(venture, error) from None

@@ -10,11 +10,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from solvent.connectors.telegram import api, cards, commands
+from solvent.connectors.telegram import api, cards, commands, files
 from solvent.connectors.telegram.settings import TelegramSettings
 from solvent.core.errors import SolventError
+from solvent.core.text import clip, untrusted
 from solvent.gate import alerts, news
 from solvent.owner import answers, stop_and_resume, wording
+from solvent.owner.answers import Begun
+from solvent.owner.chat import Reply, Typed
 from solvent.owner.outbox import NotSent
 from solvent.store.database import StoreError
 from solvent.store.facts import Fact
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 POLL_S = 50
 LONGEST_WAIT_S = 30
 NOTICE_AT_FAILURE = 8
+LONGEST_QUOTATION = 1000
 _COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*)|\W*)", re.DOTALL)
 _OBEYED = Fact[list[int]]("telegram_seen", [])
 """The updates that an earlier version obeyed just before the upgrade."""
@@ -65,7 +69,7 @@ class Bot:
 
     def _stop(self, user: int, why: str) -> None:
         try:
-            stop_and_resume.stop(self.venture, commands.VIA)
+            stop_and_resume.stop(self.venture, api.VIA)
             answer = "Stopped. No agent process is left. /resume lifts it."
         except OSError as error:
             answer = f"The agents' processes were ended, but the stop could not be saved: {error}. Go to the server."
@@ -81,43 +85,58 @@ class Bot:
         key = f"{update['update_id']} {user} {press['id'] if press else update['message']['message_id']}"
         try:
             try:
-                answer = answers.once(self.venture, commands.VIA, key, None, partial(self._obey, user, update)).text
+                answer = answers.once(self.venture, api.VIA, key, None, partial(self._obey, user, update)).text
             except (StoreError, OSError):  # /status changes nothing, and is how the owner learns what is wrong
                 typed = _COMMAND.fullmatch(update.get("message", {}).get("text", ""))
                 if not typed or typed[1].lower() != "status":
                     raise
                 answer = commands.status_text(self.venture)
-        except SolventError as error:
+        except StoreError as error:
             answer = str(error)
+        except SolventError as error:
+            answer = wording.reword(self.venture, str(error), commands.own(self.venture))
         except Exception:  # one bad message must not end the bot, which is how the owner stops the venture
             logger.exception("A Telegram command failed")
             answer = "That failed, through a fault in Solvent. The output of `solvent run` has the details."
         if answer and self._answer(user, answer):
-            self._unattended(partial(answers.delivered, self.venture, commands.VIA, key))
+            self._unattended(partial(answers.delivered, self.venture, api.VIA, key))
 
-    def _obey(self, user: int, update: Update) -> commands.Reply:
+    def _obey(self, user: int, update: Update) -> Reply:
         if update["update_id"] in _OBEYED.get(self.venture):
             return ""
         _OBEYED.forget(self.venture)
         news.hear_owner(self.venture)
         try:
             if press := update.get("callback_query"):
-                return commands.press(self.venture, press.get("data", ""))
+                return commands.press(self._typed(user, self.venture.now(), press.get("data", "")))
             return self._read(user, update["message"])
         except StoreError:
             raise
         except SolventError as error:  # kept as the answer, or the same update might be obeyed later
-            return wording.reword(self.venture, str(error), commands.OWN)
+            return wording.reword(self.venture, str(error), commands.own(self.venture))
 
-    def _read(self, user: int, message: Update) -> commands.Reply:
+    def _read(self, user: int, message: Update) -> Reply:
         if _is_second_hand(message):
-            return "A forwarded message is not taken as yours. Type what you want."
+            return "A forwarded message is not taken as yours. Type what you want, or send the file as your own."
+        if kind := files.kind_in(message):
+            return Begun(partial(self._take_file, message, kind))
         if "text" not in message:
-            return "Only text is read here."
+            return "Only text and files are read here."
         if typed := _COMMAND.fullmatch(message["text"]):
             at = datetime.fromtimestamp(message["date"], UTC)
-            return commands.obey(typed[1].lower(), commands.Typed(self.venture, user, at, (typed[2] or "").strip()))
-        return commands.tell(self.venture, message["text"])
+            return commands.obey(typed[1].lower(), self._typed(user, at, typed[2] or ""))
+        return commands.tell(self.venture, message["text"] + _quotation(message))
+
+    def _typed(self, user: int, at: datetime, rest: str) -> Typed:
+        return Typed(self.venture, user, at, rest.strip(), partial(cards.say, self.venture, user))
+
+    def _take_file(self, message: Update, kind: str) -> str:
+        caption = message.get("caption", "")
+        if _COMMAND.fullmatch(caption):
+            return "A caption cannot be a command, so nothing was done. Send the command by itself."
+        path = files.save(self.venture, message, kind)
+        told = f"{caption}\n\nThe file is at {path}{_quotation(message)}"
+        return f"Saved in the workspace as {path}. {commands.tell(self.venture, told)}"
 
     def _answer(self, user: int, text: str) -> bool:
         """Gives whether it arrived."""
@@ -153,14 +172,21 @@ class Bot:
             if failures or not greeted:
                 self._later(partial(self._unattended, partial(alerts.clear, venture, "telegram")))
             if not greeted:
-                menu = [{"command": name, "description": text} for name, text in commands.MENU.items()]
-                with suppress(NotSent):  # the commands work without their menu
+                with suppress(NotSent, StoreError):  # the commands work without their menu
+                    menu = [{"command": it.name, "description": it.help} for it in commands.known(venture).values()]
                     api.call(venture, "setMyCommands", commands=menu)
             failures, greeted = 0, True
 
 
 def _is_second_hand(message: Update) -> bool:
     return "forward_origin" in message or "via_bot" in message
+
+
+def _quotation(message: Update) -> str:
+    """What the owner is replying to. It may hold a customer's words, which must not pass for the owner's."""
+    earlier = message.get("reply_to_message", {})
+    quoted = message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption")
+    return f"\n\nIn reply to:\n{untrusted(clip(quoted, LONGEST_QUOTATION))}" if quoted else ""
 
 
 def listen(venture: Venture, finished: threading.Event) -> None:

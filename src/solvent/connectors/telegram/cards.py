@@ -1,13 +1,16 @@
 """A card in the chat. Each button carries the ids and a fingerprint of its requests, so it can decide no others."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 
-from solvent.connectors.telegram import api
+from solvent.connectors.telegram import api, files
 from solvent.gate import batches, features
 from solvent.gate.asking import RequestHelp
 from solvent.gate.requests import Request
 from solvent.owner import grant_offers, outbox
+from solvent.owner.chat import Shortcut
+from solvent.owner.outbox import NotSent
 from solvent.store.venture import Venture
 
 SIZE = api.SIZE - 900
@@ -28,6 +31,9 @@ def send_part(venture: Venture, user: int, text: str, card: Sequence[Request]) -
         how += f"\n\n{offer.sentence}"
         buttons.append(("Grant and approve", f"grant {_bound(venture, card)}{offer_mark(offer)}"))
     api.send(venture, user, f"{text}\n\n{how}", buttons)
+    if left_out := files.send(venture, user, card):
+        with suppress(NotSent):  # or the card would be sent again
+            api.send(venture, user, left_out)
 
 
 def _for_one(request: Request) -> tuple[str, list[api.Button]]:
@@ -57,3 +63,10 @@ def offer_mark(offer: grant_offers.Offer) -> str:
 def send(venture: Venture, user: int, text: str, card: Sequence[Request] = ()) -> None:
     for message in outbox.messages(venture.secrets.scrub(text), SIZE, card):
         send_part(venture, user, *message)
+
+
+def say(venture: Venture, user: int, text: str, shortcuts: Sequence[Shortcut]) -> None:
+    *parts, last = outbox.split(venture.secrets.scrub(text), SIZE)[0]
+    for part in parts:
+        api.send(venture, user, part)
+    api.send(venture, user, last, [(label, f"/{command}") for label, command in shortcuts])

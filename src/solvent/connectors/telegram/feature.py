@@ -13,8 +13,9 @@ from solvent.store.venture import Venture
 def _channels(venture: Venture) -> list[outbox.Channel]:
     from solvent.connectors.telegram import cards, commands
 
+    own = commands.own(venture)
     return [
-        outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user), commands.OWN)
+        outbox.Channel(f"Telegram user {user}", cards.SIZE, partial(cards.send_part, venture, user), own)
         for user in venture.settings.table(TelegramSettings).users
     ]
 

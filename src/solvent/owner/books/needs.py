@@ -24,7 +24,7 @@ def of_books(venture: Venture) -> Iterator[Need]:
         )
     if rows := movements.count_unclassified(venture):
         text = f"{count(rows, 'row')} in suspense, outside profit."
-        yield Need("unclassified", text, (Remedy("Classify", "books rows", "/books"),), alert="books:unclassified")
+        yield Need("unclassified", text, (Remedy("Classify", "books rows", "/rows"),), alert="books:unclassified")
     for owed in obligations.coming(venture):
         if owed.days_left <= REMIND_DAYS:
             paid = Remedy("Once you have paid it", f"books paid {owed.id} AMOUNT")

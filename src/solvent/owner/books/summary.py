@@ -202,8 +202,8 @@ def _costs(venture: Venture) -> dict[Payer, dict[str, int]]:
     return costs
 
 
-def lines(venture: Venture, now: Report) -> list[str]:
-    """The report as plain text."""
+def figure_blocks(venture: Venture, now: Report) -> list[list[tuple[str, int | None, str]]]:
+    """Each figure's name, amount and note: first profit and loss, then where the money is."""
     show, figures, position = venture.show, now.figures, now.position
     disputes = f"disputes {show(now.disputes)} of it" if now.disputes else ""
     economic = [("Economic", now.economic_profit, f"after {show(now.borne_by_others)} that others bore")]
@@ -230,8 +230,14 @@ def lines(venture: Venture, now: Report) -> list[str]:
     ]
     if now.unclassified_rows:
         blocks[1].append(("Suspense", now.suspense, f"{count(now.unclassified_rows, 'row')}: `solvent books rows`"))
+    return blocks
+
+
+def lines(venture: Venture, now: Report) -> list[str]:
+    """The report as plain text."""
+    show, blocks = venture.show, figure_blocks(venture, now)
     parts = [
-        [f"{venture.settings.venture.name}{' (SIMULATED)' if now.simulated else ''}", *_caveats(venture, now)],
+        [f"{venture.settings.venture.name}{' (SIMULATED)' if now.simulated else ''}", *caveats(venture, now)],
         *([f"{name:<13}{show(amount):>16}  {note}".rstrip() for name, amount, note in block] for block in blocks),
         [f"Obligation {owed.id}, {obligations.describe(venture, owed)}" for owed in now.obligations],
         [
@@ -254,7 +260,7 @@ def _flags(venture: Venture, now: Report) -> str:
     return "; ".join([*reached, *([f"next flag at {venture.show(now.next_flag)}"] if now.next_flag else [])])
 
 
-def _caveats(venture: Venture, now: Report) -> list[str]:
+def caveats(venture: Venture, now: Report) -> list[str]:
     found = [f"{now.service} is in test mode, so none of its money counts."] if now.test_mode else []
     if fault := venture.currency_fault:
         found.append(fault)

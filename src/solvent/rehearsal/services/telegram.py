@@ -1,6 +1,7 @@
 """Telegram's Bot API, with the owner's phone on the other side."""
 
 import threading
+from email import message_from_bytes, policy
 from itertools import count
 from typing import Any
 
@@ -26,6 +27,9 @@ class TelegramService(Service):
         self.token, self.clock = token, clock
         self.messages: list[Json] = []
         """What the bot has sent."""
+        self.documents: list[tuple[str, str, bytes]] = []
+        """The caption, name and content of each file that the bot has sent."""
+        self._uploads: dict[str, bytes] = {}
         self.updates: list[Json] = []
         """What the bot has yet to confirm."""
         self.longest_wait_s = 1.0
@@ -40,6 +44,17 @@ class TelegramService(Service):
         """`fields` go into the Message, such as another `chat` or a `forward_origin`."""
         self.push(message={**self._message(user, _user(user), text), **fields})
 
+    def upload(self, user: int, content: bytes, name: str | None, **fields: Any) -> None:
+        """A document, or with no name a photo."""
+        self._uploads[key := str(next(self._numbers))] = content
+        file = {"file_id": key, "file_unique_id": key, "file_size": len(content)}
+        small = {"file_id": "small", "file_unique_id": "small", "width": 90, "height": 90}
+        sizes = [small, file | {"width": 800, "height": 800}]
+        attached = {"document": file | {"file_name": name}} if name else {"photo": sizes}
+        message = self._message(user, _user(user), "")
+        del message["text"]
+        self.push(message={**message, **attached, **fields})
+
     def press(self, user: int, message: Json, label: str, data: str | None = None) -> None:
         """The button whose text starts with `label`. A client can send other `data` than the button had."""
         buttons = (button for row in message["reply_markup"]["inline_keyboard"] for button in row)
@@ -53,10 +68,18 @@ class TelegramService(Service):
             self._changed.notify_all()
 
     def handle(self, request: Request) -> Response:
-        bot, _, method = request.path[1:].partition("/")
+        bot, _, method = request.path.removeprefix("/file")[1:].partition("/")
         if bot != f"bot{self.token}":
             return refusal(401, "Unauthorized")
+        if request.path.startswith("/file/"):
+            return Response(200, self._uploads[method]) if method in self._uploads else refusal(404, "Not Found")
+        if method == "sendDocument":
+            return self._send_document(request)
         given = request.json()
+        if method == "getFile":
+            key = given["file_id"]
+            file = {"file_id": key, "file_unique_id": key, "file_path": key}
+            return _result(file) if key in self._uploads else refusal(400, "Bad Request: invalid file_id")
         if method == "sendMessage":
             return self._send(given)
         if method == "getUpdates":
@@ -74,6 +97,16 @@ class TelegramService(Service):
             self.updates = [update for update in self.updates if update["update_id"] >= given.get("offset", 0)]
             self._changed.wait_for(lambda: self.updates, min(given.get("timeout", 0), self.longest_wait_s))
             return self.updates[: given.get("limit", 100)]
+
+    def _send_document(self, request: Request) -> Response:
+        head = f"Content-Type: {request.headers['content-type']}\r\n\r\n".encode()
+        parts: Any = message_from_bytes(head + request.body, policy=policy.HTTP).iter_parts()
+        given = {part.get_param("name", header="content-disposition"): part for part in parts}
+        content, caption = (given[name].get_payload(decode=True) for name in ("document", "caption"))
+        if not content:
+            return refusal(400, "Bad Request: file must be non-empty")
+        self.documents.append((caption.decode(), given["document"].get_filename(), content))
+        return _result(self._message(int(given["chat_id"].get_payload()), _BOT, ""))
 
     def _send(self, given: Json) -> Response:
         text, markup = given["text"], given.get("reply_markup", {})
