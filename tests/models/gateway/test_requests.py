@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from random import Random
 
@@ -139,6 +140,27 @@ def test_a_slow_call_is_kept_alive_and_is_not_taken_for_dead(lab, monkeypatch):
         go.set()
         assert "event: message_stop" in list(lines)
     assert lab.json("books")["costs"]["job"] == {"prices": lab.json("books")["expenses"]}
+
+
+def test_a_call_waits_for_the_days_tokens_that_another_only_holds(lab):
+    client, go = opened(lab), threading.Event()
+    lab.edit("models.main.daily_tokens = 8700")
+    lab.model.script = lambda seen: go.wait(60) and text("Hi")
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(client.ask, CHAT)
+        eventually(lambda: lab.model.count)
+        second = pool.submit(client.ask, CHAT)
+        assert not wait([second], 0.2).done
+        go.set()
+        assert first.result().status_code == second.result().status_code == 200
+
+
+def test_a_stop_ends_a_call_under_way_which_is_charged_its_hold(lab):
+    client, go = opened(lab), threading.Event()
+    lab.stack.callback(go.set)
+    lab.model.script = lambda seen: (lab.stop(), go.wait(60), text("Hi"))[-1]
+    assert client.ask(CHAT).status_code == 402
+    assert lab.spent() == lab.events("model.started")[0].payload.held
 
 
 def test_a_stop_is_a_refusal_at_which_each_client_gives_up(lab):

@@ -118,7 +118,8 @@ class Sizes:
 
     def size(self, prompt: Prompt, count: Callable[[], int | None] = lambda: None) -> Size:
         """`count` asks the provider. That is done only for a new document, whose bytes say nothing of its tokens."""
-        added, known, hidden = [], 0, 0
+        added: list[_Part] = []
+        known = hidden = 0
         for part in reversed(prompt.parts):
             if usage := self._reported.get(part.so_far):
                 # Reasoning can go back in a form shorter than the tokens that it stands for.

@@ -45,8 +45,10 @@ class Relay(Client):
     def __init__(self, name: str, settings: ModelSettings, key: str | None) -> None:
         self.name, self.settings, self.key = name, settings, key
         self.tariff = tariff(name, settings)
-        self.places = threading.Semaphore(places_at(settings))
-        """The rest of a crowd sleeps here, and does not keep trying the locks that processes share."""
+        self.places = threading.Semaphore(max(places_at(settings) - 1, 1))
+        """The rest of a crowd sleeps here. One place is left for the agent and the reader."""
+        self.sending: set[int] = set()
+        """The threads whose calls have been sent, and are not yet booked."""
         self.lost_running = 0
         """Calls in a row that may have been billed, and gave nothing."""
         self._http = ModelHttp(settings)
@@ -54,6 +56,7 @@ class Relay(Client):
         super().__init__(settings, key)
 
     def pass_on(self, trip: Trip, cancelled: Callable[[], bool], cap: int) -> Answer | Fault:
+        self.sending.add(threading.get_ident())
         return self._exchange(lambda exchange: self._pass_on(exchange, trip, cap), cancelled)
 
     def count(self, trip: Trip, cancelled: Callable[[], bool]) -> int | None:

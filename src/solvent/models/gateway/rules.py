@@ -81,7 +81,7 @@ def fields(plain: str = "", /, **rules: Rule) -> Rule:
     def rule(value: Any, where: str, tally: Tally) -> dict[str, Any]:
         if not isinstance(value, dict):
             raise refusal(where, fix="It must be an object.")
-        kept = {}
+        kept: dict[str, Any] = {}
         for name, item in value.items():
             if item is None:
                 if name == "content":  # some servers insist on it

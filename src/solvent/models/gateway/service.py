@@ -143,7 +143,14 @@ class Service:
         meter = Meter(self._venture, relay.name, relay.tariff, size, prompt.cap, replies=prompt.replies)
         send, wanted = partial(relay.pass_on, trip, cancelled), partial(self._require_wanted, request)
         action = GatewayCall(self._gateway, self._lease, meter, send, wanted)
-        outcome, _ = session.perform(action, self._caller, lambda: self._ending.is_set() or self._is_cancelled())
+        while True:
+            try:
+                outcome, _ = session.perform(action, self._caller, self._is_over)
+            finally:
+                relay.sending.discard(threading.get_ident())
+            if not (isinstance(outcome.error, Fault) and outcome.error.kind == "daily_limit" and relay.sending):
+                break
+            time.sleep(0.1)  # most of the tokens that the others hold will come back
         result = session.result_of(outcome)
         if outcome.state == "refused" and isinstance(result, Fault):
             return replace(result, reason=str(outcome.error))  # the advice for a shift is not for a program
@@ -152,6 +159,9 @@ class Service:
     def _require_wanted(self, request: Request) -> None:
         if self._ending.is_set() or request.is_abandoned():
             raise Refused("Nobody is waiting for this call any more.")
+
+    def _is_over(self) -> bool:
+        return self._ending.is_set() or self._is_cancelled()
 
     def _is_cancelled(self) -> bool:
         return time.monotonic() > self._give_up_at or session.is_called_off(self._venture, self._caller)

@@ -214,7 +214,7 @@ def _write_anthropic(say: Say, seen: Seen) -> Response:
 
 def _anthropic_events(reply: Json) -> Iterator[Json]:
     usage = reply.get("usage")
-    begun = {"content": [], "stop_reason": None, "usage": usage and {**usage, "output_tokens": 1}}
+    begun: Json = {"content": [], "stop_reason": None, "usage": usage and {**usage, "output_tokens": 1}}
     yield {"type": "message_start", "message": {**reply, **begun}}
     for index, block in enumerate(reply["content"]):
         if block["type"] == "tool_use":
