@@ -152,6 +152,8 @@ class OtherAmount:
 
     label: str
     only_less: bool = True
+    daily: bool = False
+    """The amount may be spent every day, and not once."""
 
 
 class Action(Part, ABC, Generic[A]):

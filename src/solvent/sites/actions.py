@@ -48,7 +48,7 @@ class Deploy(_SiteAction[DeployArgs]):
     summary = "Publish a folder as a site."
     args = DeployArgs
     standing = StandingGrant("updates to the site", per_day=10)
-    other_amount = OtherAmount("Give another daily allowance", only_less=False)
+    other_amount = OtherAmount("Give another daily allowance", only_less=False, daily=True)
 
     def host(self, call: Deployment) -> Host:
         return hosts.named(call.venture, call.frozen_as(Version).host)
