@@ -28,6 +28,7 @@ sys.path.insert(0, str(ARGS.peerbench))
 bench, mock, peers = map(import_module, ("bench", "mock", "peers"))
 
 PORT = 18642
+PRICE = "{ input = 3, cache_read = 0.3, cache_write = 3.75, output = 15 }"
 
 
 class Solvent(peers.Peer):
@@ -48,7 +49,7 @@ class Solvent(peers.Peer):
     def configure(self, money="budget = 1000"):
         self.run(["solvent", "init", ".", "--yes"])  # a second time, it changes nothing
         model = f'name = "{mock.MODEL}"\nbase_url = "{peers.BASE_URL}"\nkey = "MODEL_KEY"'
-        text = f"[money]\n{money}\n[models.main]\n{model}\nprice = {{ input = 3, output = 15 }}\n"
+        text = f"[money]\n{money}\n[models.main]\n{model}\nprice = {PRICE}\n"
         (self.root / "solvent.toml").write_text(text)
 
     def ready(self):
@@ -92,8 +93,14 @@ def eight(peer, model):
 
 def steps(peer, model):
     found = bench.steps(peer, model)
-    assert found["pages_in_last_request"] == 30
+    assert found["main_requests"] == 31
     return {"step, ms": found["gap_ms_median"], "append-only steps of 30": found["append_only_steps"]}
+
+
+def long(peer, model):
+    found = bench.long(peer, model)
+    assert found["pages_seen"] == 80
+    return {"80-step input, billed tokens": found["billed_tokens"]}
 
 
 def loop(peer, model):
@@ -140,7 +147,7 @@ def stop(peer, model):
     return {"stop, s": took}
 
 
-MEASURES = {measure.__name__: measure for measure in (first, eight, steps, loop, status, idle, cap, stop)}
+MEASURES = {measure.__name__: measure for measure in (first, eight, steps, long, loop, status, idle, cap, stop)}
 SOLVENT_ONLY = ("cap", "stop")
 
 

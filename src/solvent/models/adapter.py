@@ -52,7 +52,10 @@ class Adapter:
         """A refusal of the request's form costs nothing, so the mended request goes under the same hold."""
         while True:
             result = await self._ask_once(exchange, system, tools, history, cap)
-            if isinstance(result, Answer) or not self._quirks.learn_from_refusal(result) or result.maybe_billed:
+            if isinstance(result, Answer):
+                return result
+            learnt = self._quirks.learn_from_refusal(result) or self._transcript.learn_from_refusal(result, history)
+            if result.maybe_billed or not learnt:
                 return result
             exchange.sent, exchange.body, exchange.fault = False, {}, None
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
 from math import ceil
@@ -27,7 +28,7 @@ from solvent.models.events import ModelWaiting, Tokens
 from solvent.models.faults import Fault
 from solvent.models.feature import ModelAction
 from solvent.models.meter import Meter
-from solvent.models.prices import tariff
+from solvent.models.prices import Rates, tariff
 from solvent.models.process_kind import STAYS_SMALL
 from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.token_estimator import TokenEstimator
@@ -86,6 +87,10 @@ class ModelSession:
             )
             result = replace(result, reason=reason)
         return result
+
+    def rates(self) -> Rates | None:
+        """Of the model that was last asked, if one was."""
+        return model.tariff.rates(0, datetime.now(UTC)) if (model := self._open.get(self.model)) else None
 
     def _in_the_light_of_earlier(self, fault: Fault, history: Sequence[Turn]) -> Fault:
         """A server that took this conversation before objects to what was added, whatever words it uses."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from solvent.models.turns import Reply, ToolResult, ToolSpec, Turn
+from solvent.models.turns import Reply, Stub, ToolResult, ToolSpec, Turn
 from solvent.models.usage import Usage
 
 REQUEST_FRAME = 400
@@ -29,25 +29,32 @@ class TokenEstimator:
 
     def __init__(self, model_name: str) -> None:
         self._image = _IMAGE_TOKENS_4O_MINI if "4o-mini" in model_name else _IMAGE_TOKENS
-        self._first: Turn | None = None
-        self._turns = 0
+        self._sent: Sequence[Turn] = ()
         self._usage: Usage | None = None
 
     def reported(self, history: Sequence[Turn], usage: Usage) -> None:
-        self._first, self._turns, self._usage = history[0], len(history), usage
+        self._sent, self._usage = tuple(history), usage
 
     def size(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Size:
-        if self._usage and history[0] is self._first:
-            known, added, fresh = self._usage.prompt, history[self._turns :], 0
-            # Reasoning can go back in a form shorter than the tokens that it stands for.
-            hidden = self._usage.reasoning
-        else:
-            known, added, hidden = 0, history, 0
-            fresh = REQUEST_FRAME + _bytes(system) + sum(TURN_FRAME + _bytes(asdict(tool)) for tool in tools)
-        text = fresh + sum(map(_turn_bytes, added))
-        images = sum(isinstance(turn, ToolResult) and turn.png is not None for turn in added)
-        likely = known + text // BYTES_A_TOKEN + images * LIKELY_IMAGE_TOKENS
-        return Size(known + hidden + text + images * self._image, likely)
+        if not (self._usage and history[0] is self._sent[0]):
+            return self._whole(system, tools, history)
+        pairs = zip(self._sent, history, strict=False)
+        stubs = [now for then, now in pairs if now is not then and isinstance(now, Stub)]
+        # Nothing is taken off for what a stub replaced, since nobody knows how few tokens that was.
+        added, known = self._of([*stubs, *history[len(self._sent) :]]), self._usage.prompt
+        likely = (
+            min(known + added.likely, self._whole(system, tools, history).likely) if stubs else known + added.likely
+        )
+        # Reasoning can go back in a form shorter than the tokens that it stands for.
+        return Size(known + self._usage.reasoning + added.at_most, likely)
+
+    def _whole(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Size:
+        return self._of(history, REQUEST_FRAME + _bytes(system) + sum(TURN_FRAME + _bytes(asdict(it)) for it in tools))
+
+    def _of(self, turns: Sequence[Turn], more_bytes: int = 0) -> Size:
+        text = more_bytes + sum(map(_turn_bytes, turns))
+        images = sum(isinstance(turn, ToolResult) and turn.png is not None for turn in turns)
+        return Size(text + images * self._image, text // BYTES_A_TOKEN + images * LIKELY_IMAGE_TOKENS)
 
 
 def _turn_bytes(turn: Turn) -> int:

@@ -10,6 +10,7 @@ from itertools import count, groupby
 from pydantic import TypeAdapter
 from pydantic_ai.messages import (
     BinaryImage,
+    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelRequestPart,
@@ -23,7 +24,8 @@ from pydantic_ai.messages import (
 from pydantic_core import from_json
 
 from solvent.core.settings.models import ModelSettings
-from solvent.models.turns import Reply, Said, ToolCall, ToolResult, Turn
+from solvent.models.faults import Fault
+from solvent.models.turns import Carried, Reply, Said, Stub, ToolCall, ToolResult, Turn
 
 _RESPONSE = TypeAdapter(ModelResponse)
 _UNSENT = {"usage", "timestamp", "request_timestamp", "duration"}
@@ -35,6 +37,10 @@ class Transcript:
     def __init__(self, settings: ModelSettings) -> None:
         self._author = f"{settings.api} {settings.host} {settings.name}\n"
         self._sees = settings.sees
+        self._marks_cache = settings.api == "anthropic"
+        # Claude signs its thinking together with all that came before, and refuses it after any change.
+        self._signs_prefix = self._marks_cache or "claude" in settings.name.lower()
+        self._learnt = False
         self._response = lru_cache(maxsize=1024)(self._decode)
 
     def messages(self, system: str, history: Sequence[Turn]) -> list[ModelMessage]:
@@ -61,8 +67,17 @@ class Transcript:
         wire = _RESPONSE.dump_json(response, exclude=_UNSENT, exclude_none=True).decode()
         return Reply(text, tuple(calls), False, self._author + wire)
 
+    def learn_from_refusal(self, fault: Fault, history: Sequence[Turn]) -> bool:
+        """Whether thinking from before a cut would now go the other way: older models insist on having it back."""
+        about_it = fault.kind == "rejected" and re.search("thinking|reasoning", fault.reason, re.IGNORECASE)
+        if self._learnt or not (about_it and any(isinstance(turn, Carried) for turn in history)):
+            return False
+        self._signs_prefix, self._learnt = not self._signs_prefix, True
+        self._response.cache_clear()
+        return True
+
     def _decode(self, reply: Reply) -> ModelResponse:
-        if reply.wire.startswith(self._author):
+        if reply.wire.startswith(self._author) and not (self._signs_prefix and isinstance(reply, Carried)):
             return _RESPONSE.validate_json(reply.wire.removeprefix(self._author))
         calls = [ToolCallPart(_name(call.name), _arguments(call), call.id) for call in reply.calls]
         text = reply.text if reply.text.strip() else "" if calls else "(no reply)"
@@ -78,6 +93,8 @@ class Transcript:
                 yield UserPromptPart(turn.text)
             elif turn.png and self._sees:
                 yield UserPromptPart([BinaryImage(turn.png, media_type="image/png")])
+        if self._marks_cache and any(isinstance(turn, Stub) and turn.ends_a_cut for turn in turns):
+            yield UserPromptPart([CachePoint()])
 
 
 def is_object(arguments: str) -> bool:

@@ -44,4 +44,17 @@ class ToolResult:
     png: bytes | None = None
 
 
+@dataclass(frozen=True)
+class Stub(ToolResult):
+    """Stands for a result that was cut from the conversation."""
+
+    ends_a_cut: bool = False
+    """The conversation up to here will not change again, so it is a place to cache."""
+
+
+@dataclass(frozen=True)
+class Carried(Reply):
+    """A reply from before a cut. What led up to it is no longer as it was."""
+
+
 Turn = Said | Reply | ToolResult

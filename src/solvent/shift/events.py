@@ -15,3 +15,10 @@ class Briefed(Prompted, kind="shift.briefed", says="Briefed"):
 
 class AgentTold(Prompted, kind="shift.told", says="Told: {body}"):
     topic: str
+
+
+class Trimmed(
+    Payload, kind="shift.trimmed", says="Cut old output from the conversation", topic="shifts", level="detail"
+):
+    before: int
+    """The first turn that stays whole."""

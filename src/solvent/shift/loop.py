@@ -14,11 +14,12 @@ from solvent.gate.stop import Stopped
 from solvent.gate.workers import stop_in_force
 from solvent.models import calls_as_text, health
 from solvent.models.faults import OUTAGES, SPOILED, Fault
+from solvent.models.prices import Rates
 from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.session import ModelSession
 from solvent.models.turns import Reply, Said, ToolCall
 from solvent.sandbox.box import Sandbox
-from solvent.shift import brief, recap, tools
+from solvent.shift import brief, recap, tools, trimming
 from solvent.shift.limits import Limits
 from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
@@ -149,17 +150,26 @@ class Loop:
         if unread and len(transcript.history) > 1:
             transcript.tell("news", f"News:\n{unread}", read_seq)
         task_board.of(self._venture).take_up(self._venture, self._shift)
+        if rates := self._session.rates():
+            self._trim(rates)
         result = self._session.ask(transcript.system, tools.specs(self._names), transcript.history)
         if isinstance(result, Reply):
             transcript.add_reply(result)
             return None
         if result.kind == "context_full":
-            return self._start_new_conversation(result)
+            return None if self._trim(None) else self._start_new_conversation(result)
         if result.kind in SPOILED:
             return self._answer_lost_reply(result)
         if result.kind == "edited":
             return None
         return Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result)
+
+    def _trim(self, rates: Rates | None) -> bool:
+        transcript, steps_left = self._transcript, self._limits.max_steps - self._transcript.steps
+        if "recall" in self._names and trimming.is_worth_it(transcript.history, transcript.cut_at, rates, steps_left):
+            transcript.trim()
+            return True
+        return False
 
     def _answer_idle_reply(self) -> Ending | None:
         """If the last reply had no call to run, says so, or gives up."""

@@ -1,6 +1,7 @@
 """The six tools. Model output is data: it is validated here and handed to the sandbox or the gate."""
 
 import json
+from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -13,9 +14,10 @@ from solvent.core.text import clip, nearest
 from solvent.core.validation import Args, flat_schema, problems
 from solvent.gate import gate
 from solvent.gate.action import Caller
+from solvent.models.events import ToolFinished
 from solvent.models.turns import ToolCall, ToolSpec
 from solvent.sandbox.box import Ran, Sandbox
-from solvent.shift import abilities
+from solvent.shift import abilities, trimming
 from solvent.shift.recall import recall
 from solvent.store.venture import Venture
 
@@ -126,7 +128,7 @@ class Tools:
                 self.sandbox.edit(args.path, args.old, args.new)
                 return Result(f"Edited {args.path}.")
             case Recall():
-                return Result(recall(self.venture, self.caller.agent, args.query))
+                return self._earlier(args.query) or Result(recall(self.venture, self.caller.agent, args.query))
             case Act(action="help"):
                 name = next((value for value in args.args.values() if isinstance(value, str)), None)
                 return Result(abilities.describe(self.venture, self.caller.agent, name))
@@ -135,6 +137,14 @@ class Tools:
                 png = outcome.receipt.png if outcome.receipt else None
                 return Result(clip(outcome.text, LARGEST_RESULT), outcome.state in ("done", "waiting"), png)
         raise ValueError(f"Not a tool to run: {args!r}")
+
+    def _earlier(self, query: str) -> Result | None:
+        """A result of this shift that was cut from the conversation."""
+        log, seq = self.venture.log, trimming.asked_for(query)
+        found = log.events(after=seq - 1, before=seq + 1, shift=self.caller.shift) if seq and self.caller.shift else []
+        if not (found and isinstance(finished := found[0].payload, ToolFinished)):
+            return None
+        return Result(log.body(found[0].body), png=b64decode(log.body(finished.png)) if finished.png else None)
 
 
 def _shell_result(ran: Ran, timeout: float) -> Result:

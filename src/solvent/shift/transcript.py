@@ -8,8 +8,9 @@ from solvent.core.events import Payload
 from solvent.gate.events import ActionDone, ActionFailed, ActionRefused, ActionUnknown, RequestOpened
 from solvent.models.events import ModelDone, ToolFinished, ToolStarted
 from solvent.models.turns import Reply, Said, ToolCall, ToolResult, Turn
+from solvent.shift import trimming
 from solvent.shift.brief import Brief
-from solvent.shift.events import AgentTold, Briefed
+from solvent.shift.events import AgentTold, Briefed, Trimmed
 from solvent.shift.tools import Result
 from solvent.store.venture import Venture
 from solvent.venture import shifts
@@ -32,17 +33,23 @@ class Transcript:
         """Set when the first unanswered call had started. It is what is known of its outcome, if anything."""
         self.reminders: list[str] = []
         """The topic of each thing that Solvent has said in this shift."""
+        self.cut_at = 0
+        """The first turn that the last cut left whole."""
+        self._results: dict[int, int] = {}
+        """The event of each result, by its place in the history."""
         self._venture = venture
         self._shift = shift
         for event in venture.log.scan(shift=shift.id):
-            self._replay(event.payload, venture.log.body(event.body))
+            self._replay(event.seq, event.payload, venture.log.body(event.body))
 
-    def _replay(self, payload: Payload, body: str) -> None:
+    def _replay(self, seq: int, payload: Payload, body: str) -> None:
         log = self._venture.log
         acting = self.interrupted is not None and self.unanswered[0].name == "act"
         match payload:
             case Briefed():
-                self.system, self.history, self.read_seq = log.body(payload.system), [Said(body)], payload.read
+                self._begun(log.body(payload.system), body, payload.read)
+            case Trimmed():
+                self._trimmed(payload)
             case AgentTold():
                 self._told(body, payload)
             case ModelDone(purpose="shift"):
@@ -54,12 +61,16 @@ class Transcript:
             case ActionDone() | ActionFailed() | ActionUnknown() | ActionRefused() if acting:
                 self.interrupted = body
             case ToolFinished():
-                self._answered(body, b64decode(log.body(payload.png)) if payload.png else None)
+                self._answered(seq, body, b64decode(log.body(payload.png)) if payload.png else None)
 
     def begin(self, brief: Brief) -> None:
         with self._venture.store.write():
             self._append(Briefed(system=self._venture.log.keep(brief.system), read=brief.read_seq), brief.text)
-        self.system, self.history, self.read_seq = brief.system, [Said(brief.text)], brief.read_seq
+        self._begun(brief.system, brief.text, brief.read_seq)
+
+    def trim(self) -> None:
+        self._append(trimmed := Trimmed(before=trimming.boundary(self.history)), None)
+        self._trimmed(trimmed)
 
     def tell(self, topic: str, text: str, read_seq: int | None = None) -> None:
         told = AgentTold(topic=topic, read=read_seq or self.read_seq)
@@ -83,21 +94,28 @@ class Transcript:
         with venture.store.write(flush=False):
             png = {"png": venture.log.keep(b64encode(result.png).decode())} if result.png else {}
             tool = self.unanswered[0].name[:80]
-            self._append(ToolFinished(tool=tool, ok=result.ok, seconds=round(seconds, 1), **png), text)
-        self._answered(text, result.png)
+            seq = self._append(ToolFinished(tool=tool, ok=result.ok, seconds=round(seconds, 1), **png), text)
+        self._answered(seq, text, result.png)
+
+    def _begun(self, system: str, brief: str, read_seq: int) -> None:
+        self.system, self.history, self.read_seq, self.cut_at = system, [Said(brief)], read_seq, 0
+
+    def _trimmed(self, trimmed: Trimmed) -> None:
+        self.history, self.cut_at = trimming.cut(self.history, trimmed.before, self._results), trimmed.before
 
     def _told(self, text: str, told: AgentTold) -> None:
         self.history.append(Said(text))
         self.reminders.append(told.topic)
         self.read_seq = told.read
 
-    def _answered(self, text: str, png: bytes | None) -> None:
+    def _answered(self, seq: int, text: str, png: bytes | None) -> None:
         call = self.unanswered.pop(0)
         self.answered += 1
+        self._results[len(self.history)] = seq
         self.history.append(ToolResult(call.id, call.name, text, png))
         self.interrupted = None
 
-    def _append(self, payload: Payload, body: str, actor: str | None = None) -> None:
+    def _append(self, payload: Payload, body: str | None, actor: str | None = None) -> int:
         with self._venture.store.write():
             shifts.require_held(self._venture, self._shift.id, self._shift.holder)
-            self._venture.log.append(payload, actor=actor, shift=self._shift.id, body=body)
+            return self._venture.log.append(payload, actor=actor, shift=self._shift.id, body=body)

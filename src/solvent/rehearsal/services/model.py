@@ -44,7 +44,7 @@ class ModelService(Service):
         key: str | None = None,
         project_tier: str | None = None,
         workspace: str | None = None,
-        dialect: Literal["deepseek", "mistral"] | None = None,
+        dialect: Literal["claude", "deepseek", "mistral"] | None = None,
     ) -> None:
         super().__init__()
         self.script = script
@@ -140,6 +140,10 @@ class ModelService(Service):
         turns = seen.turns
         if self.dialect == "deepseek" and any(t.role == "assistant" and t.reasoning is None for t in turns):
             return "In thinking mode, reasoning_content must be passed back."
+        if self.dialect == "claude":
+            pasts = {earlier.turns for earlier in self.seen}
+            if any(turn.reasoning is not None and turns[:index] not in pasts for index, turn in enumerate(turns)):
+                return "Invalid signature in thinking block: it is bound to a different conversation."
         if self.dialect == "mistral":
             if any(first.role != "assistant" and second.role == "user" for first, second in pairwise(turns)):
                 return "Unexpected role 'user' after role 'tool'"
@@ -162,6 +166,8 @@ class ModelService(Service):
             for made in turn.calls:
                 if not _is_object(made.arguments):
                     return "The arguments of a tool call must be a JSON object."
+                if self.dialect == "claude" and turn.reasoning is None:
+                    continue
                 if self._reasoning_by_call.get(f"{seen.model} {made.id}", turn.reasoning) != turn.reasoning:
                     return "The reasoning that came with a tool call must be passed back unchanged."
         if sum(turn.role == "tool" for turn in seen.turns) != len(ids):
