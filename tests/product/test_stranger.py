@@ -104,6 +104,21 @@ def test_json_in_the_wrong_place_is_never_passed_over(lab, monkeypatch, capsys):
     assert fails_with(monkeypatch, capsys, "--json", "status").endswith("Run: solvent status --json\n")
 
 
+def test_help_is_short_and_leads_to_the_rest(lab):
+    def listed(*args):
+        return set(re.findall(r"^│ ([a-z][a-z-]+) ", lab.cli(*args).stdout, re.MULTILINE))
+
+    assert len(listed("--help")) == 12 and "solvent help" in lab.cli("--help").stdout
+    assert listed("help") >= {path.split()[1] for path, _ in all_commands()}
+    assert "Example: solvent task add" in lab.cli("help", "task", "add").stdout
+
+
+def test_solvent_alone_shows_the_status_and_the_next_step(lab):
+    assert "Test: new" in lab.cli().stdout and "Next: `solvent run`" in lab.cli().stdout
+    lab.launch().act("request.help", question="Which bank?")
+    assert "Next: `solvent requests`" in lab.cli().stdout
+
+
 def test_h_is_help(lab):
     assert "Example: solvent task add" in lab.cli("task", "add", "-h").stdout
 

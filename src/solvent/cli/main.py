@@ -15,12 +15,13 @@ from typer.core import TyperGroup
 
 from solvent.cli import usage
 from solvent.core.errors import SolventError
+from solvent.core.layout import Folder
 from solvent.core.text import printable
 from solvent.owner import terminal
 from solvent.runtime import wiring
 
 COMMANDS = {
-    "Start": {"init": "init", "connect": "connect", "run": "run", "wake": "run"},
+    "Start": {"init": "init", "connect": "connect", "run": "run", "wake": "run", "help": "help"},
     "Watch": {
         "status": "status",
         "log": "log",
@@ -86,7 +87,15 @@ class _Group(TyperGroup):
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         usage.name_values(self, ctx)
-        super().format_help(ctx, formatter)
+        if ctx.meta.get(usage.SHOW_ALL):
+            return super().format_help(ctx, formatter)
+        commands = {name: self.commands.get(name) for name in usage.EVERYDAY}
+        for command in commands.values():
+            command.rich_help_panel = None
+        more = f"`solvent help` lists all {len(_PLACES)} commands. `solvent demo` shows a simulated month, with no key."
+        short = TyperGroup(commands=commands, params=self.params, help=self.help, epilog=more)
+        usage.name_values(short, ctx)
+        return short.format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         typed = tuple(args)
@@ -123,7 +132,7 @@ class _Group(TyperGroup):
 
 app = typer.Typer(
     cls=_Group,
-    no_args_is_help=True,
+    invoke_without_command=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -152,6 +161,21 @@ def root(
     """
     ctx.obj = folder or Path()
     ctx.meta[terminal.OPEN] = wiring.open_venture
+    if ctx.invoked_subcommand is None:
+        _without_a_command(ctx, folder, host)
+
+
+def _without_a_command(ctx: typer.Context, folder: Path | None, host: str | None) -> None:
+    if host is not None:
+        from solvent.cli import remote
+
+        raise typer.Exit(remote.run(host, folder, ["status"]))
+    if folder is None and not Folder(Path()).settings.is_file():
+        typer.echo(ctx.get_help())
+        return
+    from solvent.cli import status
+
+    status.show_with_next_step(ctx)
 
 
 def main() -> None:

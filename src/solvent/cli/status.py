@@ -1,8 +1,13 @@
 """`status`."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
 from solvent.owner.terminal import Json, emit, opened, say
+
+if TYPE_CHECKING:
+    from solvent.owner.status import Status
 
 app = typer.Typer()
 _COLOURS = {"working": "green", "idle": "green", "new": None, "paused": "yellow"}
@@ -14,6 +19,20 @@ def show_status(ctx: typer.Context, as_json: Json = False) -> None:
 
     Example: solvent -C molt status
     """
+    _show(ctx, as_json=as_json)
+
+
+def show_with_next_step(ctx: typer.Context) -> None:
+    now = _show(ctx, as_json=False)
+    steps = [remedy.command for need in now.needs_you or () for remedy in need.remedies if remedy.command]
+    if not (now.running or now.simulated or now.state == "ended"):
+        steps = [*(step for step in steps if step != "run"), "run"]  # since spending then starts
+    if steps:
+        say(f"\nNext: `solvent {steps[0]}`", bold=True)
+    say("`solvent --help` lists the everyday commands.")
+
+
+def _show(ctx: typer.Context, *, as_json: bool) -> "Status":
     from solvent.owner import status
 
     venture = opened(ctx)
@@ -26,3 +45,4 @@ def show_status(ctx: typer.Context, as_json: Json = False) -> None:
         say("\n".join(rest))
     if now.state == "unknown":
         raise typer.Exit(1)
+    return now

@@ -9,7 +9,13 @@ from typing import Any
 from solvent.core.errors import SolventError
 from solvent.core.layout import Folder
 
-_MEANT = {"help": "--help", "version": "--version", "start": "run", "launch": "run", "pause": "stop"}
+EVERYDAY = (
+    *("init", "connect", "run", "status", "requests", "approve"),
+    *("reject", "tell", "orders", "books", "stop", "resume"),
+)
+"""The commands that `--help` lists. `solvent help` lists all."""
+SHOW_ALL = "solvent.show_all"
+_MEANT = {"version": "--version", "start": "run", "launch": "run", "pause": "stop"}
 _FIRST = ("-C", "--host")
 _VALUES = {"bool": "", "int": "N", "list[int]": "N", "str": "TEXT", "list[str]": "TEXT", "path": "PATH"}
 
