@@ -30,7 +30,7 @@ class Order:
     due_at: datetime
     delivered_at: datetime | None
     delivered_by: int | None
-    """The action whose receipt shows the delivery. None if the owner vouched for it."""
+    """The action whose receipt shows the delivery. None if the owner vouched for it, or it needed no mail."""
     refunded: int
 
     @property
@@ -138,13 +138,13 @@ def place(
         return get(venture, order_id)
 
 
-def mark_delivered(venture: Venture, order_id: int, action_id: int | None) -> None:
-    """By the action whose receipt shows it, or with None by the owner. Only the first delivery is kept."""
+def mark_delivered(venture: Venture, order_id: int, action_id: int | None, *, by: str = OWNER) -> None:
+    """By the action whose receipt shows it, or with None by `by`. Only the first delivery is kept."""
     with venture.store.write():
         if get(venture, order_id).delivered_at is None:
             venture.store.update("orders", order_id, delivered_at=venture.now(), delivered_by=action_id)
             delivered = OrderDelivered(order=order_id, action_id=action_id)
-            venture.log.append(delivered, actor=SOLVENT if action_id else OWNER)
+            venture.log.append(delivered, actor=SOLVENT if action_id else by)
 
 
 def mark_undelivered(venture: Venture, order_id: int) -> None:

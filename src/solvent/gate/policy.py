@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from solvent.core.events import OWNER
+from solvent.core.events import OWNER, SOLVENT
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
 from solvent.gate import grants, precedents, restores, twins
@@ -62,8 +62,8 @@ def decide(action: Action[Any], call: Call[Any]) -> Ruling:
     policy = written or action.default_policy(call)
     if policy == "never":
         return Ruling("never")
-    is_the_owners = action.internal and call.caller.agent == OWNER
-    if call.request is not None or is_the_owners:
+    is_no_agents = action.internal and call.caller.agent in (OWNER, SOLVENT)
+    if call.request is not None or is_no_agents:
         return Ruling("allow")
     warned = restores.warning(action, call) or precedents.takedown_warning(action, call)
     if warned or action.must_ask(call) or twins.of(action, call):

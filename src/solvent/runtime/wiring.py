@@ -25,7 +25,7 @@ FEATURES = [
     Listing("solvent.connectors.web", "web", commands={"hosts": "Business"}, on=_always),
     Listing("solvent.connectors.web.search", "search", "Search"),
     Listing("solvent.connectors.mail", "mail", "Mail", {"mail": "Business"}),
-    Listing("solvent.connectors.stripe", "stripe", "Stripe", {"links": "Business"}),
+    Listing("solvent.connectors.stripe", "stripe", "Stripe", {"links": "Business", "subscriptions": "Business"}),
     Listing("solvent.connectors.purchases"),
     Listing("solvent.sites", on=lambda settings: any(getattr(settings, it, 0) for it in ("cloudflare", "storefront"))),
     Listing("solvent.storefront", "storefront", "Storefront"),

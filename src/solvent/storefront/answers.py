@@ -5,9 +5,11 @@ from typing import Any
 from solvent.storefront import catalog, messages
 from solvent.storefront.answering import Answer
 from solvent.storefront.apps import previews
+from solvent.storefront.buying import answers as buying
 
 ANSWERS: list[Answer[Any]] = [
     Answer(messages.ListSites, catalog.list_sites),
     Answer(messages.ListPreviews, previews.list_previews),
     Answer(messages.OpenFile, catalog.open_file),
+    *buying.ANSWERS,
 ]

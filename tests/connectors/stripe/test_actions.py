@@ -49,7 +49,8 @@ def test_a_link_has_a_one_time_price_and_names_the_seller_and_the_ai(shop):
 
 def test_money_cannot_be_moved_by_any_action(shop):
     offered = {name for name in features.actions(shop.venture) if name.startswith("pay")}
-    assert offered == {"pay.link", "pay.links", "pay.deactivate", "pay.refund"}
+    verbs = ("link", "links", "deactivate", "refund", "subscriptions", "cancel", "resend")
+    assert offered == {f"pay.{verb}" for verb in verbs}
 
 
 @pytest.mark.parametrize(

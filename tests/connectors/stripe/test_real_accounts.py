@@ -67,6 +67,7 @@ def test_doctor_names_permissions_and_compares_currencies(make_shop):
     shop.stripe.read_only, shop.stripe.denied = {"refunds"}, {"account", "invoice_payments"}
     main, *others = hooks.checks(FEATURE, shop.venture, False)
     assert main.result == "pass" and "whether the account is activated" in main.detail
+    assert others.pop().detail == "To sell subscriptions, the key must also read invoices."
     assert [(it.name, it.result) for it in others] == [(f"Stripe {n}", "warn") for n in ("currency", "refunds", "tax")]
     assert "GBP" in others[0].detail and not shop.stripe.objects
 

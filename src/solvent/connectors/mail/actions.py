@@ -22,7 +22,7 @@ from solvent.connectors.mail.drafts import Envelope
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
-from solvent.core.events import OWNER
+from solvent.core.events import OWNER, SOLVENT
 from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
 from solvent.core.text import printable
@@ -30,6 +30,7 @@ from solvent.core.validation import Args
 from solvent.gate import action_records, alerts, requests, restores
 from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
 from solvent.screening import leaks, placeholders
+from solvent.sites import buyers
 from solvent.store.venture import Venture
 
 _VOUCH = "approving vouches that it is a business's."
@@ -174,7 +175,7 @@ class Send(Action[SendArgs]):
         self._require_wanted(call)
         wishes.require_known(venture, _envelope(call).to, call.request)
         tried = action_records.find(venture, self.name, states=action_records.NOT_FAILED, since=venture.midnight())
-        today = sum(drafts.draft(record).order is None for record in tried)
+        today = sum(drafts.draft(record).order is None for record in tried if record.agent != SOLVENT)
         if settings and call.args.order is None and today > settings.daily_cap:
             raise NotYet(f"The daily cap of {settings.daily_cap} mails is reached.", "More can go tomorrow.")
         if call.request is None and not _is_a_paid_delivery(call):
@@ -183,18 +184,23 @@ class Send(Action[SendArgs]):
             contacts.mark(venture, _envelope(call).to, "business", by=OWNER)
 
     def run(self, call: _Call) -> Receipt:
-        from solvent.connectors.mail import intake, servers
+        from solvent.connectors.mail import servers
 
         venture, to = call.venture, _envelope(call).to
         try:
-            intake.read(venture)  # an opt-out may be waiting there, above all when `run` is down
-            contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
-            wishes.require_known(venture, to, call.request)
+            self.require_welcome(call)
             message = _message(call, venture.settings.table(MailSettings).address, by_owner=self.internal)
         except SolventError as error:
             raise Failed(error.cause, error.fix, temporary=isinstance(error, (servers.Unreachable, NotYet))) from error
         servers.send(venture, to, message)
         return _receipt(call)
+
+    def require_welcome(self, call: _Call) -> None:
+        from solvent.connectors.mail import intake
+
+        intake.read(call.venture)  # an opt-out may be waiting there, above all when `run` is down
+        contacts.require_reachable(call.venture, _envelope(call).to, delivering=_goes_to_its_buyer(call))
+        wishes.require_known(call.venture, _envelope(call).to, call.request)
 
     def look_up(self, call: _Call) -> Receipt | None:
         """SMTP cannot be asked. Only an answer that quotes the mail shows that it arrived."""
@@ -210,7 +216,7 @@ class Send(Action[SendArgs]):
             subject=call.args.subject,
             message_id=threads.message_id(venture, call.key),
             thread=threads.thread_of(venture, call.id, answers),
-            cold=contacts.is_cold(venture, to),
+            cold=call.caller.agent != SOLVENT and contacts.is_cold(venture, to),
             approved=call.request is not None,
             answers=answers,
             delivers=None if call.args.order is None else str(call.args.order),
@@ -305,7 +311,9 @@ def _message(call: _Call, sender: str, *, by_owner: bool) -> bytes:
         headers[composer.ORDER_HEADER] = orders.get(venture, call.args.order).payment
     named = [(composer.file_name(path), data) for path, data in files.items()]
     references = threads.references(venture, _envelope(call).answers)
-    return composer.compose(venture, sender, headers, references, call.args.body, named, by_owner=by_owner)
+    footnote = seller.footnote(venture, _envelope(call).to) if (seller := buyers.seller(venture)) else ""
+    body = "\n\n".join(filter(None, (call.args.body, footnote)))
+    return composer.compose(venture, sender, headers, references, body, named, by_owner=by_owner)
 
 
 def _receipt(call: _Call) -> Receipt:

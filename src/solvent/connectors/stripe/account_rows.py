@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from solvent.books import movements, orders
 from solvent.books.movements import Kind, Movement
-from solvent.connectors.stripe import api, exchange, links
+from solvent.connectors.stripe import api, exchange, invoices, links, subscriptions
 from solvent.connectors.stripe.api import Json, Refused, Stripe
 from solvent.connectors.stripe.sales import LAST_SYNC
 from solvent.connectors.stripe.settings import StripeSettings
@@ -36,6 +36,8 @@ class Found:
     """The venture's completed checkout sessions, paid or not."""
     causes: dict[str, Json] = field(default_factory=dict)
     """The charges, refunds and disputes that were read for the first time, by id."""
+    invoices: dict[str, Json] = field(default_factory=dict)
+    """By payment, the invoice payments of the venture's subscriptions."""
     taxed: dict[str, Fraction] = field(default_factory=dict)
     """By payment, the part of it that was tax."""
     shared_fees: set[str] = field(default_factory=set)
@@ -56,12 +58,13 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
     traced = False
     try:
         found.checkouts = checkouts(venture, stripe, checkouts_since, live=live, dedicated=dedicated)
-        if traced := bool(dedicated or found.checkouts or orders.latest(venture, 1)):
+        if traced := bool(dedicated or found.checkouts or orders.latest(venture, 1) or subscriptions.every(venture)):
             _trace(venture, stripe, found)
     except SolventError as error:
         if not dedicated:
             raise
         found.orders_error = str(error)
+    invoiced = _read_invoices(venture, stripe, found) if dedicated or links.any_recurring(venture) else {}
     if dedicated:
         sold = {row.origin for row in found.rows if row.kind == "sale"}
         found.rows = [
@@ -70,9 +73,10 @@ def read(venture: Venture, stripe: Stripe, rows_since: datetime, checkouts_since
         ]
     else:
         paying = {api.id_of(checkout.get("payment_intent")) for checkout in found.checkouts}
+        paying |= {*found.invoices, *invoices.UNSETTLED.get(venture)}
         found.rows = [replace(row, kind=_shared_kind(venture, row, paying, traced=traced)) for row in found.rows]
     _convert(venture, stripe, found, ledger, dedicated=dedicated)
-    _find_tax(stripe, found)
+    _find_tax(found, invoiced)
     return found
 
 
@@ -138,27 +142,20 @@ def _cause_for_rate(stripe: Stripe, found: Found, row: Movement) -> Json | None:
     return _cause(stripe, row.kind, row.origin)
 
 
-def _find_tax(stripe: Stripe, found: Found) -> None:
+def _read_invoices(venture: Venture, stripe: Stripe, found: Found) -> dict[str, Json]:
+    direct = {api.id_of(checkout.get("payment_intent")) for checkout in found.checkouts}
+    sales = (row for row in found.rows if row.kind == "sale" and row.payment not in direct)
+    invoiced = invoices.read(venture, stripe, sales, found.causes)
+    found.invoices = invoices.own(venture, stripe, invoiced, found.checkouts)
+    return invoiced
+
+
+def _find_tax(found: Found, invoiced: dict[str, Json]) -> None:
     """The ledger does not show tax, so it comes from each payment's checkout or invoice."""
     for checkout in found.checkouts:
         if (payment := api.id_of(checkout.get("payment_intent"))) and (total := checkout.get("amount_total")):
             found.taxed[payment] = Fraction((checkout.get("total_details") or {}).get("amount_tax") or 0, total)
-    for row in found.rows:
-        has_customer = found.causes.get(row.origin or "", {}).get("customer")  # as every invoice has
-        if row.kind == "sale" and row.payment and row.payment not in found.taxed and has_customer:
-            found.taxed[row.payment] = _taxed_on_invoice(stripe, row.payment)
-
-
-def _taxed_on_invoice(stripe: Stripe, payment: str) -> Fraction:
-    paid_by = {"type": "payment_intent", "payment_intent": payment}
-    try:
-        paid = next(stripe.each("invoice_payments", payment=paid_by, expand=["data.invoice"]), None)
-    except Refused as error:
-        if error.temporary:
-            raise
-        return Fraction()  # `doctor` warns of a key that may not read invoices
-    invoice = paid["invoice"] if paid else {}
-    return Fraction(sum(tax["amount"] for tax in invoice.get("total_taxes") or ()), invoice.get("total") or 1)
+    found.taxed |= {payment: invoices.taxed(paid) for payment, paid in invoiced.items()}
 
 
 def checkouts(venture: Venture, stripe: Stripe, since: datetime, *, live: bool, dedicated: bool) -> list[Json]:

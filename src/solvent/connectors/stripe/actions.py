@@ -1,20 +1,19 @@
-"""Making and removing payment links, and refunds. Payouts, transfers and subscriptions are not actions."""
+"""Making and removing payment links, and refunds. Payouts and transfers are not actions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Annotated, Any, Literal
-
-from pydantic import Field, StringConstraints
+from typing import Any, Literal
 
 from solvent.books import movements, orders
-from solvent.connectors.stripe import api, links, takedowns
+from solvent.connectors.stripe import api, links, offers, takedowns
 from solvent.connectors.stripe.api import Json, Stripe
+from solvent.connectors.stripe.offers import LinkArgs, Price
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import money
 from solvent.core.errors import SolventError
-from solvent.core.settings.base import Amount, Policy
+from solvent.core.settings.base import Policy
 from solvent.core.validation import Args, Text
 from solvent.gate import action_records, unfinished, writes
 from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, OtherAmount, Receipt
@@ -22,7 +21,6 @@ from solvent.screening import leaks, outbound, placeholders
 from solvent.store.venture import Venture
 from solvent.venture import life
 
-Price = Annotated[Amount, Field(gt=0, lt=10**6, decimal_places=3)]
 REVIEW_LASTS = timedelta(days=15)
 """How long a refund that waits for a reviewer at Stripe is taken to be still possible."""
 
@@ -49,12 +47,15 @@ def _account(venture: Venture) -> dict[str, str]:
     return {"Stripe mode": mode, **outbound.key_term(venture, "Stripe key", venture.settings.table(StripeSettings).key)}
 
 
-def make_price(stripe: Stripe, key: str, currency: str, amount: Decimal, **product: Any) -> Json:
+def make_price(
+    stripe: Stripe, key: str, currency: str, amount: Decimal, every: str | None = None, **product: Any
+) -> Json:
     """Reuses the product or price of an earlier attempt, whose idempotency key Stripe may have forgotten."""
     made, left = writes.made(), "a product at Stripe with no link, which nobody can buy"
     product_id = made.get("product") or stripe.post("products", f"{key}-product", **product)["id"]
     writes.leaves(left, product=product_id)
     terms = {"currency": currency.lower(), "unit_amount": api.minor(amount, currency), "product": product_id}
+    terms |= {"recurring": {"interval": every}} if every else {}
     price_id = made.get("price") or stripe.post("prices", f"{key}-price", **terms)["id"]
     writes.leaves(left, price=price_id)
     return {"id": price_id, "product": product_id}
@@ -72,39 +73,40 @@ def _attempt_key(call: Call[Any]) -> str:
     return f"{call.key}-{refused}" if refused else call.key
 
 
+def _require_billing(stripe: Stripe) -> None:
+    """Nobody may subscribe unless their renewals can be booked, and their subscription ended."""
+    if lacks := stripe.lacks_for_subscriptions():
+        fix = "The owner must give the key those permissions: see docs/payments.md."
+        raise Failed(f"For subscriptions, the Stripe key must also {', '.join(lacks)}.", fix, mendable=True)
+
+
 def _made_by(stripe: Stripe, path: str, call: Call[Any], **query: Any) -> Json | None:
     """Finds what this call made by its metadata, since Stripe forgets an idempotency key after a day."""
     ours = (made for made in stripe.each(path, **query) if (made.get("metadata") or {}).get("solvent_key") == call.key)
     return next(ours, None)
 
 
-class LinkArgs(Args):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
-    """What the customer is buying."""
-    amount: Price
-    """A one-time price in the venture's currency, such as 19.50."""
-    description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] = ""
-    """Shown at checkout."""
-    delivery_hours: Annotated[int, Field(gt=0, le=720)] = links.DELIVERY_HOURS
-    """How soon after payment you promise to deliver. Default 24."""
-
-
 class MakeLink(Action[LinkArgs]):
     name = "pay.link"
     title = "Make a payment link"
-    summary = "Make a payment link. A payment wakes you, as an order."
+    summary = "Make a payment link. A payment is an order, and wakes you if it needs work."
+    unless = "A subscription always asks."
     args = LinkArgs
     resumable = True
+
+    def freeze(self, call: Call[LinkArgs]) -> object:
+        return offers.freeze(call)
 
     def check(self, call: Call[LinkArgs]) -> None:
         venture, args = call.venture, call.args
         api.minor(args.amount, venture.settings.venture.currency)
         if life.current(venture).phase in ("closing", "ended"):
             raise life.Ending
-        leaks.require_no_secrets(venture, "The link", f"{args.name}\n{args.description}".encode())
+        leaks.require_no_secrets(venture, "The link", self._text(call).encode())
         placeholders.require_real_name("The link", args.name)
-        placeholders.require_no_placeholders("The link", args.name, args.description)
-        offer = (args.name.casefold(), money.micros(args.amount), not api.in_test_mode(venture))
+        placeholders.require_no_placeholders("The link", args.name, args.description, *args.questions or ())
+        offers.check(call)
+        offer = (args.name.casefold(), money.micros(args.amount), args.every or "", not api.in_test_mode(venture))
         for link in links.active(venture):
             if (*link.offer, link.live) == offer:
                 raise SolventError(f"That is link {link.id} already: {link.url}", "Use it, or deactivate it first.")
@@ -113,10 +115,13 @@ class MakeLink(Action[LinkArgs]):
         return missing_for_links(call.venture)
 
     def words(self, call: Call[LinkArgs]) -> list[str]:
-        return [f"{call.args.name}\n{call.args.description}"]
+        return [self._text(call), *offers.words(call)]
+
+    def _text(self, call: Call[LinkArgs]) -> str:
+        return "\n".join([call.args.name, call.args.description, *(call.args.questions or ())])
 
     def must_ask(self, call: Call[LinkArgs]) -> bool:
-        return bool(self._taken_down(call))
+        return bool(call.args.every or self._taken_down(call))
 
     def _taken_down(self, call: Call[LinkArgs]) -> list[links.Link]:
         return links.taken_down_like(call.venture, call.args.name, money.micros(call.args.amount))
@@ -127,32 +132,40 @@ class MakeLink(Action[LinkArgs]):
     def terms(self, call: Call[LinkArgs]) -> Mapping[str, str]:
         return {"Sold by": _seller(call.venture) or "(nobody is named)", **_account(call.venture)}
 
-    def batch(self, call: Call[LinkArgs]) -> Batch:
-        return Batch("payment links")
+    def batch(self, call: Call[LinkArgs]) -> Batch | None:
+        return None if call.args.every else Batch("payment links")
 
     def card(self, call: Call[LinkArgs]) -> str:
         args, price = call.args, call.venture.show(money.micros(call.args.amount))
-        offer = f"A payment link for {price}, delivered within {args.delivery_hours} h: {args.name}"
+        what = f"A subscription for {price} a {args.every}" if args.every else f"A payment link for {price}"
+        when = f"within {args.delivery_hours} h" if args.needs_work else "automatically"
+        offer = f"{what}, delivered {when}: {args.name}"
         warnings = (
             f"Careful: you took down a link like it ({links.describe(call.venture, link)})."
             for link in self._taken_down(call)[-3:]
         )
-        return "\n".join([offer, *warnings, args.description])
+        return "\n".join([offer, *warnings, *offers.card(call), args.description])
 
     def run(self, call: Call[LinkArgs]) -> Receipt:
         args, seller = call.args, _seller(call.venture)
-        terms = f"Made by an AI agent, and delivered by email within {args.delivery_hours} hours."
+        terms = f"Made by an AI agent, and {offers.delivery(call)}."
         description = " ".join(filter(None, (args.description, terms, seller and f"Sold by {seller}.")))
         with Stripe(call.venture) as stripe:
             try:
                 live = stripe.is_live()
+                if args.every:
+                    _require_billing(stripe)
+                portal = offers.make_portal(stripe, _attempt_key(call)) if args.every else ""
                 currency = call.venture.settings.venture.currency
-                price = make_price(stripe, call.key, currency, args.amount, name=args.name, description=description)
+                price = make_price(
+                    stripe, call.key, currency, args.amount, args.every, name=args.name, description=description
+                )
             except Failed:
                 raise
             except SolventError as error:  # whatever became of the price, nobody can see or pay it
                 raise Failed(str(error), "No link was made; try again later.", temporary=True) from error
-            made = make_link(stripe, _attempt_key(call), price["id"], metadata=self._metadata(call))
+            more = offers.checkout(call, portal)
+            made = make_link(stripe, _attempt_key(call), price["id"], metadata=self._metadata(call, portal), **more)
         return self._receipt(made, live=live)
 
     def clear(self, call: Call[LinkArgs], made: Mapping[str, str]) -> None:
@@ -169,10 +182,11 @@ class MakeLink(Action[LinkArgs]):
     def record(self, call: Call[LinkArgs], receipt: Receipt) -> None:
         if made := receipt.data:  # the owner's word alone gives no link to keep
             link = {"id": made["link"], "url": made["url"], "livemode": made["live"], "active": True}
-            links.adopt(call.venture, {**link, "metadata": self._metadata(call)})
+            links.adopt(call.venture, {**link, "metadata": self._metadata(call, made.get("portal", ""))})
 
-    def _metadata(self, call: Call[LinkArgs]) -> dict[str, str]:
+    def _metadata(self, call: Call[LinkArgs], portal: str) -> dict[str, str]:
         return {
+            **offers.metadata(call, portal),
             "solvent_venture": links.tag(call.venture),
             "solvent_key": call.key,
             "name": call.args.name,
@@ -183,7 +197,10 @@ class MakeLink(Action[LinkArgs]):
 
     def _receipt(self, made: Json, *, live: bool) -> Receipt:
         note = "" if live else " It is in TEST mode: nobody can pay real money through it."
-        return Receipt(f"The link is {made['url']}{note}", {"link": made["id"], "url": made["url"], "live": live})
+        facts = {"link": made["id"], "url": made["url"], "live": live}
+        if portal := (made.get("metadata") or {}).get("portal"):
+            facts["portal"] = portal
+        return Receipt(f"The link is {made['url']}{note}", facts)
 
 
 class ListLinks(LocalAction[Args]):

@@ -114,6 +114,24 @@ class Stripe:
         live = mode_of(self.key)
         return self.get("balance").get("livemode") is True if live is None else live
 
+    def lacks_for_subscriptions(self) -> list[str]:
+        """A write with no parameters can make nothing, and is refused either for that or for want of permission."""
+        needed = {
+            "read invoices": ("get", "invoice_payments"),
+            "read subscriptions": ("get", "subscriptions"),
+            "write subscriptions": ("post", "subscriptions"),
+            "write the customer portal": ("post", "billing_portal/configurations"),
+        }
+        lacks = []
+        for permission, (method, path) in needed.items():
+            try:
+                self._ask(method, path, {})
+            except Refused as error:
+                if error.status in (401, 429):
+                    raise
+                lacks += [permission] if error.status == 403 else []
+        return lacks
+
     def get(self, path: str, /, **query: Any) -> Json:
         return self._ask("get", path, query)
 
@@ -124,6 +142,10 @@ class Stripe:
         if not made.get("id"):
             raise SolventError(f"Stripe's answer for {path} has no id.")
         return made
+
+    def delete(self, path: str) -> Json:
+        writes.starting()
+        return self._ask("delete", path, {})
 
     def each(self, path: str, /, **query: Any) -> Iterator[Json]:
         """Newest first, through every page."""

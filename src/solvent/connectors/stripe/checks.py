@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from uuid import uuid4
 
-from solvent.connectors.stripe import actions
+from solvent.connectors.stripe import actions, links
 from solvent.connectors.stripe.api import Json, Refused, Stripe
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
@@ -53,6 +53,9 @@ def _checks(venture: Venture, stripe: Stripe, round_trip: bool) -> Iterator[Chec
     if venture.settings.table(StripeSettings).dedicated and _are_invoices_hidden(stripe):
         detail = "The key may not read invoices, so tax on an invoice would count as profit."
         yield Check("Stripe tax", "warn", detail, _PERMISSIONS)
+    if lacks := stripe.lacks_for_subscriptions():
+        detail = f"To sell subscriptions, the key must also {', '.join(lacks)}."
+        yield Check("Stripe subscriptions", "fail" if links.any_recurring(venture) else "n/a", detail, _PERMISSIONS)
     if round_trip:
         _make_and_remove_a_link(stripe, venture.settings.venture.currency)
         yield Check("Stripe links", "pass", "Made a payment link and took it down.")

@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from solvent.connectors.stripe import actions, api, checks, links, sync, takedowns
+from solvent.connectors.stripe import actions, api, checks, collection, letters, links, subscribers, sync, takedowns
 from solvent.connectors.stripe.api import Stripe
+from solvent.connectors.stripe.events import BuyerReturned, LetterQueued, SubscriptionChanged
 from solvent.core.text import count
 from solvent.gate.features import AfterShift, Checks, Chore, Feature, Missing, Reconcile, Section
 from solvent.owner.books.entries import AfterRevival
@@ -38,8 +39,21 @@ FEATURE = Feature(
     actions.ListLinks(),
     actions.Deactivate(),
     actions.Refund(),
+    subscribers.ListSubscriptions(),
+    subscribers.Cancel(),
+    subscribers.Resend(),
+    Section("Answers at checkout", subscribers.answers, 4000, first=True),
     Section("Payment links", _links, 1000),
-    Chore("stripe", timedelta(minutes=15), sync.poll),
+    Section("Subscriptions", subscribers.brief, 200),
+    Chore("stripe", timedelta(minutes=15), sync.poll, (BuyerReturned,)),
+    Chore("buyers' mail", timedelta(minutes=15), letters.send_waiting, (LetterQueued, OwnerResumed), with_wake=True),
+    Chore(
+        collection.CHORE,
+        timedelta(hours=1),
+        collection.follow_the_venture,
+        (VentureEvent, OwnerResumed, SubscriptionChanged),
+        with_wake=True,
+    ),
     # Rarely, since reading the payments takes most of Stripe's allowance.
     Chore("stripe links", timedelta(hours=6), takedowns.notice_deactivated),
     Chore("payment links", timedelta(hours=1), takedowns.take_down_if_idle, (VentureEvent,)),
@@ -48,6 +62,7 @@ FEATURE = Feature(
     ),
     AfterRevival(takedowns.put_back_now),
     AfterShift(lambda venture, _: takedowns.take_down_if_idle(venture)),  # `wake` may have ended the venture
+    AfterShift(lambda venture, _: collection.follow_now(venture)),
     Missing(actions.missing_for_links),
     Checks(checks.run),
     Reconcile(_reconcile),

@@ -12,6 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
 from solvent.gate import news, public
+from solvent.sites import hosts
 from solvent.store.venture import Venture
 
 DELIVERY_HOURS = 24
@@ -32,11 +33,21 @@ class Link:
     live: bool
     active: bool
     created_at: datetime
+    file: str
+    """The hash of what each buyer gets."""
+    file_name: str
+    every: str
+    portal: str
+    """Stripe's page for its subscribers."""
+    site: str
+    """The storefront's, to which its buyers return."""
+    work: bool
+    """Whether an agent delivers each payment's order."""
 
     @property
-    def offer(self) -> tuple[str, int]:
+    def offer(self) -> tuple[str, int, str]:
         """Equal for two links that sell the same thing."""
-        return self.name.casefold(), self.amount
+        return self.name.casefold(), self.amount, self.every
 
 
 def _select(venture: Venture, where: str, *parameters: object) -> list[Link]:
@@ -54,6 +65,10 @@ def find(venture: Venture, key: str | None) -> Link | None:
 
 def active(venture: Venture) -> list[Link]:
     return _select(venture, "WHERE active = 1")
+
+
+def any_recurring(venture: Venture) -> bool:
+    return bool(_select(venture, "WHERE every <> ''"))
 
 
 def get(venture: Venture, number: int) -> Link:
@@ -83,7 +98,8 @@ def _alike(one: str, other: str) -> bool:
 
 def describe(venture: Venture, link: Link) -> str:
     marks = ("" if link.live else " (TEST)") + ("" if link.active else " (deactivated)")
-    return f"{link.id}: {line(link.name, 60)}, {venture.show(link.amount)}{marks} {link.url}"
+    kind = (f" a {link.every}" if link.every else "") + (f", {line(link.file_name, 40)}" if link.file else "")
+    return f"{link.id}: {line(link.name, 60)}, {venture.show(link.amount)}{kind}{marks} {link.url}"
 
 
 def tag(venture: Venture) -> str:
@@ -108,7 +124,11 @@ def adopt(venture: Venture, made: Json) -> None:
             live=made["livemode"],
             active=made["active"],
             created_at=venture.now(),
+            work=terms.get("work") != "no",
+            **{name: terms.get(name, "") for name in ("file", "file_name", "every", "portal", "site")},
         )
+        for host in hosts.configured(venture) if terms.get("site") else ():
+            host.changed(venture, terms["site"])
         if made["active"]:
             _note_public(venture, number)
 

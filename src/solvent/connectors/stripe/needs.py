@@ -1,7 +1,60 @@
 """What Stripe needs of the owner."""
 
-from solvent.connectors.stripe.settings import StripeSettings
-from solvent.gate.needs import NoticeKind, Rank, while_set
-from solvent.owner.wording import InRoom
+from collections.abc import Iterator
 
-FEATURE = (NoticeKind("stripe", while_set(StripeSettings), rank=Rank.HALTED), InRoom("Settings", "links"))
+from solvent.connectors.stripe import idleness, outbox, purchases, subscriptions
+from solvent.connectors.stripe.settings import StripeSettings
+from solvent.core.text import count
+from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank, Remedy, while_set
+from solvent.owner.wording import InRoom
+from solvent.sites import register
+from solvent.store.venture import Venture
+from solvent.venture import life
+
+_SEE = Remedy("See the subscriptions", "subscriptions", "/customers")
+
+
+def _unsent(venture: Venture) -> Iterator[Need]:
+    if stuck := [it for it in outbox.waiting(venture) if it.error]:
+        text = f"{count(len(stuck), 'mail')} to buyers could not be sent, and will be tried again. {stuck[-1].error}"
+        remedies = (DIAGNOSE, Remedy("See who waits", "orders", "/customers"))
+        yield Need("buyer_mail", text, remedies, Rank.BUYER, dismiss=f"buyer-mail-{stuck[-1].id}", quotes=True)
+
+
+def _charged_for_nothing(venture: Venture) -> Iterator[Need]:
+    if not (charging := [it for it in subscriptions.running(venture) if it.will_charge]):
+        return
+    if (why := idleness.why(venture)) and (still := [it for it in charging if not it.suspended_by]):
+        text = f"The venture is {why}, and Stripe can still charge for {count(len(still), 'subscription')}."
+        yield Need("subscriptions", text, (Remedy("Have them suspended or ended", "books sync"), _SEE), Rank.BUYER)
+    from solvent.connectors.stripe import links
+
+    sold = (links.get(venture, number) for number in {purchases.get(venture, it.id).link for it in charging})
+    for site in sorted({it.site for it in sold if not (it.work or it.file)} - {*register.deployed(venture)}):
+        text = f"Subscribers pay for the app {site}, which is not up. Have it deployed, or cancel their subscriptions."
+        yield Need("subscriptions", text, (_SEE,), Rank.BUYER, alert=f"unserved-{site}")
+
+
+def _cut_short(venture: Venture) -> Iterator[Need]:
+    if life.current(venture).phase != "ended":
+        return
+    ended = (it for it in subscriptions.every(venture) if it.ends_at and it.period_end and it.ends_at < it.period_end)
+    if paid := [it for it in ended if _has_paid_ahead(venture, it)]:
+        text = f"The ending cut short the paid time of {count(len(paid), 'subscription')}. Refund that at Stripe."
+        yield Need("subscriptions", text, (_SEE,), Rank.BUYER, alert="paid-ahead", dismiss="paid-ahead")
+
+
+def _has_paid_ahead(venture: Venture, it: subscriptions.Subscription) -> bool:
+    order = purchases.latest_order(venture, it.id)
+    closed = any(letter.kind == "closed" for letter in outbox.of_purchase(venture, it.id))
+    return bool(closed and order and order.live and not order.refunded)
+
+
+FEATURE = (
+    NoticeKind("stripe", while_set(StripeSettings), rank=Rank.HALTED),
+    Needs(_unsent),
+    Needs(_charged_for_nothing),
+    Needs(_cut_short),
+    InRoom("Settings", "links"),
+    InRoom("Customers", "subscriptions"),
+)

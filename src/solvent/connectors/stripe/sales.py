@@ -35,6 +35,8 @@ class Cursor:
 
 LAST_SYNC = Fact[LastSync]("stripe_reading", LastSync())
 CURSOR = Fact[Cursor | None]("stripe_cursor", None)
+READ_SOON = Fact[bool]("stripe_read_soon", False)
+"""A sale is known that the books do not have yet."""
 
 
 class StripeSales(PaymentService):

@@ -1,5 +1,6 @@
 """Brings the books and orders up to date with Stripe, in one transaction. Reading anything twice changes nothing."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -8,15 +9,24 @@ from hashlib import sha256
 from solvent.books import earnings, movements, orders, sales_source, statement_import
 from solvent.books.movements import Movement
 from solvent.books.sales_source import SalesSync, Synced
-from solvent.connectors.stripe import account_rows, api, exchange, links, shares
+from solvent.connectors.stripe import (
+    account_rows,
+    api,
+    billing,
+    collection,
+    exchange,
+    fulfilment,
+    invoices,
+    letters,
+    shares,
+)
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.events import StripeRead
-from solvent.connectors.stripe.sales import CURSOR, LAST_SYNC, Cursor, LastSync
+from solvent.connectors.stripe.sales import CURSOR, LAST_SYNC, READ_SOON, Cursor, LastSync
 from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core import locks, money
 from solvent.core.errors import SolventError
-from solvent.core.text import line
-from solvent.gate import alerts, news, sales, unread
+from solvent.gate import alerts, news, unread
 from solvent.owner.books.review import review
 from solvent.store.database import StoreError
 from solvent.store.facts import Fact
@@ -33,7 +43,7 @@ _HAS_EARNED = Fact[bool]("stripe_earned", False)
 
 def poll(venture: Venture) -> None:
     last, every = LAST_SYNC.get(venture), timedelta(minutes=venture.settings.table(StripeSettings).poll_minutes - 1)
-    if not (last.tried_at and timedelta(0) <= venture.now() - last.tried_at < every):
+    if READ_SOON.get(venture) or not (last.tried_at and timedelta(0) <= venture.now() - last.tried_at < every):
         attempt(venture)
 
 
@@ -58,13 +68,33 @@ def sync(venture: Venture, *, from_launch: bool = False) -> Synced:
     venture.folder.make_state()
     with locks.waiting_for(venture.folder.lock("stripe")):
         began = venture.now()
+        READ_SOON.forget(venture)
         try:
             with Stripe(venture) as stripe:
-                return _sync(venture, stripe, began, from_launch=from_launch)
+                synced = _sync(venture, stripe, began, from_launch=from_launch)
+                _read_subscriptions(venture, stripe, now=from_launch)
+                return synced
         except _UNREADABLE as error:
             cause = str(error) if isinstance(error, SolventError) else f"Its answer was not understood: {error!r}."
             LAST_SYNC.put(venture, replace(LAST_SYNC.get(venture), tried_at=began, error=cause))
             raise SolventError(cause) from error
+
+
+def sync_by_hand(venture: Venture) -> Synced:
+    """`run` may be down, so it also sends what buyers are owed."""
+    venture.require_going()
+    billing.READ_AT.forget(venture)
+    synced = sync(venture)
+    collection.follow_now(venture)
+    letters.send_waiting(venture)
+    return synced
+
+
+def _read_subscriptions(venture: Venture, stripe: Stripe, *, now: bool) -> None:
+    """The books do not depend on it."""
+    if now or billing.is_due(venture):
+        with alerts.watching(venture, "stripe:subscriptions", "Reading the subscriptions"):
+            billing.read(venture, stripe)
 
 
 def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: bool) -> Synced:
@@ -83,13 +113,18 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
         found = account_rows.Found()
     with venture.store.write():
         placed = [order for checkout in found.checkouts if (order := _place_order(venture, checkout, found, live=live))]
+        placed += _place_renewals(venture, found, live=live)
         booked, fresh, unbooked = _book(venture, found) if live else ([], [], [])
         if settings.dedicated and not found.orders_error:
-            bare = [checkout for row in fresh + unbooked if (checkout := _as_checkout(row, found))]
+            bare = [
+                checkout
+                for row in fresh + unbooked
+                if row.payment not in found.invoices and (checkout := _as_checkout(row, found))
+            ]
             placed += [order for checkout in bare if (order := _place_order(venture, checkout, found, live=live))]
         for row in found.rows:
             _note_refund(venture, row, found)
-        _tell(venture, placed, fresh)
+        _tell(venture, fresh)
         if any(row.kind == "payout" for row in booked):
             statement_import.match(venture)
         if any(row.kind == "sale" for row in booked):
@@ -98,7 +133,7 @@ def _sync(venture: Venture, stripe: Stripe, began: datetime, *, from_launch: boo
             exchange.LATEST_RATES.put(venture, found.rates)
         if not unbooked:
             if venture.launched_at:
-                CURSOR.put(venture, _next_start(start, began, found))
+                CURSOR.put(venture, _next_start(start, began, found, invoices.UNSETTLED.get(venture)))
             _note_read(venture, LastSync(began, began, "", live, settings.dedicated), len(booked), found.orders_error)
     if unbooked:
         raise _no_rate(venture, found.no_rate[unbooked[0].key])
@@ -154,7 +189,8 @@ def _place_orders_alone(venture: Venture, stripe: Stripe, start: Cursor, *, live
     with suppress(*_UNREADABLE):
         paid = account_rows.checkouts(venture, stripe, start.checkouts, live=live, dedicated=dedicated)
         with venture.store.write():
-            _tell(venture, [order for it in paid if (order := _place_order(venture, it, nothing, live=live))], [])
+            for checkout in paid:
+                _place_order(venture, checkout, nothing, live=live)
 
 
 def _start(venture: Venture, basis: str, *, from_launch: bool) -> Cursor:
@@ -164,9 +200,10 @@ def _start(venture: Venture, basis: str, *, from_launch: bool) -> Cursor:
     return Cursor(basis, max(cursor.rows, launch), max(cursor.checkouts, launch))
 
 
-def _next_start(start: Cursor, began: datetime, found: account_rows.Found) -> Cursor:
+def _next_start(start: Cursor, began: datetime, found: account_rows.Found, awaited: Container[object]) -> Cursor:
     """It stays behind whatever can still change: a pending row, or a checkout whose payment is on its way."""
     rows = min([began - OVERLAP, *(row.at for row in found.rows if row.pending and row.kind != "outside")])
+    rows = min([rows, *(row.at for row in found.rows if row.payment in awaited and row.at > began - UNPAID_FOR)])
     unpaid = (api.moment(c["created"]) for c in found.checkouts if c.get("payment_status") == "unpaid")
     checkouts = min([began - OVERLAP, *(at for at in unpaid if at > began - UNPAID_FOR)])
     if found.orders_error:
@@ -195,25 +232,26 @@ def _as_checkout(row: Movement, found: account_rows.Found) -> Json | None:
 
 def _place_order(venture: Venture, checkout: Json, found: account_rows.Found, *, live: bool) -> orders.Order | None:
     payment = api.id_of(checkout.get("payment_intent")) or checkout["id"]
-    if checkout.get("payment_status") != "paid" or orders.of_payment(venture, payment):
-        return None
-    link = links.find(venture, api.id_of(checkout.get("payment_link")))
-    paid_at = next((row.at for row in found.rows if row.payment == payment), venture.now())
-    currency = (checkout.get("currency") or venture.settings.venture.currency).upper()
-    payer = checkout.get("customer_details") or {}
-    return orders.place(
-        venture,
-        payment,
-        email=line(payer.get("email") or checkout.get("customer_email") or "", 254),
-        name=line(" ".join(filter(None, (payer.get("name"), payer.get("individual_name")))), 140),
-        amount=money.micros(api.major(checkout.get("amount_total") or 0, currency)),
-        currency=currency,
-        description=link.name if link else "a sale outside your links",
-        link=link.id if link else None,
-        live=live,
-        paid_at=paid_at,
-        due_at=paid_at + timedelta(hours=link.delivery_hours if link else links.DELIVERY_HOURS),
-    )
+    return fulfilment.of_checkout(venture, checkout, _paid_at(venture, found, payment), live=live)
+
+
+def _paid_at(venture: Venture, found: account_rows.Found, payment: str) -> datetime:
+    return next((row.at for row in found.rows if row.payment == payment), venture.now())
+
+
+def _place_renewals(venture: Venture, found: account_rows.Found, *, live: bool) -> list[orders.Order]:
+    """And first payments. One that is still on its way is asked about again."""
+    placed, unsettled = [], invoices.UNSETTLED.get(venture)
+    for payment, paid in found.invoices.items():
+        at = venture.now() if unsettled.pop(payment, None) else _paid_at(venture, found, payment)
+        if paid["status"] == "paid" and (order := fulfilment.of_invoice(venture, payment, paid, at, live=live)):
+            placed.append(order)
+        elif not orders.of_payment(venture, payment):
+            unsettled[payment] = venture.now()
+    if found.invoices:
+        recent = {payment: at for payment, at in unsettled.items() if venture.now() - at < UNPAID_FOR}
+        invoices.UNSETTLED.put(venture, recent)
+    return placed
 
 
 def _note_refund(venture: Venture, row: Movement, found: account_rows.Found) -> None:
@@ -238,11 +276,10 @@ def _note_refund(venture: Venture, row: Movement, found: account_rows.Found) -> 
     orders.note_refund(venture, order.id, key, min(amount, order.amount))
 
 
-def _tell(venture: Venture, placed: list[orders.Order], booked: list[Movement]) -> None:
+def _tell(venture: Venture, booked: list[Movement]) -> None:
     lead, show = venture.settings.lead, venture.show
-    for order in placed:
-        sales.announce(venture, order, links.get(venture, order.link).agent if order.link else lead)
-    paid = [row for row in booked if row.kind == "sale" and row.amount > 0]
+    awaited = invoices.UNSETTLED.get(venture)
+    paid = [row for row in booked if row.kind == "sale" and row.amount > 0 and row.payment not in awaited]
     if unordered := [row for row in paid if not (row.payment and orders.of_payment(venture, row.payment))]:
         text = f"Payments of {show(sum(row.amount for row in unordered))} came in, with no order to deliver."
         news.post(venture, lead, text, wake="a payment")
@@ -254,4 +291,4 @@ def _tell(venture: Venture, placed: list[orders.Order], booked: list[Movement]) 
             news.post(venture, lead, text)
 
 
-FEATURE = [SalesSync(sync, attempt)]
+FEATURE = [SalesSync(sync_by_hand, attempt)]

@@ -1,13 +1,10 @@
 """Taking payment links down and putting them back, and noticing those that were taken down at Stripe itself."""
 
-from datetime import datetime, timedelta
 from uuid import uuid4
 
-from solvent.books import clock_gaps
-from solvent.connectors.stripe import links
+from solvent.connectors.stripe import idleness, links
 from solvent.connectors.stripe.api import Stripe, mode_of
 from solvent.connectors.stripe.events import LinkDeactivated
-from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count
@@ -44,19 +41,13 @@ def take_down(venture: Venture, these: list[links.Link], by: str) -> None:
 
 def take_down_if_idle(venture: Venture) -> None:
     """After an ending, or a long pause or stop, since nobody should pay for what no agent will deliver."""
-    now = life.current(venture)
-    stop = workers.STOPPED.get(venture)
-    if (now.phase == "live" and not stop) or not (up := links.active(venture)):
+    if not (why := idleness.why(venture)) or not (up := links.active(venture)):
         return
-    long_ago = clock_gaps.ago(venture, timedelta(days=venture.settings.table(StripeSettings).paused_days))
-    if now.phase != "live" and (now.phase != "paused" or datetime.fromisoformat(now.since) <= long_ago):
-        take_down(venture, up, SOLVENT)
-        alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {now.phase}.")
-    elif stop and (stopped := venture.log.event(stop)) and stopped.at <= long_ago:
-        life.CALLED_OFF_SINCE.put(venture, life.CALLED_OFF_SINCE.get(venture) or stop)
-        take_down(venture, up, SOLVENT)
-        text = f"{count(len(up), 'payment link')} came down: the venture is stopped. Resuming undoes that."
-        alerts.send(venture, "links", text)
+    if why == "stopped":
+        life.CALLED_OFF_SINCE.put(venture, life.CALLED_OFF_SINCE.get(venture) or workers.STOPPED.get(venture))
+    take_down(venture, up, SOLVENT)
+    undo = " Resuming undoes that." if why == "stopped" else ""
+    alerts.send(venture, "links", f"{count(len(up), 'payment link')} came down: the venture is {why}.{undo}")
 
 
 def put_back(venture: Venture) -> None:

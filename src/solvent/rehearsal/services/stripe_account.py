@@ -25,6 +25,9 @@ _PREFIXES = {
     "payout": "po",
     "balance_transaction": "txn",
     "invoice_payment": "inpay",
+    "invoice": "in",
+    "subscription": "sub",
+    "billing_portal.configuration": "bpc",
 }
 _TYPES = {
     "dispute": "adjustment",
@@ -168,15 +171,17 @@ class Account:
             self._withheld[charge["id"]] = withheld
         return charge
 
-    def open_checkout(self, url: str) -> Json:
+    def open_checkout(self, url: str, answers: dict[str, str] | None = None) -> Json:
+        """`answers` are by the keys of the link's fields."""
         if not (link := self._links[url])["active"]:
             raise ValueError(f"{url} has been deactivated")
         price = self.prices[url]["unit_amount"]
         tax = price * self.tax_percent // 100
+        fields = [{**it, "text": {"value": (answers or {}).get(it["key"])}} for it in link["custom_fields"]]
         return self.add(
             "checkout.session",
-            **CHECKOUT,
-            mode="payment",
+            **{**CHECKOUT, "custom_fields": fields},
+            mode="subscription" if self.prices[url]["recurring"] else "payment",
             status="open",
             payment_status="unpaid",
             payment_intent=None,

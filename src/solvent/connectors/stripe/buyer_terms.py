@@ -1,0 +1,94 @@
+"""What a purchase entitles its buyer to now, and how that is put to them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from solvent.books.orders import Order
+from solvent.connectors.stripe import links, purchases, subscriptions
+from solvent.connectors.stripe.links import Link
+from solvent.connectors.stripe.purchases import Purchase
+from solvent.connectors.stripe.subscriptions import FAILING, Subscription
+from solvent.sites import hosts
+from solvent.sites.buyer_page import PATH
+from solvent.store.venture import Venture
+
+
+def storefront(venture: Venture) -> hosts.Host | None:
+    return next((host for host in hosts.configured(venture) if host.runs_apps), None)
+
+
+def page_url(venture: Venture, site: str, checkout: str) -> str:
+    """Empty without a storefront."""
+    host = storefront(venture) if site else None
+    return f"{host.address(venture, site, None).rstrip('/')}/{PATH}/{checkout}" if host else ""
+
+
+def day(venture: Venture, at: datetime | None) -> str:
+    local = (at or venture.now()).astimezone(ZoneInfo(str(venture.settings.venture.timezone)))
+    return f"{local.day} {local:%B %Y}"
+
+
+@dataclass(frozen=True)
+class Terms:
+    venture: Venture
+    purchase: Purchase
+    link: Link
+    order: Order | None
+    """The latest. A trial has none."""
+    subscription: Subscription | None
+
+    @property
+    def refunded(self) -> bool:
+        return self.order is not None and 0 < self.order.amount <= self.order.refunded
+
+    @property
+    def is_good(self) -> bool:
+        return not self.refunded and (not self.subscription or self.subscription.is_good(self.venture.now()))
+
+    @property
+    def url(self) -> str:
+        return page_url(self.venture, self.link.site, self.purchase.key)
+
+    @property
+    def price(self) -> str:
+        return self.venture.show(self.link.amount) + (f" a {self.link.every}" if self.link.every else "")
+
+    @property
+    def how_to_cancel(self) -> str:
+        return f'To cancel "{self.link.name}" at any time: {self.url or self.link.portal}'
+
+    @property
+    def standing(self) -> str:
+        """Of a subscription."""
+        if (it := self.subscription) is None:
+            return ""
+        if not it.renews:
+            until = f" You keep it until {day(self.venture, it.ends_at)}." if self.is_good else ""
+            return f"Your subscription {'is cancelled' if until else 'has ended'}, and will not renew.{until}"
+        if it.state in FAILING:
+            return "Your last payment did not go through. To keep your subscription, please change your card."
+        if it.suspended_by:
+            return "The service is paused, and you are not charged for a renewal while it is."
+        if it.state == "trialing":
+            return f"Your free trial lasts until {day(self.venture, it.period_end)}. It then costs {self.price}."
+        if it.state != "active":
+            return "Your subscription starts once its payment has arrived."
+        return f"Your subscription costs {self.price}" + (
+            f", and renews on {day(self.venture, it.period_end)}." if it.period_end else "."
+        )
+
+    @property
+    def promise(self) -> str:
+        if self.link.work and self.order and self.order.open:
+            return f"Your order comes by email by {day(self.venture, self.order.due_at)}."
+        return ""
+
+
+def of(venture: Venture, purchase: Purchase) -> Terms:
+    order, subscription = purchases.latest_order(venture, purchase.id), subscriptions.find(venture, purchase.id)
+    return Terms(venture, purchase, links.get(venture, purchase.link), order, subscription)
+
+
+def of_subscription(venture: Venture, subscription: Subscription) -> Terms:
+    return of(venture, purchases.get(venture, subscription.id))

@@ -1,0 +1,116 @@
+"""Turns paid checkouts and invoices into purchases and orders. Call it inside a transaction; it is safe to repeat."""
+
+from datetime import datetime, timedelta
+
+from solvent.books import orders
+from solvent.books.orders import Order
+from solvent.connectors.stripe import api, billing, links, outbox, purchases, subscriptions
+from solvent.connectors.stripe.api import Json
+from solvent.connectors.stripe.links import Link
+from solvent.connectors.stripe.purchases import Purchase
+from solvent.core import money
+from solvent.core.events import SOLVENT
+from solvent.core.text import line
+from solvent.gate import alerts, digest, news, sales
+from solvent.sites import register
+from solvent.store.venture import Venture
+
+
+def of_checkout(venture: Venture, checkout: Json, paid_at: datetime, *, live: bool) -> Order | None:
+    """The order, if it is new. A subscription's orders come from its invoices, so a trial makes none."""
+    link = links.find(venture, api.id_of(checkout.get("payment_link")))
+    payer, payment = checkout.get("customer_details") or {}, api.id_of(checkout.get("payment_intent")) or checkout["id"]
+    email = line(payer.get("email") or checkout.get("customer_email") or "", 254)
+    if link and link.every:
+        if checkout.get("subscription") and not purchases.find(venture, checkout["id"]):
+            purchase = purchases.add(venture, checkout["id"], link.id, email, _answers(checkout))
+            billing.begin(venture, purchase, checkout["subscription"])
+        return None
+    if checkout.get("payment_status") != "paid":
+        return None
+    name = line(" ".join(filter(None, (payer.get("name"), payer.get("individual_name")))), 140)
+    paid = checkout.get("amount_total") or 0, checkout.get("currency")
+    if (order := _place(venture, payment, link, (email, name), paid, paid_at, live=live)) is None:
+        return None
+    if link and ((answers := _answers(checkout)) or link.file or link.site):
+        purchase = purchases.add(venture, checkout["id"], link.id, email, answers)
+        purchases.add_order(venture, purchase, order)
+        if link.file or link.site:
+            outbox.add(venture, purchase.id, "bought")
+    _tell(venture, order, link, again=False)
+    return order
+
+
+def of_invoice(venture: Venture, payment: str, paid: Json, paid_at: datetime, *, live: bool) -> Order | None:
+    """`paid` is an invoice payment, with its invoice."""
+    invoice = paid["invoice"]
+    subscription = subscriptions.by_key(venture, api.id_of(billing.details_of(invoice).get("subscription")))
+    if subscription is None:
+        return None
+    purchase: Purchase = purchases.get(venture, subscription.id)
+    link, first = links.get(venture, purchase.link), purchases.latest_order(venture, purchase.id) is None
+    payer = purchase.email, line(invoice.get("customer_name") or "", 140) if purchase.email else ""
+    amount = paid.get("amount_paid") or invoice["total"], invoice.get("currency")
+    if (order := _place(venture, payment, link, payer, amount, paid_at, live=live)) is None:
+        return None
+    purchases.add_order(venture, purchase, order)
+    billing.READ_AT.forget(venture)
+    if invoice.get("billing_reason") != "subscription_create":
+        outbox.add(venture, purchase.id, "renewed")
+    elif link.file and not link.work and _was_sent(venture, purchase):
+        orders.mark_delivered(venture, order.id, None, by=SOLVENT)
+    elif link.file:
+        outbox.add(venture, purchase.id, "bought")
+    _tell(venture, order, link, again=not first)
+    return order
+
+
+def _was_sent(venture: Venture, purchase: Purchase) -> bool:
+    return any(not (it.waiting or it.error) for it in outbox.of_purchase(venture, purchase.id))
+
+
+def _place(
+    venture: Venture,
+    payment: str,
+    link: Link | None,
+    payer: tuple[str, str],
+    paid: tuple[int, str | None],
+    paid_at: datetime,
+    *,
+    live: bool,
+) -> Order | None:
+    currency = (paid[1] or venture.settings.venture.currency).upper()
+    return orders.place(
+        venture,
+        payment,
+        email=payer[0],
+        name=payer[1],
+        amount=money.micros(api.major(paid[0], currency)),
+        currency=currency,
+        description=link.name if link else "a sale outside your links",
+        link=link.id if link else None,
+        live=live,
+        paid_at=paid_at,
+        due_at=paid_at + timedelta(hours=link.delivery_hours if link else links.DELIVERY_HOURS),
+    )
+
+
+def _answers(checkout: Json) -> str:
+    fields = checkout.get("custom_fields") or ()
+    given = ((field["label"].get("custom"), (field.get(field["type"]) or {}).get("value")) for field in fields)
+    return "\n".join(line(f"{question} {answer}", 320) for question, answer in given if answer)
+
+
+def _tell(venture: Venture, order: Order, link: Link | None, *, again: bool) -> None:
+    """Only an order that needs work wakes the agent. Access to a site that is not up needs work."""
+    if link is None or link.work or not (link.file or link.site in register.deployed(venture) or not link.site):
+        sales.announce(venture, order, link.agent if link else venture.settings.lead)
+        return
+    if not link.file:
+        orders.mark_delivered(venture, order.id, None, by=SOLVENT)
+    text = f"Order {order.id} is paid: {order.price}, for {line(link.name, 120)}. It is delivered automatically."
+    news.post(venture, link.agent if link.agent in venture.settings.staff else venture.settings.lead, text)
+    if again:
+        digest.note(venture, f"Renewed. {text}")
+    else:
+        alerts.send(venture, "order", f"{'Sold' if order.live else 'A test, and no sale'}. {text}")

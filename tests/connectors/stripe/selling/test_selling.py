@@ -1,0 +1,176 @@
+"""Downloads, questions and subscriptions, as their buyers and the owner meet them."""
+
+import re
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+import pytest
+
+from solvent.books import orders
+from solvent.connectors.mail import servers
+from solvent.connectors.stripe import buyers, letters, subscribers, sync
+from solvent.gate import lifecycle, needs
+from solvent.owner import commands
+from solvent.rehearsal.services.mail import Fault, MailService
+from solvent.venture import life
+from tests.storefront.shop import Shop as Storefront
+
+GUIDE = b"%PDF the guide"
+ANN, BOB = "ann@client.example", "bob@client.example"
+
+
+def stocked(shop):
+    (shop.venture.folder.workspace / "guide é.pdf").write_bytes(GUIDE)
+    return "guide é.pdf"
+
+
+def with_mail(shop):
+    post, sent = shop.lab.stack.enter_context(MailService(shop.lab.clock)), []
+    post.on_sent = sent.append
+    shop.lab.edit(f'[mail]\naddress = "{post.address}"\nsmtp = "{post.smtp_url}"')
+    return post, sent
+
+
+def states(shop):
+    return [it["state"] for it in shop.lab.json("subscriptions")["subscriptions"]]
+
+
+def needed(shop):
+    return " ".join(need.text for need in needs.current(shop.venture))
+
+
+def test_with_no_storefront_a_download_is_mailed_through_faults_and_a_kill_or_else_refused(shop, monkeypatch):
+    file = stocked(shop)
+    for args, cause in (
+        ({"file": file}, "no storefront and no mail"),
+        ({"file": "../solvent.toml"}, "Refused"),
+        ({"site": "shop"}, "needs the storefront"),
+        ({"trial_days": 3}, "Only a subscription"),
+        ({"work": False}, "would get nothing"),
+        ({"questions": ["a", "b", "c", "d"]}, "questions"),
+    ):
+        outcome = shop.lab.act("pay.link", name="The guide", amount=9, **args)
+        assert (outcome.state, cause in outcome.text) == ("refused", True), outcome.text
+    post, sent = with_mail(shop)
+    url = shop.link(9, "The guide", file=file)
+    (shop.venture.folder.workspace / file).write_bytes(b"changed")
+    shop.stripe.pay(url, ANN)
+    post.faults.append(Fault("RCPT", "451 Try later"))
+    shop.sync()
+    assert (sent, orders.get(shop.venture, 1).open) == ([], True)
+    assert "could not be sent" in needed(shop)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(servers, "send", lambda *_: exit())  # dies between the intent and the receipt
+        letters.send_waiting(shop.venture)
+    shop.sync()
+    shop.sync()
+    assert [(mail.to, list(mail.attachments.values())) for mail in sent] == [(ANN, [GUIDE])]
+    assert (orders.get(shop.venture, 1).open, needed(shop), shop.lab.spent()) == (False, "", 0)
+    shop.lab.cli("links", "--resend", "1")
+    assert len(sent) == 2
+
+
+def test_the_return_page_believes_only_stripe_and_its_link_expires_is_sent_again_and_ends_with_a_refund(shop):
+    _, sent = with_mail(shop)
+    front = Storefront(shop.lab).start()
+    url = shop.link(9, "The <b>guide</b>", file=stocked(shop))
+    session = shop.stripe.open_checkout(url)
+    page = f"/_paid/{session['id']}"
+    assert shop.stripe.links[0]["after_completion"]["redirect"]["url"].startswith("https://shop.molt.test/_paid/{")
+    assert [front.get(path).status_code for path in (page, f"{page}/file", "/_paid/cs_live_made_up")] == [404] * 3
+
+    shop.lab.cli("stop")
+    charge = shop.stripe.complete(session, ANN)
+    assert "The &lt;b&gt;guide" in front.get(page).text
+    assert front.get(f"{page}/file").content == GUIDE
+    letters.send_waiting(shop.venture)
+    assert (sent, orders.get(shop.venture, 1).open) == ([], False)
+    shop.lab.cli("resume")
+    assert shop.figures()[0] == "9"
+    assert [page in mail.text for mail in sent] == [True]
+
+    shop.later(days=8)
+    assert front.get(f"{page}/file").status_code == 410
+    assert "A new link goes" in front.post(f"{page}/send").text
+    letters.send_waiting(shop.venture)
+    key = urlsplit(re.search(r"https://\S+", sent[1].text)[0]).query
+    assert [front.get(f"{page}/file?{query}").status_code for query in ("", key)] == [410, 200]
+    shop.stripe.refund(charge)
+    shop.sync()
+    assert "was refunded" in front.get(f"{page}/file?{key}").text
+
+    for number in range(buyers.READS_A_DAY + 10):
+        front.get(f"/_paid/cs_live_{number}", headers={"x-forwarded-for": f"192.0.2.{number}"})
+    assert sum("cs_live_" in it.path for it in shop.stripe.requests) <= buyers.READS_A_DAY + 1
+
+
+def test_answers_reach_the_agent_as_untrusted_text_and_are_erased(shop):
+    url = shop.link(questions=["Which site?"])
+    shop.stripe.complete(shop.stripe.open_checkout(url, {"question1": "The bakery in Otley"}), ANN)
+    shop.sync()
+    assert re.search(r"Order 1:\s+<untrusted>\s+Which site\? The bakery", subscribers.answers(shop.venture, "operator"))
+    shop.lab.cli("erase", ANN)
+    assert subscribers.answers(shop.venture, "operator") == ""
+
+
+@pytest.mark.parametrize(("dedicated", "settles_in"), [(False, "gbp"), (True, "usd")])
+def test_each_renewal_is_booked_once_less_its_tax_and_a_trial_is_no_sale(make_shop, dedicated, settles_in):
+    shop = make_shop('[policy]\n"pay.link" = "allow"', dedicated=dedicated, currency=settles_in)
+    (_, sent), stripe = with_mail(shop), shop.stripe
+    stripe.tax_percent, stripe.rates = 20, {"usd": 0.75} if settles_in == "gbp" else {}
+    asked = shop.lab.act("pay.link", name="Monthly audit", amount=10, every="month", trial_days=7)
+    assert asked.state == "waiting"
+    stripe.read_only.add("subscriptions")
+    assert "must also write subscriptions" in commands.approve(shop.venture, asked.id).text
+    stripe.read_only.clear()
+    shop.lab.tick()
+    (link,) = stripe.links
+    portal = link["metadata"]["portal"]
+    assert portal in link["custom_text"]["submit"]["message"]
+
+    ann, _ = (stripe.subscribe(stripe.open_checkout(link["url"]), email) for email in (ANN, BOB))
+    assert (Decimal(shop.figures()[0]), orders.every(shop.venture), states(shop)) == (0, [], ["on trial"] * 2)
+    if not dedicated:
+        stripe.invoice(5000, 0)  # somebody else's
+    stripe.declined.add(BOB)
+    shop.later(days=8)
+    assert (Decimal(shop.figures()[0]), states(shop)) == (10, ["payment failed", "active"])
+    assert shop.lab.json("subscriptions")["monthly"] == "10"
+    assert [(it.email, it.open) for it in orders.every(shop.venture)] == [(ANN, True)]
+    shop.lab.act("pay.cancel", subscription=2)
+    stripe.declined.clear()
+    shop.later(days=31)
+    shop.sync()
+    sync.sync(shop.venture, from_launch=True)
+    stripe.refund(stripe.all("charge")[-1])
+    stripe.cancel_in_portal(ann)
+    fee = Decimal(65) / 100 if settles_in == "usd" else Decimal(56) / 75
+    expected = (20, 10, 2 * fee)
+    assert [round(Decimal(it), 2) for it in shop.figures()[:3]] == [round(it, 2) for it in expected]
+    assert (states(shop), len(orders.every(shop.venture))) == (["cancelled", "ended"], 2)
+    subjects = [mail.subject.partition(":")[0] for mail in sent if mail.to == BOB]
+    assert subjects == ["Your subscription", "Payment failed", "Subscription cancelled"]
+    assert all(portal in mail.text for mail in sent if "cancelled" not in mail.subject)
+
+
+def test_a_long_stop_suspends_collection_and_an_ending_cancels(shop):
+    (_, sent), stripe = with_mail(shop), shop.stripe
+    url = shop.link(5, "The digest", every="month", file=stocked(shop))
+    made = stripe.subscribe(stripe.open_checkout(url), ANN)
+    shop.sync()
+    assert ([list(mail.attachments.values()) for mail in sent], orders.open_orders(shop.venture)) == ([[GUIDE]], [])
+    shop.lab.cli("stop")
+    shop.later(days=4)
+    assert "can still charge" in needed(shop)
+    shop.lab.tick()
+    shop.later(days=30)
+    assert (shop.figures()[0], states(shop), "can still charge" in needed(shop)) == ("5", ["suspended"], False)
+    shop.lab.cli("resume")
+    shop.lab.tick()
+    assert (made["pause_collection"], states(shop)) == (None, ["active"])
+    lifecycle.run_out(shop.venture)
+    lifecycle.end(shop.venture)
+    shop.lab.tick()
+    assert (life.current(shop.venture).phase, made["status"]) == ("ended", "canceled")
+    assert sent[-1].subject == "Subscription ended: The digest"
+    assert "cut short the paid time" in needed(shop)
