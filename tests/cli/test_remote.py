@@ -16,6 +16,7 @@ import pytest
 from solvent.cli import remote
 from solvent.core.errors import SolventError
 from solvent.gate import public
+from solvent.gate.needs import Need
 from solvent.ops.service import installer
 from solvent.ops.service.places import Places, Served
 from solvent.owner.status import Status
@@ -173,7 +174,7 @@ def test_a_login_that_never_runs_the_command_is_unknown_though_it_exits_0(server
 
 
 def test_unknown_has_the_fields_of_status():
-    assert remote.unknown("Why.") == Status("unknown", "Why.").json()
+    assert remote.unknown("Why.") == Status("unknown", "Why.", needs_you=(Need("unknown", "Why."),)).json()
 
 
 @pytest.mark.parametrize("host", ["-V", "-oPort=1", "me@-x", "ssh://-x", "", "a b", "a;b", "a\n", "$(x)"])

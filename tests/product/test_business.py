@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from solvent.books import orders
+from solvent.gate import requests
 from solvent.ops.new_venture import TEMPLATES
 from solvent.owner import verify
 from solvent.rehearsal.services.cloudflare import CloudflareService
@@ -57,7 +58,9 @@ class World:
         lab.launch().tick()
 
     def card(self, action):
-        return next(message for message in self.phone.telegram.messages if f"operator: {action}" in message["text"])
+        [number] = [request.id for request in requests.pending(self.lab.venture) if request.action == action]
+        self.phone.say("/requests", OWNER)
+        return next(it for it in reversed(self.phone.telegram.messages) if f"/approve {number} " in it["text"])
 
 
 @pytest.fixture

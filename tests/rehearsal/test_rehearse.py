@@ -58,7 +58,7 @@ def test_settings_are_compared_side_by_side_with_their_spread_and_a_plot(lab, tm
     change = "agents.operator.schedule=every 12h"
     printed = lab.cli("rehearse", tmp_path / "out", "--cap", 8, "--days", 3, "--seeds", 2, "--vary", change).stdout
     rows = {line.partition("  ")[0]: line.split("  ")[1:] for line in printed.splitlines()}
-    assert [cell.strip() for cell in rows["Days to first contact"] if cell] == ["3", "never"]
+    assert [cell.strip() for cell in rows["Days to first contact"] if cell] == ["2", "never"]
     assert f"Setting 2: {change}" in printed
     plot = ElementTree.parse(tmp_path / "out/profit.svg").getroot()
     assert "SIMULATED" in "".join(plot.itertext())

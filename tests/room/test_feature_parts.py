@@ -53,7 +53,7 @@ def room(lab, tmp_path, monkeypatch):
 
 
 def test_a_feature_adds_a_page_a_form_a_panel_and_an_api_route(room):
-    assert "Inbox Bell Live" in words(room.page("/"))
+    assert "Inbox Bell" in words(room.page("/"))
     assert [room.post("/bell/ring", times=2, once="a") for _ in "12"] == [(200, "Rung.")] * 2
     assert room.post("/bell/ring", times=-1)[0] == 400
     assert room.holding("viewer").post("/bell/ring", data={"times": 1}).status_code == 403

@@ -17,7 +17,7 @@ def test_replay_at_the_last_event_shows_the_same_figures_as_live(shared_shop):
 def test_a_figure_in_replay_leads_to_the_entries_made_by_then(shared_shop):
     seq = shared_shop.lab.events("model.done")[1].seq
     (spent,) = (path for path in links(shared_shop.page(f"/replay?at={seq}")) if path.startswith("/books/spent"))
-    assert max(map(int, re.findall(r'/events/(\d+)"', shared_shop.page(spent)))) == seq
+    assert max(map(int, re.findall(r"/events/(\d+)\?at=", shared_shop.page(spent)))) == seq
 
 
 def numbers(html):

@@ -30,7 +30,7 @@ def test_it_is_tried_again_when_the_model_is_back(lab):
     lab.pass_time(hours=16)
     assert not is_over(lab) and lab.model.count < 24 and lab.spent() == 2_000_000
     assert sum("tried again" in alert and OWED in alert for alert in lab.alerts()) == 1
-    assert OWED in lab.cli("status").output
+    assert "Order 1 (40.00 USD, A price table)" in lab.cli("status").output
     lab.play(finish("Last words."))
     lab.pass_time(hours=2)
     assert is_over(lab) and f"{OWED}, for ann@example.com" in lab.model.seen[-1].brief
@@ -67,8 +67,8 @@ def test_an_ending_with_no_last_words_still_names_what_is_owed(lab, reply, days)
         lab.clock.sleep(86400)
         lab.tick()
     lab.pass_time(hours=1)
-    (ended,) = [alert for alert in lab.alerts() if "has ended" in alert]
-    assert OWED in ended and "no last words" in ended
+    (ended,) = [alert for alert in lab.alerts() if "no last words" in alert]
+    assert OWED in ended and "has ended" in ended
 
 
 def test_rent_goes_on_when_a_venture_is_revived_between_tries(lab):

@@ -138,7 +138,7 @@ def test_a_payment_wakes_the_agent_and_stays_in_the_brief_until_it_is_delivered(
     assert orders.is_customer(shop.venture, " BUYER@client.example")
     shop.lab.pass_time(hours=5)
     assert "LATE" in shop.lab.cli("brief").stdout
-    assert sum("Order 1" in alert for alert in shop.lab.alerts()) == 1
+    assert sum("Order 1" in alert and "is late" in alert for alert in shop.lab.alerts()) == 1
     assert "delivered" in shop.lab.cli("orders", "--delivered", "1").stdout
     assert "LATE" not in shop.lab.cli("brief").stdout
     assert shop.lab.json("status")["notices"] == []
