@@ -17,7 +17,8 @@ def test_an_obligation_takes_cleared_earnings_first_and_is_paid_from_them(make_s
     assert shop.sync()["reinvestable"] == "7.12"
     assert owed(shop.lab) == [("12", "2027-03-20", "12")]
     assert "Domain: 12.00 USD due 2027-03-20 (in 4 days)" in shop.lab.cli("brief").stdout
-    assert all(it in "\n".join(shop.lab.alerts()) for it in ("books paid 1", "orders --delivered 1"))
+    assert any("books paid 1" in alert for alert in shop.lab.alerts())
+    assert "orders --delivered 1" in shop.lab.cli("status").stdout
     shop.lab.cli("books", "paid", "1", "12")
     assert "no open obligation" in shop.lab.refused("books", "paid", "1", "12")
     assert owed(shop.lab) == [("12", "2028-03-20", "7.12")]

@@ -35,7 +35,7 @@ def test_it_is_tried_again_when_the_model_is_back(lab):
     lab.pass_time(hours=2)
     assert is_over(lab) and f"{OWED}, for ann@example.com" in lab.model.seen[-1].brief
     assert OWED in lab.alerts()[-1] and "Last words." in lab.alerts()[-1] and "Order 2" not in lab.alerts()[-1]
-    assert OWED in lab.cli("status").output
+    assert "Order 1 (40.00 USD, A price table)" in lab.cli("status").output
     lab.cli("orders", "--delivered", 1)
     assert "owed" not in lab.cli("status").output
 

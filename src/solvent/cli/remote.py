@@ -92,7 +92,7 @@ def command(host: str, folder: PurePath | None, args: Sequence[str], *, terminal
 def unknown(reason: str) -> dict[str, Any]:
     """As `status --json` has it."""
     money = dict.fromkeys(("available", "held", "spent", "reserve", "capital"))
-    lists = {"agents": [], "notices": [reason], "needs_you": [{"kind": "unknown", "text": reason, "remedies": []}]}
+    lists = {"agents": [], "notices": [], "needs_you": [{"kind": "unknown", "text": reason, "remedies": []}]}
     return {"state": "unknown", "reason": reason, "money": money, **lists} | dict.fromkeys(_UNKNOWN)
 
 
