@@ -3,9 +3,9 @@
 import threading
 from datetime import timedelta
 
-from solvent.gate.features import Checks, Chore, Feature, Listener
+from solvent.gate.features import Checks, Chore, Feature, Listener, Section
 from solvent.store.venture import Venture
-from solvent.storefront import actions, reach, versions
+from solvent.storefront import actions, reach, versions, visitors
 
 
 def _listen(venture: Venture, finished: threading.Event) -> None:
@@ -20,6 +20,7 @@ FEATURE = Feature(
     actions.RollBack(),
     Chore("old apps", timedelta(days=1), versions.tidy),
     Chore("storefront's address", timedelta(minutes=30), reach.watch),
+    Section("Visitors", visitors.brief, 400),
     Checks(reach.checks),
     Listener(_listen),
 )

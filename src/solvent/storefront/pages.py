@@ -7,13 +7,15 @@ from solvent.store.venture import Venture
 
 
 def site(venture: Venture, name: str) -> Values:
-    from solvent.storefront import owner_commands, versions  # every control room loads this file
+    from solvent.storefront import owner_commands, versions, visitors  # every control room loads this file
 
     found = versions.require(venture, name)
     return {
         "site": found,
         "run": versions.of_action(venture, found.action).run,
         "printed": owner_commands.log(venture, name, 100),
+        "visitors": visitors.total(venture, name),
+        "tops": {"Pages": visitors.top(venture, name, "page"), "Came from": visitors.top(venture, name, "referrer")},
         "has_earlier": versions.earlier(venture, name) is not None,
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from starlette.responses import Response
 
 from solvent.sites import buyer_page
-from solvent.storefront.server import buying
+from solvent.storefront.server import buying, counting
 from solvent.storefront.server.visit import Visit
 
 RESERVED: dict[str, Callable[[Visit], Awaitable[Response]]] = {
@@ -13,7 +13,7 @@ RESERVED: dict[str, Callable[[Visit], Awaitable[Response]]] = {
 }
 """By the first part of the path, such as "_form". No site or app sees these requests."""
 
-WATCHERS: list[Callable[[Visit, int, str], None]] = []
+WATCHERS: list[Callable[[Visit, int, str], None]] = [counting.Tally().watch]
 """Each is told the status and content type of what a site or an app answered, except in a preview. It cannot wait."""
 
 APP_HEADERS: list[Callable[[Visit], Awaitable[dict[str, str]]]] = [buying.app_headers]
