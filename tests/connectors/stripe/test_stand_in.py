@@ -61,7 +61,8 @@ def test_every_object_and_request_fits_stripes_specification(shop):
         assert set(thing) <= set(names["object_fields"][thing["object"]])
     assert names["api_version"] == VERSION
     for request in stripe.requests:
-        if request.path in ("/v1/account", "/v1/charges") or (request.method == "POST" and not request.body):
+        probes = ("/v1/account", "/v1/charges", "/v1/invoice_payments", "/v1/subscriptions")
+        if request.path in probes or (request.method == "POST" and not request.body):
             continue  # doctor's: the description is a subset, and an empty request is meant to be refused
         (path,) = [path for path in spec["paths"] if re.fullmatch(re.sub(r"{\w+}", r"\\w+", path), request.path)]
         assert request.method.lower() in spec["paths"][path]

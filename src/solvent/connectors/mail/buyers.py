@@ -9,7 +9,7 @@ from solvent.core import addresses, locks
 from solvent.core.errors import SolventError
 from solvent.core.events import SOLVENT
 from solvent.core.settings.base import Policy
-from solvent.gate import action_records, gate, policy, recovery, settlement
+from solvent.gate import action_records, gate, policy, settlement
 from solvent.gate.action import Call, Caller
 from solvent.sites.buyers import Letter, Mailer
 from solvent.store.venture import Venture
@@ -56,12 +56,11 @@ class _Mail(Mailer):
         written = {"to": to, "subject": letter.subject, "body": letter.body, "order": letter.delivers}
         frozen = venture.store.clean(Envelope(to, None, letter.files))
         call = Call(venture, Caller(by), gate.validated(venture, action, written), frozen, letter.key)
-        with locks.waiting_for(venture.folder.lock("approved")):
-            recovery.settle_interrupted(venture, None)
+        with locks.waiting_for(venture.folder.lock("approved")):  # without it, a try would count as interrupted
             tries = action_records.find(venture, drafts.SEND, key=letter.key)
             if any(record.state == "done" for record in tries):
                 return
-            for record in (record for record in tries if record.state == "unknown"):
+            for record in (record for record in tries if record.state in ("started", "unknown")):
                 if len(tries) > MOST_REPEATS:
                     raise SolventError("The mail server does not say whether it takes the mail.")
                 settlement.resolve(action, replace(call, id=record.id), "absent", by=SOLVENT)

@@ -56,7 +56,8 @@ class Terms:
 
     @property
     def how_to_cancel(self) -> str:
-        return f'To cancel "{self.link.name}" at any time: {self.url or self.link.portal}'
+        where = self.url or self.link.portal
+        return f'To cancel "{self.link.name}" at any time: {where}\nOpting out of mail does not cancel it.'
 
     @property
     def standing(self) -> str:

@@ -105,6 +105,8 @@ def _page(terms: Terms, key: str) -> BuyerPage:
         until = buyer_terms.day(venture, terms.purchase.download_until)
         lines.insert(0, "Thank you. Your payment has arrived.")
         lines.append(f"This page has your file until {until}." if offered else "")
+    elif terms.is_good and it and it.renews:
+        lines.insert(0, "Thank you for subscribing.")
     if terms.is_good and not expired:
         mailed = can_mail and not stop_in_force(venture)
         lines.append(

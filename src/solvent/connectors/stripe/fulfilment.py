@@ -12,7 +12,7 @@ from solvent.core import money
 from solvent.core.events import SOLVENT
 from solvent.core.text import line
 from solvent.gate import alerts, digest, news, sales
-from solvent.sites import register
+from solvent.sites import buyers, register
 from solvent.store.venture import Venture
 
 
@@ -57,16 +57,17 @@ def of_invoice(venture: Venture, payment: str, paid: Json, paid_at: datetime, *,
     billing.READ_AT.forget(venture)
     if invoice.get("billing_reason") != "subscription_create":
         outbox.add(venture, purchase.id, "renewed")
-    elif link.file and not link.work and _was_sent(venture, purchase):
+    elif link.file and link.live and not link.work and _was_sent(venture, purchase):
         orders.mark_delivered(venture, order.id, None, by=SOLVENT)
-    elif link.file:
+    elif link.file and not _was_sent(venture, purchase):
         outbox.add(venture, purchase.id, "bought")
     _tell(venture, order, link, again=not first)
     return order
 
 
 def _was_sent(venture: Venture, purchase: Purchase) -> bool:
-    return any(not (it.waiting or it.error) for it in outbox.of_purchase(venture, purchase.id))
+    letters = outbox.of_purchase(venture, purchase.id) if buyers.mailer(venture) else []
+    return any(not (it.waiting or it.error) for it in letters)
 
 
 def _place(

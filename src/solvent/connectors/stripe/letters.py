@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from solvent.books import orders
 from solvent.connectors.stripe import buyer_terms, outbox, purchases
 from solvent.connectors.stripe.buyer_terms import Terms
 from solvent.connectors.stripe.outbox import Queued
 from solvent.core import locks
 from solvent.core.errors import SolventError
+from solvent.core.events import SOLVENT
 from solvent.core.text import line, printable
 from solvent.gate.workers import stop_in_force
 from solvent.memory.snapshots import Files, Frozen, Manifest
@@ -38,16 +40,28 @@ def send_waiting(venture: Venture) -> None:
             if stop_in_force(venture):
                 return
             try:
-                terms = buyer_terms.of(venture, purchases.get(venture, queued.checkout))
-                if mailer and _is_still_true(terms, queued):
-                    mailer.send(venture, _written(terms, queued, mailer))
+                _send(venture, queued, mailer)
             except StoreError:
                 raise
             except SolventError as error:
                 keep = venture.now() - queued.queued_at < GIVE_UP_AFTER
                 outbox.note_try(venture, queued, waiting=keep, error=line(error.cause, 300))
-            else:
-                outbox.note_try(venture, queued, waiting=False)
+
+
+def _send(venture: Venture, queued: Queued, mailer: Mailer | None) -> None:
+    with locks.waiting_for(venture.folder.lock("stripe")):  # a read books a renewal first, and then its new period
+        terms = buyer_terms.of(venture, purchases.get(venture, queued.checkout))
+    if terms.subscription and not terms.subscription.state:
+        return
+    link, delivered = terms.link, False
+    if mailer and _is_still_true(terms, queued):
+        mailer.send(venture, _written(terms, queued, mailer))
+        delivered = queued.kind in _DELIVERIES and terms.is_good and bool(link.file) and link.live and not link.work
+    with venture.store.write():
+        outbox.note_try(venture, queued, waiting=False)
+        # A subscription's order can arrive while its letter is on the way.
+        if delivered and (order := purchases.latest_order(venture, queued.checkout)) and order.open:
+            orders.mark_delivered(venture, order.id, None, by=SOLVENT)
 
 
 def _is_still_true(terms: Terms, queued: Queued) -> bool:

@@ -2,17 +2,21 @@
 
 import re
 from decimal import Decimal
-from urllib.parse import urlsplit
+from importlib import import_module
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from solvent.books import orders
 from solvent.connectors.mail import servers
-from solvent.connectors.stripe import buyers, letters, subscribers, sync
+from solvent.connectors.stripe import billing, buyers, letters, subscribers, subscriptions, sync
+from solvent.connectors.stripe.api import Stripe
 from solvent.gate import lifecycle, needs
 from solvent.owner import commands
 from solvent.rehearsal.services.mail import Fault, MailService
+from solvent.runtime import wiring
 from solvent.venture import life
+from tests.room.room import Room
 from tests.storefront.shop import Shop as Storefront
 
 GUIDE = b"%PDF the guide"
@@ -137,6 +141,9 @@ def test_each_renewal_is_booked_once_less_its_tax_and_a_trial_is_no_sale(make_sh
     assert (Decimal(shop.figures()[0]), states(shop)) == (10, ["payment failed", "active"])
     assert shop.lab.json("subscriptions")["monthly"] == "10"
     assert [(it.email, it.open) for it in orders.every(shop.venture)] == [(ANN, True)]
+    room = Room(shop.lab)
+    assert "Recurring revenue: 10.00 USD a month" in room.owner.get("/customers").text
+    assert "Payment failed" in room.owner.get(f"/customers/person?address={BOB}").text
     shop.lab.act("pay.cancel", subscription=2)
     stripe.declined.clear()
     shop.later(days=31)
@@ -174,3 +181,43 @@ def test_a_long_stop_suspends_collection_and_an_ending_cancels(shop):
     assert (life.current(shop.venture).phase, made["status"]) == ("ended", "canceled")
     assert sent[-1].subject == "Subscription ended: The digest"
     assert "cut short the paid time" in needed(shop)
+
+
+def test_a_restored_venture_still_serves_those_who_bought_after_the_backup(shop, tmp_path, monkeypatch):
+    with_mail(shop)
+    url = shop.link(5, "The digest", every="month", file=stocked(shop))
+    monkeypatch.setenv("SOLVENT_PASSPHRASE", "a long enough passphrase")
+    shop.lab.cli("backup", tmp_path / "backup")
+    shop.stripe.subscribe(session := shop.stripe.open_checkout(url), ANN)
+    assert shop.lab.cli("restore", tmp_path / "backup", tmp_path / "restored").exit_code == 0
+    restored = wiring.open_venture(tmp_path / "restored", shop.lab.clock, {"STRIPE_KEY": shop.stripe.key})
+    sync.sync(restored, from_launch=True)
+    _, path = buyers.FEATURE[0].download(restored, session["id"], "", taken=True)
+    assert (path.read_bytes(), [order.open for order in orders.every(restored)]) == (GUIDE, [False])
+
+
+def test_every_parameter_of_a_subscription_is_one_that_stripes_library_declares(shop):
+    with_mail(shop)
+    Storefront(shop.lab)
+    url = shop.link(every="year", trial_days=3, questions="Which site?")
+    shop.stripe.subscribe(shop.stripe.open_checkout(url), ANN)
+    shop.sync()
+    with Stripe(shop.venture) as stripe:
+        for change in (billing.suspend, billing.resume, billing.cancel):
+            change(shop.venture, stripe, subscriptions.get(shop.venture, 1))
+    modules = {
+        "/v1/billing_portal": "billing_portal._configuration_create",
+        "/v1/prices": "_price_create",
+        "/v1/payment_links": "_payment_link_create",
+        "/v1/subscriptions/": "_subscription_update",
+    }
+    for start, name in modules.items():
+        module = import_module(f"stripe.params.{name}_params")
+        top = min((it for it in vars(module) if it.endswith("Params")), key=len)
+        sent = [it for it in shop.stripe.requests if it.method == "POST" and it.path.startswith(start) and it.body]
+        assert sent, start
+        for field in {field for it in sent for field, _ in parse_qsl(it.body.decode())}:
+            kind = top
+            for key in re.findall(r"[a-z_]{2,}", field.partition("metadata")[0]):
+                declared = str(getattr(module, kind).__annotations__[key])
+                kind = next(iter(re.findall(rf"{top}\w+", declared)), "")
