@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy, while_set
 from solvent.sites import register
 from solvent.store.venture import Venture
+from solvent.storefront import forms
 from solvent.storefront.apps import crashes
 from solvent.storefront.settings import StorefrontSettings
 
@@ -20,7 +21,16 @@ def _crashing(venture: Venture) -> Iterator[Need]:
             yield Need("app_crashing", text, remedies, Rank.HALTED, alert=f"app:{site.name}")
 
 
+def _held_forms(venture: Venture) -> Iterator[Need]:
+    if held := forms.in_state(venture, "held"):
+        read = Remedy("Read them", page="/forms")
+        yield Need(
+            "held_forms", f"Form messages that wait for you: {len(held)}.", (read,), Rank.DECISION, alert="forms"
+        )
+
+
 FEATURE = (
+    Needs(_held_forms),
     Needs(_crashing),
     NoticeKind("unreachable", while_set(StorefrontSettings), rank=Rank.HALTED, dismissible=True),
     NoticeKind("storefront", while_set(StorefrontSettings), rank=Rank.HALTED),

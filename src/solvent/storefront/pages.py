@@ -4,6 +4,7 @@ from solvent.gate.features import Feature
 from solvent.owner.answers import require_unchanged
 from solvent.owner.room_parts import Download, File, Form, Page, Values
 from solvent.store.venture import Venture
+from solvent.storefront import forms
 
 
 def site(venture: Venture, name: str) -> Values:
@@ -33,7 +34,25 @@ def data(venture: Venture, name: str) -> File:
     return File(f"{name}-data.zip", owner_commands.zipped_data(venture, name))
 
 
+def held_forms(venture: Venture) -> Values:
+    held = forms.in_state(venture, "held")
+    return {"held": [(it, forms.text_of(venture, it)) for it in held[:100]], "held_count": len(held)}
+
+
+def release(venture: Venture, number: int) -> str:
+    forms.settle(venture, number, "given", was="held")
+    return "The agent has it."
+
+
+def dismiss(venture: Venture, number: int) -> str:
+    forms.settle(venture, number, "dismissed", was="held")
+    return "Dismissed."
+
+
 FEATURE = Feature(
+    Page("/forms", "forms.html", held_forms),
+    Form("/forms/{number}/release", release),
+    Form("/forms/{number}/dismiss", dismiss),
     Page("/sites/{name}", "site.html", site),
     Form("/sites/{name}/rollback", roll_back),
     Download("/sites/{name}/data", data),

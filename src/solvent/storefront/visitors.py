@@ -57,4 +57,4 @@ def brief(venture: Venture, agent: str) -> str:
     ]
     named = ", ".join(f"{line(name, 40)} {times}" for times, name in sorted(best, reverse=True)[:4])
     details = f" Top pages and referrers: {' '.join(untrusted(named).split())}" if named else ""
-    return f"In {DAYS} days: {totals}.{details}" if sites else ""
+    return f"In {DAYS} days: {totals}.{details} HTML forms can post to /_form." if sites else ""

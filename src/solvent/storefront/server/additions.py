@@ -5,11 +5,12 @@ from collections.abc import Awaitable, Callable
 from starlette.responses import Response
 
 from solvent.sites import buyer_page
-from solvent.storefront.server import buying, counting
+from solvent.storefront.server import buying, counting, form_posts
 from solvent.storefront.server.visit import Visit
 
 RESERVED: dict[str, Callable[[Visit], Awaitable[Response]]] = {
     buyer_page.PATH: buying.respond,
+    "_form": form_posts.Forms().respond,
 }
 """By the first part of the path, such as "_form". No site or app sees these requests."""
 
