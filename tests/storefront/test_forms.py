@@ -20,3 +20,6 @@ def test_a_form_is_stored_before_it_is_acknowledged_and_reaches_the_agent(shop):
         pages.release(venture, message.id)
     told = [venture.log.body(it.body) for it in news.after(venture, venture.settings.lead, 0)]
     assert any("<untrusted>" in text and "Сколько стоит?" in text for text in told)
+    erased = shop.lab.cli("erase", "eva@firma.example", input="y\n")
+    assert erased.exit_code == 0, erased.output
+    assert not any("Сколько" in forms.text_of(venture, it) for it in forms.in_state(venture, "given"))
