@@ -14,10 +14,12 @@ def test_a_form_is_stored_before_it_is_acknowledged_and_reaches_the_agent(shop):
     assert forms.total(venture, "shop") == 2
     assert "Сколько стоит?" in people.messages(venture, "eva@firma.example", 5)[0].text
     form_reading.read_new(venture)
-    held = forms.in_state(venture, "held")
-    assert ("held_forms" in str(needs.current(venture))) == bool(held)
-    for message in held:
-        pages.release(venture, message.id)
+    assert len(forms.in_state(venture, "given")) == 2
+    shop.post("/_form", data={"note": "Please unsubscribe me"}, headers=other)
+    form_reading.read_new(venture)
+    assert "held_forms" in str(needs.current(venture))
+    pages.release(venture, forms.in_state(venture, "held")[0].id)
+    assert "held_forms" not in str(needs.current(venture))
     told = [venture.log.body(it.body) for it in news.after(venture, venture.settings.lead, 0)]
     assert any("<untrusted>" in text and "Сколько стоит?" in text for text in told)
     erased = shop.lab.cli("erase", "eva@firma.example", input="y\n")
