@@ -122,6 +122,27 @@ def idle(peer, model):
     return {"idle PSS, MiB": before["pss_mib"], "idle CPU, %": round((after["cpu_s"] - before["cpu_s"]) / 0.6, 2)}
 
 
+def answer(peer, model):
+    """From starting the command that sends a message. A peer starts cold each time; Solvent has `run` up."""
+    if isinstance(peer, Solvent):
+        (peer.home / "notes.md").write_text("# Prices\nA report costs 9 USD.\n")  # so that the brief searches memory
+        peer.start()
+        assert peers.wait_for(model.main_requests, 120)
+    else:
+        bench.prepare(peer)
+        peer.run(peer.say("Say hello."))
+    found = {}
+    for label, message in (("message at rest", "What do we charge?"), ("follow-up", "And for two?")):
+        time.sleep(30 if isinstance(peer, Solvent) else 0)
+        seen, began = len(model.main_requests()), time.time()
+        peer.run(["solvent", "tell", message] if isinstance(peer, Solvent) else peer.say(message))
+        assert peers.wait_for(lambda seen=seen: model.main_requests()[seen:], 120)
+        request = model.main_requests()[seen]
+        assert message.encode() in request["raw"]
+        found[f"{label} to request, s"] = round(request["t_in"] - began, 3)
+    return found
+
+
 def status(peer, model):
     bench.prepare(peer)
     peer.run(peer.say("Say hello."))
@@ -147,7 +168,7 @@ def stop(peer, model):
     return {"stop, s": took}
 
 
-MEASURES = {measure.__name__: measure for measure in (first, eight, steps, long, loop, status, idle, cap, stop)}
+MEASURES = {it.__name__: it for it in (first, eight, steps, long, loop, answer, status, idle, cap, stop)}
 SOLVENT_ONLY = ("cap", "stop")
 
 
