@@ -89,7 +89,7 @@ class _Group(TyperGroup):
         usage.name_values(self, ctx)
         if ctx.meta.get(usage.SHOW_ALL):
             return super().format_help(ctx, formatter)
-        commands = {name: self.commands.get(name) for name in usage.EVERYDAY}
+        commands: dict[str, Any] = {name: self.commands.get(name) for name in usage.EVERYDAY}
         for command in commands.values():
             command.rich_help_panel = None
         more = f"`solvent help` lists all {len(_PLACES)} commands. `solvent demo` shows a simulated month, with no key."
