@@ -38,7 +38,7 @@ def test_the_first_request_of_a_new_venture_is_small(make_lab):
     lab = make_lab(mission=(TEMPLATES / "operator/MISSION.md").read_text())
     lab.wake(finish())
     assert lab.model.seen[0].size <= 6000
-    assert lab.model.seen[0].tools == ("shell", "write", "edit", "recall", "act", "finish")
+    assert lab.model.seen[0].tools == ("shell", "read", "write", "edit", "recall", "act", "finish")
 
 
 def test_the_brief_command_shows_exactly_what_is_sent(lab):

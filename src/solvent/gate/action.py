@@ -58,6 +58,8 @@ class Caller:
     """Absent when an approved request is carried out later."""
     lost: Callable[[], bool] = lambda: False
     """Whether this process has lost touch with the database, so that another may be taking the shift over."""
+    held_back: Callable[[], str] = lambda: ""
+    """Why nothing may leave the venture just now, if that is so."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,8 @@ class Action(Part, ABC, Generic[A]):
     """False keeps its arguments out of the brief, which then has only its name."""
     has_effect = True
     """False for a read: it is safe to repeat, so its outcome is never unknown."""
+    hands_on = False
+    """True if it passes work or word to someone else, though it has no effect outside. A failed call holds it back."""
     resumable = False
     """Whether `run` can start again after a stop between its writes. If not, that leaves the outcome unknown."""
     account = accounts.SERVICES

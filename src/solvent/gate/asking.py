@@ -125,6 +125,7 @@ class SayArgs(Args):
 
 class Say(LocalAction[SayArgs]):
     name = "owner.say"
+    hands_on = True
     summary = "Answer the owner's message, or report something urgent. Routine news belongs in the handover."
     args = SayArgs
 

@@ -176,6 +176,9 @@ def _overtaken(action: Action[Any], call: Call[Any], request_id: int) -> Outcome
 
 
 def _check(action: Action[Any], call: Call[Any]) -> None:
+    leaves = action.has_effect or action.hands_on or action.policy == "ask"
+    if leaves and not action.internal and (why := call.caller.held_back()):
+        raise SolventError(why, "Look at that first, then call this again if it is still right.")
     action.check(call)
     if not action.internal:
         for guard in call.venture.parts(features.Guard):

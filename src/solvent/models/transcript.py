@@ -92,7 +92,8 @@ class Transcript:
             if isinstance(turn, Said):
                 yield UserPromptPart(turn.text)
             elif turn.png and self._sees:
-                yield UserPromptPart([BinaryImage(turn.png, media_type="image/png")])
+                kind = "image/jpeg" if turn.png.startswith(b"\xff\xd8") else "image/png"
+                yield UserPromptPart([BinaryImage(turn.png, media_type=kind)])
         if self._marks_cache and any(isinstance(turn, Stub) and turn.ends_a_cut for turn in turns):
             yield UserPromptPart([CachePoint()])
 

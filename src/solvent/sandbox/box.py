@@ -75,7 +75,7 @@ class Sandbox:
     ) -> None:
         self._home = home.absolute()
         self._registry = registry.absolute()
-        self._settings = settings
+        self.settings = settings
         self._stopped = stopped
         self._mounts = [Mount(workspace, safe_files.WORKSPACE, True), Mount(home, bubblewrap.HOME, True), *mounts]
         self._env = env
@@ -86,6 +86,7 @@ class Sandbox:
         self._attached: dict[tuple[str, ...], socket.socket] = {}
         self._notice = ""
         self._outputs = 0
+        self._left_running: list[str] = []
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
@@ -100,7 +101,7 @@ class Sandbox:
                 if mount.source and mount.writable:
                     fd = bubblewrap.open_source(mount.source.absolute(), self._registry)
                     folders.append(cleanup.enter_context(safe_files.closing(fd)))
-            self._disk = usage.Disk(folders, self._settings.disk_mb * MB)
+            self._disk = usage.Disk(folders, self.settings.disk_mb * MB)
             cleanup.callback(self._end, "sandbox")
             cleanup.callback(self._close_attached)
             self._ready()
@@ -119,10 +120,10 @@ class Sandbox:
         session = self._ready()
         if session is None:
             return Ran("", None, "stopped", 0)
-        wanted_s = timeout_s if timeout_s is not None and timeout_s > 0 else self._settings.timeout_s
-        output, breaches = Output(), self._disk.breaches
+        wanted_s = timeout_s if timeout_s is not None and timeout_s > 0 else self.settings.timeout_s
+        output, breaches, bash = Output(), self._disk.breaches, ("/bin/bash", "-c", "--", command)
         try:
-            end = self._execute(session, command, min(wanted_s, self._settings.max_timeout_s), output)
+            end = self._execute(session, bash, min(wanted_s, self.settings.max_timeout_s), output)
         except Lost:
             end = "stopped" if self._stopped() else "sandbox"
         if isinstance(end, int) or end == "timeout":
@@ -131,25 +132,45 @@ class Sandbox:
             end = "disk" if self._disk.breaches > breaches else end
         if not isinstance(end, int) and end != "timeout":
             end = self._end(end)
+        self.background()
         text, self._notice = self._notice + output.text(self._save), ""
         if self._disk.full:
             text += f"\n[{_DISK_FULL}]"
         seconds = time.monotonic() - started
         return Ran(text, end, None, seconds) if isinstance(end, int) else Ran(text, None, end, seconds)
 
+    def ask(self, argv: Sequence[str], timeout_s: float) -> tuple[bytes, int | EndedBy]:
+        """Runs one of Solvent's own programs. Gives up to 4 MB of its output, and its exit code or what ended it."""
+        session, output = self._running(), Output()
+        try:
+            end = self._execute(session, argv, timeout_s, output)
+        except Lost:
+            end = "stopped" if self._stopped() else "sandbox"
+        return output.kept(), end if isinstance(end, int) or end == "timeout" else self._end(end)
+
+    def background(self) -> list[str]:
+        """The commands of the agent's programs that are still running, or were when a stop came."""
+        if self._session and self._session.is_ready():
+            own = (bubblewrap.INSIDE, bubblewrap.BROWSER)
+            found = usage.orphans(self._session.proc)
+            self._left_running = [command for command in found if not any(path in command for path in own)]
+        return self._left_running
+
     def write(self, path: str, content: str) -> None:
         """Make or replace a file in one step, as the agent's own programs could."""
         self._put(path, content.encode(errors="replace"))
 
-    def edit(self, path: str, old: str, new: str) -> None:
-        """Replace the one occurrence of `old`."""
+    def edit(self, path: str, old: str, new: str, *, every: bool = False) -> int:
+        """Replace the one occurrence of `old`, or every one. Gives how many there were."""
         with os.fdopen(os.memfd_create("edit"), "rb") as copy:
-            self._request(f"Cannot read {path}", "read", _file_path(path), str(_MAX_EDITED + 1), fd=copy.fileno())
+            self._request(f"Cannot read {path}", "read", file_path(path), str(_MAX_EDITED + 1), fd=copy.fileno())
             copy.seek(0)
             content = copy.read(_MAX_EDITED + 1)
         if len(content) > _MAX_EDITED:
             raise SolventError(f"{path} is over {_MAX_EDITED // MB} MB.", "Change it with a shell command.")
-        self._put(path, edit.replace_once(path, content, old, new))
+        changed, matches = edit.replace(path, content, old, new, every=every)
+        self._put(path, changed)
+        return matches
 
     def attach(self, argv: Sequence[str]) -> socket.socket:
         """Starts a long-lived program unless it is running, and gives a socket to its standard input and output.
@@ -208,7 +229,7 @@ class Sandbox:
         self._session_cleanup.callback(session.close)
         with suppress(Lost):  # killed already, which the next request finds
             session.send("limit", *self._rlimits())
-        session.watch(lambda: usage.breach(session.proc, self._settings))
+        session.watch(lambda: usage.breach(session.proc, self.settings))
         session.watch(lambda: self._disk.breach(session.proc))
         for way, listener in zip(ways, session.listeners, strict=True):
             self._session_cleanup.enter_context(way.serving(listener))
@@ -222,11 +243,11 @@ class Sandbox:
         """Ends a session that no longer answers, and says why it failed."""
         return WHY.get(self._end("sandbox"), "the sandbox failed")
 
-    def _execute(self, session: Session, command: str, timeout_s: float, output: Output) -> int | EndedBy:
+    def _execute(self, session: Session, argv: Sequence[str], timeout_s: float, output: Output) -> int | EndedBy:
         pipe, their_end = os.pipe()
         with safe_files.closing(pipe):
             with safe_files.closing(their_end):
-                session.send("run", *self._within_disk_limit("/bin/bash", "-c", "--", command), fd=their_end)
+                session.send("run", *self._within_disk_limit(*argv), fd=their_end)
             os.set_blocking(pipe, False)
             end = self._follow(session, pipe, timeout_s, output)
             if _drain(pipe, output) and _drain(pipe, output) and (isinstance(end, int) or end == "timeout"):
@@ -264,9 +285,9 @@ class Sandbox:
     def _rlimits(self) -> list[str]:
         # The first two back up the watchdog. They count threads and reserved memory, so they must be looser.
         limits = {
-            resource.RLIMIT_NPROC: self._settings.processes * usage.THREADS_PER_PROCESS + 16,
-            resource.RLIMIT_DATA: (self._settings.memory_mb * 2 + 1024) * MB,
-            resource.RLIMIT_FSIZE: self._settings.disk_mb * MB,
+            resource.RLIMIT_NPROC: self.settings.processes * usage.THREADS_PER_PROCESS + 16,
+            resource.RLIMIT_DATA: (self.settings.memory_mb * 2 + 1024) * MB,
+            resource.RLIMIT_FSIZE: self.settings.disk_mb * MB,
             resource.RLIMIT_CORE: 0,
         }
         return [f"{kind}={value}" for kind, value in limits.items()]
@@ -277,7 +298,7 @@ class Sandbox:
         with os.fdopen(os.memfd_create("write"), "wb") as copy:
             copy.write(data)
             copy.flush()
-            self._request(f"Cannot write {path}", "write", _file_path(path), fd=copy.fileno())
+            self._request(f"Cannot write {path}", "write", file_path(path), fd=copy.fileno())
 
     def _running(self) -> Session:
         if session := self._ready():
@@ -316,7 +337,7 @@ def _drain(pipe: int, output: Output) -> bool:
     return bool(data)
 
 
-def _file_path(path: str) -> str:
+def file_path(path: str) -> str:
     if not path or "\0" in path or len(path) > 4096:
         raise SolventError(f"{path[:80]!r} is not a file's path.", "Give one such as site/index.html.")
     return bubblewrap.HOME + path[1:] if path.startswith("~/") else path

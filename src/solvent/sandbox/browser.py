@@ -15,12 +15,16 @@ from solvent.sandbox import bubblewrap
 from solvent.sandbox.box import Sandbox
 
 WIDTH, HEIGHT = 1024, 768
+PHONE_WIDTH, PHONE_HEIGHT = 390, 844
 PAGE_CHARACTERS = 12_000
 
 _MAX_REPLY = 16 << 20
 _MAX_PNG = 3_500_000
 _ANSWER_S = 90
-_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", WIDTH, HEIGHT)
+_PNG_STARTS = tuple(
+    b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", *size)
+    for size in ((WIDTH, HEIGHT), (PHONE_WIDTH, PHONE_HEIGHT))
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Page:
     """With each control in its place, as `[3 link: Pricing]`."""
     next_start: int | None
     """Where `Browser.read` goes on, if the text is longer."""
+    problems: tuple[str, ...] = ()
+    """Exceptions, console errors and failed requests since it was last read."""
 
     def __str__(self) -> str:
         more = "" if self.next_start is None else f"\n[The page goes on: read with start={self.next_start}]"
@@ -48,10 +54,10 @@ class Browser:
         self._sandbox = sandbox
         self._on_messages = on_messages
 
-    def open(self, url: str) -> Page:
-        if "://" not in url:
-            url = f"{'http' if url.startswith(('localhost', '127.0.0.1')) else 'https'}://{url}"
-        return _page(self._ask(do="open", url=url))
+    def open(self, url: str, phone: bool = False) -> Page:
+        """`url` may also be a host's name, or a path in the workspace."""
+        width, height = (PHONE_WIDTH, PHONE_HEIGHT) if phone else (WIDTH, HEIGHT)
+        return _page(self._ask(do="open", url=url, screen={"width": width, "height": height, "mobile": phone}))
 
     def read(self, start: int = 0) -> Page:
         return _page(self._ask(do="read"), max(start, 0))
@@ -65,10 +71,10 @@ class Browser:
         return _page(self._ask(do="enter") if submit else reply)
 
     def screenshot(self) -> bytes:
-        """A PNG of exactly WIDTH by HEIGHT, so that its cost to a model is known beforehand."""
+        """A PNG of exactly the screen's size, so that its cost to a model is known beforehand."""
         with suppress(binascii.Error):
             png = base64.b64decode(_text(self._ask(do="screenshot"), "png").encode())
-            if png.startswith(_PNG_START) and len(png) <= _MAX_PNG:
+            if png.startswith(_PNG_STARTS) and len(png) <= _MAX_PNG:
                 return png
         raise SolventError("The browser gave no usable screenshot.", "Open the page again.")
 
@@ -113,11 +119,15 @@ def _exchange(driver: socket.socket, request: dict[str, object]) -> dict[str, ob
 
 def _page(reply: dict[str, object], start: int = 0) -> Page:
     text, end = _text(reply, "text"), start + PAGE_CHARACTERS
-    return Page(
-        _text(reply, "url")[:2000], _text(reply, "title")[:300], text[start:end], end if end < len(text) else None
-    )
+    url, title, found = _text(reply, "url")[:2000], _text(reply, "title")[:300], reply.get("problems")
+    problems = tuple(map(_storable, found)) if isinstance(found, list) else ()
+    return Page(url, title, text[start:end], end if end < len(text) else None, problems)
 
 
 def _text(reply: dict[str, object], key: str) -> str:
+    return _storable(reply.get(key, ""))
+
+
+def _storable(value: object) -> str:
     """A page's strings can hold half of a surrogate pair, or NUL, and a log can store neither."""
-    return str(reply.get(key, "")).encode(errors="replace").decode().replace("\0", "")
+    return str(value).encode(errors="replace").decode().replace("\0", "")

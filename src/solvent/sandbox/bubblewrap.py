@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
 from solvent.core.errors import SolventError
@@ -15,6 +17,7 @@ from solvent.sandbox import safe_files, syscalls
 HOME = "/home/agent"
 INSIDE = "/run/solvent/inside"
 BROWSER = "/run/solvent/browser"
+LIBRARIES = "/run/solvent/libraries"
 _PYTHON = "/run/solvent/python"
 _SHIMS = "/run/solvent/bin"
 
@@ -41,6 +44,7 @@ _PROGRAMS = [
     for prefix in ("", "/usr", "/usr/local")
     for name in ("bin", "sbin", "lib", "lib64", "libexec", "share", "include")
 ]
+_READERS = ("PIL", "charset_normalizer", "pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "python_calamine")
 _ETC = ("alternatives", "fonts", "ld.so.cache", "mime.types", "protocols", "services", "ssl/openssl.cnf")
 _FILES = {
     "/etc/passwd": f"agent:x:1000:1000:agent:{HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n",
@@ -94,6 +98,16 @@ def browser() -> Path | None:
     return next((path for path in (*map(Path, packaged), *downloaded) if path.exists()), None)
 
 
+@cache
+def _libraries() -> dict[str, str]:
+    """The packages that read documents, wherever they are installed, by their path inside."""
+    folders = [Path(spec.origin).parent for name in _READERS if (spec := find_spec(name)) and spec.origin]
+    # Wheels keep some of their compiled code beside the package.
+    beside = {"PIL": "pillow.libs", "charset_normalizer": "*__mypyc.*.so", "python_calamine": "python_calamine.libs"}
+    folders += [path for it in folders if it.name in beside for path in it.parent.glob(beside[it.name])]
+    return {f"{LIBRARIES}/{path.name}": str(path) for path in folders}
+
+
 class Launch:
     """The arguments and open descriptors for one start of bubblewrap. `cleanup` closes the descriptors."""
 
@@ -134,6 +148,7 @@ class Launch:
         shown[f"{_PYTHON}/bin/python"] = sys.executable
         shown |= {f"{_PYTHON}/{name}": f"{sys.base_prefix}/{name}" for name in {"lib", sys.platlibdir}}
         shown[INSIDE] = str(Path(__file__).with_name("inside"))
+        shown |= _libraries()
         if chromium := browser():
             shown[BROWSER] = str(chromium.parent)
         private = self._private_folders()

@@ -22,6 +22,9 @@ class Output:
         self._tail += data[space:]
         del self._tail[:-_KEPT_END]
 
+    def kept(self) -> bytes:
+        return bytes(self._head + self._tail)
+
     def text(self, save: Callable[[bytes], str | None]) -> str:
         """`save` stores long output and returns the path, or None if it could not."""
         if self._size <= WHOLE:

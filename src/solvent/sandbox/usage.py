@@ -43,6 +43,13 @@ def breach(proc: int, settings: SandboxSettings) -> Literal["memory", "processes
     return "memory" if sum(shares) > limit_kb else None
 
 
+def orphans(proc: int) -> list[str]:
+    """The command line of each program that has outlived the command that started it."""
+    pids = (pid for pid in _pids(proc) if b"\nPPid:\t1\n" in _read(proc, f"{pid}/status"))
+    commands = (_read(proc, f"{pid}/cmdline").replace(b"\0", b" ").decode(errors="replace").strip() for pid in pids)
+    return [command.removeprefix("/bin/bash -c -- ") for command in commands if command]
+
+
 class Disk:
     """The bytes under some folders. They are counted again when the disk has lost more than the space left."""
 

@@ -1,10 +1,14 @@
 """What an agent can do, generated from what is configured, so that it is never out of date."""
 
+import shutil
+
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, nearest
 from solvent.gate import features, policy
 from solvent.store.venture import Venture
 
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_PROGRAMS = "python3 pip node npm git curl jq sqlite3 gcc go ffmpeg pandoc libreoffice tesseract"
 LISTING_SIZE = 2200
 _FREE, _ASKS, _VARIES = "Free to use", "The owner decides", "The owner decides some (see help)"
 _MEANINGS = {
@@ -13,6 +17,15 @@ _MEANINGS = {
     "ask": "The owner decides.",
     "never": "The owner has ruled it out.",
 }
+
+
+def programs(venture: Venture, agent: str) -> str:
+    if "shell" not in venture.settings.agents[agent].tools:
+        return ""
+    found = [name for name in _PROGRAMS.split() if shutil.which(name, path=_SYSTEM_PATH)]
+    return (
+        f"Installed: {', '.join(['bash', *found])}. You can add packages under ~ (pip, npm -g; no apt), and they last."
+    )
 
 
 def listing(venture: Venture, agent: str) -> str:

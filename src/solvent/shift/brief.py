@@ -64,6 +64,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
         "Your role": settings.agents[agent].role,
         "Mission": _without_title(charter.mission(venture)),
         "Constitution": _without_title(charter.constitution(venture)),
+        "Sandbox": "" if closing else abilities.programs(venture, agent),
         "Actions": "" if closing else abilities.listing(venture, agent),
     }
     read = wakes.timing(venture, agent).read_seq
@@ -139,7 +140,8 @@ def _handover(venture: Venture, agent: str) -> str:
     left = shift.handover
     fields = (("", left.summary, 1000), ("Obstacle: ", left.obstacle, 400), ("Tried: ", left.tried, 400))
     lines = [f"{label}{clip(text, size)}" for label, text, size in fields if text]
-    return "\n".join([f"({span(venture.now() - shift.ended_at)} ago)", *lines, f"Next: {clip(left.next_action, 600)}"])
+    ago = f"({span(venture.now() - shift.ended_at)} ago)"
+    return "\n".join([ago, *lines, f"Next: {clip(left.next_action, 600)}", left.notes])
 
 
 def _requests(venture: Venture, agent: str) -> str:

@@ -1,8 +1,10 @@
 """The loop of a shift: ask the model and run the tools that it calls, until a handover or a limit."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import cast
 
 from solvent.core.errors import SolventError
 from solvent.evidence.loops import LoopWatch
@@ -19,7 +21,7 @@ from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.session import ModelSession
 from solvent.models.turns import Reply, Said, ToolCall
 from solvent.sandbox.box import Sandbox
-from solvent.shift import brief, recap, tools, trimming
+from solvent.shift import brief, failures, recap, tools, trimming
 from solvent.shift.limits import Limits
 from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
@@ -31,6 +33,8 @@ from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
 MOST_CUT_OFFS = 3
 """Replies running. Those that hold a call as text get as many tries."""
 MOST_CALLS_A_REPLY = 50
+MOST_DECLINED = 2
+"""Calls of `finish` in one shift. The next one ends it, and the handover carries the failures."""
 
 REMINDER = "You called no tool, so nothing was done. Do the work with a tool now, or call finish."
 SMALLER = "Your reply was cut off at the output limit, and nothing in it was run. Work in smaller pieces."
@@ -43,6 +47,7 @@ LOST = {
     "filtered": "The provider's content filter blocked your last reply, so nothing was run. Take another approach.",
 }
 NUDGE = "You are repeating yourself. Do something different, or finish."
+FINISH_AGAIN = "The shift goes on. Put that right, or finish with a handover that says what failed."
 NOT_RUN = "Not run: this reply had too many calls, repeated itself or ran out of time."
 UNKNOWN = (
     "Outcome unknown: Solvent was interrupted while this ran. It may have run, wholly or in part, and it was not run "
@@ -68,6 +73,8 @@ class Ending:
     """The owner's edit cut the shift short."""
     cancelled: bool = False
     """Its task was cancelled. Whatever else it had to do has woken the agent again."""
+    killed: tuple[str, ...] = ()
+    """The programs that were still running."""
 
 
 class Loop:
@@ -83,7 +90,7 @@ class Loop:
         self._venture, self._shift, self._transcript, self._session = venture, shift, transcript, session
         earlier = steps_of(venture, shift.id) if transcript.steps else []
         self._limits = Limits(venture, shift, session, sum(step.seconds for step in earlier))
-        self._tools = Tools(venture, caller, box, self._limits.seconds_left)
+        self._tools = Tools(venture, caller, box, self._limits.seconds_left, self._sees)
         self._names = venture.settings.agents[shift.agent].tools
         self._settings_at_start = self._settings_in_use()
         self._watch = LoopWatch()
@@ -113,6 +120,9 @@ class Loop:
             ):
                 return ending
 
+    def _sees(self) -> bool:
+        return self._venture.settings.models[self._session.model].sees
+
     def _resumed(self) -> str:
         return RESUMED.format(now=self._venture.local(self._venture.now()))
 
@@ -139,7 +149,7 @@ class Loop:
         if ending := self._answer_idle_reply():
             return ending
         if reason := self._limits.reached(transcript.steps, transcript.reminders):
-            return Ending("limit", reason)
+            return self._with_last_words(Ending("limit", reason))
         if self._must_tell_resumed:
             self._must_tell_resumed = False
             transcript.tell("resumed", self._resumed())
@@ -162,7 +172,27 @@ class Loop:
             return self._answer_lost_reply(result)
         if result.kind == "edited":
             return None
-        return Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result)
+        return self._with_last_words(Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result))
+
+    def _with_last_words(self, ending: Ending) -> Ending:
+        """If no step could follow a declined `finish`, that is the handover after all."""
+        if self._transcript.declined and ending.outcome != "stopped":
+            with suppress(SolventError):
+                return replace(ending, finish=cast(Finish, tools.parse(self._transcript.declined, self._names)))
+        return ending
+
+    def _finish(self, call: ToolCall, finish: Finish) -> Ending | None:
+        transcript = self._transcript
+        why = transcript.held_back()
+        if (
+            not why
+            or transcript.finishes >= MOST_DECLINED
+            or self._limits.reached(transcript.steps, transcript.reminders)
+        ):
+            return Ending("finished", finish=finish)
+        transcript.start(call)
+        transcript.answer(Result(f"{why} {FINISH_AGAIN}", ok=False))
+        return None
 
     def _trim(self, rates: Rates | None) -> bool:
         transcript, steps_left = self._transcript, self._limits.max_steps - self._transcript.steps
@@ -214,6 +244,8 @@ class Loop:
         last_words = next((reply.text for reply in reversed(replies) if reply.text), "")
         filtered = fault.kind == "filtered"
         so_far = recap.after_filter(venture, shift) if filtered else recap.so_far(venture, shift, last_words, size)
+        if transcript.failed and not filtered:
+            so_far += f"\n{failures.describe(transcript.failed)}"
         if {"steps", "time", "cost"} & set(transcript.reminders):
             so_far += "\nWarning: this shift is near its limit. Call finish."
         transcript.begin(
@@ -229,7 +261,7 @@ class Loop:
             transcript.start(call)
             return self._answer(call, Result(f"Error: {error}", ok=False), 0)
         if isinstance(args, Finish):
-            return Ending("finished", finish=args)
+            return self._finish(call, args)
         transcript.start(call)
         if (
             transcript.answered >= MOST_CALLS_A_REPLY

@@ -1,6 +1,8 @@
-"""The six tools. Model output is data: it is validated here and handed to the sandbox or the gate."""
+"""The seven tools. Model output is data: it is validated here and handed to the sandbox or the gate."""
 
 import json
+import posixpath
+import re
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,18 +12,22 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
 from solvent.core.errors import SolventError
-from solvent.core.text import clip, nearest
+from solvent.core.text import clip, count, nearest, untrusted
 from solvent.core.validation import Args, flat_schema, problems
 from solvent.gate import gate
 from solvent.gate.action import Caller
 from solvent.models.events import ToolFinished
 from solvent.models.turns import ToolCall, ToolSpec
+from solvent.sandbox import reader
 from solvent.sandbox.box import Ran, Sandbox
-from solvent.shift import abilities, trimming
+from solvent.shift import abilities, failures, trimming
 from solvent.shift.recall import recall
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 20_000
+_OWN_NOTES = re.compile(r"/workspace/(?!mail/|downloads/)(.*/)?(GOALS|MEMORY|SKILL|memory/[^/]+)\.md")
+_UNSEEN = "This is a picture, and your model cannot see. Use an OCR program, or ask the sender for text."
+Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -39,6 +45,16 @@ class Shell(Args):
     timeout_s: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
+class Read(Args):
+    """Read text, a PDF, an Office file or an image. A sheet is a page. look shows a PDF page as a picture."""
+
+    path: Words
+    page: Number | None = None
+    line: Number | None = None
+    lines: Number | None = None
+    look: bool | None = None
+
+
 class Write(Args):
     """Create or replace a file."""
 
@@ -47,11 +63,12 @@ class Write(Args):
 
 
 class Edit(Args):
-    """Replace text that occurs exactly once in a file."""
+    """Replace text that occurs once in a file, or all matches."""
 
     path: Words
     old: str
     new: str
+    all: bool | None = None
 
 
 class Recall(Args):
@@ -79,7 +96,7 @@ class Finish(Args):
     sleep_minutes: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
-TOOLS: dict[str, type[Args]] = {tool.__name__.lower(): tool for tool in (Shell, Write, Edit, Recall, Act, Finish)}
+TOOLS: dict[str, type[Args]] = {it.__name__.lower(): it for it in (Shell, Read, Write, Edit, Recall, Act, Finish)}
 
 
 @dataclass(frozen=True)
@@ -87,6 +104,7 @@ class Result:
     text: str
     ok: bool = True
     png: bytes | None = None
+    """A picture: a PNG, or from `read` a JPEG."""
 
 
 @cache
@@ -114,19 +132,22 @@ class Tools:
     caller: Caller
     sandbox: Sandbox
     seconds_left: Callable[[], float]
+    sees: Callable[[], bool]
 
     def use(self, args: Args) -> Result:
         match args:
             case Shell():
                 limits = self.venture.settings.sandbox
                 timeout = min(args.timeout_s or limits.timeout_s, limits.max_timeout_s, max(self.seconds_left(), 1))
-                return _shell_result(self.sandbox.run(args.command, timeout), timeout)
+                return _shell_result(args.command, self.sandbox.run(args.command, timeout), timeout)
+            case Read():
+                return self._read(args)
             case Write():
                 self.sandbox.write(args.path, args.content)
                 return Result(f"Wrote {args.path}.")
             case Edit():
-                self.sandbox.edit(args.path, args.old, args.new)
-                return Result(f"Edited {args.path}.")
+                matches = self.sandbox.edit(args.path, args.old, args.new, every=bool(args.all))
+                return Result(f"Edited {args.path}{' in ' + count(matches, 'place') if args.all else ''}.")
             case Recall():
                 return self._earlier(args.query) or Result(recall(self.venture, self.caller.agent, args.query))
             case Act(action="help"):
@@ -135,7 +156,8 @@ class Tools:
             case Act():
                 outcome = gate.propose(self.venture, self.caller, args.action, args.args)
                 png = outcome.receipt.png if outcome.receipt else None
-                return Result(clip(outcome.text, LARGEST_RESULT), outcome.state in ("done", "waiting"), png)
+                ok = outcome.state in ("done", "waiting") and not (outcome.receipt and outcome.receipt.partial)
+                return Result(clip(outcome.text, LARGEST_RESULT), ok, png)
         raise ValueError(f"Not a tool to run: {args!r}")
 
     def _earlier(self, query: str) -> Result | None:
@@ -146,8 +168,20 @@ class Tools:
             return None
         return Result(log.body(found[0].body), png=b64decode(log.body(finished.png)) if finished.png else None)
 
+    def _read(self, args: Read) -> Result:
+        found = reader.read(self.sandbox, sees=self.sees(), **args.model_dump(exclude_none=True))
+        own = _OWN_NOTES.fullmatch(posixpath.normpath(posixpath.join("/workspace", args.path)))
+        parts = [found.text if own else untrusted(found.text)]
+        if found.jpeg or found.unseen:
+            parts.append(_UNSEEN if found.unseen else "What its picture shows is untrusted.")
+        if found.next:
+            page, line = found.next
+            where = [f"page={page}"] * (page > 1) + [f"line={line}"] * (line > 1)
+            parts.append(f"[It goes on: read with {', '.join(where)}]")
+        return Result("\n".join(parts), not found.unseen, found.jpeg)
 
-def _shell_result(ran: Ran, timeout: float) -> Result:
+
+def _shell_result(command: str, ran: Ran, timeout: float) -> Result:
     endings = {
         None: f"exit code {ran.exit_code}" if ran.exit_code else "" if ran.output else "no output",
         "timeout": f"timed out after {timeout:.0f} s and was killed",
@@ -156,4 +190,4 @@ def _shell_result(ran: Ran, timeout: float) -> Result:
     }
     ending = endings.get(ran.ended_by, f"killed: over the sandbox's {ran.ended_by} limit")
     text = f"{ran.output.rstrip()}\n[{ending}]".lstrip("\n") if ending else ran.output
-    return Result(text, ran.ended_by is None and ran.exit_code == 0)
+    return Result(text, not failures.command_failed(command, ran.exit_code, ran.output))

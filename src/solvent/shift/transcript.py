@@ -5,10 +5,12 @@ from base64 import b64decode, b64encode
 
 from solvent.core.decoder import decode
 from solvent.core.events import Payload
+from solvent.evidence.record import arguments
+from solvent.evidence.steps import Step
 from solvent.gate.events import ActionDone, ActionFailed, ActionRefused, ActionUnknown, RequestOpened
 from solvent.models.events import ModelDone, ToolFinished, ToolStarted
 from solvent.models.turns import Reply, Said, ToolCall, ToolResult, Turn
-from solvent.shift import trimming
+from solvent.shift import failures, trimming
 from solvent.shift.brief import Brief
 from solvent.shift.events import AgentTold, Briefed, Trimmed
 from solvent.shift.tools import Result
@@ -29,6 +31,12 @@ class Transcript:
         self.unanswered: list[ToolCall] = []
         self.answered = 0
         """Of the last reply's calls."""
+        self.failed: list[Step] = []
+        """The last reply's failed calls, which the model has yet to see."""
+        self.declined: ToolCall | None = None
+        """The last reply's `finish`, if it did not end the shift."""
+        self.finishes = 0
+        """How often that has happened."""
         self.interrupted: str | None = None
         """Set when the first unanswered call had started. It is what is known of its outcome, if anything."""
         self.reminders: list[str] = []
@@ -61,7 +69,7 @@ class Transcript:
             case ActionDone() | ActionFailed() | ActionUnknown() | ActionRefused() if acting:
                 self.interrupted = body
             case ToolFinished():
-                self._answered(seq, body, b64decode(log.body(payload.png)) if payload.png else None)
+                self._answered(seq, body, b64decode(log.body(payload.png)) if payload.png else None, payload.ok)
 
     def begin(self, brief: Brief) -> None:
         with self._venture.store.write():
@@ -81,9 +89,14 @@ class Transcript:
         """The gate has logged it already, with its cost. `finish` waits for the calls beside it."""
         self.history.append(reply)
         self.unanswered = sorted(reply.calls, key=lambda call: call.name == "finish")
-        self.answered = 0
+        self.answered, self.failed, self.declined = 0, [], None
         self.steps += 1
         self.seen_seq = self.read_seq
+
+    def held_back(self) -> str:
+        """Why the rest of this reply may send nothing out, if that is so."""
+        failed = self.failed[:1]  # the proxy asks from a thread of its own
+        return failures.why_declined(failed) if failed and self.unanswered else ""
 
     def start(self, call: ToolCall) -> None:
         self._append(ToolStarted(tool=call.name[:80]), call.arguments, actor=self._shift.agent)
@@ -95,7 +108,7 @@ class Transcript:
             png = {"png": venture.log.keep(b64encode(result.png).decode())} if result.png else {}
             tool = self.unanswered[0].name[:80]
             seq = self._append(ToolFinished(tool=tool, ok=result.ok, seconds=round(seconds, 1), **png), text)
-        self._answered(seq, text, result.png)
+        self._answered(seq, text, result.png, result.ok)
 
     def _begun(self, system: str, brief: str, read_seq: int) -> None:
         self.system, self.history, self.read_seq, self.cut_at = system, [Said(brief)], read_seq, 0
@@ -108,8 +121,12 @@ class Transcript:
         self.reminders.append(told.topic)
         self.read_seq = told.read
 
-    def _answered(self, seq: int, text: str, png: bytes | None) -> None:
+    def _answered(self, seq: int, text: str, png: bytes | None, ok: bool) -> None:
         call = self.unanswered.pop(0)
+        if call.name == "finish" and self.failed:
+            self.declined, self.finishes = call, self.finishes + 1
+        elif not ok:
+            self.failed.append(Step(call.name, arguments(call.arguments), text, ok=False))
         self.answered += 1
         self._results[len(self.history)] = seq
         self.history.append(ToolResult(call.id, call.name, text, png))

@@ -10,6 +10,7 @@ from solvent.books import funds, rent
 from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, line
+from solvent.evidence.steps import gist
 from solvent.gate import alerts, lifecycle, owner_edits, recovery
 from solvent.gate.action import Caller
 from solvent.gate.features import AfterShift, BeforeShift, Mounts, SandboxProxy
@@ -20,7 +21,7 @@ from solvent.models.faults import Fault
 from solvent.models.gateway import Gateway
 from solvent.models.session import ModelSession
 from solvent.sandbox.box import Sandbox
-from solvent.shift import closing_shift, recap, unread_news
+from solvent.shift import closing_shift, failures, recap, unread_news
 from solvent.shift.loop import Ending, Loop
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
@@ -116,7 +117,7 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Fault | No
     if lost():
         raise TakenOver
     if ending.outcome != "finished" and stop_in_force(venture):
-        ending = Ending("stopped", str(Stopped()))
+        ending = Ending("stopped", str(Stopped()), killed=ending.killed)
     with venture.store.write():
         if ending.outcome != "finished" and (reason := shifts.why_cut_short(venture, shift.id)):
             ending = Ending("stopped", reason, cancelled=True)
@@ -125,7 +126,7 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Fault | No
 
 def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> Ending:
     settings, folder, agent = venture.settings, venture.folder, shift.agent
-    caller = Caller(agent, shift.id, shift.holder, shift.closing, lost=lost)
+    caller = Caller(agent, shift.id, shift.holder, shift.closing, lost=lost, held_back=transcript.held_back)
     with ExitStack() as stack:
         folder.home(agent).mkdir(parents=True, exist_ok=True)
         box = Sandbox(
@@ -141,7 +142,8 @@ def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> 
         )
         caller = replace(caller, sandbox=stack.enter_context(box))
         session = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
-        return Loop(venture, shift, transcript, session, caller, box).run()
+        ending = Loop(venture, shift, transcript, session, caller, box).run()
+        return replace(ending, killed=tuple(box.background()))
 
 
 def _end(venture: Venture, shift: Shift, transcript: Transcript, ending: Ending) -> Shift:
@@ -150,11 +152,16 @@ def _end(venture: Venture, shift: Shift, transcript: Transcript, ending: Ending)
     if finish:
         texts = (finish.summary, finish.next_action, finish.obstacle or "", finish.tried or "")
         summary, next_action, obstacle, tried = (clip(text, 4000) for text in texts)
+        if transcript.failed:
+            summary = f"(Written without seeing that {gist(transcript.failed[0])} failed.) {summary}"
         handover: Handover | None = Handover(summary, next_action, obstacle or None, tried or None)
         if finish.sleep_minutes is not None and not shift.closing:
             _sleep(venture, shift, finish.sleep_minutes)
     else:
         handover = recap.handover(venture, shift, ending.reason)
+    if handover:
+        notes = (failures.describe(transcript.failed), failures.killed(ending.killed))
+        handover = replace(handover, notes="\n".join(filter(None, notes)))
     ended = shifts.end(venture, shift, ending.outcome, ending.reason, transcript.steps, handover)
     if not called_off:  # the news of the revival is for the next shift
         unread_news.settle(venture, ended, ending, transcript.seen_seq)

@@ -170,6 +170,7 @@ class SubmitArgs(OneTask):
 
 class Submit(_OnOwnTask[SubmitArgs]):
     name = "task.submit"
+    hands_on = True
     summary = "Hand in your work on a task. Its files are frozen as they are now, and checked."
     args = SubmitArgs
     policy: Policy = "allow"
@@ -228,6 +229,7 @@ class PassArgs(OneTask):
 
 class Pass(_Reviewing[PassArgs]):
     name = "task.pass"
+    hands_on = True
     summary = "Put work that you have reviewed before the owner."
     args = PassArgs
 

@@ -33,6 +33,8 @@ class Handover:
     tried: str | None = None
     by_agent: bool = True
     """False when the shift ended without one, and Solvent wrote it from the record."""
+    notes: str = ""
+    """What Solvent adds: failed calls that the agent did not see, and programs killed with the shift."""
 
 
 @dataclass(frozen=True)

@@ -221,6 +221,7 @@ class DeactivateArgs(Args):
 
 class Deactivate(Action[DeactivateArgs]):
     name = "pay.deactivate"
+    hands_on = True
     summary = "Take a payment link down."
     args = DeactivateArgs
     policy: Policy = "allow"

@@ -1,5 +1,6 @@
 """The browser's actions. Whatever a page sends is judged by the proxy, like any other request from the sandbox."""
 
+import re
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -12,17 +13,20 @@ from pydantic import Field, StringConstraints
 from solvent.connectors.web import typed_messages
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
-from solvent.core.text import untrusted
+from solvent.core.text import line, untrusted
 from solvent.core.validation import Args, Text
 from solvent.gate.action import A, Action, Call, Failed, Receipt
 from solvent.gate.features import Check
 from solvent.sandbox import bubblewrap
 from solvent.sandbox.box import Sandbox
 from solvent.sandbox.browser import Browser, Page
+from solvent.sites import register
 from solvent.store.venture import Venture
 
 LARGEST_PAGE = 19_000
 """Bytes, so that the closing mark survives the cut that every tool's result gets."""
+MOST_PROBLEMS = 12
+_LOCAL = re.compile(r"file://|https?://(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])[:/]")
 
 
 class _Browsing(Action[A]):
@@ -43,20 +47,35 @@ class _Browsing(Action[A]):
             raise Failed(untrusted(error.cause), error.fix) from error
         if isinstance(seen, bytes):
             return Receipt("A screenshot. What it shows is untrusted.", standing="observed", png=seen)
-        return Receipt(untrusted(_fitted(seen, getattr(call.args, "start", 0))), standing="observed")
+        problems = _problems(call.venture, seen)
+        page = _fitted(seen, getattr(call.args, "start", 0), LARGEST_PAGE - len(problems.encode()))
+        return Receipt(untrusted(problems + page), standing="observed")
 
     @abstractmethod
     def use(self, browser: Browser, args: A) -> Page | bytes: ...
 
 
-def _fitted(page: Page, start: int) -> str:
-    space = LARGEST_PAGE - len(f"{page.title}{page.url}".encode())
+def _problems(venture: Venture, page: Page) -> str:
+    """Only for the venture's own pages. Most others have some, and the agent can mend none."""
+    own = tuple(f"{address.rstrip('/')}/" for address in register.addresses(venture))
+    if not page.problems or not (_LOCAL.match(page.url) or page.url.startswith(own)):
+        return ""
+    more = len(page.problems) - MOST_PROBLEMS
+    lines = [f"- {line(problem, 300)}" for problem in page.problems[:MOST_PROBLEMS]] + [f"- {more} more"] * (more > 0)
+    return "\n".join(["This page has problems:", *lines, "\n"])
+
+
+def _fitted(page: Page, start: int, size: int) -> str:
+    space = size - len(f"{page.title}{page.url}".encode())
     text = page.text.encode()[:space].decode(errors="ignore")
     return str(page if text == page.text else Page(page.url, page.title, text, start + len(text)))
 
 
 class OpenArgs(Args):
     url: Text
+    """An address, or a path in the workspace."""
+    phone: bool = False
+    """Show it on a phone's screen, 390 px wide, until the next page is opened."""
 
 
 class Open(_Browsing[OpenArgs]):
@@ -66,7 +85,7 @@ class Open(_Browsing[OpenArgs]):
     common = True
 
     def use(self, browser: Browser, args: OpenArgs) -> Page:
-        return browser.open(args.url)
+        return browser.open(args.url, args.phone)
 
 
 class ReadArgs(Args):
@@ -90,6 +109,7 @@ class ClickArgs(Args):
 
 class Click(_Browsing[ClickArgs]):
     name = "browser.click"
+    hands_on = True
     summary = "Click a link or a button. Sending a form needs the host's grant."
     args = ClickArgs
     common = True
@@ -107,6 +127,7 @@ class TypeArgs(ClickArgs):
 
 class Type(_Browsing[TypeArgs]):
     name = "browser.type"
+    hands_on = True
     summary = "Fill in a field."
     args = TypeArgs
 

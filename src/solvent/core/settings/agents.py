@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from solvent.core import schedule as schedules
 from solvent.core.settings.base import Amount, Count, Name, Section
 
-Tool = Literal["shell", "write", "edit", "recall", "act"]
+Tool = Literal["shell", "read", "write", "edit", "recall", "act"]
 
 
 class AgentSettings(Section):
@@ -27,7 +27,7 @@ class AgentSettings(Section):
     """The shortest sleep that the agent can choose."""
     share_percent: Annotated[Amount, Field(le=100)] | None = None
     """The part of the capital that this agent may spend. Default: it draws on all of it."""
-    tools: tuple[Tool, ...] = ("shell", "write", "edit", "recall", "act")
+    tools: tuple[Tool, ...] = ("shell", "read", "write", "edit", "recall", "act")
     """The tools that it has, besides `finish`."""
     actions: tuple[str, ...] = ("*",)
     """The actions that it may use, such as `["web.*", "claim"]`."""

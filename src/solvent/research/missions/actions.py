@@ -47,6 +47,7 @@ class AnswerArgs(Args):
 
 class Answer(Managing[AnswerArgs]):
     name = "mission.answer"
+    hands_on = True
     summary = "Settles an open question, and cancels its task."
     args = AnswerArgs
 
@@ -69,6 +70,7 @@ class ReportArgs(Args):
 
 class Report(Managing[ReportArgs]):
     name = "mission.report"
+    hands_on = True
     summary = "Keeps a version of the report. It is refused without new evidence."
     args = ReportArgs
 

@@ -8,12 +8,19 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from solvent.sandbox.inside import site_server
+else:
+    sys.path.append(str(Path(__file__).parent))
+    import site_server
 
 PROFILE = Path.home() / ".browser"
 COOKIES = PROFILE / "cookies.json"
 PAGE = Path(__file__).with_name("page.js").read_text()
 ANSWER_S, SETTLE_S, PROMISED_S, QUIET_S = 30, 10, 3, 0.15
+MOST_PROBLEMS = 100
 NOWHERE = "http://localhost:1/"
 FLAGS = (
     *("--headless", "--no-sandbox", "--remote-debugging-pipe", f"--user-data-dir={PROFILE}", "--no-first-run"),
@@ -39,7 +46,7 @@ class Failure(Exception):
 
 class Chromium:
     def __init__(self, program: str, width: int, height: int) -> None:
-        self.size = {"width": width, "height": height}
+        self.screen = {"width": width, "height": height, "mobile": False}
         self.received = b""
         self.calls = 0
         self.session = ""
@@ -50,6 +57,9 @@ class Chromium:
         """A load, tab or download is announced. On a busy machine it begins only after a longer silence."""
         self.writes: dict[str, str] = {}
         self.notes: list[str] = []
+        self.requests: dict[str, str] = {}
+        self.problems: list[str] = []
+        """Exceptions, console errors and failed requests since the page was last read."""
         self.pipe, theirs = socket.socketpair()
         self.pid = launch(program, theirs)
         self.call("Target.setDiscoverTargets", discover=True)
@@ -89,7 +99,31 @@ class Chromium:
         message: Json = json.loads(line)
         if "method" in message and message.get("sessionId", self.session) == self.session:
             self.notice(message["method"], message["params"])
+            problem = self.problem(message["method"], message["params"])[:300]
+            if problem and problem not in self.problems and len(self.problems) < MOST_PROBLEMS:
+                self.problems.append(problem)
         return message
+
+    def problem(self, event: str, about: Json) -> str:
+        match event:
+            case "Runtime.exceptionThrown":
+                thrown = about["exceptionDetails"]
+                where = f" ({thrown['url'][-100:]}, line {thrown['lineNumber'] + 1})" if thrown.get("url") else ""
+                return f"Exception: {_said(thrown.get('exception', {})) or thrown['text']}{where}"
+            case "Runtime.consoleAPICalled" if about["type"] in ("error", "assert"):
+                return f"Console error: {' '.join(map(_said, about['args']))}"
+            case "Log.entryAdded" if about["entry"]["level"] == "error" and about["entry"]["source"] != "network":
+                return f"Console error: {about['entry']['text']}"
+            case "Network.requestWillBeSent" if not about["request"]["url"].endswith("/favicon.ico"):
+                self.requests[about["requestId"]] = about["request"]["url"][:200]
+            case "Network.responseReceived" if about["response"]["status"] >= 400:
+                if url := self.requests.pop(about["requestId"], None):
+                    return f"Failed request: {url} ({about['response']['status']})"
+            case "Network.loadingFailed" | "Network.loadingFinished":
+                url = self.requests.pop(about["requestId"], None)
+                if url and "errorText" in about and not about.get("canceled"):
+                    return f"Failed request: {url} ({about['errorText'] or about.get('blockedReason')})"
+        return ""
 
     def notice(self, event: str, about: Json) -> None:
         if event in ("Page.frameRequestedNavigation", "Page.windowOpen") or _may_be_download(event, about):
@@ -133,7 +167,9 @@ class Chromium:
         self.pending.clear()
         self.call("Page.enable")
         self.call("Network.enable")
-        self.call("Emulation.setDeviceMetricsOverride", **self.size, deviceScaleFactor=1, mobile=False)
+        self.call("Runtime.enable")
+        self.call("Log.enable")
+        self.call("Emulation.setDeviceMetricsOverride", **self.screen, deviceScaleFactor=1)
         if self.evaluate("document.readyState")["value"] != "complete":
             self.pending.add(self.tab)
         return True
@@ -163,7 +199,13 @@ class Chromium:
     def in_page(self, function: str, *arguments: str) -> Any:
         return self.evaluate(f"{PAGE}.{function}(...{json.dumps(arguments)})").get("value")
 
-    def open(self, url: str) -> Json:
+    def open(self, url: str, screen: Json) -> Json:
+        try:
+            url = site_server.address(url)
+        except (OSError, ValueError) as missing:
+            raise Failure(str(missing)) from None
+        self.screen, self.problems = screen, []
+        self.call("Emulation.setDeviceMetricsOverride", **screen, deviceScaleFactor=1)
         for tab in self.tabs[:-1]:
             self.send("Target.closeTarget", targetId=tab)
         error = self.call("Page.navigate", url=url).get("errorText")
@@ -206,10 +248,21 @@ class Chromium:
     def read(self) -> Json:
         page = self.in_page("read")
         notes, self.notes = list(dict.fromkeys(self.notes))[:5], []
-        return {**page, "text": "\n".join([*notes, page["text"][:1_000_000]])}
+        problems, self.problems = self.problems, []
+        if self.screen["mobile"]:
+            wide, width = self.evaluate("document.documentElement.scrollWidth")["value"], self.screen["width"]
+            if wide > width + 1:
+                cause = "something is too wide, or there is no viewport tag"
+                problems.insert(0, f"Layout: it is {wide} px wide on a screen of {width}: {cause}.")
+        return {**page, "text": "\n".join([*notes, page["text"][:1_000_000]]), "problems": problems}
 
     def screenshot(self) -> Json:
         return {"png": self.call("Page.captureScreenshot", format="png")["data"]}
+
+
+def _said(value: Json) -> str:
+    """A value of the page's, without an error's stack."""
+    return str(value.get("value", value.get("description", ""))).partition("\n")[0][:180]
 
 
 def _may_be_download(event: str, about: Json) -> bool:

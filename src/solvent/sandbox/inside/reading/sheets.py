@@ -1,0 +1,36 @@
+"""Spreadsheets, a row to a line, with dates as dates."""
+
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import IO
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from .document import Document, Page, row
+
+
+def read(file: IO[bytes], note: str = "") -> Document:
+    book = CalamineWorkbook.from_filelike(file)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [f"{it.name}{'' if it.visible == SheetVisibleEnum.Visible else ' (hidden)'}" for it in sheets]
+
+    def page(index: int) -> Page:
+        rows = book.get_sheet_by_name(sheets[index].name).to_python(skip_empty_area=False)
+
+        def lines() -> Iterator[str]:
+            for number, cells in enumerate(rows, 1):
+                text = row(map(_shown, cells))
+                yield text and f"{number}: {text}"
+
+        return Page(lines(), f"{names[index]}, {len(rows):,} rows")
+
+    listed = ", ".join(f"{number} {name}" for number, name in enumerate(names, 1))
+    return Document(f"Spreadsheet. {note}Its sheets, as pages: {listed}", page, len(sheets))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"  # all the digits that a spreadsheet keeps
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
