@@ -1,0 +1,1 @@
+"""What an agent arranges for the time between its shifts: jobs, reminders and waits."""
