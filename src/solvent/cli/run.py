@@ -113,6 +113,7 @@ def wake(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None
     """
     from solvent.cli.progress import following
     from solvent.gate.stop import is_stopped
+    from solvent.jobs import listing
     from solvent.runtime import alarm, chores, disk, launch
     from solvent.shift import work
 
@@ -144,5 +145,7 @@ def wake(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None
     answer(as_json, document, f"{worked.outcome}: {count(worked.steps, 'step')}, {venture.show(worked.cost)}.")
     if worked.reason:
         say(worked.reason, err=True)
+    if waiting := listing.unattended(venture):
+        say(waiting, err=True)
     if worked.outcome != "finished":
         raise typer.Exit(1)

@@ -43,7 +43,6 @@ FEATURE = Feature(
     MakeClaim(),
     BEARS_OUT,
     Decide(),
-    escalation.Wait(),
     strategies.Register(),
     Section("Funnel", funnel.for_brief, 600),
     Section("You are stalled", review.section, 1400),

@@ -11,11 +11,12 @@ from solvent.books import clock_gaps
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.core.text import line
-from solvent.gate import alerts, features, grants, news, precedents, requests, restores, unread
+from solvent.gate import alerts, features, grants, news, precedents, priority, requests, restores, unread
 from solvent.gate.action import Action, Call
 from solvent.gate.events import RequestApproved, RequestClosed, RequestOpened, RequestRejected
 from solvent.gate.requests import MOST_PENDING, Concern, Request, Shown, State
 from solvent.store.venture import Venture
+from solvent.venture import life, task_board
 
 
 def settings_digest(venture: Venture) -> str:
@@ -194,9 +195,21 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
             result += _leave_grant(venture, request)
         comment = f" The owner says: {request.comment}\n" if request.comment else " "
         text = f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
-        news.post(venture, request.agent, text, by=OWNER, wake="a decision")
+        if state == "done" and _leaves_nothing_to_do(venture, request):
+            news.post(venture, request.agent, text, routine=True)
+        else:
+            news.post(venture, request.agent, text, by=OWNER, wake="a decision")
         if state == "failed":
             unread.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
+
+
+def _leaves_nothing_to_do(venture: Venture, request: Request) -> bool:
+    """A message that has gone is the other side's turn. A link, a site or funds are for the agent to use."""
+    if not request.recipient or request.comment or request.agent not in venture.settings.staff:
+        return False
+    if life.current(venture).phase != "live" or priority.is_awaited(venture, request.agent):
+        return False
+    return not task_board.of(venture).in_state(venture, "in_progress", agent=request.agent)
 
 
 def _leave_grant(venture: Venture, request: Request) -> str:

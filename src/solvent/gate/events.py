@@ -143,6 +143,8 @@ class NoticeCleared(Payload, kind="notice.cleared", says="No longer needs you: {
 
 class NewsPosted(Payload, kind="news.posted", says="News for {to}: {body}", level="detail"):
     to: list[str]
+    routine: bool = False
+    """There is nothing in it to act on, so it does not end a wait."""
 
 
 class NeedDismissed(ByOwner, kind="need.dismissed", says="Dismissed {key}", level="detail", intervenes=False):

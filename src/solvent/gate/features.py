@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -42,6 +42,8 @@ class Chore(Part):
     """Events, or families of them, that make it due at once."""
     with_wake: bool = False
     """`solvent wake` does it too, before and after the shift, since `run` may be down."""
+    next_at: Callable[[Venture], datetime | None] = lambda _: None
+    """When present state makes it due, if that can be sooner. It is asked after every event, so keep it cheap."""
 
 
 @dataclass(frozen=True)

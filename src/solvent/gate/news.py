@@ -16,6 +16,8 @@ OWNER_HEARD_AT = Fact[datetime | None]("owner_heard_at", None)
 _SEEN = Fact[int]("seen", 0)
 Waiting = Literal["", "owner", "buyer", "order"]
 """Who or what waits on an item. Such news goes first, and its shift may spend the kept part of the daily limit."""
+MANY = 50
+"""Unread items that are worth a shift, however routine."""
 LONGEST = 8000
 """Bytes in one item."""
 
@@ -29,13 +31,13 @@ def post(
     wake: str | None = None,
     chain: int | None = None,
     waiting: Waiting = "",
+    routine: bool = False,
 ) -> int:
     """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `waker.wake`."""
     with venture.store.write():
         standing: Standing = "reported" if by in venture.settings.agents else "observed"
-        seq = venture.log.append(
-            NewsPosted(to=[agent]), actor=by, standing="confirmed" if by == OWNER else standing, body=text
-        )
+        posted = NewsPosted(to=[agent], routine=routine)
+        seq = venture.log.append(posted, actor=by, standing="confirmed" if by == OWNER else standing, body=text)
         address(venture, seq, [agent], waiting)
         if wake:
             waker.wake(venture, agent, wake, by=by, chain=chain)
@@ -56,6 +58,11 @@ def waiting(venture: Venture, agent: str, seq: int) -> dict[int, str]:
     """By number, the items after `seq` on which someone waits."""
     sql = "SELECT seq, waiting FROM news WHERE agent = ? AND seq > ? AND waiting <> '' ORDER BY seq"
     return venture.store.pairs(int, str, sql, agent, seq)
+
+
+def any_to_act_on(venture: Venture, agent: str, seq: int) -> bool:
+    items = after(venture, agent, seq, MANY)
+    return len(items) == MANY or any(it.kind != NewsPosted.KIND or not NewsPosted.of(it).routine for it in items)
 
 
 def any_from_owner(venture: Venture, agent: str, seq: int) -> bool:

@@ -1,8 +1,11 @@
 """Wakes an agent before its next slot, unless agents have been waking one another for too long."""
 
-from datetime import timedelta
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from solvent.core.events import OWNER
+from solvent.core.features import Part
 from solvent.gate import alerts
 from solvent.store.venture import Venture
 from solvent.venture import shifts, wakes
@@ -15,6 +18,19 @@ CHAIN_LAPSES = timedelta(hours=1)
 _NOTICE = "chain"
 FLOOR = timedelta(minutes=1)
 """The least time from an agent's last shift to one that it is woken for, unless the owner wakes it."""
+REMINDER, JOB = "its reminder", "its job"
+
+
+@dataclass(frozen=True)
+class OwnCalls(Part):
+    """Wakes that an agent arranged itself. They pass no back-off or pause, and they count in its chain."""
+
+    FILE = "calls"
+
+    first: Callable[[Venture, str], tuple[datetime, str] | None]
+    """When this agent's next one is due, with REMINDER or JOB."""
+    hand_over: Callable[[Venture, str], None]
+    """Leaves those that are due as news for the next shift, so that they call no more."""
 
 
 def wake(venture: Venture, agent: str, why: str, *, by: str, chain: int | None = None) -> None:

@@ -109,5 +109,6 @@ def _end_waits(venture: Venture) -> None:
     for agent in venture.settings.staff:
         timing, chooses = wakes.timing(venture, agent), venture.settings.agents[agent].schedule == schedule.SELF
         waits = {"woken_at": timing.woken_at and now, "sleeps_until_at": now if chooses else None}
+        wakes.WAIT.of(agent).forget(venture)
         wakes.change(venture, agent, schedule="", backs_off_until_at=None, **waits)
     wakes.lift_limits(venture)

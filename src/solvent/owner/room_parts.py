@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, object]
 """What a template is given."""
-Slot = Literal["overview", "inbox", "request", "event", "customers"]
+Slot = Literal["overview", "below overview", "inbox", "request", "event", "customers"]
 
 
 class RoomPart(Part):

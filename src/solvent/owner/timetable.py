@@ -8,7 +8,7 @@ from itertools import islice, repeat
 
 from solvent.books import funds
 from solvent.core import schedule
-from solvent.gate import priority
+from solvent.gate import news, priority, waker
 from solvent.models import health
 from solvent.store.venture import Venture
 from solvent.venture import shifts, wakes
@@ -48,6 +48,7 @@ def plan(venture: Venture, agent: str) -> Plan:
         (timing.woken_at, timing.woken or ""),
         (down.probe_at if down and last and last.outcome == "model_down" else None, "a probe of the model"),
     )
+    calls += _own_calls(venture, timing, last)
     if kind in (schedule.SELF, schedule.EVENTS):
         unfinished = timing.limited_until_at if last and last.outcome == "limit" else None
         default = (
@@ -57,9 +58,32 @@ def plan(venture: Venture, agent: str) -> Plan:
         )
         if own := timing.sleeps_until_at or unfinished or default:
             calls.append((max([own, *(at for at, _ in soft)]), SLEEP_ENDED))
+    else:
+        soft += _known((_quiet_until(venture, timing), "waiting, and nothing has changed"))
     call = min(calls, default=None)
     barred_until = max((at for at, _ in firm), default=None)
     return Plan(max(firm + soft, default=None), call and (max(call[0], barred_until or call[0]), call[1]), barred_until)
+
+
+def _own_calls(venture: Venture, timing: wakes.Timing, last: shifts.Shift | None) -> list[tuple[datetime, str]]:
+    """One may break into a rest that is no stall. A second in a row keeps to that, and to the least sleep."""
+    calls = [call for part in venture.parts(waker.OwnCalls) if (call := part.first(venture, timing.name))]
+    if not (calls and last):
+        return calls
+    again = last.why in (waker.REMINDER, waker.JOB)
+    floor = timedelta(minutes=venture.settings.agents[timing.name].min_sleep_minutes) if again else waker.FLOOR
+    backs_off = timing.backs_off_until_at if timing.stagnation or again else None
+    return [(max(at, last.queued_at + floor, backs_off or at), why) for at, why in calls]
+
+
+def _quiet_until(venture: Venture, timing: wakes.Timing) -> datetime | None:
+    wait = wakes.WAIT.of(timing.name).get(venture)
+    if wait is None or wait.quiet_until is None or wait.quiet_until <= venture.now():
+        return None
+    # An open shift is shown its news as it goes.
+    read = venture.log.head()[0] if shifts.open_of(venture, timing.name) else timing.read_seq
+    changed = news.any_to_act_on(venture, timing.name, read) or priority.is_awaited(venture, timing.name)
+    return None if changed else wait.quiet_until
 
 
 def limited_until(venture: Venture, agent: str) -> datetime | None:

@@ -141,7 +141,7 @@ class Stage:
                 self.work(shift)
             if venture.log.head() == head:
                 next_round = max(next_chore or venture.now(), venture.now() + self.pace)
-                return min(next_round, next_slot or next_round)
+                return min(next_round, next_slot or next_round, chores.next_timed(venture) or next_round)
 
     def run_until(self, end: datetime) -> None:
         """As if `run` were up until then. What falls due at `end` itself is left for the next tick."""

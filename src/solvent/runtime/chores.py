@@ -25,17 +25,23 @@ def take_due(venture: Venture, busy: frozenset[str] = frozenset()) -> tuple[list
         for chore in venture.parts(Chore):
             prompted = any(kind.startswith(on.KIND) for on in chore.on for kind in kinds)
             at = now if prompted else min(due_at.get(chore.name, now), now + chore.every)
-            if at <= now and chore.name not in busy:
+            wanted_at = chore.next_at(venture)
+            if min(at, wanted_at or at) <= venture.now() and chore.name not in busy:
                 due.append(chore)
                 at = now + chore.every
             if at != due_at.get(chore.name):
                 store.run(
                     "INSERT INTO chores VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET due_at = ?", chore.name, at, at
                 )
-            coming.append(at)
+            coming.append(min(at, wanted_at or at))
         if head != seen:
             _SEEN.put(venture, head)
     return due, min(coming, default=None)
+
+
+def next_timed(venture: Venture) -> datetime | None:
+    """When the next chore that keeps an exact time is due."""
+    return min(filter(None, (chore.next_at(venture) for chore in venture.parts(Chore))), default=None)
 
 
 def run(venture: Venture, chore: Chore) -> None:

@@ -99,13 +99,17 @@ def _came_before_sleep(venture: Venture, agent: str, slot: datetime, plan: timet
 
 
 def _queue_woken(venture: Venture, agent: str, why: str) -> None:
-    """An agent with no schedule can wake itself with a short wait, so that counts towards its limit on wakes."""
+    """An agent wakes itself with a reminder, a job or, if it has no schedule, a wait. Each counts in its chain."""
     by_itself = why == timetable.SLEEP_ENDED and venture.settings.agents[agent].schedule == schedule.EVENTS
-    place = waker.next_in_chain(venture, agent) if by_itself else 0
-    if waker.cuts(venture, agent, place, by=agent):
-        wakes.change(venture, agent, sleeps_until_at=None, limited_until_at=None)
-    else:
+    arranged = why in (waker.REMINDER, waker.JOB)
+    place = waker.next_in_chain(venture, agent) if by_itself or arranged else 0
+    if not waker.cuts(venture, agent, place, by=agent):
         shifts.queue(venture, agent, why, chain=place)
+    elif arranged:
+        for part in venture.parts(waker.OwnCalls):
+            part.hand_over(venture, agent)
+    else:
+        wakes.change(venture, agent, sleeps_until_at=None, limited_until_at=None)
 
 
 def _next_slot(venture: Venture, agent: str) -> datetime | None:

@@ -38,6 +38,7 @@ FEATURES = [
     Listing("solvent.connectors.telegram", "telegram", "Telegram"),
     Listing("solvent.owner.books"),
     Listing("solvent.evidence"),
+    Listing("solvent.jobs", commands={"jobs": "Team"}),
     Listing("solvent.runtime"),
     Listing("solvent.team", "review", commands={"task": "Team", "inbox": "Team"}, on=_always),
     Listing("solvent.team.delegation", on=lambda settings: len(settings.models) > 1),

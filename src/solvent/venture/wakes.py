@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 LONGEST_SLEEP = timedelta(days=7)
@@ -24,6 +25,22 @@ class Timing:
     chain: int = 0
     read_seq: int = 0
     stagnation: int = 0
+
+
+@dataclass(frozen=True)
+class Wait:
+    """What an agent last said that it is waiting for."""
+
+    what: str
+    shift: int | None
+    until: datetime
+    quiet_until: datetime | None
+    """Until then its slots are skipped while it has no news to act on."""
+    holds: bool = True
+    """False once the agent has done other work."""
+
+
+WAIT = Fact[Wait | None]("wait", None)
 
 
 def timing(venture: Venture, agent: str) -> Timing:

@@ -1,7 +1,7 @@
 """Telling the agent and the owner of received mail."""
 
 from solvent.books import orders
-from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations
+from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations, thanks
 from solvent.connectors.mail.events import WHY_HELD
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
@@ -20,13 +20,15 @@ _FATES = {"bounce": "bounced", "withheld": "got an answer, and for now only the 
 
 def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted | None, *, released: bool) -> None:
     """`letter` is as the agent may see it."""
-    settings, wake = venture.settings, None
+    settings, wake, routine = venture.settings, None, False
     if mail.kind == "person":
         customer = not mail.suspect and orders.is_customer(venture, mail.sender)
         whose = "a paying customer" if customer else "in a thread of yours" if quoted else "not in any thread"
         how = f" Answer with reply_to={mail.id}, or use mail.opt_out if they want no more mail."
         text = _excerpt(mail, letter, whose, how, 1200 if customer or quoted or released else 240)
-        if released or (not mail.suspect and (customer or quoted)):
+        if not released and quoted and thanks.closes(venture, mail, letter, quoted):
+            routine = True
+        elif released or (not mail.suspect and (customer or quoted)):
             wake = "a released mail" if released else "a customer's mail" if customer else "an answer to a mail"
     elif quoted and mail.kind in _FATES:
         text = f"Your mail to {quoted.recipient} {_FATES[mail.kind]} (mail {mail.id})."
@@ -38,7 +40,7 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
         text = _excerpt(mail, letter, "automatic", "", 240)
     agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
     if released or _is_within_share(venture, mail):
-        news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "")
+        news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "", routine=routine)
     elif rations.use(venture, f"untold {agent}") == 1:
         much = f"Much mail came today. From mail {mail.id} on, some is only in {mail_folder.FOLDER}/."
         news.post(venture, agent, much)

@@ -22,7 +22,7 @@ def closes(venture: Venture, mail: Received, letter: Letter, quoted: Quoted) -> 
     if not quoted.draft.order or "?" in quoted.draft.body or letter.attachments or orders.open_orders(venture):
         return False
     subject = letter.subject.replace(quoted.draft.subject.removeprefix("Re: "), "", 1).lower().replace("re:", "")
-    return is_only_thanks(f"{subject} {quotations.own_words(letter.text)}", mail.sender)
+    return is_only_thanks(f"{subject} {quotations.without_frame(letter.text)}", mail.sender)
 
 
 def is_only_thanks(text: str, sender: str) -> bool:

@@ -20,6 +20,12 @@ class SandboxSettings(Section):
     """Seconds that a command may run when the agent names no time."""
     max_timeout_s: Count = 1800
     """The most seconds that an agent may ask for."""
+    jobs: Count = 4
+    """Jobs that the venture may have at one time."""
+    job_minutes: Annotated[Count, Field(le=10_080)] = 60
+    """How long one run of a job may take."""
+    job_memory_mb: Annotated[Count, Field(ge=64)] = 512
+    """Memory for one job's programs together, up to `memory_mb`."""
 
     @model_validator(mode="after")
     def _default_fits(self) -> Self:

@@ -12,6 +12,7 @@ from solvent.evidence.steps import Step, text_of
 
 _SELF_MANAGEMENT = re.compile(
     r"finish|recall|help|wait|sleep|think|cron|(?:request|owner|goal|strategy|memory|todo|session|decision|skill)s?(?:[._].*)?"
+    r"|remind(?:\.cancel)?|job\.(?:start|list|cancel)"
     r"|todo\w+|update_plan|(?:update|save|store|write|set|add)_(?:memory|notes?|state|status|todos?)"
 )
 """Tools by which an agent plans, remembers or waits. They change nothing outside it."""

@@ -1,45 +1,19 @@
 """Judges each shift. A run of stalled ones leads to a review of the goal, then to back-off, and then to a pause."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import Annotated
-
-from pydantic import Field
+from datetime import datetime
 
 from solvent.core.text import count, line
-from solvent.core.validation import Args, Text
-from solvent.evidence.events import AgentWaiting, StallEnded, StallSeen
+from solvent.evidence.events import StallEnded, StallSeen
 from solvent.evidence.stalls import levels, review, runs
 from solvent.evidence.stalls.runs import Run, Waiting
 from solvent.gate import alerts, lifecycle
-from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store.venture import Venture
 from solvent.venture import life, shifts, wakes
 from solvent.venture.shifts import Shift
 
 STALLED = "stalled"
 """The cause of a pause."""
-
-
-class WaitArgs(Args):
-    what: Text
-    """What you are waiting for, and from whom."""
-    hours: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """When to look again if nothing happens. Default: longer each time."""
-
-
-class Wait(LocalAction[WaitArgs]):
-    name = "wait"
-    summary = "With nothing else to do, sleep after this shift. A reply, payment, decision or message wakes you."
-    args = WaitArgs
-
-    def run(self, call: Call[WaitArgs]) -> Receipt:
-        venture, agent = call.venture, call.caller.agent
-        usual = levels.wait(runs.current(venture, agent).shifts + 1) / timedelta(hours=1)
-        until = wakes.sleep(venture, agent, 60 * (call.args.hours or usual))
-        waiting = AgentWaiting(agent=agent, until=until)
-        venture.log.append(waiting, actor=agent, shift=call.caller.shift, body=call.args.what)
-        return Receipt(f"You will sleep until {venture.local(until)}, or until woken. Now finish.", standing="observed")
 
 
 def judge(venture: Venture, shift: Shift) -> None:

@@ -33,6 +33,8 @@ def took_in_news(venture: Venture, agent: str, verdicts: Sequence[Verdict]) -> b
         return False
     with venture.store.write():
         judged.put(venture, seen)
+    if all(event.actor == agent for event in news.after(venture, agent, before) if event.seq <= seen):
+        return False  # its own reminders and jobs
     # Or else a trickle of spam would hide an agent that checks the same thing on every wake.
     last = verdicts[-1]
     if Sign.TARGETS not in last.signs or not (

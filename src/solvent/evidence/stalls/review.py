@@ -64,7 +64,7 @@ def _possible(venture: Venture, run: runs.Run) -> str:
     untried = {
         name: policy.usual(venture, action)
         for name, action in features.offered(venture, run.agent).items()
-        if action.common and name not in tried and name != "wait"
+        if action.common and name not in tried and name not in ("wait", "remind", "remind.cancel", "job.cancel")
     }
     free = [name for name, rule in untried.items() if rule in ("allow", "announce")]
     asking = [name for name, rule in untried.items() if rule == "ask"]
