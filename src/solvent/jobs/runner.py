@@ -12,7 +12,7 @@ from solvent.shift.sandboxes import sandbox_for
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
-TAIL = 1500
+TAIL = 1000
 """Characters of output that are kept."""
 _SAVED = "/tmp/output-1.txt"
 """Where a new sandbox saves its first long output."""

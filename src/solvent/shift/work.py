@@ -13,16 +13,15 @@ from solvent.core.text import clip, line
 from solvent.evidence.steps import gist
 from solvent.gate import alerts, lifecycle, owner_edits, recovery
 from solvent.gate.action import Caller
-from solvent.gate.features import AfterShift, BeforeShift, Mounts, SandboxProxy
+from solvent.gate.features import AfterShift, BeforeShift
 from solvent.gate.stop import Stopped, is_stopped
 from solvent.gate.workers import stop_in_force
 from solvent.models import health
 from solvent.models.faults import Fault
-from solvent.models.gateway import Gateway
 from solvent.models.session import ModelSession
-from solvent.sandbox.box import Sandbox
 from solvent.shift import closing_shift, failures, recap, unread_news
 from solvent.shift.loop import Ending, Loop
+from solvent.shift.sandboxes import sandbox_for
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
 from solvent.store.venture import Venture
@@ -128,17 +127,11 @@ def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> 
     settings, folder, agent = venture.settings, venture.folder, shift.agent
     caller = Caller(agent, shift.id, shift.holder, shift.closing, lost=lost, held_back=transcript.held_back)
     with ExitStack() as stack:
-        folder.home(agent).mkdir(parents=True, exist_ok=True)
-        box = Sandbox(
-            workspace=folder.workspace,
-            home=folder.home(agent),
-            registry=folder.sandboxes,
-            settings=settings.sandbox,
-            stopped=lambda: is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id),
-            mounts=[mount for hook in venture.parts(Mounts) for mount in hook.run(venture, agent)],
-            env={"TZ": settings.venture.timezone},
-            proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
-            gateway=Gateway(venture, caller),
+        box = sandbox_for(
+            venture,
+            caller,
+            settings.sandbox,
+            lambda: is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id),
         )
         caller = replace(caller, sandbox=stack.enter_context(box))
         session = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
