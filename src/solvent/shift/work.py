@@ -126,13 +126,12 @@ def _work(venture: Venture, shift: Shift, lost: Lost) -> tuple[Shift, Fault | No
 def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> Ending:
     settings, folder, agent = venture.settings, venture.folder, shift.agent
     caller = Caller(agent, shift.id, shift.holder, shift.closing, lost=lost, held_back=transcript.held_back)
+
+    def stopped() -> bool:
+        return is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id)
+
     with ExitStack() as stack:
-        box = sandbox_for(
-            venture,
-            caller,
-            settings.sandbox,
-            lambda: is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id),
-        )
+        box = sandbox_for(venture, caller, settings.sandbox, stopped)
         caller = replace(caller, sandbox=stack.enter_context(box))
         session = stack.enter_context(ModelSession(venture, caller, health.next_model(venture, agent)))
         ending = Loop(venture, shift, transcript, session, caller, box).run()
