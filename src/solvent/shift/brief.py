@@ -111,8 +111,9 @@ def _now(venture: Venture, agent: str) -> str:
     runway = "" if days is None else f", {count(days, 'day') if days else 'under a day'} of runway"
     share = f" Your share: {left['share']} left." if "share" in left else ""
     timing = "you choose when to wake, with sleep_minutes" if own.schedule == "self" else own.schedule
+    woken = f" Woken by: {shift.why.replace('its ', 'your ', 1)}." if shift else ""
     return (
-        f"{venture.local(venture.now())} {settings.venture.timezone}. Schedule: {timing}. "
+        f"{venture.local(venture.now())} {settings.venture.timezone}.{woken} Schedule: {timing}. "
         f"A shift has at most {own.max_steps} steps and {own.max_minutes} minutes.\n"
         f"Money: {left['budget']} available{runway}; {left['daily']} left today.{share} "
         f"Profit: {show(profit.so_far(venture).profit)}."
