@@ -10,6 +10,7 @@ from solvent.core.text import clip, count, line, untrusted
 from solvent.gate import alerts, news
 from solvent.store.venture import Venture
 
+MOST_PATHS = 5
 MOST_TOLD_A_DAY = 15
 """From one source, and three times that from all strangers. A flood must not bury the owner's words."""
 MOST_ALERTS_A_DAY = 5
@@ -25,7 +26,7 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
         customer = not mail.suspect and orders.is_customer(venture, mail.sender)
         whose = "a paying customer" if customer else "in a thread of yours" if quoted else "not in any thread"
         how = f" Answer with reply_to={mail.id}, or use mail.opt_out if they want no more mail."
-        text = _excerpt(mail, letter, whose, how, 1200 if customer or quoted or released else 240)
+        text = _excerpt(venture, mail, letter, whose, how, 1200 if customer or quoted or released else 240)
         if not released and quoted and thanks.closes(venture, mail, letter, quoted):
             routine = True
         elif released or (not mail.suspect and (customer or quoted)):
@@ -37,7 +38,7 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
     elif mail.kind == "withheld":
         return
     else:
-        text = _excerpt(mail, letter, "automatic", "", 240)
+        text = _excerpt(venture, mail, letter, "automatic", "", 240)
     agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
     if released or _is_within_share(venture, mail):
         news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "", routine=routine)
@@ -55,12 +56,14 @@ def _is_within_share(venture: Venture, mail: Received) -> bool:
     )
 
 
-def _excerpt(mail: Received, letter: Letter, whose: str, how: str, size: int) -> str:
+def _excerpt(venture: Venture, mail: Received, letter: Letter, whose: str, how: str, size: int) -> str:
     forged = ", and its sender may be forged" if mail.suspect else ""
     files = f", with {len(letter.attachments)} attached" if letter.attachments and mail.kind == "person" else ""
     where = f"is in {mail.path}{files}" if mail.path else f"could not be saved under {mail_folder.FOLDER}/"
     start = clip(quotations.own_words(letter.text) or letter.text, size)
-    said = untrusted(f"From: {letter.sender}\nSubject: {letter.subject}\n{start}")
+    saved = mail_folder.attached(venture, mail.id) if files else []
+    paths = f"Attached: {', '.join(saved[:MOST_PATHS])}{', …' * (len(saved) > MOST_PATHS)}\n" if saved else ""
+    said = untrusted(f"From: {letter.sender}\nSubject: {letter.subject}\n{paths}{start}")
     return f"Mail {mail.id} ({whose}{forged}) {where}.{how}\n{said}"
 
 

@@ -38,6 +38,12 @@ def file(venture: Venture, number: int, letter: Letter, kind: str) -> str | None
     return path
 
 
+def attached(venture: Venture, number: int) -> list[str]:
+    """The paths of a mail's saved attachments."""
+    paths = (entry.path for entry in safe_files.walk(venture.folder.workspace, f"{FOLDER}/{number}"))
+    return [path for path in paths if not path.endswith("/message.txt")]
+
+
 def remove(venture: Venture, number: int) -> None:
     with suppress(SolventError):  # it was never filed, or the agent has removed it
         for entry in list(safe_files.walk(venture.folder.workspace, f"{FOLDER}/{number}")):
