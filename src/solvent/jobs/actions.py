@@ -90,6 +90,7 @@ class Start(LocalAction[StartArgs]):
     title = "Start a job"
     summary = "Run a command that outlasts this shift, once or repeatedly, and be woken by its result."
     args = StartArgs
+    hands_on = True
 
     def available(self, venture: Venture, agent: str) -> bool:
         return _may_run(venture, agent)

@@ -187,17 +187,17 @@ def test_one_stalled_agent_does_not_pause_a_team(make_lab):
     assert {event.data["agent"] for event in lab.events("shift.started")[10:]} == {"maker"}
 
 
-def test_an_agent_that_waits_sleeps_longer_each_time_until_the_owner_speaks(make_lab):
+def test_an_agent_that_waits_sleeps_a_day_at_a_time_until_the_owner_speaks(make_lab):
     lab = blocked(make_lab)
     worked = always(lab, lambda n: [act("wait", what="Sam's key"), finish()])
-    lab.pass_time(hours=15)
+    lab.pass_time(hours=25)
     assert [
         round((event.at - lab.venture.launched_at) / timedelta(hours=1)) for event in lab.events("agent.waiting")
-    ] == [0, 2, 6, 14]
+    ] == [0, 24]
     lab.pass_time(minutes=5)
     lab.cli("tell", "Here it is.")
     lab.tick()
-    assert len(worked) == 5
+    assert len(worked) == 3
 
 
 def test_stalls_can_be_only_observed(make_lab):
