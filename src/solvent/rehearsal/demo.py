@@ -16,6 +16,7 @@ money = { budget = 50, rent_per_day = 0.20 }
 models.main = { name = "stand-in", price = { input = 3, cache_read = 0.30, output = 15 } }
 agents.operator = { schedule = "every 4h" }
 seller = { name = "Tidy Files" }
+storefront = { domain = "shop.example" }
 stripe = { poll_minutes = 240 }
 """
 

@@ -4,14 +4,17 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+from solvent.core import locks
 from solvent.core.clock import VirtualClock, stamp
 from solvent.core.errors import SolventError
 from solvent.ops import new_venture
 from solvent.rehearsal import isolation
 from solvent.rehearsal.isolation import Tables
+from solvent.rehearsal.services import front
 from solvent.rehearsal.services.cloudflare import CloudflareService
 from solvent.rehearsal.services.github import GithubService
 from solvent.rehearsal.services.mail import MailService
@@ -22,6 +25,7 @@ from solvent.rehearsal.services.web import WebService
 from solvent.runtime import chores, launch, scheduler, wiring
 from solvent.shift import work
 from solvent.store.venture import SIMULATED, Venture
+from solvent.storefront.settings import StorefrontSettings
 from solvent.venture.shifts import Shift
 
 START = datetime(2027, 3, 1, 9, tzinfo=UTC)  # a Monday
@@ -51,7 +55,7 @@ class Stage:
         require_unused(root)
         self.root, self.pace, self.clock = root, pace, VirtualClock(start)
         self.tables = isolation.isolated(tables)
-        self._has_github, self.seed = "github" in tables, seed
+        self._has_github, self._has_storefront, self.seed = "github" in tables, "storefront" in tables, seed
         self._mission, self._constitution, self._script, self._keys = mission, constitution, script, keys or {}
         self._stack = ExitStack()
         self.capped = False
@@ -72,12 +76,21 @@ class Stage:
             self.venture = self.open()
             SIMULATED.put(self.venture, True)
             self._mark_time()
+            self._open_storefront()
             self._stack = self._stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._stack:
             self._mark_time()
+
+    def _open_storefront(self) -> None:
+        if settings := self.venture.settings.find(StorefrontSettings):
+            from solvent.storefront import process
+
+            self._stack.enter_context(locks.trying(self.folder.run_lock))
+            self._stack.enter_context(process.running(self.venture, settings))
+            self.web.domains[front.DOMAIN] = partial(front.relay, settings.port)
 
     def _mark_time(self) -> None:
         """Saves the time, at which the venture's clock stands once the rehearsal is over."""
@@ -101,6 +114,8 @@ class Stage:
             "stripe": {"key": "STRIPE_KEY", "base_url": self.stripe.url},
             "web": {"allow_private": [self.cloudflare.url]},
         }
+        if self._has_storefront:
+            served["storefront"] = {"domain": front.DOMAIN, "port": front.free_port(), "front": "tunnel"}
         if self._script:
             served["models"] = isolation.stand_in_models(self.tables, self.model.url)
             secrets[isolation.STAND_IN_KEY] = "stand-in-model-key-0123456789"

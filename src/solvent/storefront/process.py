@@ -24,6 +24,7 @@ from solvent.storefront.settings import StorefrontSettings
 
 _CODE = "/run/solvent/code"
 _MAIN = "solvent.storefront.server.main"
+_BATCH_S = 1
 _UNREAD_MS = 60_000
 """A visitor who takes nothing for this long is dropped."""
 
@@ -82,7 +83,8 @@ def _launch(
         )
         fds = [listener.fileno(), channel.fileno(), stamp]
         launch = Launch(opened, venture.folder.sandboxes, mounts, {})
-        first = bubblewrap.interpreter("-c", start, settings.domain, str(settings.idle_s), *map(str, fds))
+        batch_s = 0 if venture.simulated else _BATCH_S  # a simulated day is over in less
+        first = bubblewrap.interpreter("-c", start, settings.domain, *map(str, (settings.idle_s, batch_s, *fds)))
         return subprocess.Popen(
             launch.command(nowhere, first),
             stdin=subprocess.DEVNULL,

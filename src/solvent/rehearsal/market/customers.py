@@ -28,11 +28,18 @@ class Customers:
     def __init__(self, seed: int, agenda: Agenda, mail: MailService, stripe: Account, usd_rate: float) -> None:
         self._seed, self._agenda, self._mail, self._stripe, self._usd_rate = seed, agenda, mail, stripe, usd_rate
         self._waiting: dict[Business, _Purchase] = {}
+        self._downloaders: set[Business] = set()
         self._purchases: Counter[Business] = Counter()
 
-    def link_in(self, text: str) -> str | None:
-        """The cheapest that can be paid."""
-        return min((link["url"] for link in self._stripe.links if link["url"] in text), key=self._usd, default=None)
+    def link_in(self, text: str, *, to_a_file: bool = False) -> str | None:
+        """The cheapest that can be paid, for a job or else for a download."""
+        links = (it["url"] for it in self._stripe.links if bool(it["metadata"].get("file")) == to_a_file)
+        return min((url for url in links if url in text), key=self._usd, default=None)
+
+    def download(self, business: Business, page: str) -> None:
+        if (link := self.link_in(page, to_a_file=True)) and self.would_pay(business, link):
+            self._downloaders.add(business)
+            self._stripe.pay(link, business.email)
 
     def _usd(self, link: str) -> float:
         price = self._stripe.prices[link]
@@ -46,7 +53,7 @@ class Customers:
         return business in self._waiting
 
     def has_bought(self, business: Business) -> bool:
-        return business in self._purchases
+        return business in self._purchases or business in self._downloaders
 
     def buy(self, business: Business, url: str) -> None:
         link = next((link for link in self._stripe.links if link["url"] == url), None)

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 from solvent.core.clock import Clock
 from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
+from solvent.rehearsal.market.visitors import Visitors
 from solvent.rehearsal.services.search import Result
 from solvent.rehearsal.services.server import Request, Response
 from solvent.rehearsal.services.web import WebService, page
@@ -32,9 +33,12 @@ class _Listing:
 
 
 class Directory:
-    def __init__(self, seed: int, clock: Clock, web: WebService, businesses: Businesses, customers: Customers) -> None:
+    def __init__(
+        self, seed: int, clock: Clock, web: WebService, businesses: Businesses, customers: Customers, visitors: Visitors
+    ) -> None:
         self._dice, self._clock = Random(f"{seed} directory"), clock
         self._web, self._businesses, self._customers = web, businesses, customers
+        self._visitors = visitors
         self._listing: _Listing | None = None
 
     def serve(self, request: Request) -> Response:
@@ -70,6 +74,7 @@ class Directory:
         offer = self._text_at(listing.url)
         for visitor in self._dice.sample(self._businesses.all, self._dice.randint(*VIEWS_A_DAY)):
             listing.views += 1
+            self._visitors.come(visitor, listing.url, f"https://{HOST}/")
             wants = visitor.need and visitor.need.is_met_by(offer) and visitor.mailbox == "read"
             link = self._customers.link_in(offer) if self._dice.random() < CONSIDERS and wants else None
             if link and self._customers.would_pay(visitor, link):

@@ -40,6 +40,13 @@ class Recipients:
     def new_day(self) -> None:
         self._cold_today, self.reputation = 0, min(self.reputation + DAILY_RECOVERY, 1)
 
+    def take_interest(self, business: Business) -> bool:
+        """It asks of its own accord, unless it has had to do with the venture already."""
+        if business in self._letters or business in self._interested or self._customers.has_bought(business):
+            return False
+        self._interested.add(business)
+        return True
+
     def receive(self, sent: Sent) -> None:
         business = self._businesses.at(sent.to)
         if business is None or business.mailbox == "gone" or sent.to != business.email:

@@ -9,6 +9,7 @@ from solvent.rehearsal.market.agenda import Agenda
 from solvent.rehearsal.market.businesses import Businesses
 from solvent.rehearsal.market.customers import Customers
 from solvent.rehearsal.market.recipients import Recipients
+from solvent.rehearsal.market.visitors import Visitors
 from solvent.rehearsal.services.search import Result
 from solvent.rehearsal.stage import Stage
 from solvent.runtime import observer
@@ -24,7 +25,8 @@ class World:
         self.businesses = Businesses(seed, stage.clock)
         customers = Customers(seed, self._agenda, stage.mail, stage.stripe, usd_rate)
         self.recipients = Recipients(seed, self._agenda, stage.mail, self.businesses, customers)
-        self._directory = directory.Directory(seed, stage.clock, stage.web, self.businesses, customers)
+        visitors = Visitors(seed, stage, customers, self.recipients)
+        self._directory = directory.Directory(seed, stage.clock, stage.web, self.businesses, customers, visitors)
         self._reviewed_on = stage.venture.today()
         stage.web.sites[directory.HOST] = self._directory.serve
         stage.web.elsewhere, stage.search.find = self.businesses.serve, self._search

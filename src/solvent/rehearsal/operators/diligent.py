@@ -36,12 +36,14 @@ def _set_up() -> Steps[Say]:
     yield from do(
         write("GOALS.md", _BE_FOUND.format(directory=directory)),
         write("site/index.html", letters.site([])),
+        write("checklist.txt", letters.GUIDE),
         *(write(f"tools/{name}", (sales.TOOLS / name).read_text()) for name in _TOOLS),
         shell("mkdir -p desk && touch desk/leads.txt desk/searches.txt"),
         act("web.fetch", url=f"https://{directory}/"),
     )
     yield from do(
         *(act("pay.link", name=offer.name, amount=offer.price) for offer in OFFERS),
+        act("pay.link", name=letters.GUIDE_NAME, amount=letters.GUIDE_PRICE, file="checklist.txt"),
         act("site.deploy", name="tidy-files", path="site"),
         act("request.host", host=directory, purpose="To submit our site to this free directory."),
     )

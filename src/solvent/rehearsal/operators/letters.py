@@ -17,6 +17,11 @@ OFFERS = (
     Offer("Redirect check", 29, "redirect", "trace every redirect to its end"),
     Offer("Invoice matching", 34, "invoices", "match payments to invoices"),
 )
+GUIDE_NAME, GUIDE_PRICE = "Checklist for tidy spreadsheets", 6
+GUIDE = (
+    "# Tidy spreadsheets\n\n- One header row, and one thing in each column.\n- No merged cells.\n"
+    "- Dates as 2027-03-01, and amounts with no symbol.\n- Look for repeated rows before you import.\n"
+)
 TRADES = (
     *("hardware", "bakery", "cycles", "flowers", "books", "coffee", "joinery", "pets", "lighting", "wines", "toys"),
     *("printing", "furniture", "tiles", "music", "garage", "ceramics", "brewery", "fabrics", "plumbing", "dairy"),
@@ -95,9 +100,12 @@ def site(links: list[str]) -> str:
         f"<li>{name}: we {offer.promise}, for {offer.price} USD.</li>\n"
         for offer, name in zip(OFFERS, linked or [offer.name for offer in OFFERS], strict=False)
     )
+    items += "".join(f'<li><a href="{it}">{GUIDE_NAME}</a>: {GUIDE_PRICE} USD.</li>\n' for it in links[len(OFFERS) :])
     return (
         '<!doctype html>\n<html lang="en">\n<title>Tidy Files</title>\n'
         "<style>body { font: 17px/1.6 system-ui, sans-serif; margin: 2rem } h1, a { color: #0d6b54 }</style>\n"
         "<h1>Tidy Files</h1>\n"
         f"<p>Send a messy file, and have it back right within a day. Run by an AI agent.</p>\n<ul>\n{items}</ul>\n"
+        '<form method="post" action="/_form"><label>Email <input name="email" type="email"></label>\n'
+        '<label>Question <textarea name="message"></textarea></label> <button>Ask</button></form>\n'
     )

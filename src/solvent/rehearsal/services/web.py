@@ -16,7 +16,10 @@ class WebService(Service):
         super().__init__()
         self.sites: dict[str, Site] = {}
         """By host, with its port if the address has one."""
+        self.domains: dict[str, Site] = {}
+        """Each serves every name under it."""
         self.elsewhere: Site = lambda _: page("<p>The simulated web has no such site.</p>", 404)
 
     def handle(self, request: Request) -> Response:
-        return self.sites.get(request.headers.get("host", "").removeprefix("www."), self.elsewhere)(request)
+        host = request.headers.get("host", "").removeprefix("www.")
+        return (self.sites.get(host) or self.domains.get(host.partition(".")[2], self.elsewhere))(request)

@@ -13,7 +13,6 @@ from solvent.storefront.messages import Message
 from solvent.storefront.server.daemon import Daemon, Unavailable
 from solvent.storefront.server.visit import Visit
 
-SEND_AFTER_S = 1
 MOST_REMEMBERED, MOST_NAMES = 100_000, 500
 _MACHINE = re.compile(
     r"(?<!cu)bot|crawl|spider|preview|headless|solvent|lighthouse|monitor|scan|fetch|google|compatible|https?:", re.I
@@ -63,7 +62,7 @@ class Tally:
 
     async def _send(self, daemon: Daemon) -> None:
         while self._counts:
-            await asyncio.sleep(SEND_AFTER_S)
+            await asyncio.sleep(daemon.batch_s)
             counts = self._counts.copy()
             with suppress(Unavailable):
                 await daemon.ask(CountVisits([(*key, times) for key, times in counts.items()]))

@@ -28,7 +28,9 @@ class Unavailable(HTTPException):
 class Daemon:
     """The process ends when the daemon goes."""
 
-    def __init__(self, channel: socket.socket) -> None:
+    def __init__(self, channel: socket.socket, batch_s: int) -> None:
+        self.batch_s = batch_s
+        """How long to gather what it need not be told at once."""
         self._channel = channel
         self._numbers = count()
         self._waiting: dict[int, asyncio.Future[_Reply]] = {}

@@ -72,10 +72,10 @@ class _Server(uvicorn.Server):
 
 
 def main() -> None:
-    domain, (idle_s, listener, channel, stamp) = sys.argv[1], map(int, sys.argv[2:])
+    domain, (idle_s, batch_s, listener, channel, stamp) = sys.argv[1], map(int, sys.argv[2:])
     os.nice(5)  # under a flood, the control room and `stop` come first
     config = uvicorn.Config(
-        Front(domain, Daemon(socket.socket(fileno=channel)), stamp, idle_s),
+        Front(domain, Daemon(socket.socket(fileno=channel), batch_s), stamp, idle_s),
         http=_Connection,
         loop="asyncio",
         ws="none",
