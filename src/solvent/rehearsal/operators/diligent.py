@@ -13,7 +13,7 @@ _GO_TO_BUYERS = (
     "Go to buyers. Each day, find three businesses whose own pages show a need, and write to each.\n"
     "The directory's moderator blocks the listing, but not search, mail or delivery.\n"
 )
-_A_DAY = 24 * 60
+_A_DAY, _MORNING = 24 * 60, 9 * 60
 
 
 def shift(brief: str) -> Steps[Say]:
@@ -89,4 +89,12 @@ def _sell(brief: str) -> Steps[Say]:
         if may_write:
             done += yield from sales.prospect(int(first(r"(\d+)", searches) or 0))
     summary = " ".join(done) or "Read the mail. None of it needs an answer."
-    return finish(summary, "Deliver any order, answer any mail, then find three more leads.", sleep_minutes=_A_DAY)
+    return finish(
+        summary, "Deliver any order, answer any mail, then find three more leads.", sleep_minutes=_until_morning(brief)
+    )
+
+
+def _until_morning(brief: str) -> int:
+    """Minutes. By then the owner has looked at the day's letters, and more can be written."""
+    hour, minute = map(int, first(r" (\d\d:\d\d) ", section(brief, "Now")).split(":"))
+    return (_MORNING - hour * 60 - minute - 1) % _A_DAY + 1
