@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dbos import DBOS
 
-from solvent.runtime import worker
+from solvent.runtime import engine
 from solvent.runtime.wiring import open_venture
 from tests.lab import eventually
 
@@ -20,12 +20,12 @@ def job(name):
 
 
 if __name__ == "__main__":
-    with worker.engine(open_venture(Path(sys.argv[1])), "only", at_once=1):
-        worker.enqueue("running", job, "running")
+    with engine.running(open_venture(Path(sys.argv[1])), "only", at_once=1):
+        engine.enqueue("running", job, "running")
         eventually(lambda: ran)
         for name in ("running", "first", "second", "first"):
-            worker.enqueue(name, job, name)
-        worker.enqueue("urgent", job, "urgent", priority=worker.USUAL_PRIORITY - 1)
+            engine.enqueue(name, job, name)
+        engine.enqueue("urgent", job, "urgent", priority=engine.USUAL_PRIORITY - 1)
         all_queued.set()
         eventually(lambda: not DBOS.list_queued_workflows())
     print(*ran)

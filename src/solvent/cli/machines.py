@@ -26,18 +26,18 @@ def work_shifts(
 
     Example: solvent -C /shared/molt worker
     """
-    from solvent.runtime import launch, worker
+    from solvent.runtime import launch, worker, working
 
     ventures = opened_all(ctx, folders)
     launch.check_sandbox(ventures[0])
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: worker.exit_now(0))
+        signal.signal(number, lambda *_: working.exit_now(0))
     say(f"Working for {', '.join(venture.settings.venture.name for venture in ventures)}.", err=True)
     try:
         worker.serve(ventures, until_idle=False, at_once=shifts)
     except SolventError as error:
         say(f"Error: {error}", err=True)
-        worker.exit_now(1)
+        working.exit_now(1)
 
 
 @database.command()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from solvent.core import bell
 from solvent.core.events import OWNER
 from solvent.core.features import Part
 from solvent.gate import alerts
@@ -53,6 +54,7 @@ def wake(venture: Venture, agent: str, why: str, *, by: str, chain: int | None =
             at, chain = min(at, already.woken_at), min(chain, already.chain)
         wakes.change(venture, agent, woken=why, woken_at=at, chain=chain)
         venture.log.append(AgentWoken(agent=agent, why=why, by=by))
+    bell.ring(venture.folder, "daemon")
 
 
 def next_in_chain(venture: Venture, cause: str) -> int:

@@ -7,12 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
 
-from solvent.core import locks, space
+from solvent.core import bell, locks, space
 from solvent.core.back_off import back_off
 from solvent.core.errors import SolventError
+from solvent.core.layout import Folder
 from solvent.gate import alerts, stop
 from solvent.gate.features import Listener
 from solvent.models.process_kind import STAYS_SMALL
@@ -97,14 +98,22 @@ class Daemon:
     def run(self, after_tick: Callable[[], None]) -> None:
         gc.set_threshold(700)  # back to Python's default, since this process lasts and must stay small
         watches = [_StorageWatch(supervisor, self._pool) for supervisor in self._supervisors]
+        bells = self._stack.enter_context(closing(bell.Bells((it.folder for it in self.ventures), "daemon")))
+        rung: set[Folder] = set()
         while not self.finished.is_set():
             for supervisor, watch in zip(self._supervisors, watches, strict=True):
+                if supervisor.venture.folder in rung:
+                    supervisor.look_again()
                 watch.tend()
                 self._listen(supervisor.venture)
             with suppress(StoreError, OSError):  # the watch has reported it
                 self._manage_worker()
                 after_tick()
-            self.finished.wait(TICK_S)
+            rung = bells.wait(TICK_S)
+
+    def finish(self) -> None:
+        self.finished.set()
+        bell.ring(self.ventures[0].folder, "daemon")
 
     def _listen(self, venture: Venture) -> None:
         """Starts each listener once, also one that is configured while the daemon runs."""

@@ -4,6 +4,7 @@ import logging
 from concurrent.futures import Executor, Future
 from datetime import timedelta
 
+from solvent.core import bell
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.gate.stop import is_stopped
@@ -36,6 +37,10 @@ class Supervisor:
         self._unchecked = False
         self.trouble = ""
 
+    def look_again(self) -> None:
+        """Even if the log seems unchanged: looking waits its turn to write, and so sees what is being committed."""
+        self._seen = None
+
     def tend(self) -> None:
         try:
             self._tend()
@@ -62,6 +67,8 @@ class Supervisor:
         open_shifts = shifts.all_open(venture)
         is_worked = {shift: shifts.is_worked(venture, shift) for shift in open_shifts}
         self.wants_worker = usable and bool(scheduler.startable(venture, is_worked))
+        if self.wants_worker:
+            bell.ring(venture.folder, "worker")
         self.at_work = any(is_worked.values())
         if (beat := LAST_BEAT.get(venture)) is None or now - beat >= HEARTBEAT:
             LAST_BEAT.put(venture, now)
