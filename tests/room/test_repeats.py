@@ -76,9 +76,10 @@ def form(room, page, path):
 
 
 def commands_of(venture):
-    """Without the stop, which is obeyed every time that it is sent, and the statements', which have their own test."""
+    """Without the stop, which is obeyed every time that it is sent, and those with tests of their own."""
     routes = (route for router in routers_of(venture) for route in router.routes)
-    return {route.path for route in routes if "POST" in route.methods} - {"/stop", "/rows/upload", "/rows/classify"}
+    apart = {"/stop", "/rows/upload", "/rows/classify", "/launch", "/setup/{name}", "/setup/{name}/remove"}
+    return {route.path for route in routes if "POST" in route.methods} - apart
 
 
 def route_of(path, routes):

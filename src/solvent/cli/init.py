@@ -51,7 +51,7 @@ def init(
     inherited = any(place.workspace.glob("*"))
     if not (is_resumed := _unfinished(place).exists() and not place.launched.exists()):
         new_venture.require_vacant(root)
-        _make(root, template, options)
+        make(root, template, options)
     venture: Venture = ctx.with_resource(ctx.meta[OPEN](root))
     if asking:
         _converse(venture, options, shlex.join(["solvent", "init", str(root)]))
@@ -71,7 +71,7 @@ def _unfinished(folder: Folder) -> Path:
     return folder.state / "unfinished-init"
 
 
-def _make(root: Path, template: str, options: dict[str, str]) -> None:
+def make(root: Path, template: str, options: dict[str, str]) -> None:
     """The options are first tried in a scratch folder, so that a mistake in one makes nothing."""
     from tempfile import TemporaryDirectory
 

@@ -28,12 +28,19 @@ def run(
     folders: Annotated[list[Path] | None, typer.Argument(metavar="DIR", help="Several ventures at once.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the control room, on 127.0.0.1.")] = DEFAULT_PORT,
     worker: Annotated[bool, typer.Option(help="--no-worker leaves shifts to `solvent worker`.")] = True,
+    setup: Annotated[
+        bool | None, typer.Option("--setup/--launch", help="Wait for the control room's Launch button, or do not.")
+    ] = None,
+    public_url: Annotated[str, typer.Option(metavar="URL", help="Saves where your proxy offers the room.")] = "",
     as_json: Json = False,
 ) -> None:
     """Keep the venture working, and serve the control room. The first run launches it.
 
+    In an empty folder, or with --setup, you set it up in the control room and launch it there.
+
     Example: solvent -C molt run
     """
+    from solvent.cli import awaiting
     from solvent.gate import readiness
     from solvent.room.server import serving, sign_in_link
     from solvent.runtime import alarm, launch
@@ -41,13 +48,19 @@ def run(
     from solvent.runtime.wiring import allow_many_files
 
     allow_many_files()
+    if not (folders and folders[1:]) and setup is not False:
+        awaiting.make_if_empty(ctx.obj / (folders or [Path()])[0], asked=bool(setup))
     ventures = opened_all(ctx, folders)
     if len(ventures) == 1 and ventures[0].is_record:
         show_room(ventures[0], port, as_json=as_json)
         return
     for venture in ventures:
         alarm.require_writable(venture)
-        launch.check(venture)
+        if public_url:
+            awaiting.set_public_url(venture, public_url)
+    is_held = awaiting.is_held(ventures, setup)
+    for venture in () if is_held else ventures:
+        awaiting.check(venture)
         if lacks := readiness.lacking(venture):
             cannot = f"{venture.settings.venture.name} cannot yet {readiness.in_words(lacks)}."
             say(f"{cannot} `solvent connect` mends that, with no restart.", colour="yellow", err=True)
@@ -56,14 +69,25 @@ def run(
     with closing(Daemon(ventures, start_workers=worker)) as daemon, serving(ventures, port) as address:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: daemon.finished.set())
+        if is_held:
+            with awaiting.serving_only(ventures[0]):
+                _show_link(address, sign_in_link(ventures[0], address), as_json=as_json)
+                say("Not launched: set it up there, and press Launch. `solvent run --launch` does not wait.", err=True)
+                if not awaiting.wait_for_launch(ventures[0], daemon.finished):
+                    return
         daemon.open()
-        link = sign_in_link(ventures[0], address)
-        if as_json:
-            emit({"url": address, "sign_in": link})
-        else:
-            say(f"Control room: {link}", bold=True)
+        if not is_held:
+            _show_link(address, sign_in_link(ventures[0], address), as_json=as_json)
+        if not as_json:
             say("Ctrl-C ends this process, and a shift under way resumes later. `solvent stop` stops the agents.")
         daemon.run(catch_up)
+
+
+def _show_link(address: str, link: str, *, as_json: bool) -> None:
+    if as_json:
+        emit({"url": address, "sign_in": link})
+    else:
+        say(f"Control room: {link}", bold=True)
 
 
 def show_room(venture: "Venture", port: int | None, *, as_json: bool, document: dict[str, Any] | None = None) -> None:

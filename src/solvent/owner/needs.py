@@ -14,6 +14,7 @@ from solvent.memory.model import keywords_only
 from solvent.models import health
 from solvent.models.events import ToolFinished
 from solvent.owner import obstacles
+from solvent.owner.connecting import launch_hold
 from solvent.owner.obstacles import SETTINGS, TELL
 from solvent.owner.wording import InRoom
 from solvent.store.venture import Venture
@@ -34,7 +35,10 @@ def _state(venture: Venture) -> Iterator[Need]:
             kind = "restored" if life.RESUME_BLOCKED.get(venture) else halt.kind
             yield Need(kind, halt.text, halt.remedies, Rank.HALTED)
     elif venture.launched_at is None:
-        yield Need("not_launched", "The venture has not launched.", (obstacles.START,), Rank.HALTED)
+        start = (
+            Remedy("Set up and launch", "run --launch", "/setup") if launch_hold.is_held(venture) else obstacles.START
+        )
+        yield Need("not_launched", "The venture has not launched.", (start,), Rank.HALTED)
     # An owner who has only ever used `wake` is not missing a daemon.
     elif (beat := life.LAST_BEAT.get(venture)) and not obstacles.is_running(venture):
         text = (

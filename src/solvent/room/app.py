@@ -12,7 +12,18 @@ from solvent.owner.room_parts import ApiRoutes, Download, Form, Page
 from solvent.room import api, commands, decisions, markup, metrics, previews, responses, sign_in, stop, stream
 from solvent.room.access import Authenticator
 from solvent.room.guard import Guard
-from solvent.room.pages import activity, books, conversation, customers, evidence, inbox, overview, rows, settings
+from solvent.room.pages import (
+    activity,
+    books,
+    conversation,
+    customers,
+    evidence,
+    inbox,
+    overview,
+    rows,
+    settings,
+    setup,
+)
 from solvent.room.routes import Router
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
@@ -38,6 +49,7 @@ def routers_of(venture: Venture) -> list[APIRouter]:
         conversation,
         rows,
         settings,
+        setup,
         stream,
         commands,
         decisions,

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request
 from starlette.responses import RedirectResponse, Response
 
+from solvent.owner.connecting import launch_hold
 from solvent.room import access, responses
 from solvent.store.venture import Venture
 
@@ -30,7 +31,8 @@ def by_link(request: Request, key: str = "") -> Response:
         venture: name if auth.role(venture, name) == "owner" else auth.start_session(venture, None)
         for venture, name in _sessions(request).items()
     }
-    return _enter(request, auth.root, sessions)
+    is_new = len(sessions) == 1 and launch_hold.is_held(next(iter(sessions)))
+    return _enter(request, auth.root, sessions, "/setup" if is_new else "/")
 
 
 @router.post("/sign-in")
@@ -61,8 +63,8 @@ def _sessions(request: Request) -> dict[Venture, str]:
     return {venture: access.session(request, venture) for venture in access.authenticator_of(request).ventures.values()}
 
 
-def _enter(request: Request, root: str, sessions: Mapping[Venture, str]) -> Response:
-    response, lasts = RedirectResponse(f"{root}/", 303), int(access.SESSION.total_seconds())
+def _enter(request: Request, root: str, sessions: Mapping[Venture, str], page: str = "/") -> Response:
+    response, lasts = RedirectResponse(root + page, 303), int(access.SESSION.total_seconds())
     public = access.authenticator_of(request).public_urls()
     https = request.url.scheme == "https" or f"https://{request.url.netloc}" in public
     for venture, name in sessions.items():

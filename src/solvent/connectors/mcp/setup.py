@@ -41,7 +41,8 @@ def _secret(venture: Venture, answers: Answers) -> Screen:
         *([] if is_remote else [Question("env", "The variable that it reads a key from, if any", optional=True)]),
         Question("token", "Its key, if it needs one", optional=True, secret=held or usual),
     ]
-    return Screen("Give a key only the permissions that the venture should have.", questions, partial(_save, venture))
+    text = "Give a key only the permissions that the venture should have."
+    return Screen(text, questions, partial(_save, venture), starts_a_program=not is_remote)
 
 
 def _save(venture: Venture, answers: Answers, secrets: Secrets) -> Outcome:

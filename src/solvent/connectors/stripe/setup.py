@@ -81,7 +81,7 @@ def _deliver(venture: Venture, answers: Answers, _: Secrets) -> Outcome:
 
     if (done := trial_order.deliver_if_paid(venture, answers["link"])) is None:
         return Outcome(waiting=True)
-    return Outcome([done, "To take real money, run `solvent connect stripe` again, with a live key."])
+    return Outcome([done, "To take real money, connect Stripe again, with a live key."])
 
 
 def _is_connected(venture: Venture) -> bool:

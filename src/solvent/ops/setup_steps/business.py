@@ -31,11 +31,13 @@ def _describe(venture: Venture, _: Answers) -> Screen:
         saving.save(venture, "business", {"venture": chosen} if chosen else {}, {})
         if not answers["about"]:
             return Outcome()
-        settings_file.write_mission(venture, with_business(read_owner_file(venture.folder.mission), answers["about"]))
+        about = answers["about"].replace("\r\n", "\n")
+        if settings_file.write_mission(venture, with_business(read_owner_file(venture.folder.mission), about)):
+            saving.log(venture, "the mission", "changed")
         return Outcome(["That is now in the mission, MISSION.md."])
 
     questions = (
-        Question("about", "What is the business, in a sentence or two?", optional=True),
+        Question("about", "What is the business, in a sentence or two?", optional=True, long=True),
         Question("name", "Its name", own.name, folded=True),
         Question("timezone", "Its time zone", own.timezone, folded=True),
     )

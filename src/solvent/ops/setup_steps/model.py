@@ -9,6 +9,7 @@ from solvent.core import typed_amounts
 from solvent.core.errors import SolventError
 from solvent.core.settings.models import ModelSettings
 from solvent.gate import readiness
+from solvent.gate.stop import is_stopped
 from solvent.ops.setup_steps.money_terms import what_it_buys
 from solvent.owner.connecting import saving
 from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Secrets, Setup
@@ -24,6 +25,7 @@ _KEY_PAGES = {
     "OPENROUTER_API_KEY": "https://openrouter.ai/settings/keys",
     "MOONSHOT_API_KEY": "https://platform.moonshot.ai/console/api-keys",
 }
+_AFTER_THE_STOP = "If it does not work, you are told once you resume."
 _OWNERS_LIMITS = {"daily_tokens", "daily_calls", "fallback", "timeout_s"}
 """These outlast a change of model."""
 
@@ -100,12 +102,17 @@ def _details(venture: Venture, answers: Answers) -> Screen:
     text = "Make a key for this venture alone, with the right to call models. " * bool(page)
     if answers.get("provider") == "ollama" and not known:
         text = "No running Ollama with a model was found. Start it, or give its address. "
-    text += "Two small calls will check that the model can use tools."
+    if not is_stopped(venture.folder):
+        text += "Two small calls will check that the model can use tools."
     return Screen(text, questions, partial(_save, venture, start), link=page)
 
 
 def _save(venture: Venture, start: ModelSettings | None, answers: Answers, secrets: Secrets) -> Outcome:
     table, now = _table(venture), _current(venture)
+    if answers["api"] == "chatgpt":  # its key is the stored sign-in, which nobody types
+        usual = now.url if now and now.api == "chatgpt" else ModelSettings(name="any").url
+        if answers["base_url"] != usual:
+            raise SolventError(f"A ChatGPT sign-in is only sent to {usual}.", saving.UNCHANGED)
     is_same = start is not None and start.name == answers["name"]
     carried = start.model_dump(exclude_unset=True, exclude_none=True) if start else {}
     if not (is_same or (start and start.is_local)):
@@ -131,6 +138,7 @@ def _price(typed: str) -> dict[str, object]:
 
 
 def _proof(venture: Venture) -> "Iterator[Check]":
+    from solvent.gate.features import Check
     from solvent.models.prices import tariff
     from solvent.ops.doctor import models
 
@@ -138,8 +146,11 @@ def _proof(venture: Venture) -> "Iterator[Check]":
     try:
         tariff(table, model)
     except SolventError:
-        fix = "Check the name, or give its price, as in --price 3/15."
+        fix = "Check the name, or give its price, such as 3/15."
         raise SolventError(f"No price is known for {model.name} at {model.host}.", fix) from None
+    if is_stopped(venture.folder):  # an owner whose key has leaked stops first, and must be able to replace it
+        yield Check("Model", "warn", "Saved untried, since no model is called during a stop.", _AFTER_THE_STOP)
+        return
     checks = models.checks(venture, table, False, lambda _: None)
     if (first := next(checks)).detail.startswith("Not tried"):
         raise SolventError(first.detail)

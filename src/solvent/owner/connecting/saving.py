@@ -59,7 +59,7 @@ def save(venture: Venture, name: str, changes: Changes, secrets: Secrets, proof:
         settings_file.put_secrets(venture, before)
         raise
     if changed or before:
-        _log(venture, name, "set up")
+        log(venture, name, "set up")
     return Outcome(checks)
 
 
@@ -72,10 +72,10 @@ def remove(venture: Venture, setup: Setup, which: str = "") -> None:
     if not settings_file.change(venture, {(setup.table, which) if which else setup.table: None}):
         raise SolventError(f"{which or setup.title} is not connected.", UNCHANGED)
     settings_file.put_secrets(venture, dict.fromkeys(named - venture.settings.secret_names()))
-    _log(venture, setup.name, "removed")
+    log(venture, setup.name, "removed")
 
 
-def _log(venture: Venture, name: str, how: str) -> None:
+def log(venture: Venture, name: str, how: str) -> None:
     with venture.store.write():
         venture.log.append(SetupChanged(name=name, how=how))
 

@@ -30,6 +30,8 @@ class Question:
     """Makes it a secret, with this name unless an option gives another. Its answer is the name, never the value."""
     folded: bool = False
     """Few need it: a page folds it away, and a terminal asks only after a failure."""
+    long: bool = False
+    """A page gives it several lines."""
 
 
 BASE_URL = Question("base_url", "The API's address, if it is not the usual one", optional=True, folded=True)
@@ -55,6 +57,8 @@ class Screen:
     """It asks nothing: `then` is called every few seconds, until it is no longer `waiting`."""
     link: str = ""
     """An address for the owner to open."""
+    starts_a_program: bool = False
+    """One of the owner's choosing, outside the sandbox. Only a terminal shows such a screen."""
 
 
 Step = Callable[[Venture, Answers], Screen | None]
@@ -70,7 +74,8 @@ class Setup(Connection):
     options: Sequence[str] = ()
     """The names of the questions that can be answered ahead."""
     table: str = ""
-    """What removing it takes out of `solvent.toml`. With none, it cannot be removed."""
+    """What removing it takes out of `solvent.toml`. With none, it cannot be removed. If it holds several, each
+    removed by its name, `connected` gives a mapping from those names."""
     rank: int = 50
     """Its place in the checklist."""
 

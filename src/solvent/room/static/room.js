@@ -3,6 +3,7 @@
 const SILENCE_MS = 10_000; // two beats missed
 const REFRESH_GAP_MS = 1000;
 const OLDEST_PAGE_MS = 15_000;
+const ASK_EVERY_MS = 2000;
 const MOST_ROWS = 1000;
 const LONGEST_GLANCE = 120; // characters; a longer answer stays until it is tapped
 const KEY_REUSED = 422;
@@ -254,6 +255,15 @@ async function submit(form, button) {
   if (document.activeElement === document.body) byId("main").focus({ preventScroll: true });
 }
 
+/** A screen of set-up that waits for something elsewhere, such as a payment, is sent again until that has happened. */
+async function keepAsking() {
+  for (let form; (form = document.querySelector("form[data-waits]")); await pause(ASK_EVERY_MS)) {
+    if (document.hidden || document.body.classList.contains("stale")) continue;
+    const asking = { method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual" };
+    await fetch(form.getAttribute("action"), asking).then(redraw).catch(() => showUnknown(UNREACHABLE));
+  }
+}
+
 // Replay
 
 const player = { wanted: null, loading: false, run: 0, noting: null };
@@ -335,6 +345,7 @@ const orSay = (work) => work.catch((error) => toast(error.message));
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.hasAttribute("data-slow")) form.setAttribute("aria-busy", "true");
   if (form.getAttribute("method") !== "post" || form.hasAttribute("data-plain")) return;
   event.preventDefault();
   if (!form.hasAttribute("aria-busy") || form.id === "stopping") submit(form, event.submitter);
@@ -397,7 +408,9 @@ if (byId("room")) {
   document.addEventListener("visibilitychange", watch);
   setInterval(watch, 1000);
   watch();
+  keepAsking();
 }
+addEventListener("pageshow", () => document.querySelector("[data-slow]")?.removeAttribute("aria-busy"));
 if (byId("feed")?.querySelectorAll("[data-seq]").length < 10) orSay(showEarlier(document.querySelector("[data-rows]")));
 
 // A plain address leads back to the session. Unlike a cookie, this storage is closed to the host's other ports.

@@ -1,0 +1,110 @@
+"""Walks a set-up for someone who is not at the server, and whose session may be a stolen one.
+
+They start no program, and send no stored key to a place of their choosing. Their `Progress` must stay on the server,
+since its answers name the secrets to use.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from solvent.core.errors import SolventError
+from solvent.gate import alerts
+from solvent.owner.connecting import launch_hold, saving, walk
+from solvent.owner.connecting.steps import Answers, Screen, Setup, written
+from solvent.store.venture import Venture
+
+if TYPE_CHECKING:
+    from solvent.gate.features import Check
+
+
+@dataclass(frozen=True)
+class Progress:
+    """It holds no secret."""
+
+    stamp: str
+    """Of the owner's files. Once they change, earlier answers could meet a key that they were not given for."""
+    place: walk.Place = field(default_factory=walk.Place)
+    departed: bool = False
+    """Whether an answer so far differs from what was offered."""
+    said: "Sequence[Check | str]" = ()
+    problem: str = ""
+    typed: Answers = field(default_factory=dict)
+    """What met that problem, to be shown again."""
+    is_over: bool = False
+
+
+def screen_at(venture: Venture, setup: Setup, progress: Progress) -> tuple[walk.Place, Screen] | None:
+    if progress.is_over:
+        return None
+    if progress.stamp != venture.edit_stamp:
+        raise SolventError("The settings have changed since this was begun.", "Start again.")
+    found = walk.screen_at(venture, setup, progress.place)
+    if found and found[1].starts_a_program:
+        raise SolventError(
+            "That would start a program outside the sandbox, which the control room may not do.",
+            f"Use `solvent connect {setup.name}` on the server.",
+        )
+    return found
+
+
+def destinations(venture: Venture, setup: Setup, screen: Screen) -> list[str]:
+    """The hosts that get this screen's key if no address is changed, so that none is hidden in a fold."""
+    plain = (it.default or written(venture, setup.table, it.name) for it in screen.questions if not it.secret)
+    return list(dict.fromkeys(urlsplit(it).netloc for it in plain if it.startswith(("http://", "https://"))))
+
+
+def submit(venture: Venture, setup: Setup, progress: Progress, step: int, typed: Mapping[str, str]) -> Progress:
+    """`step` is that of the screen that was shown. Call it outside any transaction."""
+    # A handle of its own forgets a wrong key, which may be a mere address that must not be scrubbed from then on.
+    with venture.another() as own:
+        plain: dict[str, str] = {}
+        try:
+            if not (found := screen_at(own, setup, progress)) or found[0].step != step:
+                return progress
+            place, screen = found
+            plain = {it.name: typed.get(it.name, "").strip() for it in screen.questions if not it.secret}
+            departed = progress.departed or any(
+                plain.get(it.name) not in (None, "", it.default) for it in screen.questions
+            )
+            _require_keys(own, screen, typed, departed=departed)
+            place, outcome = walk.submit(own, place, screen, typed)
+        except Exception as error:  # a traceback, in the server's output, could quote the key
+            problem = str(error) if isinstance(error, SolventError) else f"That could not be tried: {error!r}"
+            kept = {name: value for name, value in plain.items() if own.secrets.scrub(value) == value}
+            return replace(progress, said=(), problem=own.secrets.scrub(problem), typed=kept)
+        if own.edit_stamp != progress.stamp:
+            _announce(own, setup, "changed")
+        if is_over := walk.screen_at(own, setup, place) is None:
+            launch_hold.note_asked(own, setup.name)
+        said = progress.said if outcome.waiting else outcome.said
+        return Progress(own.edit_stamp, place, departed, said, is_over=is_over)
+
+
+def _require_keys(venture: Venture, screen: Screen, typed: Mapping[str, str], *, departed: bool) -> None:
+    empty = []
+    for question in (it for it in screen.questions if it.secret):
+        venture.secrets.learn(value := typed.get(question.name, "").strip())
+        empty += [question] * (not value)
+    for question in empty:
+        is_set = venture.secrets.get(question.secret)
+        if is_set and departed:
+            fix = "The one that is stored is only used with the settings that it has now."
+            raise SolventError(f"{question.label}: type it again.", f"{fix} {saving.UNCHANGED}")
+        if not (is_set or question.optional):
+            raise SolventError(f"{question.label}: this needs an answer.")
+
+
+def remove(venture: Venture, setup: Setup, which: str) -> None:
+    saving.remove(venture, setup, which)
+    _announce(venture, setup, "removed")
+
+
+def _announce(venture: Venture, setup: Setup, how: str) -> None:
+    if venture.launched_at:
+        text = (
+            f"{setup.title} was {how} in the control room. If that was not you, `solvent stop` and revoke its tokens."
+        )
+        with venture.store.write():
+            alerts.send(venture, "setup", text)
