@@ -33,6 +33,7 @@ COMMANDS = {
     "Decide": {
         **dict.fromkeys(("stop", "resume"), "stop"),
         **dict.fromkeys(("requests", "approve", "reject", "edit", "resolve", "fund", "withdraw", "tell"), "requests"),
+        **dict.fromkeys(("pin", "pins", "unpin"), "pins"),
         **dict.fromkeys(("grant", "grants", "revoke"), "grants"),
         **dict.fromkeys(("allow", "dismiss"), "needs"),
         "readings": "readings",

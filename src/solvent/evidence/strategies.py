@@ -7,11 +7,12 @@ from solvent.books import clock_gaps, profit
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, count
 from solvent.core.validation import Args, Text
+from solvent.evidence import funnel, marks
 from solvent.evidence.events import StrategyRegistered, StrategyReviewed
 from solvent.gate import action_records, news
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import people, shifts
 
 MOST_OPEN = 5
 FURTHEST = timedelta(days=90)
@@ -101,5 +102,29 @@ def _happened(venture: Venture, strategy: Strategy) -> str:
     return (
         f"sales {venture.show(sales)}, spent {venture.show(books.expenses - strategy.expenses)}, "
         f"{count(shifts.count_since(venture, strategy.agent, strategy.registered_at), 'shift')}. "
-        f"Your actions with a receipt: {', '.join(done) or 'none'}."
+        f"{_reached(venture, strategy.registered_at)}Your actions with a receipt: {', '.join(done) or 'none'}."
     )
+
+
+def _reached(venture: Venture, since: datetime) -> str:
+    """What predictions count: replies, orders and the funnel's other stages."""
+    everyone = people.everyone(venture)
+    written = [it for it in everyone if it.last_to and it.last_to.at >= since]
+    wrote = [it for it in everyone if it.last_from and it.last_from.at >= since]
+    replies = [it for it in wrote if it.last_to]
+    paid = sum(order.live and order.paid_at >= since for it in everyone for order in it.orders)
+    marks.catch_up(venture)
+    then, now = funnel.as_of(venture, since, 0), funnel.read(venture)
+    gains = [
+        f"{stage.title} +{gain}"
+        for stage in now.stages
+        if stage.name not in ("order", "profit")
+        and (gain := (stage.count or 0) + stage.reported - (then[stage.name].count or 0) - then[stage.name].reported)
+        > 0
+    ]
+    dealings = (
+        f"People written to {len(written)}, replied {len(replies)} "
+        f"({sum('opt-out' in it.marks for it in replies)} to opt out), wrote first {len(wrote) - len(replies)}; "
+        f"orders {paid}. "
+    )
+    return (dealings if people.are_kept(venture) else "") + (f"Funnel: {', '.join(gains)}. " if gains else "")

@@ -119,6 +119,34 @@ class RequestHelp(LocalAction[HelpArgs]):
         return Receipt("The owner has dealt with it.")
 
 
+class WithdrawArgs(Args):
+    request: int
+    """The number of one of your open requests."""
+
+
+class Withdraw(LocalAction[WithdrawArgs]):
+    name = "request.withdraw"
+    summary = "Take back a request of yours that has not been carried out."
+    args = WithdrawArgs
+
+    def intend(self, call: Call[WithdrawArgs]) -> None:
+        """Otherwise asking and withdrawing would be a way round the limit on requests."""
+        if action_records.count_today(call.venture, self.name) > requests.MOST_PENDING:
+            raise NotYet(f"{requests.MOST_PENDING} requests have been withdrawn today.", "Let the owner answer.")
+
+    def check(self, call: Call[WithdrawArgs]) -> None:
+        own = [it.id for it in requests.undone(call.venture) if it.agent == call.caller.agent]
+        if call.args.request not in own:
+            listed = ", ".join(map(str, own)) or "none"
+            raise SolventError(f"Request {call.args.request} is not an open request of yours.", f"Open: {listed}.")
+
+    def run(self, call: Call[WithdrawArgs]) -> Receipt:
+        self.check(call)
+        request = requests.get(call.venture, call.args.request)
+        approvals.withdraw(call.venture, request, "void", f"{call.caller.agent} withdrew it.")
+        return Receipt(f"Request {request.id} is withdrawn.", standing="observed")
+
+
 class SayArgs(Args):
     text: Text
 

@@ -20,6 +20,7 @@ def _tend_requests(venture: Venture) -> None:
 FEATURE = Feature(
     asking.RequestFunds(),
     asking.RequestHelp(),
+    asking.Withdraw(),
     asking.Say(),
     asking.End(),
     Chore(

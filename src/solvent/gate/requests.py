@@ -127,7 +127,7 @@ class Request:
 
     @property
     def recipient(self) -> str:
-        return str(self.args.get(self.recipient_field, ""))
+        return str((self.frozen | self.args).get(self.recipient_field, ""))
 
 
 def get(venture: Venture, request_id: int) -> Request:
@@ -160,6 +160,12 @@ def decided(venture: Venture, most: int, like: Request | None = None) -> list[Re
     test, values = ("AND action = ? AND id < ?", (like.action, like.id)) if like else ("", ())
     sql = f"SELECT * FROM requests WHERE state <> 'pending' {test} ORDER BY id DESC LIMIT ?"
     return venture.store.rows(Request, sql, *values, most)
+
+
+def for_action(venture: Venture, action: str, most: int, before: int) -> list[Request]:
+    """Those opened before an event, the newest first."""
+    sql = "SELECT * FROM requests WHERE action = ? AND seq < ? ORDER BY id DESC LIMIT ?"
+    return venture.store.rows(Request, sql, action, before, most)
 
 
 def answered(venture: Venture, like: Request, most: int) -> list[Request]:

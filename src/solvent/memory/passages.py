@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise, zip_longest
+from textwrap import wrap
 
 from solvent.memory import skills
 
@@ -26,6 +27,7 @@ _PIECE = re.compile(r".{1,8000}(?:\s+|\Z)|.{8000}", re.DOTALL)
 _LONG_CHARACTERS = 2_000
 _RUN_CHARACTERS = 400
 _HEADING_CHARACTERS = 200
+_MESSAGE_CHARACTERS, _MESSAGE_PIECE = 20_000, 450
 
 Block = tuple[int, int, str]
 """Its first line, its level if it is a heading (or 0), and its text."""
@@ -47,6 +49,12 @@ def split(path: str, data: bytes) -> list[Passage]:
         text = f"Skill {skill.name}: {skill.description}"
         return [] if skill.problem else [Passage(1, text, text, "skill")]
     return list(_passages(_label(path), data.decode("utf-8-sig", "replace").replace("\0", "")))
+
+
+def split_message(head: str, text: str) -> list[Passage]:
+    """A message is not Markdown, and each piece of it says whose it is."""
+    pieces = wrap(" ".join(text[:_MESSAGE_CHARACTERS].replace("\0", "").split()), _MESSAGE_PIECE) or [""]
+    return [Passage(place, f"{head}: {piece}", piece or head, "") for place, piece in enumerate(pieces, 1)]
 
 
 def _label(path: str) -> str:

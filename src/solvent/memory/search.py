@@ -1,4 +1,4 @@
-"""Search over a workspace's Markdown and the venture's handovers. Each search first catches up with what changed."""
+"""Search over a workspace's Markdown, and the venture's handovers and messages. Each search first catches up."""
 
 import sqlite3
 import sys
@@ -11,7 +11,7 @@ from solvent.core.errors import SolventError
 from solvent.memory import index, model, skills
 from solvent.memory.index import Index, Query
 from solvent.memory.own_files import fingerprint, own_files
-from solvent.memory.passages import split
+from solvent.memory.passages import split, split_message
 from solvent.sandbox import safe_files
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from solvent.memory.ranker import Corpus
 
 HANDOVER = "handover:"
+OWNER_WORDS = "owner:"
+MAIL = "mail:"
+NOT_FILES = (HANDOVER, OWNER_WORDS, MAIL)
+"""No file whose path starts so is indexed, so none can pass for one of these."""
 FILE_BYTES = 32_000_000
 """How much of one file is indexed."""
 _QUERY_CHARACTERS = 2_000
@@ -30,7 +34,7 @@ _BAR_FROM = 2_000
 @dataclass(frozen=True, slots=True)
 class Hit:
     path: str
-    """From the workspace, or `handover:SHIFT:AGENT:DAY`."""
+    """From the workspace, or `handover:SHIFT:AGENT:DAY`, or a `Record`'s."""
     line: int
     text: str
 
@@ -48,6 +52,23 @@ class Handover:
         return f"{HANDOVER}{self.shift}:{self.agent}:{self.day}"
 
 
+@dataclass(frozen=True)
+class Text:
+    head: str
+    """Who said it and when."""
+    body: str
+    agent: str = ""
+    """The only one that may find it, if not all may."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A message that is kept outside the workspace. It is read once, and is found for as long as it is listed."""
+
+    path: str
+    read: Callable[[], Text | None]
+
+
 Feed = Callable[[int], Iterable[Handover]]
 """The handovers after a `seq`, in order."""
 
@@ -56,12 +77,18 @@ class Memory:
     """Keep one for as long as there are searches to make: later ones are much quicker than the first."""
 
     def __init__(
-        self, workspace: Path, index_folder: Path, settings: "MemorySettings", handovers: Feed | None = None
+        self,
+        workspace: Path,
+        index_folder: Path,
+        settings: "MemorySettings",
+        handovers: Feed | None = None,
+        records: Callable[[], Iterable[Record]] = tuple,
     ) -> None:
         self.settings = settings
         self._workspace = workspace
         self._folder = index_folder
         self._handovers = handovers
+        self._records = records
         self._embedder: Embedder | None = None
         self._corpus: Corpus | None = None
 
@@ -144,8 +171,12 @@ class Memory:
     def _catch_up(self, stored: Index) -> None:
         known = stored.fingerprints()
         found = {entry.path: entry for entry in own_files(self._workspace) if _is_note(entry.path)}
-        for path in known.keys() - found.keys():
+        records = {record.path: record for record in self._records()}
+        for path in known.keys() - found.keys() - records.keys():
             stored.remove(path)
+        for path, record in records.items():
+            if path not in known and (text := record.read()):
+                stored.add(path, text.agent, "", "", split_message(text.head, text.body))
         for path, entry in found.items():
             mark = fingerprint(entry)
             if not mark or mark != known.get(path):
@@ -184,7 +215,7 @@ class Memory:
 def _is_note(path: str) -> bool:
     if path.startswith("skills/"):
         return bool(skills.PATH.fullmatch(path))
-    return path.lower().endswith((".md", ".markdown")) and not path.startswith(HANDOVER)
+    return path.lower().endswith((".md", ".markdown")) and not path.startswith(NOT_FILES)
 
 
 def _owner(path: str) -> str:

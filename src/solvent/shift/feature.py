@@ -2,7 +2,7 @@
 
 from solvent.gate import readiness
 from solvent.gate.features import AfterShift, BeforeShift, Feature, Section
-from solvent.shift import checkpoints, memory_sections
+from solvent.shift import checkpoints, contacts, memory_sections, owner_sections
 from solvent.store.venture import Venture
 
 
@@ -17,6 +17,8 @@ def _not_connected(venture: Venture, agent: str) -> str:
 
 FEATURE = Feature(
     Section("Not connected", _not_connected, 500),
+    contacts.Contacts(),
+    Section("What the owner said earlier", owner_sections.earlier, owner_sections.EARLIER_SIZE),
     *memory_sections.SECTIONS,
     BeforeShift(checkpoints.take_before),
     AfterShift(checkpoints.take_after),

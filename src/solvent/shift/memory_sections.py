@@ -4,7 +4,7 @@ import sys
 
 from solvent.gate.features import Section
 from solvent.memory import skill_uses, skills
-from solvent.memory.search import HANDOVER
+from solvent.memory.search import NOT_FILES
 from solvent.shift.brief import own_file
 from solvent.shift.recall import distinct, format_hit, search
 from solvent.store.venture import Venture
@@ -41,7 +41,7 @@ def _relevant_notes(venture: Venture, agent: str) -> str:
     whole = {path for path, text in told.items() if f"[Cut: {path}" not in text} | {f"{own}GOALS.md"}
 
     def wanted(path: str) -> bool:
-        return path not in whole and not path.startswith((HANDOVER, "skills/"))
+        return path not in whole and not path.startswith((*NOT_FILES, "skills/"))
 
     lines, bytes_left = [], NOTES_SIZE
     for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted)):

@@ -3,19 +3,35 @@
 import re
 from collections.abc import Callable
 
-from solvent.core.text import line
-from solvent.memory.search import Hit
+from solvent.core.text import line, untrusted
+from solvent.gate import pins
+from solvent.memory.search import MAIL, OWNER_WORDS, Hit
 from solvent.store.venture import Venture
 from solvent.venture import agent_memory
 
 _RECALLED, _RECALLED_SIZE = 10, 600
+_MOST_MAIL, _MESSAGE_SIZE = 4, 900
 _MOST_EMBEDDED = 2000
 """A few seconds of embedding. A large import must not hold a shift up."""
 
 
 def recall(venture: Venture, agent: str, query: str) -> str:
-    hits = distinct(search(venture, agent, query, _RECALLED * 3))[:_RECALLED]
-    return "\n".join(format_hit(hit, query, _RECALLED_SIZE) for hit in hits) or "Nothing found."
+    """Mail is searched apart, so that however much of it there is, it crowds nothing out."""
+    hits = distinct(search(venture, agent, query, _RECALLED * 3, lambda path: not path.startswith(MAIL)))[:_RECALLED]
+    mail = search(venture, agent, query, _MOST_MAIL, lambda path: path.startswith(MAIL))
+    lifted = {f"{OWNER_WORDS}{seq}" for seq, pin in pins.by_words(venture).items() if pin.lifted_at}
+    said = [
+        f"- {'(lifted since) ' if hit.path in lifted else ''}{line(hit.text, _MESSAGE_SIZE)}"
+        for hit in hits
+        if hit.path.startswith(OWNER_WORDS)
+    ]
+    notes = [format_hit(hit, query, _RECALLED_SIZE) for hit in hits if not hit.path.startswith(OWNER_WORDS)]
+    parts = [
+        *(["Notes:", *notes] if notes else []),
+        *(["The owner said:", *said] if said else []),
+        *(["Mail:", untrusted("\n".join(line(hit.text, _MESSAGE_SIZE) for hit in mail))] if mail else []),
+    ]
+    return "\n".join(parts) or "Nothing found."
 
 
 def search(

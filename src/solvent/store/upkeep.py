@@ -95,6 +95,10 @@ class OnErase(Upkeep):
     def drop_copies(self, venture: Venture) -> None:
         """Deletes its copies of frozen files, which it makes again when they are needed."""
 
+    def bodies(self, venture: Venture, person: Subject) -> Iterable[str]:
+        """The hashes of texts that are theirs although they need not name them."""
+        return ()
+
     def personal_fields(self, arguments: Mapping[str, object], person: Subject) -> Collection[str]:
         """The keys to blank, if a JSON object in a body is a call of one of its actions that is for the person."""
         return ()

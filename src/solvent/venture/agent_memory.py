@@ -2,18 +2,26 @@
 
 import json
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+from solvent.core.features import Hook
 from solvent.memory.checkpoints import Checkpoints
-from solvent.memory.search import Handover, Memory
+from solvent.memory.search import Handover, Memory, Record
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 from solvent.venture.events import HandoverLeft
 
 _LABELS = {"summary": "", "obstacle": "Obstacle: ", "tried": "Tried: ", "next_action": "Next: "}
 _open: weakref.WeakKeyDictionary[Venture, Memory] = weakref.WeakKeyDictionary()
+
+
+class Searchable(Hook[Callable[[Venture], Iterable[Record]]]):
+    """Messages that `recall` finds. A feature lists this in its `searchable.py`."""
+
+    FILE = "searchable"
+    WHEN = "ever on"
 
 
 def index_folder(venture: Venture) -> Path:
@@ -25,8 +33,8 @@ def memory(venture: Venture) -> Memory:
     settings, kept = venture.settings.memory, _open.get(venture)
     if kept is None or kept.settings != settings:
         venture.folder.make_state()
-        feed = partial(_handovers, weakref.proxy(venture))
-        kept = _open[venture] = Memory(venture.folder.workspace, index_folder(venture), settings, feed)
+        feed, records = partial(_handovers, weakref.proxy(venture)), partial(_records, weakref.proxy(venture))
+        kept = _open[venture] = Memory(venture.folder.workspace, index_folder(venture), settings, feed, records)
     return kept
 
 
@@ -39,6 +47,10 @@ def checkpoints(venture: Venture) -> Checkpoints:
     venture.folder.make_state()
     most_bytes = venture.settings.memory.checkpoint_megabytes * 1_000_000
     return Checkpoints(venture.folder.workspace, venture.folder.state / "checkpoints", most_bytes)
+
+
+def _records(venture: Venture) -> Iterator[Record]:
+    return (record for hook in venture.parts(Searchable) for record in hook.run(venture))
 
 
 def _handovers(venture: Venture, after: int) -> Iterator[Handover]:

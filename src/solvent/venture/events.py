@@ -61,6 +61,16 @@ class OwnerTold(OwnerEvent, kind="owner.told", says="Told {to}: {body}"):
     wants_answer: bool = False
 
 
+class Pinned(OwnerEvent, kind="owner.pinned", says="Pinned instruction {pin}: {body}"):
+    pin: int
+    via: str
+
+
+class Unpinned(OwnerEvent, kind="owner.unpinned", says="Lifted instruction {pin}: {body}"):
+    pin: int
+    via: str
+
+
 class OwnerEdited(OwnerEvent, kind="owner.intervened", says="Edited the {what}"):
     what: str = ""
 

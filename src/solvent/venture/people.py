@@ -50,6 +50,10 @@ class Message(Contact):
     action: int | None = None
     order: int | None = None
     """The one that it delivered."""
+    number: int | None = None
+    """By which an agent answers it."""
+    withheld: bool = False
+    """Agents must not be shown it."""
 
 
 @dataclass(frozen=True)

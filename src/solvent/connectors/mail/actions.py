@@ -13,6 +13,7 @@ from solvent.connectors.mail import (
     composer,
     contacts,
     drafts,
+    first_contact,
     messages,
     repeated,
     threads,
@@ -25,7 +26,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.settings import examples
 from solvent.core.settings.base import Policy
-from solvent.core.text import printable
+from solvent.core.text import count, line, printable
 from solvent.core.validation import Args
 from solvent.gate import action_records, alerts, requests, restores
 from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
@@ -52,8 +53,8 @@ _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), 
 
 
 class SendArgs(Args):
-    to: Annotated[str, Field(max_length=400)]
-    """One address. Never a private individual's, unless they wrote first or paid."""
+    to: Annotated[str, Field(max_length=400)] | None = None
+    """One address, unless reply_to is given. Never a private individual's, unless they wrote first or paid."""
     subject: Annotated[_Words, Field(max_length=200), AfterValidator(_one_line)]
     body: Annotated[_Words, Field(max_length=20_000)]
     """Plain text. An AI disclosure, the seller's details and an opt-out are added for you."""
@@ -82,8 +83,10 @@ class Send(Action[SendArgs]):
 
     def freeze(self, call: _Call) -> Envelope:
         venture, args = call.venture, call.args
-        to = addresses.plain(args.to)
         answered = threads.received(venture, args.reply_to) if args.reply_to else None
+        if not (written := args.to or (answered and answered.sender)):
+            raise SolventError("The mail has no recipient.", "Give `to`, or `reply_to` with a received mail's number.")
+        to = addresses.plain(written)
         if answered and answered.sender != to:
             raise SolventError(
                 f"Mail {answered.id} is from {answered.sender}, not {to}.", "Answer them, or leave reply_to out."
@@ -94,7 +97,7 @@ class Send(Action[SendArgs]):
     def check(self, call: _Call) -> None:
         venture, args, envelope = call.venture, call.args, _envelope(call)
         text = "\n\n".join([args.subject, args.body, *envelope.files])
-        leaks.require_no_secrets(venture, "The mail", f"{args.to}\n{text}".encode())
+        leaks.require_no_secrets(venture, "The mail", f"{args.to or envelope.to}\n{text}".encode())
         theirs = threads.received(venture, envelope.answers).subject if envelope.answers else ""
         placeholders.require_no_placeholders("The mail", "" if args.subject == theirs else args.subject, args.body)
         self._require_wanted(call)
@@ -109,6 +112,7 @@ class Send(Action[SendArgs]):
         if order is not None and not orders.get(venture, order).open:
             raise SolventError(f"Order {order} is already delivered or refunded.", "Leave `order` out.")
         contacts.require_reachable(venture, to, delivering=_goes_to_its_buyer(call))
+        _require_still_cold(call)
         if call.request is not None and contacts.may_be_private(venture, to) and not _is_vouched_for(call):
             raise SolventError(f"{to} is no longer marked as a business.", "Ask again if it is one.")
         if order is None:
@@ -153,13 +157,19 @@ class Send(Action[SendArgs]):
             return Batch("mails to strangers", can_wait=True)
         return Batch("mails to people who wrote or paid")
 
+    def remark(self, call: _Call) -> str:
+        return _earlier(call)
+
+    def facts(self, call: _Call) -> list[str]:
+        return [earlier] if (earlier := _earlier(call)) else []
+
     def gist(self, call: _Call) -> str:
         what = "Sent" if call.args.order is None else f"Delivered order {call.args.order}:"
         return f'{what} "{call.args.subject}" to {_envelope(call).to}'
 
     def card(self, call: _Call) -> str:
         venture, args, envelope = call.venture, call.args, _envelope(call)
-        cold = " (cold: they have neither written nor paid)" if contacts.is_cold(venture, envelope.to) else ""
+        cold = first_contact.COLD if contacts.is_cold(venture, envelope.to) else ""
         head = [
             f"To: {envelope.to}{cold}",
             *(f"Careful: {warning}" for warning in _warnings(call)),
@@ -199,6 +209,7 @@ class Send(Action[SendArgs]):
         from solvent.connectors.mail import intake
 
         intake.read(call.venture)  # an opt-out may be waiting there, above all when `run` is down
+        _require_still_cold(call)
         contacts.require_reachable(call.venture, _envelope(call).to, delivering=_goes_to_its_buyer(call))
         wishes.require_known(call.venture, _envelope(call).to, call.request)
 
@@ -260,6 +271,26 @@ def missing(venture: Venture) -> list[str]:
 
 def _envelope(call: _Call) -> Envelope:
     return call.frozen_as(Envelope)
+
+
+def _require_still_cold(call: _Call) -> None:
+    if call.request is not None and first_contact.is_overtaken(call.venture, requests.get(call.venture, call.request)):
+        raise SolventError(f"It was not sent: {first_contact.WHY}", "Write to them afresh.")
+
+
+def _earlier(call: _Call) -> str:
+    """For a mail that neither answers nor delivers: what else has gone to them, or waits to."""
+    venture, to = call.venture, _envelope(call).to
+    if _envelope(call).answers or call.args.order is not None:
+        return ""
+    if sent := [mail for mail in messages.sent_to(venture, to) if mail.id != call.id]:
+        last = f'"{line(sent[-1].subject, 60)}" on {venture.day_of(sent[-1].at)}'
+        return f"Not the first: {count(len(sent), 'mail')} went to them before, the last {last}."
+    others = (it for it in requests.undone(venture) if it.action == drafts.SEND and it.key != call.key)
+    first = next(
+        (it for it in others if drafts.envelope(it).to == to and drafts.draft(it).body != call.args.body), None
+    )
+    return f"Not the first: request {first.id} to them is waiting too." if first else ""
 
 
 def _is_vouched_for(call: _Call) -> bool:

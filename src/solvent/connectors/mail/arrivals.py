@@ -1,6 +1,16 @@
 """Acting on what a mail was found to be: the record, the marks, the workspace and the news."""
 
-from solvent.connectors.mail import announcements, classifier, codes, contacts, mail_folder, messages, threads, wishes
+from solvent.connectors.mail import (
+    announcements,
+    classifier,
+    codes,
+    contacts,
+    first_contact,
+    mail_folder,
+    messages,
+    threads,
+    wishes,
+)
 from solvent.connectors.mail.classifier import Sorting
 from solvent.connectors.mail.events import Kind, MailReceived
 from solvent.connectors.mail.messages import Received
@@ -41,6 +51,8 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
     if mail.is_genuine and not before:
         wishes.heard_from(venture, mail.sender)
         contacts.unmark(venture, mail.sender, why=f"they wrote mail {number}", only="bounced", by=SOLVENT)
+    if mail.is_genuine:
+        first_contact.void_overtaken(venture)
     if quoted and not quoted.settled:
         threads.ANSWERED.of(quoted.action).put(venture, True)
     if not (before and held):

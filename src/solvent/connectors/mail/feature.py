@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from solvent.connectors.mail import actions, allowance, classifier, contacts, private_hosts, repeated
+from solvent.books.events import OrderEvent
+from solvent.connectors.mail import actions, allowance, classifier, contacts, first_contact, private_hosts, repeated
 from solvent.connectors.mail.events import MailRuled
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
@@ -27,7 +28,13 @@ def _read(venture: Venture) -> None:
 
 
 def _rule(venture: Venture, agent: str) -> str:
-    return repeated.RULE if actions.Send.name in features.offered(venture, agent) else ""
+    if actions.Send.name not in features.offered(venture, agent):
+        return ""
+    return (
+        f"{repeated.RULE} Check contacts first. At most {venture.settings.table(MailSettings).daily_cap} a day, none "
+        "after an opt-out or bounce, no unfilled blanks. An AI notice, the seller's details and an opt-out are added. "
+        "reply_to is a received mail's number. Only a mail with order closes an order."
+    )
 
 
 def _reconcile(venture: Venture) -> Iterator[str]:
@@ -92,9 +99,10 @@ def _check(name: str, attempt: Callable[[], str]) -> Check:
 FEATURE = Feature(
     actions.Send(),
     actions.OptOut(),
-    Section("Mail", _rule, 100),
+    Section("Mail", _rule, 450),
     classifier.QUESTION,
     Chore("mail", POLL, _read, on=(ReadingOverruled, MailRuled), with_wake=True),
+    Chore("cold mail", timedelta(hours=12), first_contact.void_overtaken, on=(OrderEvent,), with_wake=True),
     Missing(actions.missing),
     Checks(_checks),
     Reconcile(_reconcile),

@@ -92,6 +92,16 @@ def last_from_each(venture: Venture) -> list[Received]:
     return venture.store.rows(Received, f"SELECT * FROM mail_received WHERE id IN ({last})")
 
 
+def sent_numbers(venture: Venture) -> list[int]:
+    return venture.store.column(int, "SELECT id FROM mail_sent WHERE subject <> ?", ERASED)
+
+
+def readable(venture: Venture) -> dict[int, int]:
+    """The event of each mail that a person wrote and agents were given, by its number."""
+    sql = "SELECT id, seq FROM mail_received WHERE kind IN ('person', 'opt-out') AND subject <> ?"
+    return venture.store.pairs(int, int, sql, ERASED)
+
+
 def first_sent_at(venture: Venture) -> datetime | None:
     return next(iter(venture.store.column(datetime, "SELECT at FROM mail_sent ORDER BY at LIMIT 1")), None)
 

@@ -81,6 +81,8 @@ def _received(venture: Venture, mail: Received) -> Message:
         page=f"/mail/{mail.id}" if mail.kind in _NOTES else "",
         files=received_files(venture, mail),
         seq=mail.seq,
+        number=mail.id,
+        withheld=mail.kind == "withheld",
     )
 
 

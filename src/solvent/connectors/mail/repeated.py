@@ -11,7 +11,7 @@ from solvent.screening import repeats
 from solvent.store.venture import Venture
 
 _TO_STRANGERS = "mail"
-RULE = "No text may go to two strangers, or twice to one person."
+RULE = "No text may go to two strangers, or twice to one person, even reworded: write each from their own facts."
 
 
 def remember(venture: Venture, mail: messages.Sent, body: str) -> None:

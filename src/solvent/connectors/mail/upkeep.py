@@ -31,6 +31,8 @@ from solvent.store.venture import Venture
 
 _UNREAD = "The inbox could not be read. Their mail that is in it now will not be taken in, though an opt-out will hold."
 _PERSONAL = ("to", "subject", "body")
+_TO = re.compile(r'"to\\*": *\\*"[^"\\]')
+_REPLY_TO = re.compile(r'"reply_to\\*":[^,}0-9]{0,20}([0-9]{1,18})')
 _ATTACHMENT = re.compile(rf"{FOLDER}/[0-9]+/[0-9]+-")
 
 
@@ -40,7 +42,11 @@ class Erase(OnErase):
         # A mail as agents are shown it. If it was cut short, to the end of the line.
         re.compile(r"<untrusted>\s+From: (.{0,400}?)\s+Subject:(?:(?:(?!<untrusted>)[\s\S])*?</untrusted>|.*)"),
         # The start of a mail's card, in the news of its request.
-        re.compile(r"(?<=\(mail\.send, )To: (\S+).{0,300}?(?=\) [a-z])"),
+        re.compile(r"(?<=\(mail\.send, )To: (\S+).{0,300}?(?=\)(?: [a-z]|:))"),
+        # What `recall` and `contacts` gave.
+        re.compile(r"(?m)^(?:Mail [0-9]+ from|To) (\S+), [0-9]{4}-.*"),
+        re.compile(r"(?m)^- (\S+@\S+): .*(?:sent|they wrote) [0-9]{4}-.*"),
+        re.compile(r"<untrusted>\s+Contact: (\S+):(?:(?:(?!<untrusted>)[\s\S])*?</untrusted>|.*)"),
     )
 
     def own_addresses(self, venture: Venture) -> list[str]:
@@ -94,6 +100,14 @@ class Erase(OnErase):
                     yield event
                 case NewsPosted() | AlertSent() if event.actor == SOLVENT and log.body(event.body).startswith(news):
                     yield event
+
+    def bodies(self, venture: Venture, person: Subject) -> Iterator[str]:
+        """Calls that answered their mail by its number alone."""
+        answered = {drafts.envelope(it).answers for it in (*_sent(venture, person), *_asked(venture, person))}
+        sql = "SELECT hash, content FROM bodies WHERE content LIKE ?"
+        for digest, text in venture.store.pairs(str, str, sql, "%reply_to%").items() if any(answered) else ():
+            if not _TO.search(text) and answered.intersection(map(int, _REPLY_TO.findall(text))):
+                yield digest
 
     def folders(self, venture: Venture, person: Subject) -> list[str]:
         return [f"{FOLDER}/{mail.id}" for mail in _received(venture, person)]

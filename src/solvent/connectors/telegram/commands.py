@@ -9,7 +9,7 @@ from solvent.connectors.telegram.api import VIA
 from solvent.core.errors import SolventError
 from solvent.core.text import nearest
 from solvent.gate import grants, needs, recovery, requests, stop
-from solvent.owner import chat, commands, status, stop_and_resume, wording
+from solvent.owner import chat, commands, instructions, status, stop_and_resume, wording
 from solvent.owner.answers import Begun
 from solvent.owner.chat import ChatCommand, Reply, Typed
 from solvent.store.venture import Venture
@@ -105,6 +105,15 @@ def _revoke(typed: Typed) -> str:
     return f"Grant {typed.rest} is revoked."
 
 
+def _pin(typed: Typed) -> str:
+    pin = instructions.pin(typed.venture, typed.rest, via=VIA)
+    return f"{instructions.pinned(pin)} /unpin {pin.id} does that."
+
+
+def _unpin(typed: Typed) -> str:
+    return instructions.lift(typed.venture, chat.number(typed.rest, "/unpin ID"), VIA)
+
+
 def _dismiss(typed: Typed) -> str:
     needs.dismiss(typed.venture, typed.rest)
     return "Dismissed."
@@ -135,6 +144,9 @@ _LAST = (
     # The bot obeys a typed /stop before it gets here.
     ChatCommand("stop", "stop everything now", lambda _: "To stop everything, type /stop."),
     ChatCommand("resume", "lift a stop made from here", lambda typed: Begun(partial(_resume, typed))),
+    ChatCommand("pin", "TEXT as a standing instruction, or what you wrote last", _pin),
+    ChatCommand("pins", "the standing instructions", lambda typed: instructions.listing(typed.venture)),
+    ChatCommand("unpin", "ID of a standing instruction", _unpin),
     ChatCommand("grant", "ACTION PER_DAY UNTIL [SCOPE], such as: mail.send 5 friday", _grant),
     ChatCommand("grants", "the grants in force", _grants),
     ChatCommand("revoke", "ID of a grant", _revoke),

@@ -57,6 +57,7 @@ def bodies_of(venture: Venture, person: Person) -> tuple[set[str], set[str]]:
         theirs = {png for body, data in results if body in found and (png := json.loads(data).get("png"))}
         events = (event for hook in venture.parts(OnErase) for event in hook.events(venture, person))
         theirs |= {event.body for event in events if event.body in found}
+        theirs |= {digest for hook in venture.parts(OnErase) for digest in hook.bodies(venture, person)}
         return theirs, found - theirs
 
 

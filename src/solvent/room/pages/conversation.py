@@ -1,6 +1,7 @@
 """The owner's conversation with the agents."""
 
-from solvent.owner import commands, conversation
+from solvent.gate import pins
+from solvent.owner import commands, conversation, instructions
 from solvent.owner.room_parts import Values
 from solvent.room.responses import LAST
 from solvent.room.routes import Router
@@ -14,4 +15,15 @@ PAGE = 30
 def messages(venture: Venture, before: int = LAST) -> Values:
     """Opening it marks nothing as read, since a tab that was left open would swallow an urgent message."""
     lines = conversation.latest(venture, PAGE + 1, before)
-    return {"lines": lines[:PAGE], "more": len(lines) > PAGE, "delay": commands.unheard(venture, venture.settings.lead)}
+    delay = commands.unheard(venture, venture.settings.lead)
+    return {"lines": lines[:PAGE], "more": len(lines) > PAGE, "delay": delay, "pins": pins.in_force(venture)}
+
+
+@router.form("/pins")
+def pin(venture: Venture, seq: int) -> str:
+    return instructions.pinned(instructions.pin_earlier(venture, seq, "web"))
+
+
+@router.form("/pins/{number}/lift")
+def lift(venture: Venture, number: int) -> str:
+    return instructions.lift(venture, number, "web")
