@@ -43,7 +43,6 @@ class Register(LocalAction[StrategyArgs]):
     name = "strategy.register"
     summary = "Put a strategy on record, with a test and a date on which to judge it."
     args = StrategyArgs
-    common = False
 
     def check(self, call: Call[StrategyArgs]) -> None:
         today = call.venture.today()
@@ -114,13 +113,12 @@ def _reached(venture: Venture, since: datetime) -> str:
     replies = [it for it in wrote if it.last_to]
     paid = sum(order.live and order.paid_at >= since for it in everyone for order in it.orders)
     marks.catch_up(venture)
-    then, now = funnel.as_of(venture, since, 0), funnel.read(venture)
+    then = {stage.name: (stage.count or 0) + stage.reported for stage in funnel.as_of(venture, since, 0).stages}
     gains = [
         f"{stage.title} +{gain}"
-        for stage in now.stages
+        for stage in funnel.read(venture).stages
         if stage.name not in ("order", "profit")
-        and (gain := (stage.count or 0) + stage.reported - (then[stage.name].count or 0) - then[stage.name].reported)
-        > 0
+        and (gain := (stage.count or 0) + stage.reported - then[stage.name]) > 0
     ]
     dealings = (
         f"People written to {len(written)}, replied {len(replies)} "

@@ -329,6 +329,10 @@ class Action(Part, ABC, Generic[A]):
         """After a crash or a timeout: did it happen? None when only the owner can find out."""
         return None
 
+    def remark(self, call: Call[A]) -> str:
+        """What the agent should know of its call, whether that ran or waits for the owner."""
+        return ""
+
     def signature(self) -> str:
         fields = self.args.model_fields.items()
         return f"{self.name}({', '.join(name + ('' if field.is_required() else '?') for name, field in fields)})"

@@ -158,7 +158,14 @@ def says_something(text: str) -> bool:
 
 def _recalled(request: Request) -> str:
     """The agent starts each shift fresh, so a number alone would mean nothing to it."""
-    return f"{request.id} ({request.action}, {line(request.proposal, 160)})"
+    return f"{request.id} ({request.action}, {summary(request, 160)})"
+
+
+def summary(request: Request, size: int) -> str:
+    """For the agent that made it."""
+    if request.recipient:
+        return f"To: {line(request.recipient, 120)} {line(request.topic, size // 2)}"
+    return line(request.proposal, size)
 
 
 def mend_key(action: str) -> str:
@@ -193,14 +200,22 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
         _close(venture, request, state, result)
         if state == "done":
             result += _leave_grant(venture, request)
-        comment = f" The owner says: {request.comment}\n" if request.comment else " "
-        text = f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
+        text = _approved(request, state, result)
         if state == "done" and _leaves_nothing_to_do(venture, request):
             news.post(venture, request.agent, text, routine=True)
         else:
             news.post(venture, request.agent, text, by=OWNER, wake="a decision")
         if state == "failed":
             unread.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
+
+
+def _approved(request: Request, state: State, result: str) -> str:
+    """One short line if all went well, since many may come at once."""
+    if state == "done" and not request.comment:
+        speaks_for_itself = request.recipient and request.recipient.lower() in result
+        return f"Approved {request.id if speaks_for_itself else _recalled(request)}: {result}"
+    comment = f" The owner says: {request.comment}\n" if request.comment else " "
+    return f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
 
 
 def _leaves_nothing_to_do(venture: Venture, request: Request) -> bool:
@@ -219,7 +234,10 @@ def _leave_grant(venture: Venture, request: Request) -> str:
             action, call = features.call_of(venture, request)
             if (standing := action.standing) and _leaves_grant(action, call, request):
                 until = venture.now() + timedelta(days=standing.days)
+                is_known = any(it.action == action.name and it.request for it in grants.in_force(venture))
                 grants.give(venture, action.name, standing.per_day, until, action.scope(call), None, request.id)
+                if request.batch and is_known:
+                    return ""
                 return f" Up to {standing.per_day} {standing.covers} a day need no approval, for {standing.days} days."
     return ""
 

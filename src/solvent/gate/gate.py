@@ -82,7 +82,9 @@ def propose(venture: Venture, caller: Caller, name: str, args: Mapping[str, Any]
         raise
     except SolventError as error:
         return _refuse(venture, caller, name[:80], error)
-    outcome = perform(action, call)
+    remark, outcome = action.remark(call), perform(action, call)
+    if remark and outcome.state in ("done", "waiting"):
+        outcome = replace(outcome, text=f"{outcome.text} {remark}")
     return outcome if call.left_out in outcome.text else replace(outcome, text=f"{outcome.text}\n{call.left_out}")
 
 

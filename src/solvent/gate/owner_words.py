@@ -1,4 +1,4 @@
-"""What the owner has written to agents: messages, answers and reasons. It is read from the log, which no agent writes."""
+"""The owner's messages, answers and reasons. They are read from the log, which no agent writes."""
 
 import json
 from dataclasses import dataclass

@@ -54,7 +54,10 @@ def split(path: str, data: bytes) -> list[Passage]:
 def split_message(head: str, text: str) -> list[Passage]:
     """A message is not Markdown, and each piece of it says whose it is."""
     pieces = wrap(" ".join(text[:_MESSAGE_CHARACTERS].replace("\0", "").split()), _MESSAGE_PIECE) or [""]
-    return [Passage(place, f"{head}: {piece}", piece or head, "") for place, piece in enumerate(pieces, 1)]
+    return [
+        Passage(place, f"{head}: {piece}", piece or head, head if place == 1 else "")
+        for place, piece in enumerate(pieces, 1)
+    ]
 
 
 def _label(path: str) -> str:

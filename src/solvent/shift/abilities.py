@@ -10,7 +10,7 @@ from solvent.store.venture import Venture
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _PROGRAMS = "python3 pip node npm git curl jq sqlite3 gcc go ffmpeg pandoc libreoffice tesseract"
 LISTING_SIZE = 2200
-_FREE, _ASKS, _VARIES = "Free to use", "The owner decides", "The owner decides some (see help)"
+_FREE, _ASKS, _VARIES = "Free to use", "The owner decides", "The owner decides some"
 _MEANINGS = {
     "allow": "It runs without asking.",
     "announce": "It runs, and the owner is told.",
@@ -33,6 +33,7 @@ def listing(venture: Venture, agent: str) -> str:
         return ""
     groups: dict[str, list[str]] = {_FREE: [], _ASKS: [], _VARIES: []}
     size = left_out = 0
+    rules: list[str] = []
     for name, action in features.offered(venture, agent).items():
         rule = policy.usual(venture, action)
         if rule == "never":
@@ -41,10 +42,12 @@ def listing(venture: Venture, agent: str) -> str:
         if size > LISTING_SIZE:
             left_out += 1
         elif rule == "ask":
-            groups[_VARIES if policy.exceptions(venture, action, agent) else _ASKS].append(shown)
+            exceptions = policy.exceptions(venture, action, agent)
+            groups[_VARIES if exceptions else _ASKS].append(shown)
+            rules += [f"{name}: {' '.join(exceptions)}"] if exceptions else []
         else:
             groups[_FREE].append(shown)
-    lines = [f"{title}: {', '.join(items)}" for title, items in groups.items() if items]
+    lines = [f"{title}: {', '.join(items)}" for title, items in groups.items() if items] + rules
     return "\n".join([*lines, f"{left_out} more: see help."] if left_out else lines)
 
 

@@ -56,7 +56,7 @@ def test_one_firm_from_pitch_to_erasure(lab):
     (review,) = lab.events("strategy.reviewed")
     assert "written to 1, replied 1 (0 to opt out), wrote first 0; orders 1" in venture.log.body(review.body)
 
-    lab.cli("erase", ANN, "--yes")
+    assert lab.cli("erase", ANN).exit_code == 0
     for word in ("Egrets", "herons"):
         assert not venture.store.all("SELECT content FROM bodies WHERE content LIKE ?", f"%{word}%")
         assert word not in recall(venture, "operator", word)

@@ -25,7 +25,7 @@ def test_a_written_rule_binds_strangers_and_customers_alike(office, written, rul
 def test_a_default_that_depends_on_the_call_is_shown_as_such(office):
     lab = office.lab
     assert "paying customers" in listed(lab, "mail.send")["exceptions"][0] and "ask*" in lab.cli("actions").stdout
-    assert "decides some (see help): mail.send" in lab.cli("brief").stdout
+    assert "decides some: mail.send" in lab.cli("brief").stdout
     assert "paying customers" in abilities.describe(lab.venture, "operator", "mail.send")
     lab.edit('[policy]\n"mail.send" = "ask"')
     assert "paying customers" not in lab.cli("actions").stdout and "decides some" not in lab.cli("brief").stdout

@@ -102,8 +102,12 @@ class Erase(OnErase):
                     yield event
 
     def bodies(self, venture: Venture, person: Subject) -> Iterator[str]:
-        """Calls that answered their mail by its number alone."""
-        answered = {drafts.envelope(it).answers for it in (*_sent(venture, person), *_asked(venture, person))}
+        """Mail to them as the reader was shown it, and calls that answered theirs by its number alone."""
+        mails: list[drafts.Stored] = [*_sent(venture, person), *_asked(venture, person)]
+        for draft in map(drafts.draft, mails):
+            shown = f"{draft.subject}\n\n{draft.body}"
+            yield from venture.store.column(str, "SELECT hash FROM bodies WHERE content = ?", shown)
+        answered = {drafts.envelope(it).answers for it in mails}
         sql = "SELECT hash, content FROM bodies WHERE content LIKE ?"
         for digest, text in venture.store.pairs(str, str, sql, "%reply_to%").items() if any(answered) else ():
             if not _TO.search(text) and answered.intersection(map(int, _REPLY_TO.findall(text))):

@@ -37,7 +37,6 @@ class RequestPurchase(LocalAction[PurchaseArgs]):
     args = PurchaseArgs
     policy: Policy = "ask"
     always_asks = True
-    common = False
     other_amount = OtherAmount("Book the price really paid", only_less=False)
 
     def amount(self, call: Call[PurchaseArgs]) -> int:

@@ -225,7 +225,6 @@ class Deactivate(Action[DeactivateArgs]):
     summary = "Take a payment link down."
     args = DeactivateArgs
     policy: Policy = "allow"
-    common = False
     has_effect = False  # doing it twice is harmless
 
     def check(self, call: Call[DeactivateArgs]) -> None:
@@ -266,7 +265,6 @@ class Refund(Action[RefundArgs]):
     args = RefundArgs
     other_amount = OtherAmount("Refund less than was asked")
     always_asks = True
-    common = False
 
     def freeze(self, call: Call[RefundArgs]) -> RefundTerms:
         order = orders.get(call.venture, call.args.order)
