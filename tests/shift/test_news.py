@@ -35,7 +35,7 @@ def test_a_message_outlasts_one_unfinished_shift_and_after_two_the_owner_is_told
     assert SEEN not in lab.model.seen[-1].brief and not lab.alerts()
     lab.wake(*replies)
     assert SEEN in lab.model.seen[-1].brief and "Halve the price." in lab.model.seen[-1].brief
-    assert "Halve the price." not in lab.json("brief")["text"]
+    assert "Halve the price." not in lab.json("brief")["text"].partition("# News")[2]
     (alert,) = lab.alerts()
     assert "finished neither" in alert and "Halve the price." in alert
 

@@ -27,7 +27,7 @@ def recall(venture: Venture, agent: str, query: str) -> str:
     ]
     notes = [format_hit(hit, query, _RECALLED_SIZE) for hit in hits if not hit.path.startswith(OWNER_WORDS)]
     parts = [
-        *(["Notes:", *notes] if notes else []),
+        *notes,
         *(["The owner said:", *said] if said else []),
         *(["Mail:", untrusted("\n".join(line(hit.text, _MESSAGE_SIZE) for hit in mail))] if mail else []),
     ]
