@@ -72,6 +72,7 @@ class Sandbox:
         env: Mapping[str, str] = {},
         proxy: "Proxy | None" = None,
         gateway: WayOut | None = None,
+        harness: WayOut | None = None,
     ) -> None:
         self._home = home.absolute()
         self._registry = registry.absolute()
@@ -80,7 +81,7 @@ class Sandbox:
         self._mounts = [Mount(workspace, safe_files.WORKSPACE, True), Mount(home, bubblewrap.HOME, True), *mounts]
         self._env = env
         self._proxy = proxy
-        self._ways_out: list[WayOut] = [way for way in (proxy, gateway) if way]
+        self._ways_out: list[WayOut] = [way for way in (proxy, gateway, harness) if way]
         self._session: Session | None = None
         self._session_cleanup = ExitStack()
         self._attached: dict[tuple[str, ...], socket.socket] = {}

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from solvent.books import clock_gaps, funds, rent
 from solvent.core.text import line
 from solvent.gate import alerts, lifecycle, owed
-from solvent.shift.loop import Ending
+from solvent.shift.endings import Ending
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 from solvent.venture import life, wakes

@@ -11,6 +11,8 @@ class Prompted(Payload, topic="shifts", level="detail"):
 class Briefed(Prompted, kind="shift.briefed", says="Briefed"):
     system: str
     """The hash of the system prompt."""
+    harness: str | None = None
+    """The coding agent that keeps this conversation, if one does."""
 
 
 class AgentTold(Prompted, kind="shift.told", says="Told: {body}"):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from solvent.books import funds
 from solvent.gate import priority
-from solvent.models.session import ModelSession
 from solvent.store.venture import Venture
 from solvent.venture import life
 from solvent.venture.shifts import Shift
@@ -15,11 +15,18 @@ WARNING_STEPS = 3
 _WRAP_UP = "Save your work and call finish."
 
 
+class Pace(Protocol):
+    waited_s: float
+    """Time spent waiting for a model, which does not count."""
+    least_hold: int
+    """What the next call will need."""
+
+
 @dataclass
 class Limits:
     venture: Venture
     shift: Shift
-    session: ModelSession
+    session: Pace
     used_s: float = 0
     """Time worked before a crash. Time spent down does not count."""
     _spent: list[int] = field(default_factory=list)
@@ -28,6 +35,7 @@ class Limits:
         settings = self.venture.settings.agents[self.shift.agent]
         self.max_steps = min(settings.max_steps, CLOSING_STEPS) if self.shift.closing else settings.max_steps
         self._max_s = float(settings.max_minutes) * 60
+        self.out_of_time = f"The limit of {self._max_s / 60:g} minutes was reached."
         self._began = self.venture.now()
 
     def seconds_left(self) -> float:
@@ -43,7 +51,7 @@ class Limits:
             return f"The limit of {self.max_steps} steps was reached."
         # One long command can pass the warning and the limit together; the warning still gets its turn.
         if self.seconds_left() <= 0 and "time" in warned:
-            return f"The limit of {self._max_s / 60:g} minutes was reached."
+            return self.out_of_time
         return None
 
     def warnings(self, steps: int) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from typing import cast
 
@@ -10,25 +10,23 @@ from solvent.core.errors import SolventError
 from solvent.evidence.loops import LoopWatch
 from solvent.evidence.record import arguments, steps_of
 from solvent.evidence.steps import Step
-from solvent.gate import owner_edits
 from solvent.gate.action import Caller
-from solvent.gate.stop import Stopped
-from solvent.gate.workers import stop_in_force
 from solvent.models import calls_as_text, health
-from solvent.models.faults import OUTAGES, SPOILED, Fault
+from solvent.models.faults import SPOILED, Fault
 from solvent.models.prices import Rates
 from solvent.models.provider_errors import CALLS_FIX
 from solvent.models.session import ModelSession
 from solvent.models.turns import Reply, Said, ToolCall
 from solvent.sandbox.box import Sandbox
 from solvent.shift import brief, failures, recap, tools, trimming
+from solvent.shift.endings import Ending, Interruptions, ending_of
 from solvent.shift.limits import Limits
 from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
-from solvent.venture import shifts, task_board
-from solvent.venture.shifts import Shift, ShiftOutcome, TakenOver
+from solvent.venture import task_board
+from solvent.venture.shifts import Shift, TakenOver
 
 MOST_CUT_OFFS = 3
 """Replies running. Those that hold a call as text get as many tries."""
@@ -54,27 +52,6 @@ UNKNOWN = (
     "again. Check before you repeat it."
 )
 RESUMED = "This shift resumed at {now}. Background jobs have ended, and /tmp is empty."
-_OUTCOME_OF_FAULT: dict[str, ShiftOutcome] = {
-    "stopped": "stopped",
-    "ended": "ended",
-    "out_of_money": "out_of_money",
-    "failed": "failed",
-    **dict.fromkeys(OUTAGES, "model_down"),
-}
-
-
-@dataclass(frozen=True)
-class Ending:
-    outcome: ShiftOutcome
-    reason: str = ""
-    finish: Finish | None = None
-    fault: Fault | None = None
-    edited: bool = False
-    """The owner's edit cut the shift short."""
-    cancelled: bool = False
-    """Its task was cancelled. Whatever else it had to do has woken the agent again."""
-    killed: tuple[str, ...] = ()
-    """The programs that were still running."""
 
 
 class Loop:
@@ -92,7 +69,7 @@ class Loop:
         self._limits = Limits(venture, shift, session, sum(step.seconds for step in earlier))
         self._tools = Tools(venture, caller, box, self._limits.seconds_left, self._sees)
         self._names = venture.settings.agents[shift.agent].tools
-        self._settings_at_start = self._settings_in_use()
+        self._interruptions = Interruptions(venture, shift)
         self._watch = LoopWatch()
         self._nudged_in = self._looped_in = 0
         """Step numbers. A loop within one reply cannot heed a nudge, so it only cancels that reply's other calls."""
@@ -107,11 +84,7 @@ class Loop:
         if self._transcript.interrupted is not None:
             self._transcript.answer(Result(self._transcript.interrupted or f"{UNKNOWN} {self._resumed()}", ok=False))
         while True:
-            if stop_in_force(self._venture):
-                return Ending("stopped", str(Stopped()))
-            if reason := shifts.why_cut_short(self._venture, self._shift.id):
-                return Ending("stopped", reason, cancelled=True)
-            if ending := self._take_in_edits():
+            if ending := self._interruptions.check():
                 return ending
             if (
                 ending := self._use_tool(self._transcript.unanswered[0])
@@ -125,24 +98,6 @@ class Loop:
 
     def _resumed(self) -> str:
         return RESUMED.format(now=self._venture.local(self._venture.now()))
-
-    def _take_in_edits(self) -> Ending | None:
-        """New limits and policies apply from the next step. An edit of the agent or the models ends the shift."""
-        try:
-            if not self._venture.refresh():
-                return None
-            owner_edits.record(self._venture)
-        except StoreError:
-            raise
-        except SolventError as error:
-            return Ending("limit", f"The owner's edit has a mistake. {error}", edited=True)
-        if self._settings_in_use() != self._settings_at_start:
-            return Ending("limit", "The owner changed this agent's settings or the models.", edited=True)
-        return None
-
-    def _settings_in_use(self) -> object:
-        settings = self._venture.settings
-        return settings.agents.get(self._shift.agent), settings.models
 
     def _ask_model(self) -> Ending | None:
         transcript = self._transcript
@@ -172,7 +127,7 @@ class Loop:
             return self._answer_lost_reply(result)
         if result.kind == "edited":
             return None
-        return self._with_last_words(Ending(_OUTCOME_OF_FAULT.get(result.kind, "limit"), result.reason, fault=result))
+        return self._with_last_words(ending_of(result))
 
     def _with_last_words(self, ending: Ending) -> Ending:
         """If no step could follow a declined `finish`, that is the handover after all."""
@@ -241,7 +196,7 @@ class Loop:
             cause = f"even a new conversation is too large for its context, or for a minute's tokens. {fault.reason}"
             return Ending("model_down", health.mark_down(venture, self._session.model, cause, billed=False))
         size = min(venture.settings.models[self._session.model].context_tokens // 4, 6000)
-        last_words = next((reply.text for reply in reversed(replies) if reply.text), "")
+        last_words = transcript.last_words
         filtered = fault.kind == "filtered"
         so_far = recap.after_filter(venture, shift) if filtered else recap.so_far(venture, shift, last_words, size)
         if transcript.failed and not filtered:

@@ -20,10 +20,11 @@ def _finished_actions(venture: Venture, shift: Shift) -> list[str]:
     ]
 
 
-def so_far(venture: Venture, shift: Shift, last_words: str, size: int) -> str:
+def so_far(venture: Venture, shift: Shift, last_words: str, size: int, why: str = "") -> str:
     """`size` is the bytes to spend on recent steps. Finished actions are always listed."""
     steps = steps_of(venture, shift.id)
-    lines = [f"The context filled after {len(steps)} tool calls, so this is a new conversation in the same shift."]
+    filled = f"The context filled after {len(steps)} tool calls, so this is a new conversation in the same shift."
+    lines = [why or filled]
     if actions := _finished_actions(venture, shift):
         lines += ["Already done; do not repeat:", *actions[-40:]]
     if steps:

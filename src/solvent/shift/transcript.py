@@ -22,6 +22,7 @@ from solvent.venture.shifts import Shift
 class Transcript:
     def __init__(self, venture: Venture, shift: Shift) -> None:
         self.system = ""
+        self.harness: str | None = None
         self.history: list[Turn] = []
         self.steps = 0
         """Replies in the whole shift, over all its conversations."""
@@ -55,6 +56,7 @@ class Transcript:
         acting = self.interrupted is not None and self.unanswered[0].name == "act"
         match payload:
             case Briefed():
+                self.harness = payload.harness
                 self._begun(log.body(payload.system), body, payload.read)
             case Trimmed():
                 self._trimmed(payload)
@@ -62,6 +64,8 @@ class Transcript:
                 self._told(body, payload)
             case ModelDone(purpose="shift"):
                 self.add_reply(decode(Reply, json.loads(body)))
+            case ToolStarted() | ToolFinished() if self.harness:
+                pass  # a coding agent resumes in a new conversation
             case ToolStarted():
                 self.interrupted = ""
             case RequestOpened() if acting:
@@ -71,9 +75,15 @@ class Transcript:
             case ToolFinished():
                 self._answered(seq, body, b64decode(log.body(payload.png)) if payload.png else None, payload.ok)
 
-    def begin(self, brief: Brief) -> None:
+    @property
+    def last_words(self) -> str:
+        return next((turn.text for turn in reversed(self.history) if isinstance(turn, Reply) and turn.text), "")
+
+    def begin(self, brief: Brief, harness: str | None = None) -> None:
         with self._venture.store.write():
-            self._append(Briefed(system=self._venture.log.keep(brief.system), read=brief.read_seq), brief.text)
+            system = self._venture.log.keep(brief.system)
+            self._append(Briefed(system=system, read=brief.read_seq, harness=harness), brief.text)
+        self.harness = harness
         self._begun(brief.system, brief.text, brief.read_seq)
 
     def trim(self) -> None:
@@ -99,16 +109,22 @@ class Transcript:
         return failures.why_declined(failed) if failed and self.unanswered else ""
 
     def start(self, call: ToolCall) -> None:
-        self._append(ToolStarted(tool=call.name[:80]), call.arguments, actor=self._shift.agent)
+        self.log_start(call.name, call.arguments)
+
+    def log_start(self, tool: str, arguments: str) -> None:
+        self._append(ToolStarted(tool=tool[:80]), arguments, actor=self._shift.agent)
 
     def answer(self, result: Result, seconds: float = 0) -> None:
         """To the first unanswered call."""
-        venture, text = self._venture, self._venture.store.clean(result.text)
+        text = self._venture.store.clean(result.text)
+        self._answered(self.log_result(self.unanswered[0].name, result, seconds), text, result.png, result.ok)
+
+    def log_result(self, tool: str, result: Result, seconds: float) -> int:
+        venture = self._venture
         with venture.store.write(flush=False):
             png = {"png": venture.log.keep(b64encode(result.png).decode())} if result.png else {}
-            tool = self.unanswered[0].name[:80]
-            seq = self._append(ToolFinished(tool=tool, ok=result.ok, seconds=round(seconds, 1), **png), text)
-        self._answered(seq, text, result.png, result.ok)
+            finished = ToolFinished(tool=tool[:80], ok=result.ok, seconds=round(seconds, 1), **png)
+            return self._append(finished, result.text)
 
     def _begun(self, system: str, brief: str, read_seq: int) -> None:
         self.system, self.history, self.read_seq, self.cut_at = system, [Said(brief)], read_seq, 0

@@ -4,7 +4,7 @@ from solvent.core.events import SOLVENT, Event
 from solvent.core.text import line
 from solvent.gate import action_records, news, priority, unread, waker
 from solvent.gate.asking import Say
-from solvent.shift.loop import Ending
+from solvent.shift.endings import Ending
 from solvent.store.venture import Venture
 from solvent.venture import wakes
 from solvent.venture.events import OwnerTold

@@ -20,7 +20,8 @@ from solvent.models import health
 from solvent.models.faults import Fault
 from solvent.models.session import ModelSession
 from solvent.shift import closing_shift, failures, recap, unread_news
-from solvent.shift.loop import Ending, Loop
+from solvent.shift.endings import Ending
+from solvent.shift.loop import Loop
 from solvent.shift.sandboxes import sandbox_for
 from solvent.shift.transcript import Transcript
 from solvent.store.database import Lost, StoreError
@@ -130,6 +131,14 @@ def _run(venture: Venture, shift: Shift, transcript: Transcript, lost: Lost) -> 
     def stopped() -> bool:
         return is_stopped(folder) or lost() or shifts.is_cut_short(venture, shift.id)
 
+    # The reserve would not pay for a coding agent's long prompt.
+    harness = None if shift.closing else settings.agents[agent].harness
+    if transcript.steps and transcript.harness != harness:
+        return Ending("limit", "The owner changed this agent's harness.", edited=True)
+    if harness:
+        from solvent.shift.harness.driver import Driver
+
+        return Driver(venture, shift, transcript, caller, harness, stopped).run()
     with ExitStack() as stack:
         box = sandbox_for(venture, caller, settings.sandbox, stopped)
         caller = replace(caller, sandbox=stack.enter_context(box))

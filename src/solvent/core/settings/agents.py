@@ -1,13 +1,14 @@
 """`[agents.NAME]`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from solvent.core import schedule as schedules
 from solvent.core.settings.base import Amount, Count, Name, Section
 
 Tool = Literal["shell", "read", "write", "edit", "recall", "act"]
+Harness = Literal["codex", "claude-code", "opencode"]
 
 
 class AgentSettings(Section):
@@ -17,6 +18,8 @@ class AgentSettings(Section):
     """A name under `[models]`. Default: `main`, or the only model."""
     first_model: Name | None = None
     """A different model for the agent's first shift."""
+    harness: Harness | None = None
+    """A coding agent that works its shifts, in the sandbox. Default: Solvent's own loop."""
     schedule: Annotated[str, AfterValidator(schedules.checked)] = "every 4h"
     """A cron line, an interval such as `every 2h`, `self` (the agent chooses) or `events` (only when woken)."""
     max_steps: Count = 100
@@ -37,3 +40,11 @@ class AgentSettings(Section):
     """It reviews the others' work, and gets what is addressed to nobody in particular."""
     external: bool = False
     """It works through the inbox API, and has no shifts here."""
+
+    @model_validator(mode="after")
+    def _harness_fits(self) -> Self:
+        if self.harness and self.external:
+            raise ValueError("an external agent has no shifts here, so it cannot have a harness")
+        if self.harness and "shell" not in self.tools:
+            raise ValueError('a harness brings its own shell. Add "shell" to tools, or remove harness')
+        return self

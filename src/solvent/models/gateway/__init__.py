@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from solvent.core.settings.models import ModelSettings
 from solvent.gate.action import Caller
@@ -58,6 +58,8 @@ class Gateway:
     """Marks its calls in the log."""
     refusal_status: int | None = None
     """For a refusal that will last. By default, the one at which the dialect's clients give up."""
+    amend: Callable[[dict[str, Any]], dict[str, Any]] = lambda request: request
+    """May change a request before it is checked and sized."""
     before: Callable[[], None] = lambda: None
     """Runs before each call is held. It refuses the call by raising SolventError."""
     after: "Callable[[Answer | Fault], None]" = lambda _: None

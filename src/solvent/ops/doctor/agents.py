@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from solvent.gate import features, policy
 from solvent.gate.features import Check
 from solvent.models import health
-from solvent.ops.doctor import models, sandbox_checks
+from solvent.ops.doctor import harness, models, sandbox_checks
 from solvent.store.venture import Venture
 
 
@@ -49,6 +49,8 @@ def _to_offer(venture: Venture, patterns: Collection[str]) -> str:
 def _cannot_start(venture: Venture, agent: str, failed: Collection[str]) -> str | None:
     if sandbox_checks.NAME in failed:
         return "the sandbox failed its check"
+    if harness.title(agent) in failed:
+        return "its harness failed its check"
     if not venture.settings.models:
         return "there is no model"
     model = venture.settings.model_of(agent)

@@ -9,7 +9,7 @@ from solvent.core.features import Listing
 from solvent.core.text import line
 from solvent.gate.features import Check, Checks
 from solvent.gate.stop import is_stopped
-from solvent.ops.doctor import agents, machine, memory, models, reader, sandbox_checks, setup
+from solvent.ops.doctor import agents, harness, machine, memory, models, reader, sandbox_checks, setup
 from solvent.store.venture import Venture
 
 
@@ -40,6 +40,7 @@ def _attempts(
         yield models.title(model), partial(models.checks, venture, model, live, announce)
     yield reader.NAME, partial(reader.checks, venture, announce)
     for agent in venture.settings.agents:
+        yield harness.title(agent), partial(harness.checks, venture, agent, announce)
         yield f"Agent {agent}", partial(agents.checks, venture, agent, failed)
     yield "Memory", partial(memory.checks, venture)
     for feature in venture.features:

@@ -94,12 +94,17 @@ class Asker:
         return not (self._settings.subscription or self._most(self._settings.context_tokens))
 
     def __call__(self, system: str, tools: Sequence[ToolSpec], history: Sequence[Turn]) -> Answer | Fault:
+        size = self.size(system, tools, history)
+        return self.send(size, lambda cap: self._client.ask(system, tools, history, cap, self._stopped))
+
+    def send(self, size: Size, request: Callable[[int], Answer | Fault]) -> Answer | Fault:
+        """`request` is given the output cap."""
+
         def ask(cap: int) -> Answer | Fault:
-            return self._client.ask(system, tools, history, min(cap, self._cap), self._stopped)
+            return request(min(cap, self._cap))
 
         if self._stopped():
             raise NotAsked(str(Stopped()))
-        size = self.size(system, tools, history)
         result = self._through_the_gate(size, ask) if self._venture.launched_at else self._announced(size, ask)
         if isinstance(result, Answer):
             self.answers.append(result)

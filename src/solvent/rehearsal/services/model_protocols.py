@@ -33,7 +33,7 @@ def _seen(body: Json, size: int, turns: list[SeenTurn], cap: int | None) -> Seen
     tools = [inner for tool in body.get("tools", ()) for inner in tool.get("tools", [tool])]
     return Seen(
         system="\n".join(turn.text for turn in turns if turn.role == "system" and turn.text),
-        tools=tuple(tool.get("function", tool)["name"] for tool in tools),
+        tools=tuple(tool.get("function", tool).get("name") or tool["type"] for tool in tools),
         turns=tuple(turn for turn in turns if turn.role != "system"),
         max_output_tokens=cap,
         model=body["model"],
@@ -124,7 +124,9 @@ def _read_responses(body: Json, size: int) -> Seen:
     return _seen(body, size, turns, body.get("max_output_tokens"))
 
 
-def _responses_output(say: Say, number: int) -> Iterator[Json]:
+def _responses_output(say: Say, seen: Seen) -> Iterator[Json]:
+    number, groups = seen.number, (tool for tool in seen.raw.get("tools", ()) if tool["type"] == "namespace")
+    within = {tool["name"]: {"namespace": group["name"]} for group in groups for tool in group["tools"]}
     if say.reasoning is not None:
         yield {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"sealed:{say.reasoning}"}
     if say.text:
@@ -132,7 +134,7 @@ def _responses_output(say: Say, number: int) -> Iterator[Json]:
         yield {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content}
     for i, c in enumerate(say.calls):
         made = {"call_id": c.id, "name": c.name, "arguments": c.arguments, "status": "completed"}
-        yield {"type": "function_call", "id": f"fc_{number}_{i}", **made}
+        yield {"type": "function_call", "id": f"fc_{number}_{i}", **made, **within.get(c.name, {})}
 
 
 def _write_responses(say: Say, seen: Seen) -> Response:
@@ -144,7 +146,7 @@ def _write_responses(say: Say, seen: Seen) -> Response:
         "model": say.model,
         "status": "incomplete" if say.cut_off else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if say.cut_off else None,
-        "output": list(_responses_output(say, seen.number)),
+        "output": list(_responses_output(say, seen)),
         "usage": _openai_usage(say.usage, "input", "output") if isinstance(say.usage, Usage) else None,
     }
     if not seen.raw.get("stream"):
@@ -171,7 +173,7 @@ def _anthropic_turns(message: Json) -> Iterator[SeenTurn]:
         if block["type"] == "tool_result":
             yield _turn("tool", block.get("content"), call_id=block["tool_use_id"])
         else:
-            yield _turn("user", [block])
+            yield _turn(message["role"], [block])
 
 
 def _read_anthropic(body: Json, size: int) -> Seen:

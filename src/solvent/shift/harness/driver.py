@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from solvent.core.errors import SolventError
@@ -13,6 +13,7 @@ from solvent.evidence.steps import Step
 from solvent.gate.action import Caller
 from solvent.models import health
 from solvent.models.bodies import Json
+from solvent.models.events import ModelStarted
 from solvent.models.faults import OUTAGES, SPOILED, Fault
 from solvent.models.gateway import Gateway
 from solvent.models.turns import ToolCall
@@ -27,6 +28,7 @@ from solvent.shift.harness.program import Began, Program
 from solvent.shift.harness.programs import PROGRAMS
 from solvent.shift.limits import Limits
 from solvent.shift.loop import NUDGE, UNKNOWN
+from solvent.shift.sandboxes import sandbox_for
 from solvent.shift.tools import Finish, Result, Tools
 from solvent.shift.transcript import Transcript
 from solvent.store.database import StoreError
@@ -68,20 +70,31 @@ def model_for(venture: Venture, agent: str, used: Program) -> str:
 class Driver:
     """The gateway calls it from many threads. One lock puts their work in order."""
 
-    def __init__(self, venture: Venture, shift: Shift, transcript: Transcript, caller: Caller, name: Harness) -> None:
-        self._venture, self._shift, self._transcript, self._caller = venture, shift, transcript, caller
+    def __init__(
+        self,
+        venture: Venture,
+        shift: Shift,
+        transcript: Transcript,
+        caller: Caller,
+        name: Harness,
+        stopped: Callable[[], bool],
+    ) -> None:
+        self._venture, self._shift, self._transcript = venture, shift, transcript
         self._name, self._program = name, PROGRAMS[name]
         self._model = model_for(venture, shift.agent, self._program)
         self._names = tuple(it for it in venture.settings.agents[shift.agent].tools if it in ("act", "recall"))
         self._tools_note = TOOLS_NOTE.format(names=", ".join((*self._names, "finish")))
-        self.mounts = installed.mounts(self._program)
         routes = {"/mcp": mcp.Server(tools.specs(self._names), self._use_tool).answer}
-        self.gateway = OwnGateway(
+        gateway = OwnGateway(
             venture, caller, purpose="shift", amend=self._amend, before=self._before, after=self._after, routes=routes
         )
+        mounts = installed.mounts(self._program)
+        self._box = sandbox_for(venture, caller, venture.settings.sandbox, stopped, harness=gateway, mounts=mounts)
         self.waited_s, self.least_hold = 0.0, 0
         earlier = steps_of(venture, shift.id)
         self._limits = Limits(venture, shift, self, sum(step.seconds for step in earlier))
+        caller, sees = replace(caller, sandbox=self._box), venture.settings.models[self._model].sees
+        self._tools = Tools(venture, caller, self._box, self._limits.seconds_left, lambda: sees)
         self._interruptions = Interruptions(venture, shift)
         self._record, self._notes, self._watch = record.Record(transcript), Notes(), LoopWatch()
         for step in earlier:
@@ -95,12 +108,17 @@ class Driver:
         self._under_way = 0
         self._nudge, self._nudged_in = "", 0
 
-    def run(self, box: Sandbox) -> Ending:
-        self._tools = Tools(self._venture, replace(self._caller, sandbox=box), box, self._limits.seconds_left)
+    def run(self) -> Ending:
+        with self._box as box:
+            return self._run(box)
+
+    def _run(self, box: Sandbox) -> Ending:
         why, restarts = INTERRUPTED if self._transcript.steps else "", 0
         while True:
             steps = self._transcript.steps
             process = self._run_once(box, why)
+            if self._tools.caller.lost():
+                raise TakenOver
             if self._finish:
                 return Ending("finished", finish=self._finish)
             if ending := self._ending or self._interruptions.check() or self._outage():
@@ -204,6 +222,8 @@ class Driver:
             self._fault = result if isinstance(result, Fault) else None
             if isinstance(result, Answer):
                 self._transcript.add_reply(result.reply)
+                for event in self._venture.log.events(kinds=[ModelStarted], shift=self._shift.id, last=1):
+                    self.least_hold = ModelStarted.of(event).held
                 health.mark_up(self._venture, self._model)
             elif result.kind not in (*OUTAGES, *SPOILED, "context_full", "cancelled"):
                 self._end(ending_of(result))

@@ -13,6 +13,10 @@ from solvent.shift.tools import Result
 _VERSION = "2025-06-18"
 
 
+def _listed(spec: ToolSpec) -> dict[str, object]:
+    return {"name": spec.name, "description": spec.description, "inputSchema": spec.parameters}
+
+
 @dataclass
 class Server:
     specs: Sequence[ToolSpec]
@@ -44,8 +48,7 @@ class Server:
                 return {}
             case {"method": "tools/list"}:
                 self.was_listed = True
-                listed = ({"name": s.name, "description": s.description, "inputSchema": s.parameters} for s in self.specs)
-                return {"tools": list(listed)}
+                return {"tools": [_listed(spec) for spec in self.specs]}
             case {"method": "tools/call", "params": {"name": str(name)} as given}:
                 result = self.use(ToolCall("", name, json.dumps(given.get("arguments") or {})))
                 content = [{"type": "text", "text": result.text}]

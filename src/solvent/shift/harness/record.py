@@ -46,7 +46,10 @@ class Record:
             self._transcript.log_start(tool, written)
         text, seconds, self._logged = clip(result.text, LARGEST_RESULT), time.monotonic() - began, None
         self._transcript.log_result(tool, Result(text, result.ok, result.png), seconds)
-        return Step(tool, arguments(written), text, seconds=seconds)
+        step = Step(tool, arguments(written), text, seconds=seconds, ok=result.ok)
+        if not step.ok:
+            self._transcript.failed.append(step)
+        return step
 
     def end_all(self, result: Result) -> None:
         for key in list(self._open):
