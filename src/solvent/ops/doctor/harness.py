@@ -90,7 +90,8 @@ def _round_trip(venture: Venture, program: Program, model: str, announce: Callab
     with ExitStack() as stack:
         asker = stack.enter_context(closing(Asker(venture, model, announce)))
         call = _OneCall(venture, asker, stack.enter_context(closing(Relay(model, settings, key))))
-        routes = {"/mcp": server.answer, f"/v1{dialect.path}": partial(call.answer, dialect)}
+        answer: Callable[[Request], Response] = partial(call.answer, dialect)
+        routes = {"/mcp": server.answer, f"/v1{dialect.path}": answer}
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         box = Sandbox(
             workspace=scratch / "workspace",

@@ -42,7 +42,7 @@ def _choose(venture: Venture, _: Answers) -> Screen:
         for name, it in PROGRAMS.items()
     }
     agents = {name: name for name, agent in settings.agents.items() if not agent.external}
-    usual = settings.agents[settings.lead].harness or next(iter(found), _OWN)
+    usual = settings.agents[settings.lead].harness or (found[0] if found else _OWN)
     questions = (
         Question("program", "The program", usual, choices={**programs, _OWN: "Solvent's own loop"}),
         Question("agent", "The agent", settings.lead, choices=agents, folded=len(agents) == 1),
