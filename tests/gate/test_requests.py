@@ -145,7 +145,7 @@ def test_a_rejection_and_a_message_reach_the_next_brief_once(lab):
     lab.wake(finish())
     lab.wake(finish())
     first, second = (seen.brief for seen in lab.model.seen)
-    assert "Not this week." in first and "Try dentists." in first and "Try dentists." not in second
+    assert "Not this week." in first and "Try dentists." in first and "# News" not in second
 
 
 def test_an_approval_waits_through_a_stop(lab):

@@ -1,5 +1,6 @@
 """The owner's words last, and nobody else's can pass for them."""
 
+from solvent.gate import requests
 from solvent.shift.recall import recall
 from tests.lab import finish
 from tests.room.room import Room, words
@@ -42,6 +43,17 @@ def test_a_pin_outlasts_a_rollback_until_it_is_lifted(lab):
     lab.wake(finish())
     assert RULE not in lab.model.seen[-1].system + lab.model.seen[-1].brief
     assert "(lifted since)" in recall(lab.venture, "operator", "quote")
+
+
+def test_the_control_room_pins_the_owners_words_and_no_agents(lab):
+    asked = lab.act("request.help", question="May I use the logo?").id
+    lab.cli("tell", RULE)
+    room = Room(lab)
+    room.post("/pins", seq=requests.get(lab.venture, asked).seq)
+    room.post("/pins", seq=lab.events("owner.told")[0].seq)
+    assert [pin["text"] for pin in lab.json("pins")] == [RULE]
+    room.post("/pins/1/lift")
+    assert lab.json("pins") == []
 
 
 def test_an_agents_files_cannot_pass_for_the_owner(lab):
