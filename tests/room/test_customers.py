@@ -164,7 +164,7 @@ def test_the_conversation_has_both_sides_and_nothing_else(room):
     room.lab.wake(act("owner.say", text="None so far. She says: <b>wait</b>"), act("request.help", question="Bank?"))
     said = words(room.page("/conversation").partition('id="conversation"')[2])
     assert re.search(r"operator · .*None so far. She says: <b>wait</b> .*You · .*How are sales\?", said)
-    assert "Not read yet" not in said and "Bank?" not in said
+    assert "Not read yet" not in said and "Bank? Answer this question" in said
     assert room.post("/dismiss", need=field(room.page("/conversation"), "need"))[0] == 200
     assert "I have read it" not in room.page("/conversation")
 
