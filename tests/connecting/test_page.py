@@ -1,6 +1,7 @@
 """The Set-up page."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -192,3 +193,14 @@ def test_a_models_key_is_replaced_during_a_stop_with_no_call(lab):
     assert "Saved untried" in send(room, "model", send(room, "model"), key="a-new-key-0123456789")
     assert "Saved untried" in lab.cli("connect", "model", input="a-newer-key-0123456789").output
     assert "a-newer-key" in files(lab)[1] and MODEL_KEY not in files(lab)[1] and lab.model.count == 0
+
+
+def test_the_owners_own_chat_is_told_when_telegram_is_taken_over(lab):
+    room, enter = Room(lab.launch()), lab.stack.enter_context
+    mine, theirs = (enter(TelegramService(f"1234{n}:a-token-of-the-bot", lab.clock)) for n in (5, 6))
+    pairing = send(room, "telegram", token=mine.token, base_url=mine.url)
+    mine.say(42, f"/start {re.search(r'start=([0-9a-f]+)', pairing)[1]}")
+    assert "user 42" in send(room, "telegram", pairing)
+    assert "type it again" in send(room, "telegram", users="666")
+    assert "is set up" in send(room, "telegram", token=theirs.token, base_url=theirs.url, users="666")
+    assert "Telegram was changed in the control room" in mine.texts[-1]

@@ -4,19 +4,23 @@ They start no program, and send no stored key to a place of their choosing. Thei
 since its answers name the secrets to use.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from solvent.core.errors import SolventError
 from solvent.gate import alerts
-from solvent.owner.connecting import launch_hold, saving, walk
+from solvent.owner.connecting import saving, walk
 from solvent.owner.connecting.steps import Answers, Screen, Setup, written
+from solvent.owner.outbox import Channel, Channels
 from solvent.store.venture import Venture
 
 if TYPE_CHECKING:
     from solvent.gate.features import Check
+
+_IF_STOLEN = "restart Solvent to end every session, revoke its tokens, and check its settings."
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,7 @@ def destinations(venture: Venture, setup: Setup, screen: Screen) -> list[str]:
 
 def submit(venture: Venture, setup: Setup, progress: Progress, step: int, typed: Mapping[str, str]) -> Progress:
     """`step` is that of the screen that was shown. Call it outside any transaction."""
-    # A handle of its own forgets a wrong key, which may be a mere address that must not be scrubbed from then on.
-    with venture.another() as own:
+    with _announcing(venture, setup, "changed") as own:
         plain: dict[str, str] = {}
         try:
             if not (found := screen_at(own, setup, progress)) or found[0].step != step:
@@ -74,10 +77,7 @@ def submit(venture: Venture, setup: Setup, progress: Progress, step: int, typed:
             problem = str(error) if isinstance(error, SolventError) else f"That could not be tried: {error!r}"
             kept = {name: value for name, value in plain.items() if own.secrets.scrub(value) == value}
             return replace(progress, said=(), problem=own.secrets.scrub(problem), typed=kept)
-        if own.edit_stamp != progress.stamp:
-            _announce(own, setup, "changed")
-        if is_over := walk.screen_at(own, setup, place) is None:
-            launch_hold.note_asked(own, setup.name)
+        is_over = walk.screen_at(own, setup, place) is None
         said = progress.said if outcome.waiting else outcome.said
         return Progress(own.edit_stamp, place, departed, said, is_over=is_over)
 
@@ -97,14 +97,30 @@ def _require_keys(venture: Venture, screen: Screen, typed: Mapping[str, str], *,
 
 
 def remove(venture: Venture, setup: Setup, which: str) -> None:
-    saving.remove(venture, setup, which)
-    _announce(venture, setup, "removed")
+    """Call it outside any transaction."""
+    with _announcing(venture, setup, "removed") as own:
+        saving.remove(own, setup, which)
 
 
-def _announce(venture: Venture, setup: Setup, how: str) -> None:
-    if venture.launched_at:
-        text = (
-            f"{setup.title} was {how} in the control room. If that was not you, `solvent stop` and revoke its tokens."
-        )
-        with venture.store.write():
-            alerts.send(venture, "setup", text)
+@contextmanager
+def _announcing(venture: Venture, setup: Setup, how: str) -> Iterator[Venture]:
+    """Gives a handle to work with, and alerts the owner if that changes a launched venture.
+
+    The handle forgets a wrong key, which may be a mere address that must not be scrubbed from then on.
+    """
+    with venture.another() as before, venture.another() as own:
+        # Whoever takes over the way to the owner would otherwise get the only alert.
+        channels = _channels(before) if "reach you" in setup.gives else []
+        yield own
+        if own.edit_stamp == before.edit_stamp or not own.launched_at:
+            return
+        text = f"{setup.title} was {how} in the control room. If that was not you, {_IF_STOLEN}"
+        with own.store.write():
+            alerts.send(own, "setup", text)
+        for channel in channels:
+            with suppress(SolventError):  # its key may have been revoked, which is why it is being replaced
+                channel.send(text, ())
+
+
+def _channels(venture: Venture) -> list[Channel]:
+    return [channel for part in venture.parts(Channels) for channel in part.find(venture)]

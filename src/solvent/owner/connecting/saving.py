@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from solvent.core.errors import SolventError
 from solvent.core.features import Part
 from solvent.owner import settings_file
+from solvent.owner.connecting import launch_hold
 from solvent.owner.connecting.steps import Answers, Outcome, Secrets, Setup
 from solvent.owner.events import SetupChanged
 from solvent.store.venture import Venture
@@ -60,6 +61,7 @@ def save(venture: Venture, name: str, changes: Changes, secrets: Secrets, proof:
         raise
     if changed or before:
         log(venture, name, "set up")
+    launch_hold.note_asked(venture, name)
     return Outcome(checks)
 
 

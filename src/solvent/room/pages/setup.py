@@ -13,6 +13,7 @@ from starlette.responses import RedirectResponse, Response
 from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate import readiness
+from solvent.owner.answers import Begun
 from solvent.owner.connecting import checklist, from_afar, launch_hold, walk
 from solvent.owner.connecting.from_afar import Progress
 from solvent.owner.room_parts import Values
@@ -63,11 +64,12 @@ def overview(venture: Venture, visit: access.Visit) -> Values:
     _require_owner(visit)
     reached = list(_walks.setdefault(venture, _Walks()).reached.items())
     latest = {name: (at, progress) for (token, name, at), progress in reached if token == visit.token}
+    begun = {name: at for name, (at, it) in latest.items() if it.place.step and not it.is_over}
     lacks = readiness.lacking(venture)
     return {
         "abilities": checklist.abilities(venture),
         "items": checklist.items(venture),
-        "left_at": {name: at for name, (at, it) in latest.items() if it.stamp == venture.edit_stamp and not it.is_over},
+        "left_at": {name: at for name, at in begun.items() if latest[name][1].stamp == venture.edit_stamp},
         "unasked": launch_hold.unasked(venture),
         "next": _next(venture),
         "launched": venture.launched_at is not None,
@@ -133,6 +135,11 @@ def answer(visit: responses.Visit, name: str, sent: Annotated[dict[str, str], De
 
 
 @router.form("/setup/{name}/remove")
-def remove(venture: Venture, name: str, which: str = "") -> str:
-    from_afar.remove(venture, setup := walk.find(venture, name), which)
-    return f"{which or setup.title} is removed. If it had a key, revoke that at the service too."
+def remove(venture: Venture, name: str, which: str = "") -> Begun:
+    setup = walk.find(venture, name)
+
+    def finish() -> str:
+        from_afar.remove(venture, setup, which)
+        return f"{which or setup.title} is removed. If it had a key, revoke that at the service too."
+
+    return Begun(finish)
