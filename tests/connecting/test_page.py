@@ -145,7 +145,7 @@ def test_a_session_can_neither_send_a_stored_key_elsewhere_nor_start_a_program(l
     enter, room = lab.stack.enter_context, Room(lab.launch())
     stripe, other = enter(StripeService(lab.clock)), enter(ModelService(uses_tools))
     assert "Stripe is set up" in send(room, "stripe", key=stripe.key, base_url=stripe.url)
-    assert f"It is sent to {stripe.url.removeprefix('http://')}" in room.page("/setup/stripe")
+    assert "It is sent to 127.0.0.1" in room.page("/setup/stripe")
     assert "Stripe is set up" in send(room, "stripe")  # nothing differs, so the stored key will do
     before = files(lab)
     assert "type it again" in (refused := send(room, "stripe", base_url=other.url))

@@ -40,7 +40,7 @@ def serving_only(venture: Venture) -> Iterator[None]:
     """Until the daemon takes over: no second `run` starts, and trying a model loads no SDK into this process."""
     with locks.trying(venture.folder.run_lock) as is_alone:
         if not is_alone:
-            raise SolventError(f"`solvent run` is already up for {venture.folder.root}.", "See `solvent status`.")
+            raise SolventError(f"`solvent run` is already up for {venture.folder.root}.", "Launch it from its page.")
         STAYS_SMALL.set()
         try:
             yield

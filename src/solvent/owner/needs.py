@@ -35,9 +35,9 @@ def _state(venture: Venture) -> Iterator[Need]:
             kind = "restored" if life.RESUME_BLOCKED.get(venture) else halt.kind
             yield Need(kind, halt.text, halt.remedies, Rank.HALTED)
     elif venture.launched_at is None:
-        start = (
-            Remedy("Set up and launch", "run --launch", "/setup") if launch_hold.is_held(venture) else obstacles.START
-        )
+        start = obstacles.START
+        if launch_hold.is_held(venture):  # a `run` that is up takes over once `wake` has launched it
+            start = Remedy("Set up and launch", "wake" if obstacles.is_running(venture) else "run --launch", "/setup")
         yield Need("not_launched", "The venture has not launched.", (start,), Rank.HALTED)
     # An owner who has only ever used `wake` is not missing a daemon.
     elif (beat := life.LAST_BEAT.get(venture)) and not obstacles.is_running(venture):

@@ -53,10 +53,13 @@ def screen_at(venture: Venture, setup: Setup, progress: Progress) -> tuple[walk.
     return found
 
 
-def destinations(venture: Venture, setup: Setup, screen: Screen) -> list[str]:
-    """The hosts that get this screen's key if no address is changed, so that none is hidden in a fold."""
+def destination(venture: Venture, setup: Setup, screen: Screen) -> str:
+    """The host of the screen's first address, which gets its key. One that was changed must not hide in a fold."""
     plain = (it.default or written(venture, setup.table, it.name) for it in screen.questions if not it.secret)
-    return list(dict.fromkeys(urlsplit(it).netloc for it in plain if it.startswith(("http://", "https://"))))
+    address = next((it for it in plain if it.startswith(("http://", "https://"))), "")
+    with suppress(ValueError):  # it is refused when it is tried
+        return urlsplit(address).hostname or ""
+    return ""
 
 
 def submit(venture: Venture, setup: Setup, progress: Progress, step: int, typed: Mapping[str, str]) -> Progress:

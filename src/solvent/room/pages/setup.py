@@ -102,7 +102,7 @@ def screen(venture: Venture, visit: access.Visit, name: str, at: str = "") -> Va
         "stored": {it.name for it in shown.questions if it.secret and venture.secrets.at_hand(it.secret)}
         if shown
         else (),
-        "destinations": from_afar.destinations(venture, setup, shown) if shown else (),
+        "destination": from_afar.destination(venture, setup, shown) if shown else "",
         "removable": removable if setup.table and not at else (),
         "next": None if shown else _next(venture, setup.name),
     }
