@@ -45,7 +45,8 @@ def test_the_brief_command_shows_exactly_what_is_sent(lab):
     (lab.root / "workspace/GOALS.md").write_text("Win a customer. " * 200)
     shown = lab.launch().json("brief")
     lab.wake(finish())
-    assert (shown["system"], shown["text"]) == (lab.model.seen[0].system, lab.model.seen[0].brief)
+    sent = lab.model.seen[0].brief.replace(" Woken by: the owner's wake.", "")  # only a shift has a cause
+    assert (shown["system"], shown["text"]) == (lab.model.seen[0].system, sent)
     assert "Win a customer." in shown["text"] and "has outgrown" in shown["text"]
 
 
