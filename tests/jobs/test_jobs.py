@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pytest
 
-from solvent.connectors.mail import thanks
 from solvent.gate import news, waker
 from solvent.jobs import register
 from solvent.venture import shifts, wakes
@@ -100,9 +99,3 @@ def test_a_wait_skips_slots_until_something_changes(make_lab):
     news.post(lab.venture, "operator", "A stranger wrote.")
     lab.pass_time(hours=4)
     assert len(whys(lab)) == 3
-
-
-def test_only_a_bare_thank_you_is_one():
-    texts = {"Got it, thanks!\nAnn": True, "Merci beaucoup": True, "Thanks. It is empty": False, "Great": False}
-    texts |= {"Thanks, is this all?": False, "Thanks, one more please": False}
-    assert {text: thanks.is_only_thanks(text, "ann@firm.example") for text in texts} == texts

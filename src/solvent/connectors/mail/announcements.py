@@ -1,7 +1,7 @@
 """Telling the agent and the owner of received mail."""
 
 from solvent.books import orders
-from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations, thanks
+from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations
 from solvent.connectors.mail.events import WHY_HELD
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
@@ -27,7 +27,7 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
         whose = "a paying customer" if customer else "in a thread of yours" if quoted else "not in any thread"
         how = f" Answer with reply_to={mail.id}, or use mail.opt_out if they want no more mail."
         text = _excerpt(venture, mail, letter, whose, how, 1200 if customer or quoted or released else 240)
-        if not released and quoted and thanks.closes(venture, mail, letter, quoted):
+        if mail.is_thanks:
             routine = True
         elif released or (not mail.suspect and (customer or quoted)):
             wake = "a released mail" if released else "a customer's mail" if customer else "an answer to a mail"

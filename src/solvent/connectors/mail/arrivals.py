@@ -46,6 +46,7 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
         uid=uid,
         reading=sorting.reading,
         waits=sorting.waits,
+        is_thanks=sorting.is_thanks and not released,
     )
     messages.put_received(venture, mail)
     if mail.is_genuine and not before:

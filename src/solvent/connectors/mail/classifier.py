@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from solvent.books import orders
-from solvent.connectors.mail import codes, composer, providers, quotations
+from solvent.connectors.mail import codes, composer, providers, quotations, thanks
 from solvent.connectors.mail.events import Hold, Kind
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
@@ -45,6 +45,7 @@ class Sorting:
     reading: int | None = None
     whole: bool = False
     """Whether the agent may see its codes and private links."""
+    is_thanks: bool = False
 
 
 def sort(venture: Venture, letter: Letter, quoted: Quoted | None, ask: Ask = reader.ask) -> Sorting:
@@ -70,7 +71,10 @@ def sort(venture: Venture, letter: Letter, quoted: Quoted | None, ask: Ask = rea
     if answer == "person" and letter.headers.get("auto-submitted", "").lower().startswith("auto-replied"):
         answer = "automatic"  # or two machines could answer each other for ever
     if answer in KINDS:
-        return Sorting(KINDS[answer], None, reading.id, whole and answer != "stop")
+        may_close = answer == "person" and thanks.may_close(letter, quoted)
+        closing = ask(venture, thanks.QUESTION, _hidden_words(venture, letter, quoted)) if may_close else None
+        is_thanks = closing is not None and closing.answer == "thanks"
+        return Sorting(KINDS[answer], None, reading.id, whole and answer != "stop", is_thanks)
     return Sorting("withheld", "key" if answer == "key" else "warning", reading.id)
 
 
@@ -97,6 +101,10 @@ def _theirs(venture: Venture, letter: Letter, quoted: Quoted | None) -> tuple[st
     subject, body = (quoted.draft.subject.removeprefix("Re: "), quoted.draft.body) if quoted else ("", "")
     text = quotations.without_ours(letter.text, body, composer.footer(venture.settings.seller))
     return letter.subject.replace(subject, "", 1).strip(), text
+
+
+def _hidden_words(venture: Venture, letter: Letter, quoted: Quoted | None) -> str:
+    return codes.hide("\n".join(_theirs(venture, letter, quoted)))
 
 
 def _for_the_reader(venture: Venture, letter: Letter, quoted: Quoted | None) -> str:

@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from solvent.books.events import OrderEvent
-from solvent.connectors.mail import actions, allowance, classifier, contacts, first_contact, private_hosts, repeated
+from solvent.connectors.mail import (
+    actions,
+    allowance,
+    classifier,
+    contacts,
+    first_contact,
+    private_hosts,
+    repeated,
+    thanks,
+)
 from solvent.connectors.mail.events import MailRuled
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core.errors import SolventError
@@ -101,6 +110,7 @@ FEATURE = Feature(
     actions.OptOut(),
     Section("Mail", _rule, 450),
     classifier.QUESTION,
+    thanks.QUESTION,
     Chore("mail", POLL, _read, on=(ReadingOverruled, MailRuled), with_wake=True),
     Chore("cold mail", timedelta(hours=12), first_contact.void_overtaken, on=(OrderEvent,), with_wake=True),
     Missing(actions.missing),

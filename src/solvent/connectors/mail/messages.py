@@ -53,6 +53,8 @@ class Received:
     """What the owner released it as, until it has been fetched again."""
     tries: int = 0
     """How often the reader could not be asked again."""
+    is_thanks: bool = False
+    """Whether it only thanks for a delivery, and so needs no answer."""
 
     @property
     def is_genuine(self) -> bool:
@@ -135,8 +137,9 @@ def count_waiting(venture: Venture) -> dict[str, int]:
 def unanswered(venture: Venture, since: datetime, until: datetime) -> list[Received]:
     """People's mail from that time, after which nothing was sent to them. Oldest first."""
     sql = (
-        "SELECT * FROM mail_received WHERE at >= ? AND at <= ? AND kind = 'person' AND suspect = 0 AND NOT EXISTS "
-        "(SELECT 1 FROM mail_sent WHERE recipient = sender AND mail_sent.at >= mail_received.at) ORDER BY at, id"
+        "SELECT * FROM mail_received WHERE at >= ? AND at <= ? AND kind = 'person' AND suspect = 0 AND is_thanks = 0 "
+        "AND NOT EXISTS (SELECT 1 FROM mail_sent WHERE recipient = sender AND mail_sent.at >= mail_received.at) "
+        "ORDER BY at, id"
     )
     return venture.store.rows(Received, sql, since, until)
 

@@ -31,7 +31,7 @@ def _held(venture: Venture) -> Iterator[Need]:
 
 
 def _unanswered(venture: Venture) -> Iterator[Need]:
-    """Only the owner can judge that a mail, such as a word of thanks, needs no answer."""
+    """Beyond a bare thank-you, only the owner can judge that a mail needs no answer."""
     now = venture.now()
     latest = {mail.sender: mail for mail in messages.unanswered(venture, now - FORGOTTEN, now - PATIENCE)}
     asked = {request.recipient.lower() for request in requests.undone(venture)} if latest else set()

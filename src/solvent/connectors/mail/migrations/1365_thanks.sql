@@ -1,0 +1,1 @@
+ALTER TABLE mail_received ADD COLUMN is_thanks INTEGER NOT NULL DEFAULT 0;
