@@ -1,27 +1,33 @@
 """Chat Completions, with each provider's reasoning fields sent back exactly as they came."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from openai import omit
-from openai.resources.chat import AsyncCompletions
 from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
-from pydantic_ai.messages import ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models.openai import OpenAIChatModel
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 
 
-class DirectCompletions(AsyncCompletions):
-    """The SDK walks the whole history against its types at each call. It passes `extra_body` on as it is."""
-
-    async def create(self, *, messages: Any, tools: Any = omit, extra_body: Any = None, **options: Any) -> Any:
-        # As tuples, which its encoder does not search for large media either.
-        body = {**(extra_body or {}), "messages": tuple(messages), "tools": tools and tuple(tools)}
-        return await super().create(messages=[], extra_body=body, **options)
-
-
 class VerbatimChatModel(OpenAIChatModel):
     """The base class drops `reasoning_details` and an empty `reasoning_content`, and providers refuse that."""
+
+    _mapped: Mapping[int, tuple[ModelMessage, list[ChatCompletionMessageParam]]] = {}
+    """The last request's messages by their identity, each with its form on the wire."""
+
+    async def _map_each_message(
+        self, messages: Sequence[ModelMessage], backfill_field: str | None, *, backfill: bool
+    ) -> list[ChatCompletionMessageParam]:
+        """Only those that are new, so that a step takes no longer for the steps before it."""
+        mapped = {}
+        for message in messages:
+            mapped[id(message)] = self._mapped.get(id(message)) or (
+                message,
+                await super()._map_each_message([message], backfill_field, backfill=backfill),
+            )
+        self._mapped = mapped
+        return [item for message in messages for item in mapped[id(message)][1]]
 
     def _process_provider_details(self, response: ChatCompletion) -> dict[str, Any]:
         message = response.choices[0].message

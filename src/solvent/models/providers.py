@@ -73,7 +73,8 @@ def _chat(settings: ModelSettings, sdk: "AsyncOpenAI") -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-    from solvent.models.chat import DirectCompletions, VerbatimChatModel
+    from solvent.models.chat import VerbatimChatModel
+    from solvent.models.direct import DirectCompletions
 
     sdk.chat.completions = DirectCompletions(sdk)  # type: ignore[misc]  # a cached property
     known = {_OPENAI: OpenAIProvider, "api.deepseek.com": DeepSeekProvider, "api.moonshot.ai": MoonshotAIProvider}
@@ -96,6 +97,9 @@ def _responses(settings: ModelSettings, sdk: "AsyncOpenAI") -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTProvider
 
+    from solvent.models.direct import DirectResponses
+
+    sdk.responses = DirectResponses(sdk)  # type: ignore[misc]  # a cached property
     options: Any = {"openai_store": False, "openai_send_reasoning_ids": True, "extra_body": {"tool_choice": omit}}
     if settings.host == _OPENAI:
         options |= _thinking(settings)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count, groupby
 
 from pydantic import TypeAdapter
@@ -27,7 +27,8 @@ from solvent.core.settings.models import ModelSettings
 from solvent.models.faults import Fault
 from solvent.models.turns import Carried, Reply, Said, Stub, ToolCall, ToolResult, Turn
 
-_RESPONSE = TypeAdapter(ModelResponse)
+_RESPONSE = cache(lambda: TypeAdapter(ModelResponse))
+"""Slow to make, and a first request does not need it."""
 _UNSENT = {"usage", "timestamp", "request_timestamp", "duration"}
 
 
@@ -41,16 +42,23 @@ class Transcript:
         # Claude signs its thinking together with all that came before, and refuses it after any change.
         self._signs_prefix = self._marks_cache or "claude" in settings.name.lower()
         self._learnt = False
-        self._response = lru_cache(maxsize=1024)(self._decode)
+        self._message = lru_cache(maxsize=1024)(self._convert)
+        self._settled: tuple[Sequence[Turn], list[ModelMessage]] = (), []
+        """The last history up to its last reply, and those turns as messages. Most steps only add to it."""
 
     def messages(self, system: str, history: Sequence[Turn]) -> list[ModelMessage]:
-        messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(system)])] if system else []
+        """A turn that has not changed gives the very same message, so that what is made from that can be kept too."""
+        known, messages = self._settled if history[: len(self._settled[0])] == self._settled[0] else ((), [])
+        end = next((at + 1 for at in reversed(range(len(history))) if isinstance(history[at], Reply)), 0)
+        messages = [*messages, *self._messages(history[len(known) : end])]
+        self._settled = history[:end], messages
+        opening = [ModelRequest([SystemPromptPart(system)])] if system else []
+        return [*opening, *messages, *self._messages(history[end:])]
+
+    def _messages(self, history: Sequence[Turn]) -> Iterator[ModelMessage]:
         for is_reply, turns in groupby(history, key=lambda turn: isinstance(turn, Reply)):
-            if is_reply:
-                messages.extend(map(self._response, turns))
-            else:
-                messages.append(ModelRequest(list(self._parts([t for t in turns if not isinstance(t, Reply)]))))
-        return messages
+            group = tuple(turns)
+            yield from map(self._message, group if is_reply else [group])
 
     def reply(self, response: ModelResponse, history: Sequence[Turn], cut_off: bool) -> Reply:
         text = response.text or ""
@@ -64,7 +72,7 @@ class Transcript:
             taken.add(call_id)
             calls.append(call := ToolCall(call_id, part.tool_name, _as_written(part)))
             part.tool_call_id, part.tool_name, part.args = call_id, _name(call.name), _arguments(call)
-        wire = _RESPONSE.dump_json(response, exclude=_UNSENT, exclude_none=True).decode()
+        wire = _RESPONSE().dump_json(response, exclude=_UNSENT, exclude_none=True).decode()
         return Reply(text, tuple(calls), False, self._author + wire)
 
     def learn_from_refusal(self, fault: Fault, history: Sequence[Turn]) -> bool:
@@ -73,12 +81,16 @@ class Transcript:
         if self._learnt or not (about_it and any(isinstance(turn, Carried) for turn in history)):
             return False
         self._signs_prefix, self._learnt = not self._signs_prefix, True
-        self._response.cache_clear()
+        self._message.cache_clear()
+        self._settled = (), []
         return True
+
+    def _convert(self, said: Reply | tuple[Said | ToolResult, ...]) -> ModelMessage:
+        return self._decode(said) if isinstance(said, Reply) else ModelRequest(list(self._parts(said)))
 
     def _decode(self, reply: Reply) -> ModelResponse:
         if reply.wire.startswith(self._author) and not (self._signs_prefix and isinstance(reply, Carried)):
-            return _RESPONSE.validate_json(reply.wire.removeprefix(self._author))
+            return _RESPONSE().validate_json(reply.wire.removeprefix(self._author))
         calls = [ToolCallPart(_name(call.name), _arguments(call), call.id) for call in reply.calls]
         text = reply.text if reply.text.strip() else "" if calls else "(no reply)"
         return ModelResponse([TextPart(text), *calls] if text else calls)
