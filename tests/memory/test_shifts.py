@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from solvent.memory import model
 from solvent.rehearsal.services.model import call
+from solvent.shift.brief import build
 from solvent.shift.recall import recall
 from solvent.venture import shifts
 from solvent.venture.shifts import Handover
@@ -188,3 +190,20 @@ def test_status_says_when_search_is_by_keyword_only(lab, put, tiny_model):
     shutil.copytree(tiny_model, lab.root / "model")
     assert lab.json("memory", "rebuild") == {"passages": 1, "problem": None}
     assert "keyword only" not in lab.cli("status").stdout
+
+
+def test_a_shift_that_answers_the_owner_loads_no_embedding_model_for_its_brief(lab, put, tiny_model, monkeypatch):
+    put("notes.md", FACT)
+    lab.edit(f"memory.model = '{tiny_model}'")
+    lab.wake(finish(next_action="Order from the printer."))
+    lab.cli("tell", "What next?")
+    loads, load = [], model.load
+    monkeypatch.setattr(model, "load", lambda *args: loads.append(args) or load(*args))
+
+    def notes():
+        with lab.venture.another() as afresh:
+            return build(afresh, "operator").current["Notes that may help"]
+
+    assert "notes.md" in notes() and not loads
+    put("more.md", "The printer closes at five.")
+    assert "more.md" in notes() and len(loads) == 1

@@ -43,6 +43,7 @@ class Query:
     agent: str | None
     wanted: Callable[[str], bool] | None
     """Given a path."""
+    again: bool = False
 
 
 @contextmanager
@@ -90,6 +91,17 @@ class Index:
 
     def set_fact(self, name: str, value: str) -> None:
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def expect(self, agent: str | None, question: str, vector: bytes) -> None:
+        """Keeps one question's vector for each agent."""
+        self.set_fact(f"expected {agent}", f"{self._mark(question)}{vector.hex()}")
+
+    def expected(self, agent: str | None, question: str) -> bytes | None:
+        _, found, vector = self.fact(f"expected {agent}").partition(self._mark(question))
+        return bytes.fromhex(vector) if found else None
+
+    def _mark(self, question: str) -> str:
+        return digest_of(f"{self.fact('model')}\n{question}".encode(errors="replace"))
 
     def fingerprints(self) -> dict[str, str]:
         """Of the sources that are files."""
@@ -140,6 +152,12 @@ class Index:
         return self.db.execute(
             "SELECT id, gist FROM passages WHERE vector IS NULL ORDER BY id DESC LIMIT ?", (limit,)
         ).fetchall()
+
+    def has_embedded(self, wanted: Callable[[str], bool] | None) -> bool:
+        """Whether every passage to be searched has its vector."""
+        lacking = "SELECT 1 FROM passages WHERE vector IS NULL AND id >= first AND id < first + count"
+        with closing(self.db.execute(f"SELECT path FROM sources WHERE EXISTS ({lacking})")) as rows:
+            return not any(wanted is None or wanted(path) for (path,) in rows)
 
     def backlog(self) -> int:
         return int(self.db.execute("SELECT count(*) FROM passages WHERE vector IS NULL").fetchone()[0])

@@ -99,16 +99,19 @@ class Memory:
         agent: str | None = None,
         wanted: Callable[[str], bool] | None = None,
         patience: int = sys.maxsize,
+        *,
+        again: bool = False,
     ) -> list[Hit]:
         """The best hits first, from the paths that are `wanted`.
 
         An agent sees neither another's handovers nor its notes under `agents/NAME/`. With no agent, all is seen.
         At most `patience` new passages are embedded. The rest are found by keyword until their turn comes.
+        With `again`, the next search for the same words loads no model, in any process, unless wanted passages are new.
         """
         text = query[:_QUERY_CHARACTERS].encode(errors="replace").decode().replace("\0", " ").strip()
         if not text or limit < 1:
             return []
-        asked = Query(text, limit, agent, wanted)
+        asked = Query(text, limit, agent, wanted, again)
         try:
             return self._search(asked, patience)
         except (sqlite3.DatabaseError, LookupError, TypeError, ValueError):
@@ -141,8 +144,9 @@ class Memory:
                 self._catch_up(stored)
                 if not stored.holds(query.wanted):
                     break
-                if prepared or not self._needs_preparing(stored):
-                    return self._rank(stored, query)
+                known = stored.expected(query.agent, self._question(query))
+                if prepared or (known and stored.has_embedded(query.wanted)) or not self._needs_preparing(stored):
+                    return self._rank(stored, query, known)
             # Fetching and running the model can take long, so the index is left free meanwhile.
             self._prepare(patience)
         return []
@@ -157,13 +161,21 @@ class Memory:
         if self._embedder:
             self._embed(self._embedder, patience)
 
-    def _rank(self, stored: Index, query: Query) -> list[Hit]:
+    def _question(self, query: Query) -> str:
+        return f"{self.settings.model}\n{query.text}"
+
+    def _rank(self, stored: Index, query: Query, known: bytes | None) -> list[Hit]:
+        import numpy as np
+
         from solvent.memory.ranker import Corpus
 
-        vector, width = None, 0
+        vector = np.frombuffer(known, np.float32) if known else None
         if self._embedder:
             stored.use_model(self._embedder.identity)
-            vector, width = self._embedder.embed(query.text), self._embedder.width
+            vector = self._embedder.embed(query.text)
+            if query.again:
+                stored.expect(query.agent, self._question(query), vector.tobytes())
+        width = 0 if vector is None else len(vector)
         if self._corpus is None or (self._corpus.state, self._corpus.width) != (stored.fact("state"), width):
             self._corpus = Corpus(stored, width, self._corpus)
         return [Hit(path, *stored.passage(id)) for path, id in self._corpus.best(stored, query, vector)]

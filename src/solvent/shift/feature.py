@@ -22,4 +22,5 @@ FEATURE = Feature(
     *memory_sections.SECTIONS,
     BeforeShift(checkpoints.take_before),
     AfterShift(checkpoints.take_after),
+    AfterShift(memory_sections.search_ahead),
 )

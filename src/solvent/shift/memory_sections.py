@@ -3,12 +3,13 @@
 import sys
 
 from solvent.gate.features import Section
-from solvent.memory import skill_uses, skills
+from solvent.memory import model, skill_uses, skills
 from solvent.memory.search import NOT_FILES
 from solvent.shift.brief import own_file
 from solvent.shift.recall import distinct, format_hit, search
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import agent_memory, shifts
+from solvent.venture.shifts import Shift
 
 MEMORY_SIZE = 2000
 SHARED_SIZE = 1000
@@ -44,12 +45,18 @@ def _relevant_notes(venture: Venture, agent: str) -> str:
         return path not in whole and not path.startswith((*NOT_FILES, "skills/"))
 
     lines, bytes_left = [], NOTES_SIZE
-    for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted)):
+    for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted, again=True)):
         shown = format_hit(hit, query, _NOTE_SIZE)
         if hit.text not in told.get(hit.path, "") and len(shown.encode()) < bytes_left:
             lines.append(shown)
             bytes_left -= len(shown.encode()) + 1
     return "\n".join(lines[:_NOTES])
+
+
+def search_ahead(venture: Venture, shift: Shift) -> None:
+    """Loads the embedding model after this shift, when nobody is waiting, so that the next can begin without it."""
+    if model.is_due(venture.settings.memory.model, agent_memory.index_folder(venture)):
+        _relevant_notes(venture, shift.agent)
 
 
 def _skills(venture: Venture, agent: str) -> str:

@@ -35,10 +35,10 @@ def recall(venture: Venture, agent: str, query: str) -> str:
 
 
 def search(
-    venture: Venture, agent: str, query: str, limit: int, wanted: Callable[[str], bool] | None = None
+    venture: Venture, agent: str, query: str, limit: int, wanted: Callable[[str], bool], *, again: bool = False
 ) -> list[Hit]:
     return agent_memory.memory(venture).search(
-        query, limit, agent_memory.searcher(venture, agent), wanted, _MOST_EMBEDDED
+        query, limit, agent_memory.searcher(venture, agent), wanted, _MOST_EMBEDDED, again=again
     )
 
 
