@@ -182,6 +182,7 @@ def _without_a_command(ctx: typer.Context, folder: Path | None, host: str | None
 def main() -> None:
     # Most commands are over in a moment, and would spend a fifth of it on these searches and on collecting garbage.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or else NumPy starts a thread for each core, which spins
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

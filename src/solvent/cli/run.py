@@ -68,7 +68,7 @@ def run(
     catch_up = (lambda: None) if as_json else _narrator(ventures)
     with closing(Daemon(ventures, start_workers=worker)) as daemon, serving(ventures, port) as address:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: daemon.finished.set())
+            signal.signal(number, lambda *_: daemon.finish())
         if is_held:
             with awaiting.serving_only(ventures[0]):
                 _show_link(address, sign_in_link(ventures[0], address), as_json=as_json)

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from solvent.core.errors import SolventError
@@ -34,74 +35,74 @@ class Folder:
                     f"Name a folder outside it, as in `solvent -C {shlex.quote(str(outer.root))}`.",
                 )
 
-    @property
+    @cached_property
     def settings(self) -> Path:
         return self.root / "solvent.toml"
 
-    @property
+    @cached_property
     def mission(self) -> Path:
         return self.root / "MISSION.md"
 
-    @property
+    @cached_property
     def constitution(self) -> Path:
         return self.root / "CONSTITUTION.md"
 
-    @property
+    @cached_property
     def env(self) -> Path:
         return self.root / ".env"
 
-    @property
+    @cached_property
     def workspace(self) -> Path:
         return self.root / "workspace"
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.root / ".solvent"
 
-    @property
+    @cached_property
     def database(self) -> Path:
         return self.state / "solvent.db"
 
-    @property
+    @cached_property
     def postgres(self) -> Path:
         """Present once the database has moved there: it names the URL's secret and the schema."""
         return self.state / "postgres.json"
 
-    @property
+    @cached_property
     def launched(self) -> Path:
         """Kept outside the database, so that a lost database is not taken for a new venture."""
         return self.state / "launched"
 
-    @property
+    @cached_property
     def simulated(self) -> Path:
         """Only a simulated venture has it. It holds the time at which the venture's clock stands."""
         return self.state / "simulated"
 
-    @property
+    @cached_property
     def stop(self) -> Path:
         return self.state / "STOP"
 
-    @property
+    @cached_property
     def sandboxes(self) -> Path:
         """The register of running sandboxes, which `stop` reads."""
         return self.state / "sandboxes"
 
-    @property
+    @cached_property
     def files(self) -> Path:
         """Frozen files, by hash."""
         return self.state / "files"
 
-    @property
+    @cached_property
     def credentials(self) -> Path:
         """What sites have issued to agents, one JSON file for each host."""
         return self.state / "credentials"
 
-    @property
+    @cached_property
     def sign_in(self) -> Path:
         """A ChatGPT subscription's tokens."""
         return self.state / "chatgpt.json"
 
-    @property
+    @cached_property
     def run_lock(self) -> Path:
         """Held while `solvent run` is up."""
         return self.lock("run")

@@ -2,8 +2,11 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+
+from solvent.core.files import stat_of
 
 MB = 1_000_000
 LOW = 200 * MB
@@ -43,13 +46,17 @@ def unwritable(path: Path, margin: int = 1) -> str | None:
     return f"The disk {cause}. Nothing can be recorded in {path}, so no work is done. {fix} Work then goes on."
 
 
+@lru_cache(maxsize=1024)
+def _mark_path(whose: str) -> Path:
+    return _MEMORY / f"solvent-{sha256(os.fsencode(whose)).hexdigest()[:24]}"
+
+
 class Mark:
     """A fact about a folder that is kept in memory, for when its disk cannot be written. Every process sees it."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        inode = folder.stat().st_ino if folder.exists() else 0  # so that a new folder at the same path starts clear
-        whose = sha256(os.fsencode(f"{os.getuid()} {folder} {inode} {name}")).hexdigest()[:24]
-        self.path = _MEMORY / f"solvent-{whose}"
+        found = stat_of(folder)  # so that a new folder at the same path starts clear
+        self.path = _mark_path(f"{os.getuid()} {folder} {found.st_ino if found else 0} {name}")
 
     def is_set(self) -> bool:
         try:

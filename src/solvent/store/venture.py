@@ -14,6 +14,7 @@ from solvent.core.clock import Clock, start_of
 from solvent.core.errors import SolventError
 from solvent.core.events import DECLARED, Payload
 from solvent.core.features import Listing, Part, When, settings_modules
+from solvent.core.files import stat_of
 from solvent.core.layout import Folder, read_owner_file
 from solvent.core.secrets import Secrets
 from solvent.store import migrate
@@ -180,8 +181,7 @@ class Venture:
     def _edit_times(self) -> list[tuple[int, int] | None]:
         folder = self.folder
         files = (folder.settings, folder.env, folder.mission, folder.constitution, folder.credentials)
-        found = (path.stat() if path.exists() else None for path in files)
-        return [(stat.st_mtime_ns, stat.st_size) if stat else None for stat in found]
+        return [(stat.st_mtime_ns, stat.st_size) if stat else None for stat in map(stat_of, files)]
 
     @property
     def zone(self) -> ZoneInfo:
