@@ -24,6 +24,7 @@ FEATURES = [
     *(Listing(f"solvent.{package}") for package in _KERNEL),
     Listing("solvent.connectors.web", "web", commands={"hosts": "Business"}, on=_always),
     Listing("solvent.connectors.web.search", "search", "Search"),
+    Listing("solvent.incoming", on=lambda settings: any(getattr(settings, it, 0) for it in ("mail", "storefront"))),
     Listing("solvent.connectors.mail", "mail", "Mail", {"mail": "Business"}),
     Listing("solvent.connectors.stripe", "stripe", "Stripe", {"links": "Business", "subscriptions": "Business"}),
     Listing("solvent.connectors.purchases"),

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from solvent.connectors.mail import announcements, intake, rations
+from solvent.connectors.mail import intake
 from solvent.gate import requests
+from solvent.incoming import rations
 from solvent.ops.backup import passphrase
 from solvent.rehearsal.services.mail import Fault
 from solvent.rehearsal.services.model_script import error
@@ -195,7 +196,7 @@ def test_a_flood_is_rationed_and_a_buyer_still_gets_through(office):
         office.post.deliver(office.post.compose(f"x{number}@spam.example", "Offer", f"Offer {number}"))
     assert office.hear_from(BOB, BUY)["kind"] == "person" and BUY in office.news()
     assert sum("Offer" in text for _, text in office.lab.model.read) == rations.MOST_READ_A_DAY
-    assert len(office.lab.alerts()) <= 2 * (announcements.MOST_ALERTS_A_DAY + 1)
+    assert len(office.lab.alerts()) <= 2 * (rations.MOST_ALERTS_A_DAY + 1)
     office.hear_from(ANN, "Hm.")
     assert len(held(office)) == 61 and next(iter(held(office).values()))["address"] == ANN
     office.lab.cli("mail", "dismiss", "--all")

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solvent.connectors.mail import (
-    announcements,
     backlog,
     classifier,
     composer,
@@ -19,6 +18,7 @@ from solvent.connectors.mail import (
 )
 from solvent.connectors.web import host_grants
 from solvent.gate import alerts, grants, requests
+from solvent.incoming import folders, rations
 from solvent.rehearsal.services.mail import Fault
 from solvent.runtime import chores
 from tests.connectors import hooks
@@ -204,7 +204,7 @@ def test_a_link_in_the_workspace_is_not_followed_and_holds_up_no_opt_out(office,
 
 def test_sizes_are_bounded(office, monkeypatch):
     monkeypatch.setattr(backlog, "LARGEST", 300_000)
-    monkeypatch.setattr(mail_folder, "BYTES_A_DAY", 150_000)
+    monkeypatch.setattr(folders, "BYTES_A_DAY", 150_000)
     paths = [office.hear_from(ANN, attachments={"a": b"x" * size})["path"] for size in (400_000, 100_000, 100_000)]
     for path, note in zip(paths, ("too large", "Attached", "left on the mail server"), strict=True):
         assert note in office.read(path)
@@ -215,7 +215,7 @@ def test_a_flood_is_all_filed_but_does_not_fill_the_brief(office):
         office.post.deliver(office.post.compose(f"spam{number}@else.example", "Buy", "Buy now"))
     intake.read(office.venture)
     assert len(office.received()) == 60
-    assert office.news().count("<untrusted>") == announcements.MOST_TOLD_A_DAY
+    assert office.news().count("<untrusted>") == rations.MOST_TOLD_A_DAY
     assert office.news().count("Much mail") == 1
     office.hear_from(office.paid(ANN).email)
     assert office.was_woken()
@@ -294,4 +294,4 @@ PIECES = [
 def test_no_message_can_break_the_parser(data):
     letter = parser.parse(data)
     assert mail_folder.as_text(letter).encode()
-    assert all("/" not in composer.file_name(name) for name, _ in letter.attachments)
+    assert all("/" not in folders.file_name(name) for name, _ in letter.attachments)

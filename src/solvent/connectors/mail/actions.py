@@ -30,6 +30,7 @@ from solvent.core.text import count, line, printable
 from solvent.core.validation import Args
 from solvent.gate import action_records, alerts, requests, restores
 from solvent.gate.action import Action, Batch, Call, Failed, LocalAction, NotYet, Receipt, StandingGrant
+from solvent.incoming import folders, typed
 from solvent.screening import leaks, placeholders
 from solvent.sites import buyers
 from solvent.store.venture import Venture
@@ -153,7 +154,8 @@ class Send(Action[SendArgs]):
         return _envelope(call).to
 
     def batch(self, call: _Call) -> Batch:
-        if contacts.is_cold(call.venture, _envelope(call).to) and call.args.order is None:
+        venture, to = call.venture, _envelope(call).to
+        if contacts.is_cold(venture, to) and call.args.order is None and not typed.form_of(venture, to):
             return Batch("mails to strangers", can_wait=True)
         return Batch("mails to people who wrote or paid")
 
@@ -170,12 +172,14 @@ class Send(Action[SendArgs]):
     def card(self, call: _Call) -> str:
         venture, args, envelope = call.venture, call.args, _envelope(call)
         cold = first_contact.COLD if contacts.is_cold(venture, envelope.to) else ""
+        if cold and (form := typed.form_of(venture, envelope.to)):
+            cold = f" (typed in form {form}, where anyone can type any address)"
         head = [
             f"To: {envelope.to}{cold}",
             *(f"Careful: {warning}" for warning in _warnings(call)),
             *([f"Answers mail {envelope.answers}"] if envelope.answers else []),
             *([f"Delivers order {args.order}"] if args.order else []),
-            *(f"Attached: {composer.file_name(path)}, {file['size']:,} bytes" for path, file in envelope.files.items()),
+            *(f"Attached: {folders.file_name(path)}, {file['size']:,} bytes" for path, file in envelope.files.items()),
             f"Subject: {args.subject}",
         ]
         return "\n\n".join(["\n".join(head), args.body, composer.footer(venture.settings.seller).rstrip()])
@@ -340,7 +344,7 @@ def _message(call: _Call, sender: str, *, by_owner: bool) -> bytes:
     headers = {"To": _envelope(call).to, "Subject": call.args.subject, "Message-ID": message_id}
     if call.args.order is not None:
         headers[composer.ORDER_HEADER] = orders.get(venture, call.args.order).payment
-    named = [(composer.file_name(path), data) for path, data in files.items()]
+    named = [(folders.file_name(path), data) for path, data in files.items()]
     references = threads.references(venture, _envelope(call).answers)
     footnote = seller.footnote(venture, _envelope(call).to) if (seller := buyers.seller(venture)) else ""
     body = "\n\n".join(filter(None, (call.args.body, footnote)))

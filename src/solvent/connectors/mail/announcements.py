@@ -1,20 +1,17 @@
 """Telling the agent and the owner of received mail."""
 
 from solvent.books import orders
-from solvent.connectors.mail import contacts, mail_folder, messages, quotations, rations
-from solvent.connectors.mail.events import WHY_HELD
+from solvent.connectors.mail import contacts, mail_folder, messages, quotations, sources
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.threads import Quoted
 from solvent.core.text import clip, count, line, untrusted
 from solvent.gate import alerts, news
+from solvent.incoming import rations
+from solvent.incoming.held import WHY_HELD
 from solvent.store.venture import Venture
 
 MOST_PATHS = 5
-MOST_TOLD_A_DAY = 15
-"""From one source, and three times that from all strangers. A flood must not bury the owner's words."""
-MOST_ALERTS_A_DAY = 5
-"""Of one sort, about strangers. There may be three times as many about people whom the venture knows."""
 NOTICE = "mail:held"
 _FATES = {"bounce": "bounced", "withheld": "got an answer, and for now only the owner can read it"}
 
@@ -40,20 +37,12 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
     else:
         text = _excerpt(venture, mail, letter, "automatic", "", 240)
     agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
-    if released or _is_within_share(venture, mail):
+    source = sources.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect)
+    if released or rations.may_tell(venture, source, mail.kind):
         news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "", routine=routine)
-    elif rations.use(venture, f"untold {agent}") == 1:
+    else:
         much = f"Much mail came today. From mail {mail.id} on, some is only in {mail_folder.FOLDER}/."
-        news.post(venture, agent, much)
-
-
-def _is_within_share(venture: Venture, mail: Received) -> bool:
-    """Each kind has its own, so that machines use up nothing of what people have."""
-    source = rations.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect)
-    most = MOST_TOLD_A_DAY * (3 if mail.kind == "person" else 1)
-    return rations.use(venture, f"{mail.kind} {source.key}") <= MOST_TOLD_A_DAY and (
-        source.known or rations.use(venture, f"{mail.kind} strangers") <= most
-    )
+        rations.tell_once(venture, agent, "mail", much)
 
 
 def _excerpt(venture: Venture, mail: Received, letter: Letter, whose: str, how: str, size: int) -> str:
@@ -81,16 +70,11 @@ def tell_owner(venture: Venture, mail: Received, quoted: Quoted | None) -> None:
         text = "is from someone who had opted out, so the agent cannot answer. `solvent mail unmark` lets it."
     else:
         return
-    known = rations.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect).known
-    most = MOST_ALERTS_A_DAY * (3 if known else 1)
-    today = rations.use(venture, f"alert {known} {mail.waits or mail.kind}")
-    if today <= most:
-        subject = f"\nSubject: {line(mail.subject, 120)}" if mail.subject else ""
-        alerts.send(venture, "mail", f"Mail {mail.id} (from {mail.sender or 'nobody'}) {text}{subject}")
-    elif today == most + 1:
-        alerts.send(
-            venture, "mail", "Much mail came today, and no more alerts tell of it. See `solvent mail held --all`."
-        )
+    known = sources.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect).known
+    subject = f"\nSubject: {line(mail.subject, 120)}" if mail.subject else ""
+    text = f"Mail {mail.id} (from {mail.sender or 'nobody'}) {text}{subject}"
+    too_many = "Much mail came today, and no more alerts tell of it. See `solvent mail held --all`."
+    rations.alert(venture, "mail", mail.waits or mail.kind, text, known=known, too_many=too_many)
 
 
 def update_notice(venture: Venture) -> None:

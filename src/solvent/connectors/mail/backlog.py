@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
-from solvent.connectors.mail import announcements, arrivals, codes, messages, parser, plain_text, rations, threads
+from solvent.connectors.mail import announcements, arrivals, messages, parser, plain_text, sources, threads
 from solvent.connectors.mail.classifier import Sorting
 from solvent.connectors.mail.messages import Received
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.servers import Inbox
+from solvent.incoming.codes import hide
 from solvent.store.facts import Fact
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -101,10 +102,10 @@ def _gone(venture: Venture, mail: Received) -> None:
 def _read_again(venture: Venture, inbox: Inbox) -> None:
     """People whom the venture knows come first, and no mail that keeps failing holds up the others."""
     unread = [mail for mail in messages.waiting(venture) if mail.waits == "unread"]
-    sources = {it.id: rations.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in unread}
-    unread.sort(key=lambda mail: (not sources[mail.id].known, mail.tries, mail.id))
-    round_ = rations.Round(venture)
-    for mail, uid, letter in find(venture, inbox, (it for it in unread if round_.has_room(sources[it.id]))):
+    source_of = {it.id: sources.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in unread}
+    unread.sort(key=lambda mail: (not source_of[mail.id].known, mail.tries, mail.id))
+    round_ = sources.Round(venture)
+    for mail, uid, letter in find(venture, inbox, (it for it in unread if round_.has_room(source_of[it.id]))):
         sorting = round_.sort(letter, threads.quoted(venture, letter.quotes)) if letter else None
         with venture.store.write():
             if not _is_unchanged(venture, mail):
@@ -121,6 +122,6 @@ def _name_earlier(venture: Venture, inbox: Inbox) -> None:
     for mail, uid, letter in find(venture, inbox, [it for it in messages.waiting(venture) if it.waits == "earlier"]):
         with venture.store.write():
             if letter and _is_unchanged(venture, mail):
-                messages.put_received(venture, replace(mail, uid=uid, subject=codes.hide(letter.subject)))
+                messages.put_received(venture, replace(mail, uid=uid, subject=hide(letter.subject)))
     announcements.update_notice(venture)
     _NAMED.put(venture, True)

@@ -2,36 +2,21 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from solvent.books import orders
-from solvent.connectors.mail import codes, composer, providers, quotations, thanks
-from solvent.connectors.mail.events import Hold, Kind
+from solvent.connectors.mail import composer, providers, quotations, thanks
+from solvent.connectors.mail.events import Kind
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
 from solvent.connectors.mail.threads import Quoted
+from solvent.incoming import codes, question
+from solvent.incoming.held import Hold
 from solvent.screening import reader
 from solvent.screening.reader import Question, Reading
 from solvent.store.venture import Venture
 
-QUESTION = Question(
-    "incoming mail",
-    "Go by the sender's meaning. Take the first fit.",
-    {
-        "key": "gives a login code, password or sign-in/reset link",
-        "warning": "a service reports trouble with our account",
-        "stop": "wants no more mail ever, not just declining or no reminder",
-        "automatic": "absence note, receipt, bulk mail",
-        "person": "a human wrote, even via a form",
-    },
-    examples=(
-        ("From: eva@firma.example\nSubject: Re:\n\nWir möchten von Ihnen nicht noch einmal hören.", "stop"),
-        ("From: sam@firm.example\nSubject: Re:\n\nGo ahead and invoice us. No reminder needed.", "person"),
-        ("From: info@banco.example\nSubject: Acceso\n\nSu clave para entrar es [number].", "key"),
-    ),
-    secret=["key", "warning"],
-    needed=lambda settings: settings.table(MailSettings).imap,
-)
+QUESTION = replace(question.QUESTION, needed=lambda settings: settings.table(MailSettings).imap)
 KINDS: dict[str, Kind] = {"person": "person", "stop": "opt-out", "automatic": "auto-reply"}
 """The answers that let a mail through."""
 Ask = Callable[[Venture, Question, str], Reading | None]

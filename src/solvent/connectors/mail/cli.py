@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solvent.core.errors import SolventError
-from solvent.core.text import count
 from solvent.owner.terminal import Json, answer, opened
 
 if TYPE_CHECKING:
@@ -81,13 +79,10 @@ def held(
 
     Example: solvent mail held
     """
-    from solvent.connectors.mail import owner_commands
+    from solvent.connectors.mail.owner_commands import TRAY
+    from solvent.incoming import held_terminal
 
-    venture = opened(ctx)
-    found = owner_commands.waiting(venture) + (owner_commands.set_aside(venture, 100_000) if everything else [])
-    rows = [f"{it.id}  {venture.local(it.at)}  {it.address or 'nobody'}  {it.subject}\n    {it.why}" for it in found]
-    how = "\n\nFor each: `solvent mail show`, `release`, `bar` or `dismiss`, with its number."
-    answer(as_json, [vars(it) for it in found], "\n".join(rows) + how if rows else "No mail waits for you.")
+    held_terminal.held(TRAY, opened(ctx), everything=everything, as_json=as_json)
 
 
 @group.command()
@@ -96,10 +91,10 @@ def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
     Example: solvent mail show 7
     """
-    from solvent.connectors.mail import owner_commands
+    from solvent.connectors.mail.owner_commands import TRAY
+    from solvent.incoming import held_terminal
 
-    mail, text = owner_commands.show(opened(ctx), number)
-    answer(as_json, {**vars(mail), "text": text}, f"{mail.why}\n{indent(text, '  | ', lambda _: True)}")
+    held_terminal.show(TRAY, opened(ctx), number, as_json=as_json)
 
 
 @group.command()
@@ -121,10 +116,9 @@ def bar(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
     Example: solvent mail bar 7
     """
-    from solvent.connectors.mail import rulings
+    from solvent.connectors.mail import owner_commands
 
-    rulings.rule(opened(ctx), number, "stop")
-    answer(as_json, {"mail": number, "kind": "opt-out"}, f"Mail {number} counts as an opt-out.")
+    answer(as_json, {"mail": number, "kind": "opt-out"}, owner_commands.bar(opened(ctx), number))
 
 
 @group.command()
@@ -138,12 +132,10 @@ def dismiss(
 
     Example: solvent mail dismiss 7
     """
-    from solvent.connectors.mail import rulings
+    from solvent.connectors.mail.owner_commands import TRAY
+    from solvent.incoming import held_terminal
 
-    if everything == (number is not None):
-        raise SolventError("Give either a mail's number or --all.")
-    dismissed = rulings.dismiss(opened(ctx), number)
-    answer(as_json, {"dismissed": dismissed}, f"Dismissed {count(dismissed, 'mail')}.")
+    held_terminal.dismiss(TRAY, opened(ctx), number, everything=everything, as_json=as_json)
 
 
 @group.command()

@@ -1,8 +1,6 @@
 """The message as it leaves, with what the agent cannot leave out: the AI disclosure, the seller, a way to opt out."""
 
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 
 from solvent.core.settings.venture import SellerSettings
 from solvent.screening import outbound
@@ -19,12 +17,6 @@ def footer(seller: SellerSettings, *, by_owner: bool = False) -> str:
     name, address, email = (value.strip() or f"(seller.{key})" for key, value in seller)
     author = "" if by_owner else f"{DISCLOSURE} working for:\n"
     return f"-- \n{author}{name}\n{address}\n{email}\n{OPT_OUT}\n"
-
-
-def file_name(written: str) -> str:
-    """Harmless in a header, a path or a shell, whoever chose it."""
-    path = PurePosixPath(re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", written)[-1]).strip("._-") or "file")
-    return path.stem[:40] + path.suffix[:12]
 
 
 def compose(

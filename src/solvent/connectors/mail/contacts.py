@@ -9,6 +9,7 @@ from solvent.connectors.mail.events import Mark, Marked, Unmarked
 from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
+from solvent.incoming import typed
 from solvent.store.venture import Venture
 
 
@@ -67,5 +68,6 @@ def require_reachable(venture: Venture, address: str, *, delivering: bool) -> No
 
 
 def may_be_private(venture: Venture, address: str) -> bool:
-    """Whether it is a stranger at a host of personal mailboxes, for whom the owner has not vouched."""
-    return private_hosts.is_private(address) and "business" not in marks(venture, address) and is_cold(venture, address)
+    """Whether it is a stranger at a host of personal mailboxes, whom neither the owner nor a form has named."""
+    is_stranger = private_hosts.is_private(address) and is_cold(venture, address)
+    return is_stranger and "business" not in marks(venture, address) and not typed.form_of(venture, address)

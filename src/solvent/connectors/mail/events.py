@@ -10,16 +10,6 @@ from solvent.store.log import ERASED
 
 Kind = Literal["person", "bounce", "auto-reply", "opt-out", "withheld"]
 Mark = Literal["opt-out", "bounced", "business"]
-Hold = Literal["key", "warning", "unsure", "unread", "listed", "earlier", "gone"]
-WHY_HELD: Mapping[Hold, str] = {
-    "key": "It seems to carry a key, such as a sign-in code or a reset link.",
-    "warning": "It seems to be a provider's warning. Check it at the provider, not by its links.",
-    "unsure": "The reader could not tell what it is.",
-    "unread": "The reader could not be asked. It is read as soon as it can be.",
-    "listed": "Its sender is in mail.withhold.",
-    "earlier": "An earlier version of Solvent withheld it.",
-    "gone": "It is no longer in the mailbox. Put it back to release it.",
-}
 _RECEIVED = {
     "person": "Mail {mail} from {letter}",
     "bounce": "A mail bounced",

@@ -12,9 +12,9 @@ from solvent.connectors.mail import (
     mail_folder,
     messages,
     parser,
-    rations,
     rulings,
     servers,
+    sources,
     threads,
 )
 from solvent.connectors.mail.parser import Letter
@@ -51,7 +51,7 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
         return
     rulings.follow_overrulings(venture)
     with locks.waiting_for(venture.folder.lock(mail_folder.LOCK)), servers.inbox(venture, settings.imap) as inbox:
-        round_ = rations.Round(venture)
+        round_ = sources.Round(venture)
         _take_in(venture, inbox, round_, launched_at, None, from_launch)
         for folder in inbox.spam_folders():
             if inbox.open(folder):
@@ -62,7 +62,7 @@ def catch_up(venture: Venture, *, from_launch: bool = False) -> None:
 
 
 def _take_in(
-    venture: Venture, inbox: servers.Inbox, round_: rations.Round, since: datetime, spam: str | None, anew: bool
+    venture: Venture, inbox: servers.Inbox, round_: sources.Round, since: datetime, spam: str | None, anew: bool
 ) -> None:
     """From the folder that is open. `spam` is its name, unless it is the inbox."""
     settings, cursor = venture.settings.table(MailSettings), _SPAM_CURSOR.of(spam) if spam else _CURSOR

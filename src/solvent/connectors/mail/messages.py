@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 
-from solvent.connectors.mail.events import Hold, Kind
+from solvent.connectors.mail.events import Kind
+from solvent.incoming.held import Hold
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from solvent.connectors.mail import arrivals, classifier, contacts, intake, messages, rations, servers, threads, wishes
+from solvent.connectors.mail import arrivals, classifier, contacts, intake, messages, servers, sources, threads, wishes
 from solvent.connectors.mail.settings import MailSettings
 from solvent.store.facts import Fact
 from solvent.store.log import ERASED
@@ -13,7 +13,7 @@ _AGAIN_AT = Fact[datetime | None]("mail_folders_again_at", None)
 
 
 def read(venture: Venture, inbox: servers.Inbox, again_in: timedelta = timedelta(0)) -> None:
-    round_, doubted, unread = rations.Round(venture), list[str](), False
+    round_, doubted, unread = sources.Round(venture), list[str](), False
     for name, is_sent in inbox.other_folders().items():
         for _, letter in intake.letters(venture, inbox) if not is_sent and inbox.open(name) else ():
             quoted = threads.quoted(venture, letter.quotes)

@@ -4,15 +4,19 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from solvent.connectors.mail import composer, contacts, drafts, mail_folder, messages, plain_text, rations, rulings
-from solvent.connectors.mail.events import WHY_HELD, Mark
+from solvent.connectors.mail import contacts, drafts, mail_folder, messages, plain_text, rulings, sources
+from solvent.connectors.mail.events import Mark
 from solvent.connectors.mail.messages import Received, Sent
 from solvent.connectors.mail.settings import MailSettings
 from solvent.core import addresses
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import news
+from solvent.incoming import folders
+from solvent.incoming.held import WHY_HELD, Held, Tray
+from solvent.owner.answers import Begun
 from solvent.store.database import StoreError
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
@@ -30,17 +34,6 @@ class Mail:
     """Of the action that sent it, or its number in the workspace."""
 
 
-@dataclass(frozen=True)
-class Held:
-    id: int
-    at: datetime
-    kind: str
-    address: str
-    subject: str
-    waits: str | None
-    why: str
-
-
 _SET_ASIDE = {"opt-out": "Taken as an opt-out.", "auto-reply": "Taken as automatic.", "withheld": "Dismissed."}
 
 
@@ -53,11 +46,11 @@ def _held(mail: Received) -> Held:
 def waiting(venture: Venture) -> list[Held]:
     """Warnings first, then people whom the venture knows. What looks like a flood comes last."""
     mails = messages.waiting(venture)
-    sources = {it.id: rations.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in mails}
-    by_source, by_subject = Counter(sources.values()), Counter(mail.subject for mail in mails)
+    source_of = {it.id: sources.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in mails}
+    by_source, by_subject = Counter(source_of.values()), Counter(mail.subject for mail in mails)
 
     def rank(mail: Received) -> tuple[bool, bool, int, int]:
-        source = sources[mail.id]
+        source = source_of[mail.id]
         return mail.waits != "warning", not source.known, by_source[source] + by_subject[mail.subject], -mail.id
 
     return [_held(mail) for mail in sorted(mails, key=rank)]
@@ -106,6 +99,20 @@ def hand_over(venture: Venture, number: int) -> str:
     return f"The agent has mail {number}.{other}"
 
 
+def _release(venture: Venture, number: int) -> Begun:
+    rulings.rule(venture, number, "person")
+    return Begun(partial(hand_over, venture, number), f"Mail {number} is released.")
+
+
+def bar(venture: Venture, number: int) -> str:
+    rulings.rule(venture, number, "stop")
+    return f"Mail {number} counts as an opt-out."
+
+
+_HINT = "While a mail waits, every mail to its sender asks."
+TRAY = Tray("mail", "mail", waiting, set_aside, show, _release, rulings.dismiss, bar, hint=_HINT)
+
+
 def _listed(found: Iterable[Sent | Received]) -> list[Mail]:
     """Oldest first."""
     mails = (
@@ -139,7 +146,7 @@ def text_of(venture: Venture, mail: Mail) -> str:
         written = messages.text_of(venture, received)
         return written if written == ERASED else plain_text.read(written).text
     draft = drafts.draft_of(venture, mail.id)
-    return draft.body + "".join(f"\nAttached: {composer.file_name(path)}" for path in draft.attachments or ())
+    return draft.body + "".join(f"\nAttached: {folders.file_name(path)}" for path in draft.attachments or ())
 
 
 def mark(venture: Venture, written: str, as_: Mark) -> str:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from posixpath import basename
 
-from solvent.connectors.mail import composer, contacts, drafts, mail_folder, messages, plain_text
+from solvent.connectors.mail import contacts, drafts, mail_folder, messages, plain_text
 from solvent.connectors.mail.events import MailReceived
 from solvent.connectors.mail.messages import Received, Sent
 from solvent.core.events import Event
 from solvent.gate import action_records, requests
 from solvent.gate.events import ActionSettled, ActionStarted, RequestEvent
-from solvent.sandbox import safe_files
+from solvent.incoming import folders
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
 from solvent.venture.people import Attachment, Contact, Marking, Message, Source
@@ -37,7 +36,7 @@ def _sent(venture: Venture, mail: Sent) -> Message:
         text=drafts.draft(record).body,
         by=mail.agent,
         files=[
-            Attachment(composer.file_name(path), file["size"], f"/mail/sent/{mail.id}/download", path)
+            Attachment(folders.file_name(path), file["size"], f"/mail/sent/{mail.id}/download", path)
             for path, file in (drafts.envelope(record).files.items() if record else ())
         ],
         seq=record.ended_seq if record else None,
@@ -88,13 +87,7 @@ def _received(venture: Venture, mail: Received) -> Message:
 
 def received_files(venture: Venture, mail: Received) -> list[Attachment]:
     """As they are in the workspace, which has the only copy outside the mailbox."""
-    found = safe_files.walk(venture.folder.workspace, f"{mail_folder.FOLDER}/{mail.id}") if mail.path else ()
-    return [
-        Attachment(name, entry.size, f"/mail/{mail.id}/download", entry.path)
-        for entry in found
-        for place, _, name in [basename(entry.path).partition("-")]
-        if place.isdecimal() and name
-    ][: mail_folder.MOST_ATTACHMENTS]
+    return folders.files_in(venture, f"{mail_folder.FOLDER}/{mail.id}") if mail.path else []
 
 
 def _markings(venture: Venture) -> Iterator[Marking]:

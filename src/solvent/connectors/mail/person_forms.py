@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Literal
 
-from solvent.connectors.mail import attachments, composer, drafts, owner_commands, people, rulings
+from solvent.connectors.mail import attachments, drafts, owner_commands, people, rulings
 from solvent.core.errors import SolventError
 from solvent.gate import action_records
+from solvent.incoming import folders
 from solvent.owner.answers import Begun
 from solvent.owner.room_parts import Download, File, Form, PersonPanel, Values
 from solvent.sandbox import safe_files
@@ -41,7 +42,7 @@ def sent_file(venture: Venture, number: int, path: str) -> File:
     files = drafts.envelope(record).files if record and record.name == drafts.SEND else {}
     if path not in files:
         raise SolventError("That mail had no such file.")
-    return File(composer.file_name(path), attachments.thaw(venture, {path: files[path]})[path])
+    return File(folders.file_name(path), attachments.thaw(venture, {path: files[path]})[path])
 
 
 def received_file(venture: Venture, number: int, path: str) -> File:

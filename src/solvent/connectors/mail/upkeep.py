@@ -24,6 +24,7 @@ from solvent.core.events import SOLVENT, Event
 from solvent.core.text import count
 from solvent.gate import action_records, requests
 from solvent.gate.events import ActionStarted, AlertSent, NewsPosted, RequestEdited, RequestOpened
+from solvent.incoming import folders
 from solvent.screening import readings
 from solvent.store.log import ERASED
 from solvent.store.upkeep import KeptOnRollback, OnClockSetBack, OnErase, OnRestore, Subject, Writing
@@ -33,7 +34,6 @@ _UNREAD = "The inbox could not be read. Their mail that is in it now will not be
 _PERSONAL = ("to", "subject", "body")
 _TO = re.compile(r'"to\\*": *\\*"[^"\\]')
 _REPLY_TO = re.compile(r'"reply_to\\*":[^,}0-9]{0,20}([0-9]{1,18})')
-_ATTACHMENT = re.compile(rf"{FOLDER}/[0-9]+/[0-9]+-")
 
 
 class Erase(OnErase):
@@ -117,7 +117,7 @@ class Erase(OnErase):
         return [f"{FOLDER}/{mail.id}" for mail in _received(venture, person)]
 
     def was_received(self, path: str) -> bool:
-        return _ATTACHMENT.match(path) is not None
+        return folders.is_attachment(FOLDER, path)
 
     def frozen_files(self, venture: Venture, person: Subject) -> Iterator[str]:
         sent, asked = _sent(venture, person), _asked(venture, person)
@@ -182,13 +182,7 @@ class Restore(OnRestore):
 @contextmanager
 def _received_files(venture: Venture) -> Iterator[Callable[[str], bool]]:
     with locks.waiting_for(venture.folder.lock(LOCK)):
-        folders = {path.rpartition("/")[0] for path in messages.paths(venture)}
-
-        def is_mail(path: str) -> bool:
-            folder, _, name = path.rpartition("/")
-            return folder in folders and (name == "message.txt" or _ATTACHMENT.match(path) is not None)
-
-        yield is_mail
+        yield folders.received(FOLDER, messages.paths(venture))
 
 
 FEATURE = [

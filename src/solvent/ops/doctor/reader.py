@@ -53,5 +53,5 @@ def checks(venture: Venture, announce: Callable[[str], None]) -> Iterator[Check]
 
 def _is_tried(venture: Venture, question: Question) -> bool:
     """One that a model has failed is tried again too, since that is how the failure is forgotten."""
-    wanted = any(question is it for it in venture.parts(Question))
+    wanted = any(question.name == it.name for it in venture.parts(Question))
     return wanted or any(reader_trial.has_failed(venture, model, question) for model in venture.settings.models)

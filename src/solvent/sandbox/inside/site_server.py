@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 WORKSPACE = Path("/workspace")
-FROM_OTHERS = ("mail", "downloads")
+FROM_OTHERS = ("mail", "forms", "downloads")
 """Their pages are opened as files, whose scripts cannot read the files beside them."""
 
 

@@ -1,0 +1,1 @@
+"""What mail and forms share: reading a stranger's message, giving it to the agent, and holding it for the owner."""
