@@ -4,7 +4,7 @@ from collections import Counter
 
 from solvent.connectors.web import host_grants, reach
 from solvent.connectors.web.write_action import WriteArgs
-from solvent.core.text import count, line
+from solvent.core.text import clip, count, line
 from solvent.gate import action_records, alerts, policy
 from solvent.gate.action import Call
 from solvent.store.facts import Fact
@@ -38,6 +38,13 @@ class Announcer:
             return True
         _HELD.put(venture, [*_HELD.get(venture), call.id])
         return False
+
+
+def tell_as_owner(call: Call[WriteArgs], *, is_sure: bool) -> None:
+    """A write on a lent account is told at once, whatever the policy."""
+    args, did = call.args, "used" if is_sure else "may have used"
+    head = f"{call.caller.agent} {did} your account on {reach.host_of(args.url)}."
+    alerts.send(call.venture, "announce", clip(f"{head}\n\n{args.method} {args.url}\n{args.text}".strip(), 1500))
 
 
 def tell_held(venture: Venture) -> None:

@@ -24,7 +24,8 @@ def _line(venture: "Venture", host: "Host") -> str:
     if host.until_at is None:
         return f"{host.host}: no grant, so its credential is kept but not used"
     terms = f"{host.used_today} of {host.per_day} used today, until {venture.local(host.until_at)}"
-    return f"{host.host}: {host.agent or 'any agent'}, {terms}{', with a credential' if host.credential else ''}"
+    signed_in = ", as you" if host.lent else ", with a credential" if host.credential else ""
+    return f"{host.host}: {host.agent or 'any agent'}, {terms}{signed_in}"
 
 
 @group.callback(invoke_without_command=True)

@@ -1,4 +1,4 @@
-"""Credentials that sites have issued to the venture. They stay on the trusted side, one for each host."""
+"""Credentials that sites have issued, or the owner has lent. They stay on the trusted side, one for each host."""
 
 import json
 import re
@@ -11,12 +11,25 @@ from solvent.core.files import save
 from solvent.gate import action_records, requests
 from solvent.store.venture import Venture
 
+LONGEST_HOST = 200
+
 
 @dataclass(frozen=True)
 class Credential:
     header: str
     prefix: str
     value: str = field(repr=False)
+    grant: int | None = None
+    """If it is the owner's own, the grant that it was lent under."""
+
+    @property
+    def is_lent(self) -> bool:
+        return self.grant is not None
+
+    @property
+    def secrets(self) -> list[str]:
+        """Its value, and each part of it that a site could repeat alone, as of a cookie."""
+        return [self.value, *re.findall(r"[^\s;,=:\"]{16,}", self.value)]
 
     @property
     def headers(self) -> dict[str, str]:
@@ -34,6 +47,8 @@ def keep(venture: Venture, host: str, credential: Credential) -> None:
 
 
 def of(venture: Venture, host: str) -> Credential | None:
+    if len(host) > LONGEST_HOST:
+        return None
     try:
         credential = Credential(**json.loads(_file(venture, host).read_bytes()))
     except FileNotFoundError:

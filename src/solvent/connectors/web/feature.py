@@ -22,7 +22,7 @@ FEATURE = Feature(
     hosts.KeepCredential(),
     write_action.WRITE,
     posts.REQUEST,
-    Section("Hosts you may send to", hosts.brief, 600),
+    Section("Hosts you may send to", hosts.brief, 1500),
     Chore("web writes", timedelta(hours=1), announcements.tell_held),  # a shift may be killed, or be long
     AfterShift(lambda venture, _: announcements.tell_held(venture)),
     SandboxProxy(_proxy),

@@ -23,7 +23,7 @@ LARGEST = 5_000_000
 LARGEST_KEPT = 500_000
 MOST_REDIRECTS = 10
 PATIENCE_S = 45
-_HEADERS = {"User-Agent": "Solvent (an AI agent)", "Accept": "text/html, */*;q=0.8"}
+HEADERS = {"User-Agent": "Solvent (an AI agent)", "Accept": "text/html, */*;q=0.8"}
 _TEXTUAL = re.compile(r"text/.*|.*[/+-](json|ndjson|xml|javascript|yaml|csv)|")
 
 
@@ -67,7 +67,7 @@ def _follow(
     require_read(asked)
     deadline = time.monotonic() + PATIENCE_S
     transport = make_transport(venture.settings.table(WebSettings).allow_private, venture.simulated_web)
-    with httpx2.Client(transport=transport, headers=_HEADERS) as client:
+    with httpx2.Client(transport=transport, headers=HEADERS) as client:
         for _ in range(MOST_REDIRECTS + 1):
             reach.require_allowed(venture, target)
             reach.count_request(venture)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from solvent.connectors.web import credentials, reach
+from solvent.connectors.web import accounts, credentials, known_sites, reach
 from solvent.connectors.web.fetcher import address
 from solvent.connectors.web.host_grants import WRITE, granted
 from solvent.core.errors import SolventError
@@ -19,6 +19,7 @@ from solvent.gate.action import Action, Call, Failed, LocalAction, Receipt
 from solvent.sandbox import safe_files
 from solvent.store.venture import Venture
 
+_HEADER = r"^[A-Za-z][A-Za-z0-9_-]{0,59}$"
 _STEERING = r"^(host|connection|upgrade|range)$|encoding|length|method"
 """Headers that would change where a request goes or what it does, after it has been judged."""
 
@@ -26,6 +27,11 @@ _STEERING = r"^(host|connection|upgrade|range)$|encoding|length|method"
 def named(written: str) -> str:
     """A host, from its name or from any address on it."""
     return reach.host_of(address(written))
+
+
+def require_plain_header(header: str) -> None:
+    if not re.fullmatch(_HEADER, header) or re.search(_STEERING, header, re.IGNORECASE):
+        raise SolventError(f"{header[:60]} cannot carry a credential.")
 
 
 def is_granted(venture: Venture, host: str, agent: str) -> bool:
@@ -85,6 +91,11 @@ class RequestHost(LocalAction[HostArgs]):
         )
 
     def facts(self, call: Call[HostArgs]) -> list[str]:
+        lent = "This neither renews nor widens the loan of your account there: `solvent connect account` does."
+        found = (known_sites.rules(call.args.host), lent if accounts.find(call.venture, call.args.host) else "")
+        return [*filter(None, found), *self._since_restore(call)]
+
+    def _since_restore(self, call: Call[HostArgs]) -> list[str]:
         if (restore := restores.latest(call.venture)) is None:
             return []
         since = (it for it in requests.after(call.venture, restore.seq) if (it.action, it.state) == (self.name, "done"))
@@ -107,7 +118,7 @@ class CredentialArgs(Args):
     """A workspace file that holds the token, such as one saved by `curl -o`. It is deleted."""
     field: str | None = None
     """If the file is JSON, where the token is, such as data.api_key."""
-    header: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,59}$")] = "Authorization"
+    header: Annotated[str, StringConstraints(pattern=_HEADER)] = "Authorization"
     prefix: Annotated[str, StringConstraints(pattern=r"^[ -~]{0,60}$")] | None = None
     """What comes before the token in the header. Default: "Bearer " for Authorization, and otherwise nothing."""
 
@@ -125,8 +136,9 @@ class KeepCredential(Action[CredentialArgs]):
 
     def check(self, call: Call[CredentialArgs]) -> None:
         require_granted(call.venture, call.args.host, call.caller.agent)
-        if re.search(_STEERING, call.args.header, re.IGNORECASE):
-            raise SolventError(f"{call.args.header} cannot carry a credential.")
+        require_plain_header(call.args.header)
+        if accounts.find(call.venture, call.args.host):
+            raise SolventError(f"The account on {call.args.host} is the owner's, and only they can replace its key.")
 
     def card(self, call: Call[CredentialArgs]) -> str:
         return f"Keep a credential for {call.args.host}. `solvent hosts revoke {call.args.host}` deletes it."
@@ -158,10 +170,16 @@ def _token(content: bytes, field: str | None) -> str:
 
 
 def brief(venture: Venture, agent: str) -> str:
-    found = granted(venture, agent)
-    kept = credentials.hosts(venture) if found else []
     return "\n".join(
         f"{grant.scope or 'Any host'}: {grant.per_day} a day until {venture.local(grant.until_at)}"
-        + (", credential added for you" if grant.scope in kept else "")
-        for grant in found
+        + _signed_in(venture, grant)
+        for grant in granted(venture, agent)
     )
+
+
+def _signed_in(venture: Venture, grant: grants.Grant) -> str:
+    credential = credentials.of(venture, grant.scope) if grant.scope else None
+    if credential and credential.grant == grant.id:
+        site = known_sites.find(grant.scope or "")
+        return f", as the owner, whose key is added to your requests. {site.rules if site else ''}".rstrip()
+    return ", credential added for you" if credential and not credential.is_lent else ""

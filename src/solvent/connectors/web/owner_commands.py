@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from solvent.connectors.web import credentials, host_grants, hosts
+from solvent.connectors.web import accounts, credentials, host_grants, hosts
 from solvent.connectors.web.events import HostRevoked
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
@@ -24,15 +24,22 @@ class Host:
     per_day: int | None = None
     used_today: int | None = None
     until_at: datetime | None = None
+    lent: bool = False
+    """Whether the credential is that of the owner's own account."""
 
 
 def listing(venture: Venture) -> list[Host]:
-    kept = credentials.hosts(venture)
+    kept, lent = credentials.hosts(venture), accounts.lent(venture)
     found = [
-        Host(g.scope or "*", g.scope in kept, g.id, g.agent, g.per_day, grants.used_today(venture, g), g.until_at)
+        Host(
+            g.scope or "*",
+            lent[g.scope] == g if g.scope in lent else g.scope in kept,
+            *(g.id, g.agent, g.per_day, grants.used_today(venture, g), g.until_at),
+            lent=g in lent.values(),
+        )
         for g in host_grants.granted(venture)
     ]
-    return found + [Host(host, True) for host in kept if host not in {each.host for each in found}]
+    return found + [Host(host, True, lent=host in lent) for host in kept if host not in {it.host for it in found if it.credential}]
 
 
 def grant(venture: Venture, host: str, per_day: int, until: str, agent: str | None = None) -> Host:

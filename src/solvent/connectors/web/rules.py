@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from solvent.connectors.web import announcements, credentials, hosts, reach, typed_messages, write_action
+from solvent.connectors.web import accounts, announcements, credentials, hosts, reach, typed_messages, write_action
+from solvent.connectors.web.credentials import Credential
 from solvent.connectors.web.events import WebRefused
 from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
@@ -19,6 +20,7 @@ class ShiftRules:
         self._venture = venture
         self._caller = caller
         self._writes: dict[int, gate.Begun] = {}
+        self._as_owner: set[int] = set()
         self._announcer = announcements.Announcer()
 
     @property
@@ -36,7 +38,8 @@ class ShiftRules:
         )
         is_write = request.is_write or bool(from_a_form)
         try:
-            terms = self._terms(request)
+            credential = self._credential(request)
+            terms = self._terms(request, credential)
             write = self._write(request, from_a_form) if is_write else None
         except SolventError as error:
             refused = WebRefused(host=request.host, write=is_write)
@@ -46,6 +49,8 @@ class ShiftRules:
             return Refusal(f"Not sent. {write.text}" if write.state == "waiting" else write.text)
         if write:
             self._writes[id(request)] = write
+            if credential and credential.is_lent:
+                self._as_owner.add(id(request))
             return replace(terms, last_check=write.run.check)
         return terms
 
@@ -55,28 +60,40 @@ class ShiftRules:
             if not request.is_write:
                 reach.record_read(self._venture, request.url, status, size, actor=caller.agent, shift=caller.shift)
             return
+        as_owner = id(request) in self._as_owner
+        self._as_owner.discard(id(request))
         answer = f"{host} answered {status}." if status else f"{host} gave no answer"
         if 400 <= status < 500 or status == 503:
             settlement.failed(write_action.WRITE, begun.call, Failed(answer))
         elif status == 0 or status >= 500:
             settlement.unknown(write_action.WRITE, begun.call, answer)
+            if as_owner:
+                announcements.tell_as_owner(begun.call, is_sure=False)
         else:
             receipt = Receipt(answer, {"host": host, "status": status})
             with self._venture.store.write():
-                announce = begun.announce and self._announcer.tells_now(begun.call)
+                announce = not as_owner and begun.announce and self._announcer.tells_now(begun.call)
                 settlement.done(write_action.WRITE, begun.call, receipt, announce=announce)
+                if as_owner:
+                    announcements.tell_as_owner(begun.call, is_sure=True)
 
-    def _terms(self, request: ProxiedRequest) -> Pass:
-        venture, host = self._venture, reach.host_of(request.url)
-        reach.require_allowed(venture, request.url)
-        encrypted_or_local = request.url.startswith("https:") or request.host in ("127.0.0.1", "::1")
-        credential = credentials.of(venture, host) if encrypted_or_local and len(host) <= 200 else None
-        if credential and not hosts.is_granted(venture, host, self._caller.agent):
-            credential = None
+    def _credential(self, request: ProxiedRequest) -> Credential | None:
+        venture, host, agent = self._venture, reach.host_of(request.url), self._caller.agent
+        credential = credentials.of(venture, host) if accounts.can_carry(request.url) else None
+        if credential and credential.is_lent:
+            # A WebSocket would stay signed in after the grant.
+            is_fit = "upgrade" not in request.headers and not accounts.is_from_another_site(host, request.headers)
+            return credential if is_fit and request.method != MESSAGE and accounts.grant_of(venture, host, agent) else None
+        return credential if credential and hosts.is_granted(venture, host, agent) else None
+
+    def _terms(self, request: ProxiedRequest, credential: Credential | None) -> Pass:
+        reach.require_allowed(self._venture, request.url)
         replaced = credential.header.lower() if credential else None
         sent = "\n".join(f"{name}: {value}" for name, value in request.headers.items() if name != replaced)
-        reach.require_no_secrets(venture, "A header", sent)
-        return Pass(credential.headers, [credential.value]) if credential else Pass()
+        reach.require_no_secrets(self._venture, "A header", sent)
+        if credential is None:
+            return Pass()
+        return Pass(credential.headers, credential.secrets, withheld=["set-cookie"] * credential.is_lent)
 
     def _write(self, request: ProxiedRequest, from_a_form: list[str]) -> gate.Begun | Outcome | None:
         """None for a WebSocket's routine message, such as a heartbeat, which is screened but uses none of the grant."""

@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any, cast
 from urllib.parse import parse_qsl, unquote_to_bytes
 
-from solvent.connectors.web import host_grants, hosts, posts, reach
+from solvent.connectors.web import accounts, host_grants, hosts, posts, reach
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Policy
 from solvent.core.text import line
@@ -169,7 +169,10 @@ class Write(Action[WriteArgs]):
     def _grant(self, call: Call[WriteArgs]) -> int:
         host, agent = self.scope(call), call.caller.agent
         hosts.require_granted(call.venture, host, agent)
-        if grant := grants.covering(call.venture, self.name, host, agent):
+        if loan := accounts.grant_of(call.venture, host, agent):  # no other grant adds to its count
+            if grants.used_today(call.venture, loan) < loan.per_day:
+                return loan.id
+        elif grant := grants.covering(call.venture, self.name, host, agent):
             return grant.id
         raise NotYet(f"Today's grant for {host} is used up.", "Wait until tomorrow.")
 

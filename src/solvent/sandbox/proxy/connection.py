@@ -183,6 +183,7 @@ class _Connection:
         if mask and response.headers.get("content-encoding", "identity") != "identity":
             raise _Refused(502, "The site compressed its answer, so it cannot be checked for the credential.")
         dropped = _HOP_BY_HOP | ({"content-length"} if "transfer-encoding" in response.headers else set())
+        dropped |= set(exchange.terms.withheld)
         headers = [
             (mask.whole(name), mask.whole(value))
             for name, value in response.headers.raw

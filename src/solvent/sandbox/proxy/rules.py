@@ -49,6 +49,8 @@ class Pass:
     """These replace the agent's headers of the same names. Their values are masked in the response."""
     secrets: Collection[str] = field(default=(), repr=False)
     """More to mask, such as the token inside one of those values."""
+    withheld: Collection[str] = ()
+    """Headers to leave out of the response, in lower case, such as a cookie that would sign the agent in for good."""
     last_check: Callable[[], None] = field(default=lambda: None, repr=False, compare=False)
     """Called once the site is connected, just before the request leaves. Nothing is sent if it raises SolventError."""
 

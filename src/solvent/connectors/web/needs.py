@@ -1,0 +1,20 @@
+"""A lent account that agents can no longer use."""
+
+from collections.abc import Iterator
+
+from solvent.connectors.web import accounts
+from solvent.gate.needs import Need, Needs, Remedy
+from solvent.store.venture import Venture
+
+
+def _loan_ended(venture: Venture) -> Iterator[Need]:
+    for host in (host for host, grant in accounts.lent(venture).items() if grant is None):
+        remedies = (
+            Remedy("Lend it again", f"connect account --host {host}", "/setup/account"),
+            Remedy("Or delete its key", f"hosts revoke {host}"),
+        )
+        text = f"The grant for your account on {host} has ended, so agents no longer use it."
+        yield Need("loan_ended", text, remedies, alert=f"account:{host}")
+
+
+FEATURE = (Needs(_loan_ended),)
