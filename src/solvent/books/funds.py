@@ -132,8 +132,8 @@ def daily_limit(venture: Venture, capital: int) -> int:
 
 
 def _usual_limit(venture: Venture, capital: int) -> int:
-    chosen = venture.settings.money.daily_limit
-    return min(capital, ceiling(venture)) // 30 if chosen is None else money.micros(chosen)
+    chosen, days = venture.settings.money.daily_limit, venture.settings.money.spread_days
+    return min(capital, ceiling(venture)) // days if chosen is None else money.micros(chosen)
 
 
 def allowed_today(venture: Venture) -> int:

@@ -56,7 +56,7 @@ def connect(
     setup = walk.find(venture, name)
     options = _options(setup, ctx.args)
     if remove:
-        saving.remove(venture, setup, options.get("server", ""))
+        saving.remove(venture, setup, options.get(setup.named_by, ""))
         text = f"{setup.title} is removed. If it had a key, revoke that at the service too."
     else:
         try:
@@ -93,9 +93,9 @@ def checklist_text(venture: "Venture") -> str:
     lines = [f"Can {venture.settings.venture.name}..."]
     for ability, lack in checklist.abilities(venture).items():
         state = f"no   solvent connect {lack.connect}{f'   # {lack.why}' * bool(lack.why)}" if lack else "yes"
-        lines.append(f"  {ability + '?':<16}{state}")
+        lines.append(f"  {ability + '?':<19}{state}")
     items = checklist.items(venture)
     lines += ["", f"Set up: {', '.join(item.name for item in items if item.connected) or 'nothing'}."]
     if more := [item for item in items if not (item.connected or item.needed)]:
-        lines += ["You can also connect:", *(f"  {item.name:<16}to {item.lets}" for item in more)]
+        lines += ["You can also connect:", *(f"  {item.name:<19}to {item.lets}" for item in more)]
     return "\n".join(lines)

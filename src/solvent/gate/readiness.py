@@ -6,9 +6,11 @@ from typing import ClassVar, NamedTuple
 
 from solvent.core.features import Part, When
 from solvent.store.venture import Vault, Venture
+from solvent.venture import deadline
 
 SPENDS_IN_VAIN = "spends-in-vain"
 """The notice of a dry spell in a venture that cannot sell."""
+DATA = "read its data"
 USUAL_WAYS = {
     "think": "model",
     "find buyers": "search",
@@ -17,6 +19,8 @@ USUAL_WAYS = {
     "be paid": "stripe",
     "deliver": "mail",
     "publish": "cloudflare",
+    DATA: "dataset",
+    "ask a researcher": "researcher",
     "reach you": "telegram",
 }
 """Each ability, and what to connect for it if nothing is."""
@@ -65,6 +69,20 @@ def lack_of(venture: Venture, ability: str) -> Lack | None:
 def lacking(venture: Venture) -> list[Lack]:
     """Of `venture.needs`."""
     return [lack for ability in venture.settings.venture.needs if (lack := lack_of(venture, ability))]
+
+
+def presumed(venture: Venture) -> tuple[str, ...]:
+    """What its mission needs, or would usually need if the settings do not say. A guess raises no alarm."""
+    if "needs" in venture.settings.venture.model_fields_set:
+        return venture.settings.venture.needs
+    if deadline.is_research(venture):
+        return (DATA, "ask a researcher")
+    return ("find buyers", "reach buyers", "be paid", "deliver")
+
+
+def awaits_data(venture: Venture) -> bool:
+    """A research mission's hours do not start while it does."""
+    return DATA in venture.settings.venture.needs and deadline.is_research(venture) and bool(lack_of(venture, DATA))
 
 
 def bars_to_a_sale(venture: Venture) -> list[Lack]:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from solvent.core import schedule
 from solvent.core.events import OWNER
-from solvent.gate import priority, recovery, waker
+from solvent.gate import priority, readiness, recovery, waker
 from solvent.gate.stop import is_stopped
 from solvent.models import health
 from solvent.owner import clock, stop_and_resume, timetable
@@ -23,6 +23,8 @@ BY_SCHEDULE = "its schedule"
 
 def start_at_once(venture: Venture) -> None:
     """Makes the first shifts due, when `run` launches the venture."""
+    if readiness.awaits_data(venture):
+        return  # the mission's start wakes its manager
     for agent in venture.settings.staff:
         if agent == venture.settings.lead or venture.settings.agents[agent].schedule != "events":
             waker.wake(venture, agent, "the launch", by=OWNER)

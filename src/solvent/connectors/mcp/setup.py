@@ -42,7 +42,8 @@ def _secret(venture: Venture, answers: Answers) -> Screen:
         Question("token", "Its key, if it needs one", optional=True, secret=held or usual),
     ]
     text = "Give a key only the permissions that the venture should have."
-    return Screen(text, questions, partial(_save, venture), starts_a_program=not is_remote)
+    program = "" if is_remote else "start a program outside the sandbox"
+    return Screen(text, questions, partial(_save, venture), server_only=program)
 
 
 def _save(venture: Venture, answers: Answers, secrets: Secrets) -> Outcome:
@@ -66,6 +67,7 @@ FEATURE = (
         steps=(_name, _place, _secret),
         options=("server", "url", "command", "env", "token"),
         table="mcp",
+        named_by="server",
         rank=80,
     ),
 )

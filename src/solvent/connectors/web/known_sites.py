@@ -1,4 +1,4 @@
-"""What is known of the sites where owners have accounts. Sites change their rules, so each text says when it is from."""
+"""What is known of the sites where owners have accounts."""
 
 from dataclasses import dataclass
 

@@ -3,7 +3,16 @@
 import re
 from dataclasses import replace
 
-from solvent.connectors.web import accounts, credentials, fetcher, host_grants, hosts, known_sites, owner_commands, reach
+from solvent.connectors.web import (
+    accounts,
+    credentials,
+    fetcher,
+    host_grants,
+    hosts,
+    known_sites,
+    owner_commands,
+    reach,
+)
 from solvent.connectors.web.credentials import Credential
 from solvent.connectors.web.settings import WebSettings
 from solvent.core.errors import SolventError
@@ -50,7 +59,7 @@ def credential_from(venture: Venture, host: str, header: str, typed: str) -> Cre
 
 
 def prove(venture: Venture, origin: str, check: str, credential: Credential) -> Check:
-    """Reads one address with the key and without it. With no `check`, only a refusal at the site's root tells anything."""
+    """Reads one address with the key and without it. With no `check`, that is the site's root."""
     host, url = reach.host_of(origin), fetcher.address(check if "://" in check else f"{origin}/{check.lstrip('/')}")
     if not url.startswith(f"{origin}/"):
         raise SolventError(f"The address to try it on must be on {origin}.", UNCHANGED)
@@ -74,9 +83,9 @@ def _status(venture: Venture, url: str, headers: dict[str, str]) -> int:
 
     transport = make_transport(venture.settings.table(WebSettings).allow_private, venture.simulated_web)
     try:
-        with httpx2.Client(transport=transport, headers=fetcher.HEADERS, timeout=15) as client:
-            with client.stream("GET", url, headers=headers) as response:
-                return response.status_code
+        client = httpx2.Client(transport=transport, headers=fetcher.HEADERS, timeout=15)
+        with client, client.stream("GET", url, headers=headers) as response:
+            return response.status_code
     except httpx2.HTTPError as error:
         why = line(str(error)) if isinstance(error, httpx2.ConnectError) else type(error).__name__
         raise SolventError(f"{reach.host_of(url)} gave no usable answer: {why}.", UNCHANGED) from None

@@ -39,7 +39,9 @@ def listing(venture: Venture) -> list[Host]:
         )
         for g in host_grants.granted(venture)
     ]
-    return found + [Host(host, True, lent=host in lent) for host in kept if host not in {it.host for it in found if it.credential}]
+    return found + [
+        Host(host, True, lent=host in lent) for host in kept if host not in {it.host for it in found if it.credential}
+    ]
 
 
 def grant(venture: Venture, host: str, per_day: int, until: str, agent: str | None = None) -> Host:

@@ -83,7 +83,9 @@ class ShiftRules:
         if credential and credential.is_lent:
             # A WebSocket would stay signed in after the grant.
             is_fit = "upgrade" not in request.headers and not accounts.is_from_another_site(host, request.headers)
-            return credential if is_fit and request.method != MESSAGE and accounts.grant_of(venture, host, agent) else None
+            return (
+                credential if is_fit and request.method != MESSAGE and accounts.grant_of(venture, host, agent) else None
+            )
         return credential if credential and hosts.is_granted(venture, host, agent) else None
 
     def _terms(self, request: ProxiedRequest, credential: Credential | None) -> Pass:

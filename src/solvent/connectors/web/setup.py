@@ -109,6 +109,7 @@ FEATURE = (
         steps=(_site, _rules, _terms, _key),
         options=("host", "agree", "per_day", "until", "agent", "token", "header", "check"),
         take_out=_take_back,
+        named_by="host",
         rank=65,
     ),
 )

@@ -32,6 +32,18 @@ def _currency(code: str) -> str:
 Currency = Annotated[str, AfterValidator(_currency)]
 
 
+Ability = Literal[
+    "find buyers",
+    "search the web",
+    "reach buyers",
+    "be paid",
+    "deliver",
+    "publish",
+    "read its data",
+    "ask a researcher",
+]
+
+
 class VentureSettings(Section):
     name: Annotated[str, Field(min_length=1, max_length=80)] = "Venture"
     """Shown on screens and in alerts."""
@@ -39,7 +51,7 @@ class VentureSettings(Section):
     """Schedules, days and daily limits follow it."""
     currency: Currency = "USD"
     """Of the books. Fixed at launch."""
-    needs: tuple[Literal["find buyers", "search the web", "reach buyers", "be paid", "deliver", "publish"], ...] = ()
+    needs: tuple[Ability, ...] = ()
     """What the mission takes. While one cannot be done, you and the agent are told, and `doctor` fails."""
     end_at_break_even: bool = False
     """End after 30 days running in which real earnings were within 10% of spending."""
@@ -57,7 +69,9 @@ class MoneySettings(Section):
     rent_per_day: Amount = Decimal(0)
     """Charged at the start of each local day, for the server and other running costs."""
     daily_limit: Amount | None = None
-    """The most that agents spend in a local day. Default: a thirtieth of the capital."""
+    """The most that agents spend in a local day. Default: the capital divided by `spread_days`."""
+    spread_days: Annotated[Count, Field(le=3650)] = 30
+    """With no `daily_limit`, the fewest days in which agents can spend the capital."""
     customer_percent: Annotated[Amount, Field(le=90)] = Decimal(25)
     """Of the daily limit, kept for paid orders, buyers' replies and your messages. Routine shifts may not spend it."""
     shift_limit: Amount | None = None

@@ -44,6 +44,9 @@ def mission(venture: Venture) -> Iterator[Check]:
         yield Check("Mission", "fail", f"The venture cannot {readiness.in_words(lacks)}.", fix)
     elif needs := venture.settings.venture.needs:
         yield Check("Mission", "pass", f"What it needs is connected: {', '.join(needs)}.")
+    elif lacks := [lack for it in readiness.presumed(venture) if (lack := readiness.lack_of(venture, it))]:
+        fix = "`solvent connect` shows how to mend that. If the mission needs none of it, set venture.needs = []."
+        yield Check("Mission", "warn", f"The venture cannot {readiness.in_words(lacks)}.", fix)
 
 
 def prerequisites(venture: Venture) -> Iterator[Check]:

@@ -1,47 +1,66 @@
 """What the business is. The mission is written from that."""
 
 from solvent.core.layout import read_owner_file
+from solvent.core.text import line
 from solvent.owner import settings_file
 from solvent.owner.connecting import saving
 from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Secrets, Setup
+from solvent.research.missions.settings import MissionSettings
 from solvent.store.venture import Venture
+from solvent.venture import deadline
 
-_HEADING = "## The business"
+_OF_A_BUSINESS = ("## The business", "What is the business, in a sentence or two?", "Say what it sells, and to whom.")
+"""A heading in the mission, the question for the owner, and the text above it."""
+_OF_RESEARCH = ("## The question", "What should it find out, in a sentence or two?", "Say what the report must answer.")
+_EXAMPLE_STUDY = "what each participant in the market pays and what it\ngets in return."
 _OPEN_CHOICES = {
     "What to sell, and to whom, is your choice. ": "",
     "What to make, whom to offer it to and when to wake are your choices.": "When to wake is your choice.",
+    _EXAMPLE_STUDY: "what the owner\nasks below.",
 }
 """What the templates say to an agent that has been given no business."""
 
 
-def with_business(mission: str, about: str) -> str:
+def with_business(mission: str, about: str, heading: str) -> str:
     """In place of an earlier description. The rest of the mission stays."""
-    before, _, old = mission.partition(f"\n{_HEADING}\n")
+    before, _, old = mission.partition(f"\n{heading}\n")
     _, mark, later = old.partition("\n## ")
     for sentence, instead in _OPEN_CHOICES.items():
         before = before.replace(sentence, instead)
-    return f"{before.rstrip()}\n\n{_HEADING}\n\n{about}\n{mark}{later}"
+    return f"{before.rstrip()}\n\n{heading}\n\n{about}\n{mark}{later}"
+
+
+def _first_objective(venture: Venture, mission: str, about: str) -> dict[str, list[str]]:
+    """In place of the template's example, or of the one that was given here before."""
+    if _EXAMPLE_STUDY in mission:
+        return {"objectives": [line(about, 400)], "questions": []}
+    others = venture.settings.table(MissionSettings).objectives[_OF_RESEARCH[0] in mission :]
+    return {"objectives": [line(about, 400), *others]}
 
 
 def _describe(venture: Venture, _: Answers) -> Screen:
-    own = venture.settings.venture
+    own, is_research = venture.settings.venture, deadline.is_research(venture)
+    heading, label, text = _OF_RESEARCH if is_research else _OF_A_BUSINESS
 
     def save(answers: Answers, _: Secrets) -> Outcome:
         chosen = {key: answers[key] for key in ("name", "timezone") if answers[key] != getattr(own, key)}
-        saving.save(venture, "business", {"venture": chosen} if chosen else {}, {})
-        if not answers["about"]:
+        about, mission = answers["about"].replace("\r\n", "\n"), read_owner_file(venture.folder.mission)
+        changes: dict[str | tuple[str, ...], object] = {"venture": chosen} if chosen else {}
+        if is_research and about:
+            changes["mission"] = _first_objective(venture, mission, about)
+        saving.save(venture, "business", changes, {})
+        if not about:
             return Outcome()
-        about = answers["about"].replace("\r\n", "\n")
-        if settings_file.write_mission(venture, with_business(read_owner_file(venture.folder.mission), about)):
+        if settings_file.write_mission(venture, with_business(mission, about, heading)):
             saving.log(venture, "the mission", "changed")
         return Outcome(["That is now in the mission, MISSION.md."])
 
     questions = (
-        Question("about", "What is the business, in a sentence or two?", optional=True, long=True),
+        Question("about", label, optional=True, long=True),
         Question("name", "Its name", own.name, folded=True),
         Question("timezone", "Its time zone", own.timezone, folded=True),
     )
-    return Screen("Say what it sells, and to whom. With no answer, the mission stays as it is.", questions, save)
+    return Screen(f"{text} With no answer, the mission stays as it is.", questions, save)
 
 
 SETUP = Setup(

@@ -40,8 +40,6 @@ def _amounts(venture: Venture, answers: Answers) -> Screen:
         }
         if given["daily_limit"]:
             terms["daily_limit"] = typed_amounts.amount(given["daily_limit"], code)
-        elif now.daily_limit == now.budget:  # a mission of one day
-            terms["daily_limit"] = budget
         if code != "USD":
             stale = {} if is_same else dict.fromkeys(now.rates)
             terms["rates"] = {**stale, "USD": typed_amounts.amount(given["rate"], code)}
@@ -49,15 +47,19 @@ def _amounts(venture: Venture, answers: Answers) -> Screen:
             raise SolventError("A rate is only for books that are not in dollars.", "Name the currency too.")
         elif not is_same:
             terms["rates"] = None
+        if now.rent_per_day and not is_same:
+            rate = 1 if code == "USD" else typed_amounts.amount(given["rate"], code)
+            terms["rent_per_day"] = round(now.rent_per_day / now.rates.get("USD", 1) * rate, 2)
         saving.save(venture, "money", {"venture.currency": code, "money": terms}, {})
         return Outcome(what_it_buys(venture) if readiness.lack_of(venture, "think") is None else ())
 
     known = f"{now.rates['USD']:f}" if is_same and "USD" in now.rates else ""
+    usual = "the whole budget" if now.spread_days == 1 else f"1/{now.spread_days} of the budget"
     questions = [
         *([Question("rate", f"Models are billed in US dollars. What is $1 in {code}?", known)] * (code != "USD")),
         Question("budget", f"Budget to release at launch, in {code}", f"{now.budget or Decimal(20):f}"),
         Question("ceiling", "The most that you will ever put in, if more than that", optional=True, folded=True),
-        Question("daily_limit", "The most to spend in a day, if not a thirtieth", optional=True, folded=True),
+        Question("daily_limit", f"The most to spend in a day, if not {usual}", optional=True, folded=True),
     ]
     return Screen("Put in only what you can afford to lose.", questions, save)
 
@@ -84,8 +86,12 @@ def what_it_buys(venture: Venture) -> list[str]:
     a_day = f" That is about {count(daily // shift, 'shift')} a day." if shift else ""
     if shift > daily:
         a_day = " That is less than one such shift: choose a cheaper model, or a larger budget."
+    elif shift * len(settings.staff) > daily:
+        a_day += f" That is too few for {len(settings.staff)} agents: choose a cheaper model, or a larger budget."
+    rent = money.micros(settings.money.rent_per_day)
     return [
         cost,
+        *([f"Rent for the server takes {show(rent)} a day, even while it sleeps."] if rent else []),
         f"The budget, {show(budget)}, is released at launch.{in_all}",
         f"The daily limit is {show(daily)}.{a_day}",
         f"The ceiling, {show(ceiling)}, is the most that can ever be put in. Only you can raise it.",

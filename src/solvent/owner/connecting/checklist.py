@@ -7,8 +7,6 @@ from solvent.gate.readiness import Lack
 from solvent.owner.connecting import walk
 from solvent.store.venture import Venture
 
-_OF_A_BUSINESS = ("find buyers", "reach buyers", "be paid", "deliver")
-
 
 @dataclass(frozen=True)
 class Item:
@@ -22,7 +20,7 @@ class Item:
 
 def abilities(venture: Venture) -> dict[str, Lack | None]:
     """Each that is worth asking about, and what it lacks."""
-    asked = ("think", *(venture.settings.venture.needs or _OF_A_BUSINESS), "reach you")
+    asked = ("think", *readiness.presumed(venture), "reach you")
     return {ability: readiness.lack_of(venture, ability) for ability in asked}
 
 

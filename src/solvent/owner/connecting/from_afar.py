@@ -45,9 +45,9 @@ def screen_at(venture: Venture, setup: Setup, progress: Progress) -> tuple[walk.
     if progress.stamp != venture.edit_stamp:
         raise SolventError("The settings have changed since this was begun.", "Start again.")
     found = walk.screen_at(venture, setup, progress.place)
-    if found and found[1].starts_a_program:
+    if found and found[1].server_only:
         raise SolventError(
-            "That would start a program outside the sandbox, which the control room may not do.",
+            f"That would {found[1].server_only}, which the control room may not do.",
             f"Use `solvent connect {setup.name}` on the server.",
         )
     return found

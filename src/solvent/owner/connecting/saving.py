@@ -68,6 +68,10 @@ def save(venture: Venture, name: str, changes: Changes, secrets: Secrets, proof:
 def remove(venture: Venture, setup: Setup, which: str = "") -> None:
     """Takes out its table, and the secrets that nothing else names. `which` picks one of several, as for MCP."""
     venture.require_going()
+    if setup.take_out:
+        setup.take_out(venture, which)
+        log(venture, setup.name, "removed")
+        return
     if not setup.table:
         raise SolventError(f"{setup.title} cannot be removed.", f"Change it with `solvent connect {setup.name}`.")
     named = venture.settings.secret_names()

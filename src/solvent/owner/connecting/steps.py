@@ -57,8 +57,8 @@ class Screen:
     """It asks nothing: `then` is called every few seconds, until it is no longer `waiting`."""
     link: str = ""
     """An address for the owner to open."""
-    starts_a_program: bool = False
-    """One of the owner's choosing, outside the sandbox. Only a terminal shows such a screen."""
+    server_only: str = ""
+    """What it does that only a terminal may, to follow "That would": "start a program outside the sandbox"."""
 
 
 Step = Callable[[Venture, Answers], Screen | None]
@@ -76,6 +76,12 @@ class Setup(Connection):
     table: str = ""
     """What removing it takes out of `solvent.toml`. With none, it cannot be removed. If it holds several, each
     removed by its name, `connected` gives a mapping from those names."""
+    take_out: Callable[[Venture, str], None] | None = None
+    """Removes the one that is named, in place of a `table`."""
+    named_by: str = ""
+    """The option that says which one to remove."""
+    suits: Callable[[Venture], bool] = lambda _: True
+    """Whether it is offered to this venture."""
     rank: int = 50
     """Its place in the checklist."""
 

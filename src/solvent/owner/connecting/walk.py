@@ -19,7 +19,7 @@ class Place:
 
 
 def setups(venture: Venture) -> list[Setup]:
-    return sorted(venture.parts(Setup), key=lambda setup: setup.rank)
+    return sorted((it for it in venture.parts(Setup) if it.suits(venture)), key=lambda setup: setup.rank)
 
 
 def find(venture: Venture, name: str) -> Setup:

@@ -1,11 +1,14 @@
 """`solvent connect dataset`: a research mission's first snapshot."""
 
+from pathlib import Path
+
 from solvent.core.text import count, line
 from solvent.gate import readiness
 from solvent.owner.connecting import saving
 from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Secrets, Setup
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.store.venture import Venture
+from solvent.venture import deadline
 
 _NONE = "none"
 _ABOUT = (
@@ -37,11 +40,11 @@ def _is_address(answers: Answers) -> bool:
 
 
 def _add(venture: Venture, answers: Answers) -> Outcome:
-    from os.path import expanduser
-
     from solvent.research.datasets import owner_commands
 
-    it = owner_commands.add(venture, answers["dataset"], expanduser(answers["source"].strip("\"'")), None, {})
+    source = answers["source"].strip("\"'")  # as a terminal writes a file that was dropped on it
+    source = str(Path(source).expanduser()) if source.startswith("~/") else source
+    it = owner_commands.add(venture, answers["dataset"], source, None, {})
     return Outcome([f"{it.dataset} has {count(it.size, 'row')}: {line(', '.join(it.fields), 300)}.", *it.notes])
 
 
@@ -60,6 +63,7 @@ FEATURE = (
         connected=_has_data,
         steps=(_source, _from_disk),
         options=("source", "dataset"),
+        suits=deadline.is_research,
         rank=38,
     ),
 )

@@ -35,7 +35,7 @@ def show(ctx: typer.Context, as_json: Json = False) -> None:
     venture = opened(ctx)
     view = owner_commands.overview(venture)
     if (it := view.mission) is None:
-        lines = ["Not started. `solvent run` starts it."]
+        lines = ["Not started. `solvent run` starts it, once it has its data."]
     elif it.closed_at:
         lines = [f"Closed {venture.local(it.closed_at)}. {it.reason}"]
     elif it.deadline_at <= venture.now():

@@ -8,7 +8,7 @@ from solvent.core import schedule
 from solvent.core.errors import SolventError
 from solvent.core.events import OWNER, SOLVENT
 from solvent.core.text import count, nearest
-from solvent.gate import alerts, lifecycle, news, requests, waker
+from solvent.gate import alerts, lifecycle, news, readiness, requests, waker
 from solvent.research.datasets import observations
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.research.missions import record, reports
@@ -26,7 +26,7 @@ UNTAKEN = "mission:untaken"
 
 
 def tend(venture: Venture) -> None:
-    if venture.launched_at is None:
+    if venture.launched_at is None or (record.current(venture) is None and readiness.awaits_data(venture)):
         return
     with venture.store.write():
         mission, now, state = record.current(venture) or _start(venture), venture.now(), life.current(venture)

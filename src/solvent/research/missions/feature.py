@@ -7,6 +7,7 @@ from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.text import line
 from solvent.gate.features import AfterShift, BeforeShift, Chore, Feature, Missing, Section
+from solvent.research.datasets.events import SnapshotAdded
 from solvent.research.missions import actions, course, record, reports
 from solvent.store.venture import Venture
 from solvent.venture import task_board
@@ -54,7 +55,7 @@ FEATURE = Feature(
     actions.Read(),
     actions.End(),
     Section("Deadline", section, 9000),
-    Chore("mission", timedelta(minutes=1), course.tend, (Launched, Ended)),
+    Chore("mission", timedelta(minutes=1), course.tend, (Launched, Ended, SnapshotAdded)),
     BeforeShift(lambda venture, _: course.tend(venture)),  # so that the deadline holds when `run` is down
     AfterShift(course.after_shift),
     Missing(missing),

@@ -74,7 +74,7 @@ def length(venture: Venture) -> timedelta:
 def require_open(venture: Venture) -> Mission:
     terms(venture)
     if (mission := current(venture)) is None:
-        raise SolventError("The mission has not started.", "`solvent run` starts it.")
+        raise SolventError("The mission has not started.", "`solvent run` starts it, once it has its data.")
     if mission.closed_at:
         raise SolventError(f"The mission closed on {venture.local(mission.closed_at)}.")
     return mission

@@ -14,16 +14,14 @@ _ROLE = "Answer each task from public sources. Give a link and a quote for each 
 _SEARCH = "search the web"
 
 
-def _researcher(venture: Venture) -> str | None:
+def _researcher(venture: Venture) -> str:
     from solvent.research.missions import course
 
-    return course.researcher(venture) if deadline.is_research(venture) else None
+    return course.researcher(venture)
 
 
 def _choose(venture: Venture, _: Answers) -> Screen:
-    settings = venture.settings
-    if (name := _researcher(venture)) is None:
-        raise SolventError("Only a research mission has a researcher.", "`solvent init --template research` makes one.")
+    settings, name = venture.settings, _researcher(venture)
     agent = "researcher" if name == settings.lead else name
 
     def save(given: Answers, _: Secrets) -> Outcome:
@@ -35,12 +33,15 @@ def _choose(venture: Venture, _: Answers) -> Screen:
             table = {"external": None, "schedule": "events", "role": (before and before.role) or _ROLE}
             table["model"] = (before and before.model) or settings.model_of(settings.lead)
             needs.append(_SEARCH)
-        saving.save(venture, "researcher", {("agents", agent): table, "venture.needs": needs}, {})
+        changes: dict[str | tuple[str, ...], object] = {("agents", agent): table, "venture.needs": needs}
+        if given["where"] == "here" and len(settings.staff) == 1:
+            changes["review.enabled"] = False  # or each finding would wait for the owner while the hours run
+        saving.save(venture, "researcher", changes, {})
         if given["where"] == "here":
             return Outcome([f"{agent} will work here, and costs nothing until it has a task."])
         token = tokens.issue(venture, "worker", agent)
         how = "While `solvent run` is up, it takes a task with POST /api/inbox/claim, and this as its Bearer token."
-        return Outcome([f"The token of {agent}, shown only once: {token}", f"{how} The manual's workers page has more."])
+        return Outcome([f"The token of {agent}, shown only once: {token}", f"{how} See docs/workers.md."])
 
     question = Question("where", "Who does the research?", "here", choices=_WHO)
     return Screen("The manager hands on the questions that the data cannot answer.", [question], save)
@@ -53,7 +54,7 @@ def _is_there(venture: Venture) -> bool:
         name = _researcher(venture)
     except SolventError:  # `doctor` names the mistake
         return False
-    return name is not None and (name in venture.settings.staff or name in {it.agent for it in tokens.in_force(venture)})
+    return name in venture.settings.staff or name in {it.agent for it in tokens.in_force(venture)}
 
 
 FEATURE = (
@@ -65,6 +66,7 @@ FEATURE = (
         connected=_is_there,
         steps=(_choose,),
         options=("where",),
+        suits=deadline.is_research,
         rank=39,
     ),
 )

@@ -103,7 +103,7 @@ def screen(venture: Venture, visit: access.Visit, name: str, at: str = "") -> Va
         if shown
         else (),
         "destination": from_afar.destination(venture, setup, shown) if shown else "",
-        "removable": removable if setup.table and not at else (),
+        "removable": removable if (setup.table or setup.take_out) and not at else (),
         "next": None if shown else _next(venture, setup.name),
     }
 
