@@ -1,6 +1,6 @@
 """Each template, from `init` through `connect` to its first result."""
 
-import shutil
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -38,7 +38,7 @@ def test_research_waits_for_its_data_and_then_reports_with_no_decision_of_the_ow
     founded(lab, "research", "--about", "Which town pays most?")
     assert "market pays" not in lab.venture.folder.mission.read_text() and lacking(lab) == ["dataset", "researcher"]
     launch.prepare(lab.venture, start_at_once=True)
-    lab.clock.advance(__import__("datetime").timedelta(hours=25))
+    lab.clock.advance(timedelta(hours=25))
     lab.pass_time(minutes=2)
     mission = lab.json("mission")
     assert (mission["state"], mission["objectives"], lab.model.count) == ("new", ["Which town pays most?"], 0)

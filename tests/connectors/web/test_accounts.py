@@ -74,7 +74,7 @@ def test_no_other_grant_revives_a_loan_and_the_owner_hears_of_its_end(forum, how
     forum.grant()
     assert "Stranger" in forum.shift(shell(f"curl -s {forum.site.url}/me"))[0]
     lab.tick()
-    assert sum("has ended, so agents no longer" in text for text in lab.alerts()) == 1
+    assert sum(text.startswith("The grant for your account") for text in lab.alerts()) == 1
     assert "loan_ended" in [need["kind"] for need in lab.json("status")["needs_you"]]
     lend(forum, key="")
     assert [it["lent"] for it in lab.json("hosts")] == [True] and "as the owner" in lab.cli("brief").stdout
