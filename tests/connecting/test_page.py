@@ -11,6 +11,7 @@ from secrets import token_hex
 
 from playwright.sync_api import expect, sync_playwright
 
+from solvent.cli import awaiting
 from solvent.core.clock import Clock
 from solvent.rehearsal.services.model import ModelService, error
 from solvent.rehearsal.services.stripe import StripeService
@@ -204,3 +205,12 @@ def test_the_owners_own_chat_is_told_when_telegram_is_taken_over(lab):
     assert "type it again" in send(room, "telegram", users="666")
     assert "is set up" in send(room, "telegram", token=theirs.token, base_url=theirs.url, users="666")
     assert "Telegram was changed in the control room" in mine.texts[-1]
+
+
+def test_run_waits_for_the_button_only_once_it_has_been_asked_to(lab):
+    def waits(*setups):
+        return [awaiting.is_held([lab.venture], setup) for setup in setups]
+
+    assert waits(None, True, None, False) == [False, True, True, False]
+    lab.launch()
+    assert waits(None, True) == [False, False]
