@@ -58,6 +58,11 @@ def isolated(tables: Tables) -> Tables:
     settings = parse_settings(written(tables), Path("solvent.toml"))
     kept = {name: tables[name] for name in _WHOLE if name in tables}
     kept["venture"] = {key: value for key, value in tables.get("venture", {}).items() if key != "needs"}
+    if "agents" in kept:  # the scripts know only the tools of Solvent's own loop
+        kept["agents"] = {
+            name: {key: value for key, value in agent.items() if key != "harness"}
+            for name, agent in kept["agents"].items()
+        }
     for name, keys in _IN_PART.items():
         kept[name] = {key: value for key, value in tables.get(name, {}).items() if key in keys}
     gone = {plugin.action.name.partition(".")[0] for plugin in plugins.installed() if plugin.action}

@@ -22,13 +22,14 @@ def small_agent(tmp_path, monkeypatch):
 
 @pytest.fixture
 def harnessed(make_lab, request):
-    """Makes a lab with a mailbox. `test_real_programs.py` names a real program and an api in REAL_HARNESS."""
+    """Makes a lab with a mailbox. `test_real_programs.py` names a program, an api and a model in REAL_HARNESS."""
     if "REAL_HARNESS" not in os.environ:
         request.getfixturevalue("small_agent")
-    harness, api = os.environ.get("REAL_HARNESS", "claude-code anthropic").split()
+    harness, api, model = os.environ.get("REAL_HARNESS", "claude-code anthropic scripted").split()
 
     def make(settings="", **options):
-        lab = make_lab(f'agents.operator.harness = "{harness}"\nmodels.main.api = "{api}"\n{SELLER}', **options)
+        chosen = f'agents.operator.harness = "{harness}"\nmodels.main = {{ api = "{api}", name = "{model}" }}'
+        lab = make_lab(f"{chosen}\n{SELLER}", **options)
         lab.post = post = lab.stack.enter_context(MailService(lab.clock))
         lab.edit(f'[mail]\naddress = "{post.address}"\nsmtp = "{post.smtp_url}"\nimap = "{post.imap_url}"')
         lab.edit(settings)

@@ -1,5 +1,7 @@
 """The scripted model's replies, in whichever program's tools it is offered."""
 
+import json
+
 from solvent.rehearsal.services.model import call, calls
 from tests.connectors.mail.office import ANN, PITCH
 
@@ -10,7 +12,9 @@ def _named(seen, *names):
 
 def run(command):
     def reply(seen):
-        tool = _named(seen, "Bash", "bash", "exec_command")
+        tool = _named(seen, "Bash", "bash", "exec_command", "exec")
+        if tool == "exec":
+            return call(tool, input=f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)")
         return call(tool, cmd=command) if tool == "exec_command" else call(tool, command=command, description="Run")
 
     return reply
@@ -27,6 +31,6 @@ def finish(seen):
 def five_subagents(seen):
     tool = _named(seen, "Agent", "Task", "task", "spawn_agent")
     if tool == "spawn_agent":
-        return calls(*(call(tool, message=f"Subtask {number}") for number in range(5)))
+        return calls(*(call(tool, message=f"Subtask {n}", task_name=f"part_{n}") for n in range(5)))
     kind = "general" if tool == "task" else "general-purpose"
     return calls(*(call(tool, description="Work", prompt=f"Subtask {n}", subagent_type=kind) for n in range(5)))

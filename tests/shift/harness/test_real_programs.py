@@ -25,11 +25,12 @@ def programs(tmp_path_factory):
 @pytest.mark.parametrize(
     "harness",
     [
-        "codex openai-responses",
-        "claude-code anthropic",
-        "opencode anthropic",
-        "opencode openai-responses",
-        "opencode openai-chat",
+        "codex openai-responses gpt-6.2-sol",
+        "codex openai-responses unknown-to-codex",
+        "claude-code anthropic claude-sonnet-5-6",
+        "opencode anthropic claude-sonnet-5-6",
+        "opencode openai-responses gpt-6.2-sol",
+        "opencode openai-chat deepseek-flash",
     ],
 )
 def test_a_real_program_is_held_to_the_same_rules(programs, harness, tmp_path):

@@ -61,6 +61,10 @@ _RESULT = fields(f"{_ITEM} call_id name namespace", output=_CONTENT)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "apply_patch_call")
 _ITEMS = {
     "message": fields(f"{_ITEM} role", content=_CONTENT),
+    "agent_message": fields(
+        f"{_ITEM} author recipient",
+        content=each(by_type({**_PARTS, "encrypted_content": fields("type encrypted_content")})),
+    ),
     "reasoning": _reasoning,
     **dict.fromkeys((*_CALLS, "tool_search_call"), _CALL),
     **{f"{call}_output": _RESULT for call in _CALLS},

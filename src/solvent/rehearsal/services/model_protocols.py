@@ -29,8 +29,13 @@ def _turn(role: Any, content: str | list[Json] | None, **fields: Any) -> SeenTur
     return SeenTurn("system" if role == "developer" else role, words, images=images, **fields)
 
 
+def _offered(body: Json) -> list[Json]:
+    items = body["input"] if isinstance(body.get("input"), list) else []
+    return [tool for holder in (body, *items) for tool in holder.get("tools", ())]
+
+
 def _seen(body: Json, size: int, turns: list[SeenTurn], cap: int | None) -> Seen:
-    tools = [inner for tool in body.get("tools", ()) for inner in tool.get("tools", [tool])]
+    tools = [inner for tool in _offered(body) for inner in tool.get("tools", [tool])]
     return Seen(
         system="\n".join(turn.text for turn in turns if turn.role == "system" and turn.text),
         tools=tuple(tool.get("function", tool).get("name") or tool["type"] for tool in tools),
@@ -105,7 +110,14 @@ def _responses_turn(item: Json) -> SeenTurn:
     match item.get("type", "message"):
         case "function_call":
             return SeenTurn("assistant", calls=(Call(item["name"], item["arguments"], item["call_id"]),))
-        case "function_call_output":
+        case "custom_tool_call":
+            written = json.dumps({"input": item["input"]})
+            return SeenTurn("assistant", calls=(Call(item["name"], written, item["call_id"]),))
+        case "additional_tools":
+            return SeenTurn("system")
+        case "agent_message":
+            return _turn("user", item["content"])
+        case "function_call_output" | "custom_tool_call_output":
             return _turn("tool", item["output"], call_id=item["call_id"])
         case "reasoning":
             return SeenTurn("assistant", reasoning=(item.get("encrypted_content") or "").removeprefix("sealed:"))
@@ -125,16 +137,21 @@ def _read_responses(body: Json, size: int) -> Seen:
 
 
 def _responses_output(say: Say, seen: Seen) -> Iterator[Json]:
-    number, groups = seen.number, (tool for tool in seen.raw.get("tools", ()) if tool["type"] == "namespace")
+    number, groups = seen.number, (tool for tool in _offered(seen.raw) if tool["type"] == "namespace")
     within = {tool["name"]: {"namespace": group["name"]} for group in groups for tool in group["tools"]}
+    tools = (tool for group in _offered(seen.raw) for tool in group.get("tools", [group]))
+    take_text = {tool["name"] for tool in tools if tool["type"] == "custom"}
     if say.reasoning is not None:
         yield {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"sealed:{say.reasoning}"}
     if say.text:
         content = [{"type": "output_text", "text": say.text, "annotations": [], "logprobs": []}]
         yield {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content}
     for i, c in enumerate(say.calls):
-        made = {"call_id": c.id, "name": c.name, "arguments": c.arguments, "status": "completed"}
-        yield {"type": "function_call", "id": f"fc_{number}_{i}", **made, **within.get(c.name, {})}
+        made = {"id": f"fc_{number}_{i}", "call_id": c.id, "name": c.name, "status": "completed"}
+        if c.name in take_text:
+            yield {"type": "custom_tool_call", "input": c.args["input"], **made, **within.get(c.name, {})}
+        else:
+            yield {"type": "function_call", "arguments": c.arguments, **made, **within.get(c.name, {})}
 
 
 def _write_responses(say: Say, seen: Seen) -> Response:

@@ -144,6 +144,8 @@ class Driver:
             while not (process.is_over or self._ending):
                 process.wait(_CHECK_S)
                 with self._lock:
+                    if self._tools.caller.lost():
+                        raise TakenOver
                     self._follow()
                     if self._limits.seconds_left() < -GRACE_S:
                         self._end(Ending("limit", self._limits.out_of_time))

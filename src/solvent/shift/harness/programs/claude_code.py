@@ -9,6 +9,8 @@ from solvent.models import gateway
 from solvent.shift.harness import program
 from solvent.shift.harness.program import Began, Complaint, Ended, Launch, Program, Report
 
+_TOOLS = "Agent,Bash,Edit,Read,Write,TaskStop"
+"""The rest are hosted, or plan beyond the shift. Each would be paid for at every step."""
 _SIDE_MODELS = ("ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL")
 
 
@@ -18,7 +20,7 @@ def _launch(model: ModelSettings, _instructions: str) -> Launch:
         *("-p", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions"),
         *("--model", model.name, "--append-system-prompt-file", program.INSTRUCTIONS),
         *(("--effort", model.reasoning) if model.reasoning and model.reasoning not in ("none", "minimal") else ()),
-        *("--strict-mcp-config", "--mcp-config", json.dumps(servers), "--disallowedTools", "WebSearch,WebFetch"),
+        *("--strict-mcp-config", "--mcp-config", json.dumps(servers), "--tools", _TOOLS),
     ]
     env = {
         "ANTHROPIC_BASE_URL": program.URL,

@@ -23,6 +23,8 @@ def _launch(model: ModelSettings, instructions: str) -> Launch:
         f"mcp_servers.{program.SERVER}.url": program.MCP_URL,
         f"mcp_servers.{program.SERVER}.required": True,
         f"mcp_servers.{program.SERVER}.tool_timeout_sec": program.LONGEST_ACTION_S,
+        # With a model that it knows, it would hide these tools behind a search.
+        "features.code_mode.direct_only_tool_namespaces": [f"mcp__{program.SERVER}"],
         "web_search": "disabled",
         "features.plugins": False,
         "analytics.enabled": False,
