@@ -28,9 +28,16 @@ def finish(seen):
     return call(_named(seen, "finish"), summary="Done.", next_action="Wait for Ann.")
 
 
+def is_subagent(seen):
+    """Codex gives its task in a message from the first agent."""
+    return any(
+        "Subtask" in turn.text or "NEW_TASK\nTask name" in turn.text for turn in seen.turns if turn.role == "user"
+    )
+
+
 def five_subagents(seen):
     tool = _named(seen, "Agent", "Task", "task", "spawn_agent")
     if tool == "spawn_agent":
-        return calls(*(call(tool, message=f"Subtask {n}", task_name=f"part_{n}") for n in range(5)))
+        return calls(*(call(tool, message=f"Subtask {n}", task_name=f"part_{n}", fork_turns="none") for n in range(5)))
     kind = "general" if tool == "task" else "general-purpose"
     return calls(*(call(tool, description="Work", prompt=f"Subtask {n}", subagent_type=kind) for n in range(5)))

@@ -15,9 +15,9 @@ def option(name):
     return sys.argv[sys.argv.index(name) + 1]
 
 
-def post(path, body):
+def post(path, body, headers=()):
     server = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].removeprefix("http://"))
-    server.request("POST", path, json.dumps(body))
+    server.request("POST", path, json.dumps(body), dict(headers))
     reply = server.getresponse()
     return reply.status, json.loads(reply.read())
 
@@ -33,7 +33,7 @@ def report(**line):
 def use(call):
     name, given = call["name"], call["input"]
     if name == "Agent":
-        text, failed = converse(given["prompt"], "You are a subagent."), False
+        text, failed = converse(given["prompt"], "You are a subagent.", {"x-claude-code-agent-id": "1"}), False
     elif name == "Bash":
         command = f". $CLAUDE_ENV_FILE; {given['command']}"
         ran = subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
@@ -46,11 +46,11 @@ def use(call):
     return block
 
 
-def converse(prompt, system):
+def converse(prompt, system, headers=()):
     turns = [{"role": "user", "content": prompt}]
     while True:
         request = {"model": option("--model"), "system": system, "tools": TOOLS, "max_tokens": 32_000}
-        status, reply = post("/v1/messages", {**request, "messages": turns})
+        status, reply = post("/v1/messages", {**request, "messages": turns}, headers)
         if status != 200:
             report(type="result", is_error=True, result=reply["error"]["message"])
             os._exit(1)

@@ -14,7 +14,7 @@ from solvent.ops.doctor import harness
 from solvent.owner import transcripts
 from solvent.rehearsal.services.model import text
 from tests.lab import MODEL_KEY, eventually
-from tests.shift.harness.moves import finish, five_subagents, mail, run
+from tests.shift.harness.moves import finish, five_subagents, is_subagent, mail, run
 
 ONE_DOLLAR = """
 money = { budget = 1, daily_limit = 1, reserve_percent = 0, customer_percent = 0 }
@@ -114,8 +114,30 @@ def test_a_dollar_is_never_passed(harnessed, subagents):
     print(f"Billed {billed(lab) / 1e6:.2f} in {lab.model.count} calls")
     assert worked.outcome in ("out_of_money", "limit"), worked
     assert 600_000 <= billed(lab) == lab.spent() <= 1_000_000
-    asked = [turn.text for seen in lab.model.seen for turn in seen.turns if turn.role == "user"]
-    assert any("Subtask" in words for words in asked) == subagents
+    assert any(map(is_subagent, lab.model.seen)) == subagents
+
+
+def test_subagents_work_at_once_and_none_can_end_the_shift(harnessed):
+    lab, together, begun, refused = harnessed("models.main.concurrency = 8"), threading.Event(), [], []
+
+    def script(seen):
+        if not is_subagent(seen):
+            done = together.is_set() and len(refused) == len(begun)
+            waiting = run(f"sleep 1; touch {seen.number}; ls")
+            return (five_subagents if seen.number == 1 else finish if done else waiting)(seen)
+        if seen.step:
+            refused.append(seen.last)
+            return text("Done.")
+        begun.append(seen)
+        if len(begun) == 3:  # Codex does not run all five at once
+            together.set()
+        assert together.wait(15)
+        return finish(seen)
+
+    lab.model.script = script
+    assert lab.wake().outcome == "finished"
+    print(f"{len(begun)} subagents")
+    assert {"cannot end the shift" in said for said in refused} == {True}
 
 
 def test_the_loop_guard_nudges_and_then_ends_the_shift(harnessed):

@@ -58,8 +58,8 @@ class Gateway:
     """Marks its calls in the log."""
     refusal_status: int | None = None
     """For a refusal that will last. By default, the one at which the dialect's clients give up."""
-    amend: Callable[[dict[str, Any]], dict[str, Any]] = lambda request: request
-    """May change a request before it is checked and sized."""
+    amend: Callable[[dict[str, Any], Mapping[str, str]], dict[str, Any]] = lambda request, _: request
+    """Is given a call's request and headers, and may change the request before it is checked and sized."""
     before: Callable[[], None] = lambda: None
     """Runs before each call is held. It refuses the call by raising SolventError."""
     after: "Callable[[Answer | Fault], None]" = lambda _: None

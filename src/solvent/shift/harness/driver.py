@@ -1,8 +1,7 @@
 """Works a shift with a coding agent: briefs it, records its steps, and holds it to the shift's limits."""
 
-import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from solvent.core.errors import SolventError
@@ -40,7 +39,7 @@ MOST_RESTARTS = 2
 GRACE_S = 60
 """Past the time limit, for the step that follows the warning."""
 _CHECK_S = 0.2
-TOOLS_NOTE = f"Solvent's tools ({{names}}) come from the MCP server {program.SERVER}. Only you may call finish."
+TOOLS_NOTE = f"Solvent's tools ({{names}}) come from the MCP server {program.SERVER}."
 INTERRUPTED = "You were interrupted, so this is a new conversation in the same shift. Check your last step's outcome."
 UNFINISHED = "You stopped without calling finish, so this is a new conversation in the same shift. Call finish."
 NOT_AGAIN = "Not run again: you did this earlier in this shift. {outcome}"
@@ -83,7 +82,6 @@ class Driver:
         self._name, self._program = name, PROGRAMS[name]
         self._model = model_for(venture, shift.agent, self._program)
         self._names = tuple(it for it in venture.settings.agents[shift.agent].tools if it in ("act", "recall"))
-        self._tools_note = TOOLS_NOTE.format(names=", ".join((*self._names, "finish")))
         routes = {"/mcp": mcp.Server(tools.specs(self._names), self._use_tool).answer}
         gateway = OwnGateway(
             venture, caller, purpose="shift", amend=self._amend, before=self._before, after=self._after, routes=routes
@@ -105,7 +103,9 @@ class Driver:
         self._fault: Fault | None = None
         self._process: Process | None = None
         self._done_before: dict[str, str] = {}
-        self._under_way = 0
+        self._asker = threading.local()
+        """Who made the call to the model that this thread serves."""
+        self._under_way = self._subagents_finishing = 0
         self._nudge, self._nudged_in = "", 0
 
     def run(self) -> Ending:
@@ -134,7 +134,8 @@ class Driver:
         venture, shift, transcript = self._venture, self._shift, self._transcript
         so_far = recap.so_far(venture, shift, transcript.last_words, 6000, why) if why else ""
         told = brief.build(venture, shift.agent, closing=False, so_far=so_far, told_seq=transcript.read_seq)
-        told = replace(told, stable={**told.stable, "Tools": self._tools_note})
+        note = TOOLS_NOTE.format(names=", ".join((*self._names, "finish")))
+        told = replace(told, stable={**told.stable, "Tools": note})
         transcript.begin(told, self._name)
         self._done_before = record.effects(venture, shift)
         with self._lock:
@@ -184,16 +185,15 @@ class Driver:
         elif verdict == "end" and self._nudged_in != self._transcript.steps:
             self._end(Ending("looping", self._watch.why))
 
-    def _amend(self, request: Json) -> Json:
+    def _amend(self, request: Json, headers: Mapping[str, str]) -> Json:
+        self._asker.is_subagent = self._program.subagent_header in headers
         with self._lock:
             self._follow()
             if self._finish:  # the calls beside it have run by now
                 self._end(Ending("finished"))
             if reason := self._limits.reached(self._transcript.steps, self._transcript.reminders):
                 self._end(Ending("limit", reason))
-            place = None if self._ending else self._notes.free_place(request)
-            # A subagent without the brief would not know what to do with news.
-            if place and self._tools_note in json.dumps(request):
+            if not (self._ending or self._asker.is_subagent) and (place := self._notes.free_place(request)):
                 self._notes.add(place, "\n".join(self._say()))
             return self._notes.put_into(request)
 
@@ -224,6 +224,8 @@ class Driver:
             self._fault = result if isinstance(result, Fault) else None
             if isinstance(result, Answer):
                 self._transcript.add_reply(result.reply)
+                if self._asker.is_subagent:
+                    self._subagents_finishing += sum(call.name.endswith("finish") for call in result.reply.calls)
                 for event in self._venture.log.events(kinds=[ModelStarted], shift=self._shift.id, last=1):
                     self.least_hold = ModelStarted.of(event).held
                 health.mark_up(self._venture, self._model)
@@ -235,6 +237,9 @@ class Driver:
             self._follow()
             if self._ending or not self._process or self._process.is_over:
                 return Result("Not run: the shift has ended.", ok=False)
+            if call.name == "finish" and self._subagents_finishing:
+                self._subagents_finishing -= 1
+                return Result("A subagent cannot end the shift. Give your result as a plain reply.", ok=False)
             given = arguments(call.arguments)
             try:
                 args = tools.parse(call, self._names)

@@ -62,6 +62,8 @@ class Program:
     beside: Sequence[str] = ()
     """What else it needs, from the executable's folder."""
     apis: Sequence[Api]
+    subagent_header: str
+    """The header that marks a subagent's calls to the model."""
     memory_mb: int
     """Its peak in a short task."""
     launch: Callable[[ModelSettings, str], Launch]

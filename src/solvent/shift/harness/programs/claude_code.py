@@ -58,6 +58,7 @@ PROGRAM = Program(
     package="@anthropic-ai/claude-code",
     native="claude-code-linux-*/claude",
     apis=("anthropic",),
+    subagent_header="x-claude-code-agent-id",
     memory_mb=135,
     launch=_launch,
     read=_read,

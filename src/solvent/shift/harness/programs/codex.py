@@ -57,6 +57,7 @@ PROGRAM = Program(
     native="codex-linux-*/vendor/*/*/codex",
     beside=("codex-code-mode-host", "../codex-path", "../codex-package.json"),
     apis=("openai-responses",),
+    subagent_header="x-openai-subagent",
     memory_mb=200,
     launch=_launch,
     read=_read,

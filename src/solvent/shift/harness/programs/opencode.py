@@ -65,6 +65,7 @@ PROGRAM = Program(
     package="opencode-ai",
     native="opencode-linux-*/bin/opencode",
     apis=tuple(_PROVIDERS),
+    subagent_header="x-parent-session-id",
     memory_mb=650,
     launch=_launch,
     read=_read,
