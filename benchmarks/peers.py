@@ -131,16 +131,36 @@ def answer(peer, model):
     else:
         bench.prepare(peer)
         peer.run(peer.say("Say hello."))
-    found = {}
+    found, cpu = {}, []
+
+    def note_cpu(*_):
+        cpu.append(peers.usage(1)["cpu_s"] - time.process_time())  # of all but this driver
+        return mock.text("Hello.")
+
+    model.play(note_cpu)
     for label, message in (("message at rest", "What do we charge?"), ("follow-up", "And for two?")):
         time.sleep(30 if isinstance(peer, Solvent) else 0)
+        cpu.clear()
+        note_cpu()
         seen, began = len(model.main_requests()), time.time()
         peer.run(["solvent", "tell", message] if isinstance(peer, Solvent) else peer.say(message))
         assert peers.wait_for(lambda seen=seen: model.main_requests()[seen:], 120)
         request = model.main_requests()[seen]
         assert message.encode() in request["raw"]
-        found[f"{label} to request, s"] = round(request["t_in"] - began, 3)
+        found |= {f"{label}, s": round(request["t_in"] - began, 3), f"{label}, CPU s": round(cpu[1] - cpu[0], 2)}
     return found
+
+
+def working(peer, model):
+    """All processes, in the middle of a shift whose brief has searched memory."""
+    (peer.home / "notes.md").write_text("# Prices\nA report costs 9 USD.\n")
+    peer.run(peer.say(""))
+    model.play(lambda n, body: mock.shell(body, f"seq {n}000" if n < 10 else "touch ready; sleep 60"))
+    peer.start()
+    peer.open_control_room()
+    peer.run(["solvent", "tell", "Go on."])
+    assert peers.wait_for((peer.home / "ready").exists, 120)
+    return {"at work, MiB of PSS": peers.usage(peer.gateway.pid)["pss_mib"]}
 
 
 def status(peer, model):
@@ -168,8 +188,8 @@ def stop(peer, model):
     return {"stop, s": took}
 
 
-MEASURES = {it.__name__: it for it in (first, eight, steps, long, loop, answer, status, idle, cap, stop)}
-SOLVENT_ONLY = ("cap", "stop")
+MEASURES = {it.__name__: it for it in (first, eight, steps, long, loop, answer, status, idle, working, cap, stop)}
+SOLVENT_ONLY = ("working", "cap", "stop")
 
 
 def run_cell(name, measure):

@@ -23,6 +23,7 @@ from solvent.venture.events import OwnerTold
 logger = logging.getLogger(__name__)
 SHIFTS_AT_ONCE = 4
 IDLE_S = 2.0
+STARTING_S = 5
 CONVERSATION = timedelta(minutes=10)
 """From the owner's last message."""
 
@@ -82,7 +83,8 @@ def _exit_with_daemon() -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # as for a command: collecting would add a fifth to the time of its imports
+    gc.disable()  # it would add a fifth to the imports for which the first request waits
+    threading.Timer(STARTING_S, gc.enable).start()
     threading.Thread(target=_exit_with_daemon, daemon=True).start()
     try:
         serve([open_venture(Path(folder)) for folder in sys.argv[1:]], until_idle=True)
