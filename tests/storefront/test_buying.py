@@ -35,11 +35,13 @@ class Handler(BaseHTTPRequestHandler):
 ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 """
 PAGE = """<meta name="viewport" content="width=device-width"><h1>PART</h1>
-<a href="{0}">Buy the guide</a> <a href="{1}">Subscribe</a>"""
+<a href="{0}">Buy the guide</a> <a href="{1}">Subscribe</a>
+<form method="post" action="/_form" enctype="multipart/form-data">
+<input name="email"><input name="message"><input name="file" type="file"><button>Ask</button></form>"""
 ANN, HOME = "ann@client.example", f"https://shop.{DOMAIN}/"
 
 
-def test_a_buyer_downloads_subscribes_renews_and_cancels_and_the_books_agree(lab, tmp_path):
+def test_a_buyer_writes_downloads_subscribes_renews_and_cancels_and_the_books_agree(lab, tmp_path):
     stripe, post = (lab.stack.enter_context(service(lab.clock)) for service in (StripeService, MailService))
     stripe.hosted_at, stripe.tax_percent, sent = stripe.url, 20, []
     post.on_sent = sent.append
@@ -89,6 +91,14 @@ def test_a_buyer_downloads_subscribes_renews_and_cancels_and_the_books_agree(lab
             sees("Sold by A. Trader")
             page.get_by_role("button", name="Pay").click()
 
+        page.goto(HOME)
+        page.fill("[name=email]", ANN)
+        page.fill("[name=message]", "Do you cover the Humber?")
+        page.get_by_text("Ask").click()
+        sees("Your message was sent")
+        later(seconds=1)
+        assert "Do you cover the Humber?" in (venture.folder.workspace / "forms/1/message.txt").read_text()
+
         pays("Buy the guide")
         sees("Your payment has arrived")
         with page.expect_download() as download:
@@ -123,6 +133,7 @@ def test_a_buyer_downloads_subscribes_renews_and_cancels_and_the_books_agree(lab
         page.goto(HOME)
         sees("Members only")
 
+    assert lab.json("sites")["sites"][0]["visitors"] >= 1
     books = lab.json("books")
     # 10.80, 6.00 and 6.00 were paid, of which a sixth is tax. Stripe took 2.9% and 0.30 of each.
     assert [Decimal(books[name]) for name in ("gross_sales", "refunds", "fees")] == [19, 0, Decimal("1.55")]

@@ -1,27 +1,136 @@
-from solvent.gate import needs, news
-from solvent.storefront import form_reading, forms, pages
-from solvent.venture import people
+from random import Random
+
+import pytest
+
+from solvent.books import orders
+from solvent.gate import news, requests
+from solvent.rehearsal.services.mail import MailService
+from solvent.runtime import chores
+from solvent.storefront.forms import intake, reading, records
+from solvent.storefront.server.crowds import MOST_AN_HOUR, Crowds
+from solvent.venture import people, wakes
+from tests.connectors.mail.office import SELLER
+from tests.room.room import Room
+from tests.storefront.shop import Shop
+
+EVA = "eva@firma.example"
+REAL = [("email", EVA), ("message", "Hello, could you check our 40 invoices by Friday? Thanks, Eva")]
+WORDS = ("cheap", "best", "pills", "loan", "casino", "rank", "offer", "now", "free", "win", "deal", "buy", "click")
 
 
-def test_a_form_is_stored_before_it_is_acknowledged_and_reaches_the_agent(shop):
+def told(venture):
+    return "\n".join(venture.log.body(it.body) for it in news.after(venture, venture.settings.lead, 0, 1000))
+
+
+def send(shop, text, email=EVA, address="192.0.2.1", **more):
+    return shop.post("/_form", data={"email": email, "message": text}, headers={"x-forwarded-for": address}, **more)
+
+
+def test_a_form_reaches_the_agent_whole_with_no_mail_set_up_and_can_be_erased(shop):
     shop.deploy({"index.html": "<h1>Molt</h1>"})
-    venture, fields = shop.venture, {"почта": "Eva@firma.example", "вопрос": "Сколько стоит?"}
-    assert [shop.post("/_form", data=fields).status_code for _ in range(11)] == [200] * 10 + [429]
-    other = {"x-forwarded-for": "192.0.2.7"}
-    assert shop.post("/_form", files={"note": (None, "Hello")}, headers=other).status_code == 200
-    assert shop.post("/_form", files={"cv": ("cv.txt", b"x")}, headers=other).status_code == 415
-    assert shop.post("/_form", data={"note": " "}, headers=other).status_code == 400
-    assert forms.total(venture, "shop") == 2
-    assert "Сколько стоит?" in people.messages(venture, "eva@firma.example", 5)[0].text
-    form_reading.read_new(venture)
-    assert len(forms.in_state(venture, "given")) == 2
-    shop.post("/_form", data={"note": "Please unsubscribe me"}, headers=other)
-    form_reading.read_new(venture)
-    assert "held_forms" in str(needs.current(venture))
-    pages.release(venture, forms.in_state(venture, "held")[0].id)
-    assert "held_forms" not in str(needs.current(venture))
-    told = [venture.log.body(it.body) for it in news.after(venture, venture.settings.lead, 0)]
-    assert any("<untrusted>" in text and "Сколько стоит?" in text for text in told)
-    erased = shop.lab.cli("erase", "eva@firma.example", input="y\n")
-    assert erased.exit_code == 0, erased.output
-    assert not any("Сколько" in forms.text_of(venture, it) for it in forms.in_state(venture, "given"))
+    lab, venture, long = shop.lab, shop.venture, "Сколько стоит? " * 1500 + "The end."
+    for _ in range(2):
+        assert send(shop, long, "Eva@firma.example", files={"cv": ("../Notes.md", b"x" * 2_000_000)}).is_success
+    refused = [
+        shop.post("/_form", data={"note": " "}),
+        shop.post("/_form", json={"note": "Hi"}),
+        shop.post("/_form", content=b"--x", headers={"content-type": "multipart/form-data"}),
+        send(shop, "x" * 65_000),
+        send(shop, "Six", files=[("f", (f"{n}.txt", b"x")) for n in range(6)]),
+    ]
+    assert [it.status_code for it in refused] == [400, 415, 400, 413, 413]
+    assert lab.json("sites")["sites"][0]["forms"] == 1
+
+    chores.run_due(venture)
+    folder = venture.folder.workspace / "forms/1"
+    assert long in (folder / "message.txt").read_text() and (folder / "1-Notes.md.txt").stat().st_size == 2_000_000
+    assert "<untrusted>" in told(venture) and "You cannot mail" in told(venture)
+    assert any("needs your answer" in alert for alert in lab.alerts())
+    assert people.get(venture, EVA).wrote_last
+    room = Room(lab)
+    assert "Notes.md" in room.page("/forms/1") and EVA in room.page("/customers")
+
+    assert (erased := lab.cli("erase", EVA, input="y\n")).exit_code == 0, erased.output
+    assert "Сколько" not in told(venture) and not (folder / "message.txt").exists()
+    assert not records.files_of(venture, 1) and lab.json("forms", "held", "--all") == []
+
+
+def test_what_the_reader_cannot_pass_waits_and_a_typed_address_proves_nothing(lab):
+    post = lab.stack.enter_context(MailService(lab.clock))
+    lab.edit(f'{SELLER}[mail]\naddress = "{post.address}"\nsmtp = "{post.smtp_url}"')
+    shop = Shop(lab).start()
+    shop.deploy({"index.html": "<h1>Molt</h1>"})
+    venture, room = shop.venture, Room(lab)
+    orders.place(venture, "pi_1", email=EVA, amount=9_000_000, description="Audit", due_at=venture.now())
+    lab.cli("mail", "opt-out", "gone@firm.example")
+
+    lab.stop()
+    send(shop, "Do you check sitemaps?", "sam@gmail.com")
+    reading.work_through(venture)
+    assert [it["waits"] for it in lab.json("forms", "held")] == ["unread"] and "sitemaps" not in told(venture)
+    lab.cli("resume")
+    for text, email in ("Please unsubscribe me", EVA), ("Write to me again!", "gone@firm.example"), ("Refund?", EVA):
+        send(shop, text, email)
+    reading.work_through(venture)
+    assert "sitemaps" in told(venture) and "unsubscribe" not in told(venture)
+    assert not news.waiting(venture, venture.settings.lead, 0)
+    assert [it["address"] for it in lab.json("mail", "marks")] == ["gone@firm.example"]
+    assert "unsubscribe" not in lab.act("contacts", query=EVA).text
+
+    def mail(to):
+        return lab.act("mail.send", to=to, subject="Your question", body=f"Yes, {to}, we do that.")
+
+    asked = mail("sam@gmail.com")
+    card = requests.get(venture, asked.id).proposal
+    assert "typed in form 1" in card and "private individual" not in card
+    assert [asked.state, mail(EVA).state, mail("gone@firm.example").state] == ["waiting", "waiting", "refused"]
+
+    assert "held_forms" in str(lab.json("status")) and "Please unsubscribe me" in room.page("/inbox")
+    room.post("/forms/2/dismiss")
+    assert "held_forms" not in str(lab.json("status"))
+    assert lab.json("forms", "release", 2)["delivered"] and "unsubscribe" in told(venture)
+
+
+def _gibberish(dice):
+    return " ".join("".join(dice.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(dice.randint(3, 40)))
+
+
+@pytest.mark.parametrize("many_addresses", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        lambda dice: "Buy cheap pills now!",
+        lambda dice: f"Hello, could you see offer {dice.random()} by Monday? Thanks, Bob",
+        lambda dice: " ".join(dice.choices(WORDS, k=dice.randint(5, 30))).capitalize() + ".",
+        _gibberish,
+    ],
+)
+def test_a_flood_is_mostly_refused_and_a_message_in_its_middle_stands_out(text, many_addresses):
+    dice, crowds, admitted = Random(1), Crowds(), []
+    for n in range(1000):
+        address = f"2001:db8:{n:x}::1" if many_addresses else "192.0.2.1"
+        admitted.append(crowds.admit(0, address, [("email", f"a{n}@b{n}.example"), ("message", text(dice))]))
+        if n == 700:
+            assert crowds.admit(0, "198.51.100.1", REAL) == []
+            assert crowds.admit(0, "192.0.2.1", [("message", "Wie teuer ist das?")]) in ([], ["origin"])
+    assert admitted.count([]) < 25 and admitted.count(None) > 1000 - 3 * MOST_AN_HOUR
+
+
+def test_a_flood_spends_little_and_buries_nobody(shop, monkeypatch):
+    shop.deploy({"index.html": "<h1>Molt</h1>"})
+    lab, venture, statuses = shop.lab, shop.venture, []
+    monkeypatch.setattr(intake, "MOST_WAITING", 30)
+    for n in range(90):
+        statuses.append(send(shop, f"Buy cheap pills {n}", f"a{n}@b.example", f"2001:db8:{n:x}::1").status_code)
+        if n == 70:
+            wakes.change(venture, venture.settings.lead, woken_at=None)
+            assert shop.post("/_form", data=dict(REAL)).status_code == 200
+        if n % 20 == 0:
+            reading.work_through(venture)
+    assert set(statuses) == {200, 429} and statuses.count(200) + 1 == records.total(venture, "shop")
+    assert "40 invoices" in told(venture) and wakes.timing(venture, venture.settings.lead).woken_at
+    assert told(venture).count("<untrusted>") < 15 and len(lab.model.read) < 45 and len(lab.alerts()) < 9
+    assert lab.json("forms", "dismiss", "--all") == {"dismissed": 30}
+    lab.clock.advance(2 * reading.DISMISSED_ARE_KEPT)
+    reading.tidy(venture)
+    assert not any(records.text_of(venture, it) for it in records.in_state(venture, "dismissed"))

@@ -7,6 +7,7 @@ from solvent.books import orders, profit
 from solvent.books.flags import captured
 from solvent.core import money
 from solvent.evidence import marks
+from solvent.evidence.hooks import Visitors
 from solvent.evidence.marks import Count, StageName
 from solvent.gate import readiness
 from solvent.store.venture import Venture
@@ -15,6 +16,7 @@ from solvent.venture import deadline
 STAGES: dict[StageName, tuple[str, str]] = {
     "preparation": ("preparation", "a deployed site, a pushed repository or a live payment link"),
     "exposure": ("exposure", "a live site, a public repository or a post on another site"),
+    "visitors": ("visitors", "a person who opens one of your sites"),
     "contact": ("buyer contact", "mail sent to a possible buyer"),
     "signal": ("buyer signal", "a reply from a person"),
     "proposal": ("proposal", "a priced offer mailed to someone who wrote"),
@@ -81,8 +83,12 @@ def as_of(venture: Venture, moment: datetime, earned: int | None) -> Funnel:
         "order": None if earned is None else orders.count_sales(venture, moment),
         "profit": None if earned is None else int(earned > 0),
     }
+    if counters := venture.parts(Visitors):
+        booked["visitors"] = sum(counter.run(venture, moment) for counter in counters)
     stages = []
     for name, (title, needs) in STAGES.items():
+        if name == "visitors" and not counters:
+            continue
         count = marked.get(name, Count(name, 0, 0))
         stages.append(Stage(name, title, needs, booked.get(name, count.sure), count.reported))
     return Funnel(tuple(stages), earned)

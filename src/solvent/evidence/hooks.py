@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from solvent.core.events import Event, Payload
 from solvent.core.features import Hook, Part
@@ -34,6 +35,10 @@ class FunnelSource(EvidencePart):
     on: Trigger
     run: Callable[[Venture, Event], None]
     """Sees each such event once, inside `store.write()`. An action's marks are credited to its agent."""
+
+
+class Visitors(EvidencePart, Hook[Callable[[Venture, datetime], int]]):
+    """How many had come by that moment. Where nothing counts them, the funnel has no such stage."""
 
 
 @dataclass(frozen=True)

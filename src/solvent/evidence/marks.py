@@ -17,7 +17,7 @@ from solvent.gate.events import ActionDone
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
-StageName = Literal["preparation", "exposure", "contact", "signal", "proposal", "order", "profit"]
+StageName = Literal["preparation", "exposure", "visitors", "contact", "signal", "proposal", "order", "profit"]
 State = Literal["observed", "reported", "confirmed", "rejected"]
 _READ_THROUGH = Fact[int]("funnel_seq", 0)
 _SELECT = "SELECT id, stage, body AS what, at, state FROM marks"

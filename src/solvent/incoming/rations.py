@@ -12,7 +12,6 @@ MOST_READ_A_DAY = 25
 """From one source."""
 MOST_TOLD_A_DAY = 15
 """From one source, and three times that from all strangers. A flood must not bury the owner's words."""
-MOST_TOLD_OF_A_CROWD = 3
 MOST_ALERTS_A_DAY = 5
 """Of one sort, about strangers. There may be three times as many about people whom the venture knows."""
 _KEPT_FOR_THE_KNOWN = 0.5
@@ -51,7 +50,7 @@ def use(venture: Venture, key: str) -> int:
 
 def may_tell(venture: Venture, source: Source, kind: str) -> bool:
     """Whether the agent gets news of a message. Each kind has its share, so that machines use up none of people's."""
-    of_one = MOST_TOLD_OF_A_CROWD if source.likeness else MOST_TOLD_A_DAY
+    of_one = MOST_TOLD_A_DAY // (1 + source.likeness**2)
     of_strangers = MOST_TOLD_A_DAY * (3 if kind == "person" else 1)
     return use(venture, f"{kind} {source.key}") <= of_one and (
         source.known or use(venture, f"{kind} strangers") <= of_strangers
@@ -68,6 +67,13 @@ def alert(venture: Venture, topic: str, sort: str, text: str, *, known: bool, to
     most = MOST_ALERTS_A_DAY * (3 if known else 1)
     if (today := use(venture, f"alert {topic} {known} {sort}")) <= most + 1:
         alerts.send(venture, topic, text if today <= most else too_many)
+
+
+def alert_once(venture: Venture, topic: str, sort: str, text: str) -> None:
+    """A day."""
+    if not used(venture, key := f"alert {topic} {sort}"):
+        use(venture, key)
+        alerts.send(venture, topic, text)
 
 
 class Round:

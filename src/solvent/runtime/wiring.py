@@ -29,7 +29,7 @@ FEATURES = [
     Listing("solvent.connectors.stripe", "stripe", "Stripe", {"links": "Business", "subscriptions": "Business"}),
     Listing("solvent.connectors.purchases"),
     Listing("solvent.sites", on=lambda settings: any(getattr(settings, it, 0) for it in ("cloudflare", "storefront"))),
-    Listing("solvent.storefront", "storefront", "Storefront"),
+    Listing("solvent.storefront", "storefront", "Storefront", {"forms": "Business"}),
     Listing("solvent.connectors.cloudflare", "cloudflare", "Cloudflare"),
     Listing("solvent.connectors.github", "github", "GitHub"),
     Listing("solvent.connectors.mcp", "mcp.NAME", "MCP"),

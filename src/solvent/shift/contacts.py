@@ -82,7 +82,8 @@ def _messages(venture: Venture, address: str) -> list[str]:
 
 def _message(venture: Venture, message: Message) -> str:
     if message.incoming:
-        way = f"Mail {message.number} from them{f' ({message.note.lower()})' if message.note else ''}"
+        what = f"Mail {message.number}" if message.number else "A form"
+        way = f"{what} from them{f' ({message.note.lower()})' if message.note else ''}"
     else:
         way = "To them, but not known to be sent" if message.note else "To them"
     head = f"{way}, {venture.local(message.at)}: {line(message.subject)}"

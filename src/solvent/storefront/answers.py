@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from solvent.storefront import catalog, forms, messages, visitors
+from solvent.storefront import catalog, messages, visitors
 from solvent.storefront.answering import Answer
 from solvent.storefront.apps import previews
 from solvent.storefront.buying import answers as buying
-from solvent.storefront.server.counting import CountVisits
-from solvent.storefront.server.form_posts import StoreForm
+from solvent.storefront.forms import intake
 
 ANSWERS: list[Answer[Any]] = [
     Answer(messages.ListSites, catalog.list_sites),
     Answer(messages.ListPreviews, previews.list_previews),
-    Answer(StoreForm, forms.store),
-    Answer(CountVisits, visitors.record),
+    Answer(messages.StoreForm, intake.store),
+    Answer(messages.CountVisits, visitors.record),
     Answer(messages.OpenFile, catalog.open_file),
     *buying.ANSWERS,
 ]

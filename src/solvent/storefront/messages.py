@@ -11,6 +11,9 @@ PREVIEW = "--preview"
 PREVIEW_KEY = "solvent_preview"
 """The name of the query's field, and then of the cookie, that opens a preview."""
 APP_PORT = 8000
+LARGEST_TEXT, LARGEST_FORM, MOST_FILES = 64_000, 5_000_000, 5
+"""Of one form: its fields, and its files."""
+Trait = Literal["wording", "origin", "shape"]
 AppState = Literal["up", "down", "stopped"]
 
 
@@ -70,3 +73,21 @@ class OpenFile(Message[None]):
     site: str
     path: str
     hash: str
+
+
+@dataclass(frozen=True)
+class StoreForm(Message[bool]):
+    """The reply says whether it is stored."""
+
+    site: str
+    fields: list[tuple[str, str]]
+    files: list[tuple[str, str]]
+    """Each one's name, and its content in base64."""
+    alike: list[Trait]
+    """The ways in which it is like many others."""
+
+
+@dataclass(frozen=True)
+class CountVisits(Message[None]):
+    counts: list[tuple[str, str, str, int]]
+    """The site, kind, name and number of each."""

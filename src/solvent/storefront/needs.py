@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from solvent.core.text import count
 from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy, while_set
+from solvent.owner.wording import InRoom
 from solvent.sites import register
 from solvent.store.venture import Venture
-from solvent.storefront import forms
 from solvent.storefront.apps import crashes
+from solvent.storefront.forms import records
 from solvent.storefront.settings import StorefrontSettings
 
 
@@ -22,15 +24,16 @@ def _crashing(venture: Venture) -> Iterator[Need]:
 
 
 def _held_forms(venture: Venture) -> Iterator[Need]:
-    if held := forms.in_state(venture, "held"):
-        read = Remedy("Read them", page="/forms")
-        yield Need(
-            "held_forms", f"Form messages that wait for you: {len(held)}.", (read,), Rank.DECISION, alert="forms"
-        )
+    if held := records.count_held(venture):
+        crowd = sum(held.values()) - held.get("", 0)
+        like = f" Of those, {crowd:,} are like many others, and listed last." if crowd > 1 else ""
+        read = Remedy("Read the held forms", "forms held", "/forms")
+        yield Need("held_forms", f"{count(sum(held.values()), 'form')} waiting for you.{like}", (read,), Rank.DECISION)
 
 
 FEATURE = (
     Needs(_held_forms),
+    InRoom("Inbox", "forms"),
     Needs(_crashing),
     NoticeKind("unreachable", while_set(StorefrontSettings), rank=Rank.HALTED, dismissible=True),
     NoticeKind("storefront", while_set(StorefrontSettings), rank=Rank.HALTED),

@@ -1,10 +1,12 @@
-"""A site's page in the control room."""
+"""A site's page, and its forms, in the control room."""
 
+from solvent.core.errors import SolventError
 from solvent.gate.features import Feature
+from solvent.incoming import held_pages
 from solvent.owner.answers import require_unchanged
 from solvent.owner.room_parts import Download, File, Form, Page, Values
 from solvent.store.venture import Venture
-from solvent.storefront import forms
+from solvent.storefront.forms import records, tray
 
 
 def site(venture: Venture, name: str) -> Values:
@@ -16,6 +18,7 @@ def site(venture: Venture, name: str) -> Values:
         "run": versions.of_action(venture, found.action).run,
         "printed": owner_commands.log(venture, name, 100),
         "visitors": visitors.total(venture, name),
+        "forms": records.total(venture, name),
         "tops": {"Pages": visitors.top(venture, name, "page"), "Came from": visitors.top(venture, name, "referrer")},
         "has_earlier": versions.earlier(venture, name) is not None,
     }
@@ -34,25 +37,16 @@ def data(venture: Venture, name: str) -> File:
     return File(f"{name}-data.zip", owner_commands.zipped_data(venture, name))
 
 
-def held_forms(venture: Venture) -> Values:
-    held = forms.in_state(venture, "held")
-    return {"held": [(it, forms.text_of(venture, it)) for it in held[:100]], "held_count": len(held)}
-
-
-def release(venture: Venture, number: int) -> str:
-    forms.settle(venture, number, "given", was="held")
-    return "The agent has it."
-
-
-def dismiss(venture: Venture, number: int) -> str:
-    forms.settle(venture, number, "dismissed", was="held")
-    return "Dismissed."
+def form_file(venture: Venture, number: int, path: str) -> File:
+    name = path.rpartition("/")[2]
+    if not (found := records.files_of(venture, number).get(name)):
+        raise SolventError("That form had no such file.")
+    return File(name.partition("-")[2], found.read_bytes())
 
 
 FEATURE = Feature(
-    Page("/forms", "forms.html", held_forms),
-    Form("/forms/{number}/release", release),
-    Form("/forms/{number}/dismiss", dismiss),
+    *held_pages.parts(tray.TRAY),
+    Download("/forms/{number}/download", form_file),
     Page("/sites/{name}", "site.html", site),
     Form("/sites/{name}/rollback", roll_back),
     Download("/sites/{name}/data", data),

@@ -2,12 +2,13 @@
 
 from solvent.sites.publications import SiteCounts
 from solvent.store.venture import Venture
-from solvent.storefront import catalog, forms, visitors
+from solvent.storefront import catalog, visitors
+from solvent.storefront.forms import records
 
 
 def _counts(venture: Venture, site: str) -> dict[str, int]:
     return (
-        {"visitors": visitors.total(venture, site), "forms": forms.total(venture, site)}
+        {"visitors": visitors.total(venture, site), "forms": records.total(venture, site)}
         if site in catalog.sites(venture)
         else {}
     )

@@ -1,14 +1,18 @@
-"""What the storefront does on a backup and an erasure."""
+"""What the storefront does on a backup, an erasure and a rollback."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
-from solvent.core.events import Event
+from solvent.core.events import SOLVENT, Event
+from solvent.gate.events import AlertSent, NewsPosted
+from solvent.incoming import folders
 from solvent.sandbox.scratch import scratch_folder
-from solvent.store.upkeep import BackedUpAsCopy, NotBackedUp, OnErase, Subject
+from solvent.store.upkeep import BackedUpAsCopy, KeptOnRollback, NotBackedUp, OnClockSetBack, OnErase, Subject, Writing
 from solvent.store.venture import Venture
-from solvent.storefront import forms
 from solvent.storefront.apps import data, places
+from solvent.storefront.forms import records
 
 
 class _AppData(OnErase):
@@ -18,9 +22,36 @@ class _AppData(OnErase):
 
 
 class _Forms(OnErase):
+    def addresses(self, venture: Venture) -> Mapping[object, str]:
+        return {("form", number): sender for number, sender in records.senders(venture).items()}
+
+    def writings(self, venture: Venture, is_wanted: Callable[[str], bool]) -> Iterator[Writing]:
+        for number, sender in sorted(records.senders(venture).items()):
+            if is_wanted(sender) and (form := records.get(venture, number)):
+                text = records.text_of(venture, form)
+                name = re.search(r"(?im)^(?:full|your)?[ _-]?name: (.+)", text)
+                yield Writing(form.seq, sender, name[1] if name else "", "", re.sub(r"(?m)^[^\s:]+: ", "", text))
+
     def events(self, venture: Venture, person: Subject) -> Iterator[Event]:
-        theirs = (it for it in forms.with_sender(venture) if person.has_address(it.sender))
-        yield from filter(None, (venture.log.event(it.seq) for it in theirs))
+        """The news of their forms."""
+        starts = tuple(f"Form {form.id} (" for form in _theirs(venture, person))
+        for event in venture.log.scan(kinds=[NewsPosted, AlertSent]) if starts else ():
+            if event.actor == SOLVENT and venture.log.body(event.body).startswith(starts):
+                yield event
+
+    def folders(self, venture: Venture, person: Subject) -> list[str]:
+        return [form.folder for form in _theirs(venture, person)]
+
+    def was_received(self, path: str) -> bool:
+        return folders.is_attachment(records.FOLDER, path)
+
+    def erase(self, venture: Venture, person: Subject) -> None:
+        for form in _theirs(venture, person):
+            records.blank(venture, form)
+
+
+def _theirs(venture: Venture, person: Subject) -> list[records.FormMessage]:
+    return [form for address in person.spellings for form in records.sent_as(venture, address)]
 
 
 def _copies(venture: Venture, scratch: Path) -> Iterator[tuple[Path, Path]]:
@@ -31,4 +62,11 @@ def _copies(venture: Venture, scratch: Path) -> Iterator[tuple[Path, Path]]:
             yield folder, copy
 
 
-FEATURE = [BackedUpAsCopy("apps/data", _copies), NotBackedUp("storefront"), _AppData(), _Forms()]
+FEATURE = [
+    BackedUpAsCopy("apps/data", _copies),
+    NotBackedUp("storefront"),
+    _AppData(),
+    _Forms(),
+    KeptOnRollback(lambda venture: nullcontext(folders.received(records.FOLDER, records.paths(venture)))),
+    OnClockSetBack(past={"form_messages": ["at"]}),
+]

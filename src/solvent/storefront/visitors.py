@@ -1,15 +1,11 @@
 """The `site_visits` table: each day's visitors, pages and referrers. A person counts once a day."""
 
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime, timedelta
 
 from solvent.core.text import count, line, untrusted
-from solvent.evidence import marks
 from solvent.store.venture import Venture
 from solvent.storefront import catalog
-
-if TYPE_CHECKING:
-    from solvent.storefront.server.counting import CountVisits
+from solvent.storefront.messages import CountVisits
 
 DAYS = 30
 MOST_NAMES_A_DAY = 100
@@ -20,7 +16,7 @@ _ADD = (
 )
 
 
-def record(venture: Venture, told: "CountVisits") -> None:
+def record(venture: Venture, told: CountVisits) -> None:
     store, day = venture.store, venture.today().isoformat()
     with store.write():
         sites = catalog.sites(venture)
@@ -30,8 +26,6 @@ def record(venture: Venture, told: "CountVisits") -> None:
             sql, name = "SELECT name FROM site_visits WHERE site = ? AND day = ? AND kind = ?", line(written, 120)
             names = store.column(str, sql, site, day, kind)
             store.run(_ADD, site, day, kind, name if name in names or len(names) < MOST_NAMES_A_DAY else "other", times)
-            if not marks.state_of(venture, "exposure", party := f"visitors of {site}"):
-                marks.reach(venture, "exposure", party, f"{sites[site].url} has had visitors", venture.now())
 
 
 def top(venture: Venture, site: str, kind: str, most: int = 10) -> dict[str, int]:
@@ -44,6 +38,12 @@ def top(venture: Venture, site: str, kind: str, most: int = 10) -> dict[str, int
 
 def total(venture: Venture, site: str) -> int:
     return sum(top(venture, site, "visitors").values())
+
+
+def before(venture: Venture, moment: datetime) -> int:
+    """Of all sites, on the days that had begun."""
+    sql = "SELECT COALESCE(SUM(times), 0) FROM site_visits WHERE kind = 'visitors' AND day <= ?"
+    return int(venture.store.value(sql, venture.day_of(moment - timedelta(seconds=1)).isoformat()))
 
 
 def brief(venture: Venture, agent: str) -> str:

@@ -18,7 +18,6 @@ def _incoming_mail(text: str) -> str:
 ANSWERS: dict[str, Callable[[str], str]] = {
     "incoming mail": _incoming_mail,
     "a reply to a delivery": lambda text: "thanks" if "it is right. Thank you." in text else "more",
-    "form message": _incoming_mail,
 }
 """By the question's name: given the text, the answer. Any other question gets the first of its answers."""
 

@@ -6,24 +6,24 @@ import secrets
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 
-from solvent.storefront.messages import Message
+from solvent.storefront.messages import CountVisits
 from solvent.storefront.server.daemon import Daemon, Unavailable
 from solvent.storefront.server.visit import Visit
 
 MOST_REMEMBERED, MOST_NAMES = 100_000, 500
-_MACHINE = re.compile(
-    r"(?<!cu)bot|crawl|spider|preview|headless|solvent|lighthouse|monitor|scan|fetch|google|compatible|https?:", re.I
-)
 _REFERRER = re.compile(r"[a-z-]+://(?:www\.)?([a-z0-9.-]{1,80})(?:[:/]|$)")
 
 
-@dataclass(frozen=True)
-class CountVisits(Message[None]):
-    counts: list[tuple[str, str, str, int]]
-    """The site, kind, name and number of each."""
+@lru_cache(1024)
+def is_a_browser(agent: str) -> bool:
+    """Solvent's own fetches and checks do not say "Mozilla", and the library knows its headless browser."""
+    from crawleruseragents import is_crawler  # type: ignore[import-untyped]
+
+    # Previewers that the library lacks say "compatible", or give an address.
+    return agent.startswith("Mozilla/") and not re.search(r"\bcompatible|https?:|@", agent) and not is_crawler(agent)
 
 
 class Tally:
@@ -35,9 +35,9 @@ class Tally:
     def watch(self, visit: Visit, status: int, content_type: str) -> None:
         headers, site = visit.request.headers, visit.site.name
         agent = headers.get("user-agent", "")
-        if visit.request.method != "GET" or status != 200 or not content_type.startswith("text/html"):
+        if visit.request.method != "GET" or status not in (200, 304) or not content_type.startswith("text/html"):
             return
-        if not agent.startswith("Mozilla/") or _MACHINE.search(agent) or "sec-purpose" in headers:
+        if not is_a_browser(agent[:400]) or "sec-purpose" in headers:
             return
         self._add(site, "page", visit.path[:120])
         if self._is_new(f"{site} {visit.address} {agent}"):

@@ -1,69 +1,80 @@
 """`POST /_form`. The visitor is thanked only once the daemon has stored the message."""
 
 import time
-from collections import Counter
+from base64 import b64encode
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
-from ipaddress import ip_network
+from contextlib import aclosing
 
+from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.responses import Response
 
-from solvent.storefront.messages import Message
+from solvent.storefront.messages import LARGEST_FORM, LARGEST_TEXT, MOST_FILES, StoreForm
+from solvent.storefront.server.crowds import Crowds
+from solvent.storefront.server.daemon import Unavailable
 from solvent.storefront.server.visit import Visit, page
 
-LARGEST = 64_000
-MOST_AN_HOUR, MOST_REMEMBERED = 10, 50_000
+MOST_IN_MEMORY = 3 * LARGEST_FORM
+"""Of all uploads at once. A form without files always has room."""
+_PARSERS = ("multipart/form-data", "application/x-www-form-urlencoded")
+_BACK = "Go back, and what you wrote will still be there."
 
 
-@dataclass(frozen=True)
-class StoreForm(Message[bool]):
-    site: str
-    text: str
+class _InMemory(MultiPartParser):
+    spool_max_size = 2 * LARGEST_FORM  # nothing here can be written to
 
 
 class Forms:
     def __init__(self) -> None:
-        self._hour, self._sent = 0, Counter[object]()
+        self._crowds, self._in_memory = Crowds(), 0
 
     async def respond(self, visit: Visit) -> Response:
         if visit.request.method != "POST":
             raise HTTPException(405, 'Nothing was sent. The form needs method="post".', {"allow": "POST"})
-        text = await _text(visit)
+        kind = visit.request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if kind not in _PARSERS:
+            raise HTTPException(415, "Nothing was sent. Send the fields as an HTML form does.")
+        is_multipart, size, held = kind == _PARSERS[0], 0, 0
+
+        async def parts() -> AsyncGenerator[bytes, None]:
+            nonlocal size, held
+            # An encoded byte takes three, and the parts of a multipart body have headers.
+            async for part in visit.stream(LARGEST_FORM + LARGEST_TEXT if is_multipart else 3 * LARGEST_TEXT):
+                if (size := size + len(part)) > 3 * LARGEST_TEXT:
+                    held, self._in_memory = held + len(part), self._in_memory + len(part)
+                    if self._in_memory > MOST_IN_MEMORY:
+                        raise Unavailable(f"Nothing was sent, since many files are arriving just now. {_BACK}")
+                yield part
+            yield b""
+
+        try:
+            async with aclosing(parts()) as body:
+                parser = (_InMemory if is_multipart else FormParser)(visit.request.headers, body)
+                try:
+                    form = await parser.parse()
+                except (MultiPartException, ValueError):
+                    raise HTTPException(400, "Nothing was sent, since the form could not be read.") from None
+            return await self._store(visit, form)
+        finally:
+            self._in_memory -= held
+
+    async def _store(self, visit: Visit, form: FormData) -> Response:
+        items = form.multi_items()
+        fields = [(name, it.strip()) for name, it in items if isinstance(it, str) and it.strip()]
+        files = [(it.filename or "", await it.read()) for _, it in items if not isinstance(it, str) and it.size]
+        await form.close()
+        if not (fields or files):
+            raise HTTPException(400, "Nothing was sent, since the form was empty.")
+        if sum(len(f"{name}{value}".encode(errors="replace")) for name, value in fields) > LARGEST_TEXT:
+            raise HTTPException(413, f"Nothing was sent. The limit is {LARGEST_TEXT // 1000} KB of text. {_BACK}")
+        if len(files) > MOST_FILES or sum(len(data) for _, data in files) > LARGEST_FORM:
+            limit = f"{MOST_FILES} files, of {LARGEST_FORM // 10**6} MB in all"
+            raise HTTPException(413, f"Nothing was sent. The limit is {limit}. {_BACK}")
         if visit.site.preview_key:
             return page("This is a preview", "<p>Nothing was sent.</p>")
-        if not (self._has_room(visit.address) and await visit.daemon.ask(StoreForm(visit.site.name, text))):
-            raise HTTPException(429, "Your message was not sent, since too many have come. Please try again later.")
-        return page("Thank you", '<p>Your message was sent.</p><p><a href="/">Back to the site</a></p>')
-
-    def _has_room(self, address: str) -> bool:
-        if (hour := int(time.time() // 3600)) != self._hour or len(self._sent) > MOST_REMEMBERED:
-            self._hour, self._sent = hour, Counter()
-        source = ip_network((address, 64), strict=False) if ":" in address else address
-        self._sent[source] += 1
-        return self._sent[source] <= MOST_AN_HOUR
-
-
-async def _text(visit: Visit) -> str:
-    headers, body = visit.request.headers, await visit.body(LARGEST)
-
-    async def parts() -> AsyncGenerator[bytes, None]:
-        yield body
-        yield b""
-
-    kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-    if kind not in ("multipart/form-data", "application/x-www-form-urlencoded"):
-        raise HTTPException(415, "Nothing was sent. Send the fields as an HTML form does.")
-    try:
-        form = await (MultiPartParser if kind.startswith("multipart") else FormParser)(headers, parts()).parse()
-    except (MultiPartException, ValueError):
-        raise HTTPException(400, "Nothing was sent, since the form could not be read.") from None
-    if any(not isinstance(value, str) and value.size for _, value in form.multi_items()):
-        raise HTTPException(415, "Nothing was sent. Files cannot be sent here: go back, and give a link in its place.")
-    rows = [
-        f"{name}: {value.strip()}" for name, value in form.multi_items() if isinstance(value, str) and value.strip()
-    ]
-    if not rows:
-        raise HTTPException(400, "Nothing was sent, since the form was empty.")
-    return "\n".join(rows)
+        if (alike := self._crowds.admit(time.time(), visit.address, fields)) is not None:
+            encoded = [(name, b64encode(data).decode()) for name, data in files]
+            if await visit.daemon.ask(StoreForm(visit.site.name, fields, encoded, alike)):
+                return page("Thank you", '<p>Your message was sent.</p><p><a href="/">Back to the site</a></p>')
+        raise HTTPException(429, f"Your message was not sent, since too many have come. Please try later. {_BACK}")
