@@ -26,7 +26,9 @@ _TOO_MANY = "Many forms came today, and no more alerts tell of them. See `solven
 def work_through(venture: Venture) -> None:
     """Those that stand out come first, and what could not be read is tried again."""
     round_ = rations.Round(venture)
-    for form in sorted(records.in_state(venture, "new", "held"), key=lambda it: (it.likeness, it.state != "new", it.id)):
+    for form in sorted(
+        records.in_state(venture, "new", "held"), key=lambda it: (it.likeness, it.state != "new", it.id)
+    ):
         if form.reading is not None:
             kept = readings.get(venture, form.reading)
             reading = reader.reading_of(venture, kept) if kept and kept.owner_answer else None
