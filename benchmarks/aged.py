@@ -2,8 +2,8 @@
 
     python -m benchmarks.aged DIR [EVENTS] [DAYS]
 
-The steps of shifts, which are nearly all of a log, are written in bulk. All else goes through the product's own code.
-Its agents wake only for events, and none is due, so `run` calls no model.
+The steps of shifts, which are nearly all of a log, are written in bulk. So are mail and forms. All else goes through
+the product's own code. Its agents wake only for events, and none is due, so `run` calls no model.
 """
 
 import json
@@ -14,7 +14,9 @@ from hashlib import sha256
 from pathlib import Path
 from random import Random
 
-from solvent.books import accounts, ledger, movements, orders, rent
+from benchmarks import aged_trade
+from benchmarks.aged_trade import words
+from solvent.books import accounts, ledger, rent
 from solvent.core import money
 from solvent.core.clock import VirtualClock, stamp
 from solvent.evidence import marks
@@ -35,18 +37,17 @@ money = { budget = 900, ceiling = 2000, daily_limit = 5, rent_per_day = 0.23 }
 models.main = { name = "scripted", base_url = "http://127.0.0.1:9/v1", price = { input = 3, output = 15 } }
 agents.lead = { lead = true, role = "Finds buyers.", schedule = "events" }
 agents.builder = { role = "Makes what was sold.", schedule = "events" }
+seller = { name = "Aged", address = "1 High Street, London", email = "hello@shop.example" }
 memory = { model = "none" }
 """
 SHIFTS_A_DAY = 8
 OTHER_EVENTS_A_SHIFT = 6
-WORDS = """audit broken link page price invoice sitemap redirect crawl report buyer reply draft sample offer host fix
-check contact form image script status domain mail order refund review note goal list"""
 
 
 def build(root, events=1_000_000, days=730):
     clock, random = VirtualClock(datetime.now(UTC) - timedelta(days=days)), Random(1)
     new_venture.create(root, SETTINGS, "Sell audits of broken links to small firms.")
-    with open_venture(root, clock, {}) as venture:
+    with aged_trade.served(root), open_venture(root, clock, {}) as venture:
         launch.prepare(venture)
         venture.store.run("PRAGMA synchronous = OFF")
         for day in range(days):
@@ -62,37 +63,27 @@ def build(root, events=1_000_000, days=730):
 
 def _day(venture, random, day, steps):
     rent.charge(venture)
-    for _ in range(random.choice((0, 0, 0, 1, 1, 2)) if day > 40 else 0):
-        _sale(venture)
+    if day > 2:
+        aged_trade.day(venture, random, day)
     review(venture)
     if day % 2:
-        gate.propose(venture, Caller("lead"), "claim", {"statement": _words(random, 8)})
-        gate.propose(venture, Caller("lead"), "request.help", {"question": _words(random, 20)})
-        commands.reject(venture, requests.pending(venture)[0].id, _words(random, 6))
+        gate.propose(venture, Caller("lead"), "claim", {"statement": words(random, 8)})
+        gate.propose(venture, Caller("lead"), "request.help", {"question": words(random, 20)})
+        commands.reject(venture, requests.pending(venture)[0].id, words(random, 6))
     if day % 14 == 0:
-        commands.tell(venture, _words(random, 10))
-        gate.propose(venture, Caller("lead"), "decision", {"chose": _words(random, 6), "because": _words(random, 12)})
+        commands.tell(venture, words(random, 10))
+        gate.propose(venture, Caller("lead"), "decision", {"chose": words(random, 6), "because": words(random, 12)})
         changes.close(
-            venture, owner_commands.add(venture, _words(random, 5), "builder"), "done", _words(random, 9), by="builder"
+            venture, owner_commands.add(venture, words(random, 5), "builder"), "done", words(random, 9), by="builder"
         )
     for number in range(SHIFTS_A_DAY):
         _shift(venture, random, "builder" if number % 4 == 3 else "lead", steps)
 
 
-def _sale(venture):
-    now, payment = venture.now(), f"pi_{venture.log.head()[0]}"
-    sale = movements.Movement(payment, "stripe", now, 9_000_000, 560_000, "Audit", "sale", payment=payment)
-    movements.book(venture, sale)
-    order = orders.place(
-        venture, payment, email="buyer@firm.example", amount=sale.amount, description="Audit", due_at=now
-    )
-    orders.mark_delivered(venture, order.id, None)
-
-
 def _shift(venture, random, agent, steps):
     shift = shifts.claim(venture, shifts.queue(venture, agent, "its schedule"))
     _steps(venture, random, shift, steps)
-    shifts.end(venture, shift, "finished", "", steps, shifts.Handover(_words(random, 25), _words(random, 10)))
+    shifts.end(venture, shift, "finished", "", steps, shifts.Handover(words(random, 25), words(random, 10)))
     venture.clock.advance(shift.started_at + timedelta(days=1) / SHIFTS_A_DAY - venture.now())
     venture.store.run("UPDATE agents SET read_seq = ? WHERE name = ?", venture.log.head()[0], agent)
 
@@ -114,7 +105,7 @@ def _steps(venture, random, shift, steps):
     for step, number in enumerate(range(action, action + steps)):
         venture.clock.advance(timedelta(seconds=5))
         at, tokens = stamp(venture.now()), {"input": 300 + 40 * step, "cache_read": 0, "cache_write": 0, "output": 60}
-        cost, command = tokens["input"] * 3 + 900, json.dumps({"command": f"grep {_words(random, 2)} {number}.html"})
+        cost, command = tokens["input"] * 3 + 900, json.dumps({"command": f"grep {words(random, 2)} {number}.html"})
         reply = {
             "text": "",
             "calls": [{"id": "1", "name": "shell", "arguments": command}],
@@ -132,7 +123,7 @@ def _steps(venture, random, shift, steps):
         rows["entries"].append((seq, None, at, day, "model", shift.agent, "main", shift.id, 0))
         rows["postings"] += [(seq, accounts.CASH, -cost), (seq, accounts.MODELS, cost)]
         log("tool.started", {"tool": "shell"}, command)
-        log("tool.finished", {"tool": "shell", "ok": True, "seconds": 0.1}, _words(random, 60), actor="@solvent")
+        log("tool.finished", {"tool": "shell", "ok": True, "seconds": 0.1}, words(random, 60), actor="@solvent")
         total += cost
     for table, written in rows.items():
         places = ", ".join("?" * len(written[0]))
@@ -141,10 +132,6 @@ def _steps(venture, random, shift, steps):
     for account, amount in ledger.transfer(total, accounts.CASH, accounts.MODELS).items():
         store.run(ledger._ADD_TO_BALANCE, account, amount)
         store.run(ledger._ADD_TO_TOTAL, day, account, shift.agent, "main", amount)
-
-
-def _words(random, count):
-    return " ".join(random.choices(WORDS.split(), k=count))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ Memory is searched by keyword here; `benchmarks.memory` times the embedding mode
 """
 
 import os
-import re
 import resource
 import shlex
 import subprocess
@@ -19,8 +18,8 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks import aged
-from solvent.rehearsal.services.model import ModelService, call
+from benchmarks import aged, aged_trade
+from solvent.rehearsal.services.model import call
 from solvent.runtime.wiring import open_venture
 from tests.lab import act, finish, shell
 
@@ -29,6 +28,8 @@ COMMANDS = (
     *("tell Hello", "fund 0.01", "grants", "token", "books", "books rows", "books export", "orders", "links", "sites"),
     *("mail list", "hosts", "claims", "funnel", "observe", "task list", "task add Check --for builder", "dataset list"),
     *("memory search invoice", "skills", "checkpoints list", "wake", "stop", "resume"),
+    *("help", "connect", "customers", "subscriptions", "jobs", "pins", "limits", "readings", "mail held", "clock"),
+    *("mail contacts", "books profit", "share"),
 )
 ONCE = ("verify", "report {scratch}/report.html", "backup {scratch}/backup.age", "erase nobody@firm.example")
 STEPS = {
@@ -38,7 +39,18 @@ STEPS = {
     "act claim": lambda n: act("claim", statement=f"draft-{n}.md exists", evidence=f"file:draft-{n}.md"),
     "act request.help": lambda n: act("request.help", question="Which bank?"),
     "act task.list": lambda n: act("task.list"),
+    "read": lambda n: call("read", path=f"draft-{n}.md"),
+    "act contacts": lambda n: act("contacts"),
+    "act contacts, one": lambda n: act("contacts", query=aged_trade.customer(n + 1)),
+    "act mail.send": lambda n: act("mail.send", to=f"office@new{n}.example", subject="Links", body=_letter(n)),
+    "act pay.subscriptions": lambda n: act("pay.subscriptions"),
+    "act job.list": lambda n: act("job.list"),
+    "act remind": lambda n: act("remind", at="2099-01-01 09:00", text=f"Check {n}"),
 }
+
+
+def _letter(seed):
+    return aged_trade.words(Random(seed), 40)
 
 
 def write_notes(workspace, days=1000, each=100):
@@ -67,8 +79,7 @@ def import_statement(root, file, rows=100_000):
 
 
 def measure(root, model, scratch):
-    settings, times = root / "solvent.toml", {}
-    settings.write_text(re.sub(r"http://127.0.0.1:\d+", model.url, settings.read_text()))
+    times = {}
     model.script = lambda seen: finish() if seen.step else shell(f"touch shift-{time.time_ns()}")
     times["wake, the first"] = timed(root, "wake")
     for command in COMMANDS:
@@ -94,8 +105,11 @@ def main(scratch, old=None):
     if old is None:
         aged.build(old := scratch / "old")
     write_notes(Path(old, "workspace"))
-    with ModelService(lambda seen: finish()) as model, open_venture(Path(old)) as venture:
-        columns = [measure(Path(root), model, scratch / f"files{number}") for number, root in enumerate((new, old))]
+    columns = []
+    for number, root in enumerate((new, Path(old))):
+        with aged_trade.served(root) as model:
+            columns.append(measure(root, model, scratch / f"files{number}"))
+    with open_venture(Path(old)) as venture:
         print(f"{'Seconds of CPU':34}{'new':>8}{venture.log.head()[0]:>12,} events")
     for name in columns[0]:
         print(f"{name:34}{columns[0][name]:8.3f}{columns[1][name]:12.3f}")

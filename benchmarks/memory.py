@@ -85,12 +85,12 @@ def warm(samples, scratch):
     )
 
 
-def cpu_times(name, command, runs, **options):
+def cpu_times(name, command, runs, query="adoption agencies", **options):
     """Each run is a new process, and the first has no index."""
     seconds = []
     for _ in range(runs):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        found = subprocess.run([*command, "adoption agencies"], capture_output=True, text=True, check=True, **options)
+        found = subprocess.run([*command, query], capture_output=True, text=True, check=True, **options)
         seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
         assert "memory/2024-" in found.stdout, found
     print(f"{name}: CPU {seconds[0]:.2f} s with no index, then {statistics.median(seconds[1:]):.2f} s")
@@ -100,6 +100,7 @@ def cold(samples, scratch):
     notes = daily_notes(samples, 125, 25)
     print(f"125 notes, {sum(len(line) + 1 for lines in notes.values() for line in lines) // 1000} KB")
     cpu_times("Solvent", venture(scratch / "cold", notes), 6)
+    cpu_times("Solvent, for words in no note", venture(scratch / "unmatched", notes), 4, "orphanage paperwork")
     command = venture(scratch / "keywords", notes)
     with (scratch / "keywords/solvent.toml").open("a") as settings:
         settings.write('\n[memory]\nmodel = "none"\n')

@@ -18,11 +18,12 @@ from statistics import median, quantiles
 
 import httpx2
 
+from benchmarks import aged_trade
 from solvent.memory.events import SkillUsed
 from solvent.owner import tokens
 from solvent.runtime.wiring import open_venture
 
-TRIES = 40
+TRIES = 20
 REST_S = 30
 
 
@@ -47,8 +48,11 @@ def pages(venture):
         ),
         *("/books", "/books?days=365", "/books/profit", "/books/sales", "/evidence", "/evidence/funnel"),
         *("/evidence/decisions", "/evidence/reports", "/evidence/journal", "/api/status"),
+        *("/customers", "/customers?group=unanswered", "/customers?q=firm7", "/conversation", "/setup", "/settings"),
+        *("/jobs", "/forms", "/mail", "/outcomes", "/rows", "/evidence/readings"),
     ]
-    numbered = {f"/{table}/{{}}": store.next_id(table) - 1 for table in ("shifts", "requests", "tasks")}
+    numbered = {f"/{table}/{{}}": store.next_id(table) - 1 for table in ("shifts", "requests", "tasks", "orders")}
+    numbered |= {"/customers/person?address=buyer{0}@firm{0}.example": 99}
     numbered |= dict.fromkeys(("/events/{}", "/live?before={}", "/replay?at={}", "/replay/stage?at={}"), head)
     return {path: path.format for path in fixed} | {path: any_of(path, most) for path, most in numbered.items()}
 
@@ -127,4 +131,5 @@ def main(root):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with aged_trade.served(Path(sys.argv[1])):
+        main(sys.argv[1])
