@@ -1,11 +1,11 @@
 import json
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +15,11 @@ from solvent.audit.report import as_json, as_text
 from solvent.core.errors import SolventError
 from solvent.evidence.steps import Step
 from tests.evidence.stalls.histories import HEALTHY, STALLED, as_line, quiet, sh, topic
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 def findings(path, warn=pytest.fail):
@@ -227,7 +232,7 @@ def test_the_openclaw_store_is_read_compressed_or_not(tmp_path):
     store = tmp_path / "agents/main/agent/openclaw-agent.sqlite"
     store.parent.mkdir(parents=True)
     rows = [
-        ("s", seq, *((None, zstandard.compress(line.encode())) if seq % 2 else (line, None)), len(line), 0)
+        ("s", seq, *((None, zstd.compress(line.encode())) if seq % 2 else (line, None)), len(line), 0)
         for seq, line in enumerate(transcript(work_then_stall()))
     ]
     with closing(sqlite3.connect(store)) as db, db:

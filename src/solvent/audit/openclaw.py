@@ -1,6 +1,7 @@
 """Reads OpenClaw's transcripts: the JSON Lines files of older versions, and the SQLite store of newer ones."""
 
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -93,11 +94,15 @@ def _read_agent(home: Path, warn: Warn) -> Iterator[Entry]:
 def _event(row: sqlite3.Row) -> str:
     if row["event_json"] is not None:
         return str(row["event_json"])
-    import zstandard
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
-        return zstandard.decompress(row["event_zstd"], row["event_utf8_bytes"]).decode(errors="replace")
-    except zstandard.ZstdError as error:
+        data = zstd.ZstdDecompressor().decompress(row["event_zstd"], row["event_utf8_bytes"] or -1)
+        return data.decode(errors="replace")
+    except zstd.ZstdError as error:
         return str(error)  # Not JSON, so it is named and skipped like any other damaged line.
 
 
