@@ -264,6 +264,15 @@ def test_a_backlog_is_found_by_keyword_until_it_is_embedded(memory, put, tiny_mo
     assert searcher.search(PARAPHRASE)[0].text == FACT
 
 
+def test_a_first_search_embeds_only_what_it_needs_and_still_finds_a_paraphrase(memory, put, tiny_model, embedded):
+    put("a.md", "\n".join(f"- Note {n} is about herons." for n in range(9)))
+    put("b.md", "\n".join(FACT if n == 304 else f"- Entry {n} is about nothing." for n in range(600)))
+    assert "herons" in memory(tiny_model).search("herons")[0].text
+    assert len(embedded) < 60 and FACT.removeprefix("- ") not in embedded
+    assert memory(tiny_model).search(PARAPHRASE)[0].text == FACT
+    assert len(embedded) == len(set(embedded)) == 609
+
+
 def test_an_empty_memory_loads_no_model(memory, tmp_path):
     assert memory("/no/such/model").search("heron") == []
     assert model.keywords_only(tmp_path / "index") is None

@@ -46,7 +46,7 @@ def search(
     memory, searcher = agent_memory.memory(venture), agent and agent_memory.searcher(venture, agent)
     queries = (asked.decode("utf-8-sig", "replace") for asked in sys.stdin.buffer) if query == "-" else [query]
     for asked in queries:
-        hits = venture.store.clean([asdict(hit) for hit in memory.search(asked, limit, searcher)])
+        hits = venture.store.clean([asdict(hit) for hit in memory.search(asked, limit, searcher, hurry=query != "-")])
         text = "\n".join("{path}:{line}: {text}".format(**hit).replace("\n", "\n    ") for hit in hits)
         answer(as_json, hits, (text or "Nothing found.") + "\n" * (query == "-"))
     if why := model.keywords_only(agent_memory.index_folder(venture)):

@@ -147,11 +147,15 @@ class Index:
             self.db.execute("UPDATE sources SET version = random()")
             self._changed()
 
-    def unembedded(self, limit: int) -> list[tuple[int, str]]:
-        """Newest first."""
-        return self.db.execute(
-            "SELECT id, gist FROM passages WHERE vector IS NULL ORDER BY id DESC LIMIT ?", (limit,)
-        ).fetchall()
+    def unembedded(self, limit: int) -> list[int]:
+        """Their ids, newest first."""
+        rows = self.db.execute("SELECT id FROM passages WHERE vector IS NULL ORDER BY id DESC LIMIT ?", (limit,))
+        return [id for (id,) in rows]
+
+    def gists(self, ids: Sequence[int]) -> list[tuple[int, str]]:
+        """Of those that still have no vector."""
+        query = f"SELECT id, gist FROM passages WHERE vector IS NULL AND id IN ({', '.join('?' * len(ids))})"
+        return self.db.execute(query, ids).fetchall()
 
     def has_embedded(self, wanted: Callable[[str], bool] | None) -> bool:
         """Whether every passage to be searched has its vector."""
@@ -166,8 +170,8 @@ class Index:
         """The gist is checked, since the index may have been made anew while the model ran."""
         rows = list(vectors)
         self.db.executemany("UPDATE passages SET vector = ?3 WHERE id = ?1 AND gist = ?2", rows)
-        span = (max(row[0] for row in rows), min(row[0] for row in rows))
-        self.db.execute("UPDATE sources SET version = random() WHERE first <= ? AND first + count > ?", span)
+        holder = "SELECT max(first) FROM sources WHERE first <= ?"
+        self.db.executemany(f"UPDATE sources SET version = random() WHERE first = ({holder})", (r[:1] for r in rows))
         self._changed()
 
     def holds(self, wanted: Callable[[str], bool] | None) -> bool:

@@ -49,6 +49,9 @@ _UNRELATED = 0.1
 _BLOCK = 512
 """Vectors are widened this many at a time, which stays inside the CPU's cache."""
 _KEPT_USES = 2_000_000
+_WELL_MATCHED = 6.0
+"""A passage with this keyword score has most of the query, by weight. The best hits then share words with it too."""
+_CANDIDATES, _SAMPLE = 128, 48
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,7 @@ class Corpus:
         sizes = np.concatenate([source.sizes for source in sources])
         starts = np.concatenate([source.starts for source in sources])
         self._norms = np.concatenate([source.norms for source in sources])
+        self._sample = np.linspace(0, len(sizes) - 1, _SAMPLE).astype(np.int64)
         self._blocks = list(_in_blocks(sources))
         self._starts = np.flatnonzero(starts)
         self._lengths = np.diff(self._starts, append=len(sizes))
@@ -100,10 +104,7 @@ class Corpus:
     def best(self, source: Index, query: Query, vector: Scores | None) -> list[tuple[str, int]]:
         """The path and id of the best passages that the agent may see."""
         limit = query.limit
-        visible = np.isin(self._owners, ("", query.agent)) if query.agent else np.ones(len(self._paths), bool)
-        if query.wanted:
-            visible &= np.array([query.wanted(path) for path in self._paths])
-        shown = np.repeat(visible, self._counts)
+        shown = self._shown(query)
         scores, matching = self._by_keyword(source, query.text)
         scores += self._by_identifier(source, query.text)
         if vector is None:
@@ -114,6 +115,28 @@ class Corpus:
             nearest = _leading(likeness, alike & shown, 1)
             if len(nearest) and nearest[0] not in places[:_NEAREST_RANK]:
                 places = np.insert(places[places != nearest[0]], min(_NEAREST_RANK - 1, len(places)), nearest)[:limit]
+        return self._named(places)
+
+    def needing_vectors(self, source: Index, query: Query) -> list[int]:
+        """The ids of the passages to embed before this query is answered, the most needed first.
+
+        If its words are found, those are the best by keyword. If not, any passage could be the one that is meant.
+        """
+        shown = self._shown(query)
+        scores, matching = self._by_keyword(source, query.text)
+        scores += self._by_identifier(source, query.text)
+        best = _leading(scores + self._substance, matching & shown, max(_CANDIDATES, 2 * query.limit))
+        others = np.flatnonzero(shown)[::-1] if scores[best].max(initial=0) < _WELL_MATCHED else best[:0]
+        places = np.concatenate([best, self._sample, others])
+        return list(dict.fromkeys(id for _, id in self._named(places[np.isinf(self._norms[places])])))
+
+    def _shown(self, query: Query) -> NDArray[np.bool_]:
+        visible = np.isin(self._owners, ("", query.agent)) if query.agent else np.ones(len(self._paths), bool)
+        if query.wanted:
+            visible &= np.array([query.wanted(path) for path in self._paths])
+        return np.repeat(visible, self._counts)
+
+    def _named(self, places: Places) -> list[tuple[str, int]]:
         sources = np.searchsorted(self._offsets, places, "right") - 1
         ids = places - self._offsets[sources] + self._firsts[sources]
         return [(self._paths[at], id) for at, id in zip(sources.tolist(), ids.tolist(), strict=True)]
@@ -157,6 +180,8 @@ class Corpus:
         cosines /= self._norms
         embedded = np.isfinite(self._norms)
         known = cosines[embedded] if embedded.any() else cosines
+        if embedded.mean() < 0.5 and embedded[self._sample].all():
+            known = cosines[self._sample]  # the others were embedded for matching a query, so they are not typical
         return (cosines - known.mean()) / (known.std() + 1e-6) * embedded, cosines > _UNRELATED
 
     def _spread(self, values: Scores) -> Scores:

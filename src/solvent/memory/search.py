@@ -28,6 +28,8 @@ FILE_BYTES = 32_000_000
 """How much of one file is indexed."""
 _QUERY_CHARACTERS = 2_000
 _BATCH = 500
+_FEW = 200
+"""New passages that are simply all embedded."""
 _BAR_FROM = 2_000
 
 
@@ -101,11 +103,13 @@ class Memory:
         patience: int = sys.maxsize,
         *,
         again: bool = False,
+        hurry: bool = True,
     ) -> list[Hit]:
         """The best hits first, from the paths that are `wanted`.
 
         An agent sees neither another's handovers nor its notes under `agents/NAME/`. With no agent, all is seen.
         At most `patience` new passages are embedded. The rest are found by keyword until their turn comes.
+        In a `hurry`, of many new passages only those that this query needs are embedded.
         With `again`, the next search for the same words loads no model, in any process, unless wanted passages are new.
         """
         text = query[:_QUERY_CHARACTERS].encode(errors="replace").decode().replace("\0", " ").strip()
@@ -113,12 +117,12 @@ class Memory:
             return []
         asked = Query(text, limit, agent, wanted, again)
         try:
-            return self._search(asked, patience)
+            return self._search(asked, patience, hurry)
         except (sqlite3.DatabaseError, LookupError, TypeError, ValueError):
             # Damage can show as any of these. A bug will raise again on the fresh index.
             self._discard()
         try:
-            return self._search(asked, patience)
+            return self._search(asked, patience, hurry)
         except sqlite3.OperationalError as error:
             raise SolventError(
                 f"The memory index cannot be written: {error}.", "Check the disk's free space."
@@ -138,7 +142,7 @@ class Memory:
         index.discard(self._folder)
         self._embedder = self._corpus = None
 
-    def _search(self, query: Query, patience: int) -> list[Hit]:
+    def _search(self, query: Query, patience: int, hurry: bool) -> list[Hit]:
         for prepared in (False, True):
             with index.opened(self._folder) as stored:
                 self._catch_up(stored)
@@ -148,7 +152,7 @@ class Memory:
                 if prepared or (known and stored.has_embedded(query.wanted)) or not self._needs_preparing(stored):
                     return self._rank(stored, query, known)
             # Fetching and running the model can take long, so the index is left free meanwhile.
-            self._prepare(patience)
+            self._prepare(patience, query if hurry else None)
         return []
 
     def _needs_preparing(self, stored: Index) -> bool:
@@ -156,10 +160,17 @@ class Memory:
             return self._corpus is None or model.is_due(self.settings.model, self._folder)
         return stored.fact("model") != self._embedder.identity or bool(stored.unembedded(1))
 
-    def _prepare(self, patience: int) -> None:
+    def _prepare(self, patience: int, only_for: Query | None = None) -> None:
         self._embedder = self._embedder or model.load(self.settings.model, self._workspace, self._folder)
-        if self._embedder:
-            self._embed(self._embedder, patience)
+        if not self._embedder:
+            return
+        with index.opened(self._folder) as stored:
+            stored.use_model(self._embedder.identity)
+            if only_for and len(stored.unembedded(_FEW + 1)) > _FEW:
+                due = self._current_corpus(stored, self._embedder.width).needing_vectors(stored, only_for)[:patience]
+            else:
+                due = stored.unembedded(patience)
+        self._embed(self._embedder, due)
 
     def _question(self, query: Query) -> str:
         return f"{self.settings.model}\n{query.text}"
@@ -167,18 +178,21 @@ class Memory:
     def _rank(self, stored: Index, query: Query, known: bytes | None) -> list[Hit]:
         import numpy as np
 
-        from solvent.memory.ranker import Corpus
-
         vector = np.frombuffer(known, np.float32) if known else None
         if self._embedder:
             stored.use_model(self._embedder.identity)
             vector = self._embedder.embed(query.text)
             if query.again:
                 stored.expect(query.agent, self._question(query), vector.tobytes())
-        width = 0 if vector is None else len(vector)
+        corpus = self._current_corpus(stored, 0 if vector is None else len(vector))
+        return [Hit(path, *stored.passage(id)) for path, id in corpus.best(stored, query, vector)]
+
+    def _current_corpus(self, stored: Index, width: int) -> "Corpus":
+        from solvent.memory.ranker import Corpus
+
         if self._corpus is None or (self._corpus.state, self._corpus.width) != (stored.fact("state"), width):
             self._corpus = Corpus(stored, width, self._corpus)
-        return [Hit(path, *stored.passage(id)) for path, id in self._corpus.best(stored, query, vector)]
+        return self._corpus
 
     def _catch_up(self, stored: Index) -> None:
         known = stored.fingerprints()
@@ -202,22 +216,17 @@ class Memory:
             )
             stored.set_fact("handover", str(handover.seq))
 
-    def _embed(self, embedder: "Embedder", patience: int) -> None:
+    def _embed(self, embedder: "Embedder", due: list[int]) -> None:
         """An interruption loses one batch at most."""
-        with index.opened(self._folder) as stored:
-            stored.use_model(embedder.identity)
-            due = min(stored.backlog(), patience)
-        batches: Iterable[int] = range(due, 0, -_BATCH)
-        if due > _BAR_FROM and sys.stderr.isatty():
+        batches: Iterable[int] = range(0, len(due), _BATCH)
+        if len(due) > _BAR_FROM and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import track
 
-            batches = track(batches, f"Indexing {due:,} passages", console=Console(stderr=True), transient=True)
-        for left in batches:
+            batches = track(batches, f"Indexing {len(due):,} passages", console=Console(stderr=True), transient=True)
+        for start in batches:
             with index.opened(self._folder) as stored:
-                batch = stored.unembedded(min(left, _BATCH))
-            if not batch:
-                return
+                batch = stored.gists(due[start : start + _BATCH])
             vectors = {gist: embedder.stored(gist) for gist in {gist for _, gist in batch}}
             with index.opened(self._folder) as stored:
                 if stored.fact("model") == embedder.identity:

@@ -33,7 +33,7 @@ def _next_action(venture: Venture, agent: str) -> str:
     return last.handover.next_action if last and last.handover else ""
 
 
-def _relevant_notes(venture: Venture, agent: str) -> str:
+def _relevant_notes(venture: Venture, agent: str, *, hurry: bool = True) -> str:
     """Without old handovers: their next actions resemble this one, and are out of date."""
     query, own = _next_action(venture, agent), venture.settings.folder_of(agent)
     told = {f"{own}MEMORY.md": _lasting_facts(venture, agent)}
@@ -45,7 +45,7 @@ def _relevant_notes(venture: Venture, agent: str) -> str:
         return path not in whole and not path.startswith((*NOT_FILES, "skills/"))
 
     lines, bytes_left = [], NOTES_SIZE
-    for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted, again=True)):
+    for hit in distinct(search(venture, agent, query, _NOTES * 4, wanted, again=True, hurry=hurry)):
         shown = format_hit(hit, query, _NOTE_SIZE)
         if hit.text not in told.get(hit.path, "") and len(shown.encode()) < bytes_left:
             lines.append(shown)
@@ -56,7 +56,7 @@ def _relevant_notes(venture: Venture, agent: str) -> str:
 def search_ahead(venture: Venture, shift: Shift) -> None:
     """Loads the embedding model after this shift, when nobody is waiting, so that the next can begin without it."""
     if model.is_due(venture.settings.memory.model, agent_memory.index_folder(venture)):
-        _relevant_notes(venture, shift.agent)
+        _relevant_notes(venture, shift.agent, hurry=False)
 
 
 def _skills(venture: Venture, agent: str) -> str:

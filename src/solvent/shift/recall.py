@@ -35,10 +35,17 @@ def recall(venture: Venture, agent: str, query: str) -> str:
 
 
 def search(
-    venture: Venture, agent: str, query: str, limit: int, wanted: Callable[[str], bool], *, again: bool = False
+    venture: Venture,
+    agent: str,
+    query: str,
+    limit: int,
+    wanted: Callable[[str], bool],
+    *,
+    again: bool = False,
+    hurry: bool = True,
 ) -> list[Hit]:
     return agent_memory.memory(venture).search(
-        query, limit, agent_memory.searcher(venture, agent), wanted, _MOST_EMBEDDED, again=again
+        query, limit, agent_memory.searcher(venture, agent), wanted, _MOST_EMBEDDED, again=again, hurry=hurry
     )
 
 
