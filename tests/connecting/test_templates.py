@@ -6,10 +6,15 @@ from decimal import Decimal
 import pytest
 
 from solvent.core.errors import SolventError
+from solvent.models.usage import Usage
+from solvent.ops.doctor.setup import mission
 from solvent.owner import settings_file
 from solvent.owner.connecting import from_afar, walk
 from solvent.rehearsal.services import search
+from solvent.rehearsal.services.mail import MailService
+from solvent.rehearsal.services.stripe import StripeService
 from solvent.runtime import launch
+from tests.connecting.test_connect import SELLER
 from tests.lab import MODEL_KEY, act, finish
 
 
@@ -40,8 +45,8 @@ def test_research_waits_for_its_data_and_then_reports_with_no_decision_of_the_ow
     launch.prepare(lab.venture, start_at_once=True)
     lab.clock.advance(timedelta(hours=25))
     lab.pass_time(minutes=2)
-    mission = lab.json("mission")
-    assert (mission["state"], mission["objectives"], lab.model.count) == ("new", ["Which town pays most?"], 0)
+    study = lab.json("mission")
+    assert (study["state"], study["objectives"], lab.model.count) == ("new", ["Which town pays most?"], 0)
 
     assert "solvent_" in connect(lab, "researcher", "--where", "outside") and lacking(lab) == ["dataset"]
     connect(lab, "researcher")
@@ -65,14 +70,52 @@ def test_research_waits_for_its_data_and_then_reports_with_no_decision_of_the_ow
     assert lab.json("mission", "report")["final"] and not lab.json("requests")
 
 
-def test_all_six_of_a_studio_work_on_its_first_day(lab):
+def equip(lab):
+    """Connects what the checklist asks of a business. Gives the mail server."""
+    enter = lab.stack.enter_context
+    post, stripe = enter(MailService(lab.clock)), enter(StripeService(lab.clock))
+    finder = enter(search.SearchService(lambda _: []))
+    connect(lab, "search", "--provider", "brave", "--base-url", finder.url, key=search.KEY)
+    connect(lab, "mail", "--address", post.address, "--smtp", post.smtp_url)
+    connect(lab, "stripe", "--base-url", stripe.url, key=stripe.key)
+    connect(lab, *SELLER)
+    return post
+
+
+def selling():
+    offer = act(
+        "mail.send", to="cafe@buyer.example", subject="Your menu", body="Your menu has two typos. Shall I list them?"
+    )
+    return [act("web.search", query="cafes in Leeds"), act("pay.link", name="Proofreading", amount=9), offer]
+
+
+def sends_once_approved(lab, post):
+    for request in lab.json("requests"):
+        if request["action"] in ("mail.send", "pay.link"):
+            lab.cli("approve", request["id"])
+    return lab.json("links") and post.sent[-1].to == "cafe@buyer.example"
+
+
+@pytest.mark.parametrize("template", ["operator", "survivor"])
+def test_one_agent_searches_makes_a_link_and_mails(lab, template):
+    founded(lab, template)
+    assert lacking(lab) == ["search", "mail", "stripe"]
+    post = equip(lab)
+    assert not lacking(lab) and lab.wake(*selling()).outcome == "finished" and sends_once_approved(lab, post)
+
+
+def test_all_six_of_a_studio_work_on_its_first_day_and_sales_mails(lab):
     founded(lab, "studio")
     assert lacking(lab) == ["search", "mail", "stripe", "cloudflare"]
-    team = lab.venture.settings.staff[1:]
-    tasks = [act("task.add", title=f"First work of {name}", **{"for": name}) for name in team]
-    lab.play(*tasks)
-    launch.prepare(lab.venture, start_at_once=True)
-    lab.pass_time(minutes=30)
+    post, (lead, *team) = equip(lab), lab.venture.settings.staff
+    dear = finish().but(usage=Usage(40_000, 0, 0, 5000))  # as much as `init` says that a whole shift costs
+    tasks = [act("task.add", title=f"First work of {name}", agent=name) for name in team]
+    assert lab.wake(*tasks, dear).outcome == "finished"
+    for number, name in enumerate(team, 1):
+        work = [*(selling() if name == "sales" else ()), act("task.submit", id=number, summary="Done."), dear]
+        assert lab.wake(*work, agent=name).outcome == "finished"
+        assert lab.wake(act("task.pass", id=number, notes="Sound."), dear, agent=lead).outcome == "finished"
+    assert [it["action"] for it in lab.json("requests")].count("task.deliver") == 5 and sends_once_approved(lab, post)
 
 
 def test_a_survivors_rent_is_in_its_own_currency(lab):
@@ -81,8 +124,6 @@ def test_a_survivors_rent_is_in_its_own_currency(lab):
 
 
 def test_a_venture_that_declares_nothing_is_told_and_not_alarmed(lab):
-    from solvent.ops.doctor.setup import mission
-
     (check,) = mission(lab.venture)
     assert check.result == "warn" and "cannot find buyers, reach buyers, be paid or deliver" in check.detail
     assert "solvent connect stripe" in connect(lab) and not lacking(lab)

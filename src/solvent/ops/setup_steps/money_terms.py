@@ -83,7 +83,7 @@ def what_it_buys(venture: Venture) -> list[str]:
     spendable = budget * (1 - settings.money.reserve_percent / Decimal(100))
     cost = f"A shift of 15 steps with {model.name} costs roughly {show(shift)}." if shift else f"{model.name} is free."
     in_all = f" That is about {count(int(spendable // shift), 'shift')}." if shift else ""
-    a_day = f" That is about {count(daily // shift, 'shift')} a day." if shift else ""
+    a_day = f" That is about {count(min(daily, int(spendable)) // shift, 'shift')} a day." if shift else ""
     if shift > daily:
         a_day = " That is less than one such shift: choose a cheaper model, or a larger budget."
     elif shift * len(settings.staff) > daily:

@@ -17,26 +17,30 @@ _ABOUT = (
 )
 
 
-def _source(venture: Venture, answers: Answers) -> Screen:
-    def take(given: Answers, _: Secrets) -> Outcome:
-        if given["source"].lower() == _NONE:
-            needs = [it for it in venture.settings.venture.needs if it != readiness.DATA]
-            return saving.save(venture, "dataset", {"venture.needs": needs}, {})
-        return _add(venture, given) if _is_address(given) else Outcome()
-
+def _source(venture: Venture, _: Answers) -> Screen:
     name = next(iter(venture.settings.named(DatasetSettings)), "data")
-    return Screen(_ABOUT, [Question("source", "The file"), Question("dataset", "Its name", name, folded=True)], take)
+    questions = [Question("source", "The file"), Question("dataset", "Its name", name, folded=True)]
+    return Screen(_ABOUT, questions, lambda given, _: Outcome() if _is_on_disk(given) else _take(venture, given))
 
 
 def _from_disk(venture: Venture, answers: Answers) -> Screen | None:
     """Apart from the first, since from afar it could read any of the owner's files."""
-    if _is_address(answers) or answers.get("source", "").lower() == _NONE:
+    if not _is_on_disk(answers):
         return None
-    return Screen("", (), lambda given, _: _add(venture, given), server_only="read a file on the server")
+    again = [Question("source", "The file", folded=True)]
+    return Screen("", again, lambda given, _: _take(venture, given), server_only="read a file on the server")
 
 
-def _is_address(answers: Answers) -> bool:
-    return answers.get("source", "").startswith(("http://", "https://"))
+def _is_on_disk(answers: Answers) -> bool:
+    source = answers.get("source", "")
+    return source.lower() != _NONE and not source.startswith(("http://", "https://"))
+
+
+def _take(venture: Venture, answers: Answers) -> Outcome:
+    if answers["source"].lower() != _NONE:
+        return _add(venture, answers)
+    needs = [it for it in readiness.presumed(venture) if it != readiness.DATA]
+    return saving.save(venture, "dataset", {"venture.needs": needs}, {})
 
 
 def _add(venture: Venture, answers: Answers) -> Outcome:
