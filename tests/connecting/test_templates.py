@@ -49,7 +49,7 @@ def test_research_waits_for_its_data_and_then_reports_with_no_decision_of_the_ow
     assert (study["state"], study["objectives"], lab.model.count) == ("new", ["Which town pays most?"], 0)
 
     assert "solvent_" in connect(lab, "researcher", "--where", "outside") and lacking(lab) == ["dataset"]
-    connect(lab, "researcher")
+    connect(lab, "researcher", "--where", "here")
     assert lacking(lab) == ["dataset", "search"]
     finder = lab.stack.enter_context(search.SearchService(lambda _: []))
     connect(lab, "search", "--provider", "brave", "--base-url", finder.url, key=search.KEY)

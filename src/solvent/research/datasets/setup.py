@@ -5,7 +5,7 @@ from pathlib import Path
 from solvent.core.text import count, line
 from solvent.gate import readiness
 from solvent.owner.connecting import saving
-from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Secrets, Setup
+from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Setup
 from solvent.research.datasets.settings import DatasetSettings
 from solvent.store.venture import Venture
 from solvent.venture import deadline

@@ -43,7 +43,7 @@ def _choose(venture: Venture, _: Answers) -> Screen:
         how = "While `solvent run` is up, it takes a task with POST /api/inbox/claim, and this as its Bearer token."
         return Outcome([f"The token of {agent}, shown only once: {token}", f"{how} See docs/workers.md."])
 
-    question = Question("where", "Who does the research?", "here", choices=_WHO)
+    question = Question("where", "Who does the research?", choices=_WHO)
     return Screen("The manager hands on the questions that the data cannot answer.", [question], save)
 
 
