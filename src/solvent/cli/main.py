@@ -183,7 +183,7 @@ def main() -> None:
     # Most commands are over in a moment, and would spend a fifth of it on these searches and on collecting garbage.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or else NumPy starts a thread for each core, which spins
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # agents write characters that a locale may lack
