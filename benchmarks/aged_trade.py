@@ -18,6 +18,7 @@ from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.model import ModelService
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.storefront.events import FormReceived
+from solvent.storefront.forms import records
 from tests.lab import finish
 
 WORDS = """audit broken link page price invoice sitemap redirect crawl report buyer reply draft sample offer host fix
@@ -60,11 +61,14 @@ def day(venture, random, number):
     for _ in range(4):
         _send(venture, random, f"office@prospect{random.randrange(10**6)}.example")
     for _ in range(2):
-        sender = customer(random.randrange(number * 20))
-        seq = venture.log.append(FormReceived(site="shop"), body=f"email: {sender}\n{words(random, 30)}")
-        venture.store.add(
-            "form_messages", seq=seq, at=venture.now(), site="shop", sender=sender, digest=str(seq), state="given"
-        )
+        _form(venture, customer(random.randrange(number * 20)), words(random, 30))
+
+
+def _form(venture, sender, text):
+    number = records.next_number(venture)
+    seq = venture.log.append(FormReceived(form=number, site="shop"))
+    form = records.FormMessage(number, seq, venture.now(), "shop", sender, text[:40], str(seq), "", len(text), "person")
+    records.add(venture, form, text, ())
 
 
 def _sale(venture, address):
