@@ -1,6 +1,6 @@
 """A payment becomes an order, which stays open until a receipt shows its delivery or it is refunded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -56,6 +56,10 @@ def get(venture: Venture, order_id: int) -> Order:
     raise SolventError(f"There is no order {order_id}.")
 
 
+def by_number(venture: Venture, numbers: Iterable[int]) -> dict[int, Order]:
+    return {order.id: order for order in venture.store.by_ids(Order, "orders", numbers)}
+
+
 def of_payment(venture: Venture, payment: str) -> Order | None:
     return next(iter(_select(venture, "WHERE payment = ?", payment)), None)
 
@@ -66,6 +70,11 @@ def delivered_by(venture: Venture, action: int) -> Order | None:
 
 def latest_of(venture: Venture, email: str) -> Order | None:
     return next(iter(_select(venture, "WHERE email = ? ORDER BY id DESC LIMIT 1", email.lower())), None)
+
+
+def of_buyer(venture: Venture, email: str) -> list[Order]:
+    """Oldest first."""
+    return _select(venture, "WHERE email = ? ORDER BY id", email)
 
 
 def every(venture: Venture) -> list[Order]:

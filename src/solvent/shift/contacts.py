@@ -36,11 +36,11 @@ class Contacts(LocalAction[ContactsArgs]):
     def run(self, call: Call[ContactsArgs]) -> Receipt:
         venture, query, page = call.venture, call.args.query.strip().lower(), call.args.page
         waiting = {it.recipient.lower(): it.id for it in requests.undone(venture) if it.recipient}
+        if one := people.find(venture, query) or (Person(query) if query in waiting else None):
+            text = "\n\n".join([f"Contact: {_line(venture, one, waiting)}", *_messages(venture, query)])
+            return Receipt(untrusted(text), standing="observed")
         known = {person.address: person for person in people.everyone(venture)}
         known |= {address: Person(address) for address in waiting if address not in known}
-        if query in known:
-            text = "\n\n".join([f"Contact: {_line(venture, known[query], waiting)}", *_messages(venture, query)])
-            return Receipt(untrusted(text), standing="observed")
         found = [person for person in known.values() if _matches(person, query)]
         lines = [f"- {_line(venture, person, waiting)}" for person in found[(page - 1) * PAGE : page * PAGE]]
         more = f" The next are on page {page + 1}." if len(found) > page * PAGE else ""

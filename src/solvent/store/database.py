@@ -116,6 +116,11 @@ class Store:
         """As dataclasses, whose fields are named after the columns."""
         return [decode(kind, row) for row in self.all(sql, *parameters)]
 
+    def by_ids(self, kind: type[T], table: str, ids: Iterable[int]) -> list[T]:
+        """In one query, however many there are, and in no order."""
+        listed = ", ".join(f"{number:d}" for number in ids)
+        return self.rows(kind, f"SELECT * FROM {table} WHERE id IN ({listed})") if listed else []
+
     def row(self, kind: type[T], sql: str, *parameters: Any) -> T | None:
         return next(iter(self.rows(kind, sql, *parameters)), None)
 

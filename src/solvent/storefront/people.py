@@ -11,8 +11,9 @@ from solvent.venture.people import Contact, Message, Source
 _NOTES = {"held": "Held for you", "new": "Not read yet", "dismissed": "Kept from the agent", "automatic": "Automatic"}
 
 
-def _latest(venture: Venture) -> Iterator[Contact]:
-    return (Contact(it.sender, True, it.at, f"Form on {it.site}") for it in records.last_from_each(venture))
+def _latest(venture: Venture, address: str | None) -> Iterator[Contact]:
+    found = records.last_from_each(venture) if address is None else records.sent_as(venture, address)
+    return (Contact(it.sender, True, it.at, f"Form on {it.site}") for it in found if it.state == "person")
 
 
 def _messages(venture: Venture, address: str, most: int) -> Iterator[Message]:

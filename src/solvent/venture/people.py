@@ -71,8 +71,8 @@ class Source(Part):
     FILE = "people"
     WHEN = "ever on"
 
-    latest: Callable[[Venture], Iterable[Contact]]
-    """For each person, at least the last message each way."""
+    latest: Callable[[Venture, str | None], Iterable[Contact]]
+    """At least the last message each way: for one address, or with None for each."""
     messages: Callable[[Venture, str, int], Iterable[Message]]
     """Given an address and a number, at least that many of the latest."""
     markings: Callable[[Venture], Iterable[Marking]] = lambda _: ()
@@ -127,28 +127,32 @@ def everyone(venture: Venture) -> list[Person]:
 
 def get(venture: Venture, written: str) -> Person:
     """An address of which nothing is known gives a person with nothing but any marks."""
-    address = written.strip().lower()
-    if person := _by_address(venture).get(address):
+    if person := find(venture, written.strip().lower()):
         return person
     address = addresses.plain(written)
-    return _by_address(venture, also=address)[address]
+    return _by_address(venture, address, also=address)[address]
 
 
-def _by_address(venture: Venture, also: str = "") -> dict[str, Person]:
+def find(venture: Venture, address: str) -> Person | None:
+    return _by_address(venture, address).get(address)
+
+
+def _by_address(venture: Venture, only: str | None = None, also: str = "") -> dict[str, Person]:
     people: dict[str, Person] = {also: Person(also)}
     marks: defaultdict[str, list[str]] = defaultdict(list)
 
     def person(address: str) -> Person:
-        return people.setdefault(address, Person(address))
+        return people.get(address) or people.setdefault(address, Person(address))
 
     with venture.store.read():
-        for order in orders.every(venture):
+        for order in orders.every(venture) if only is None else orders.of_buyer(venture, only):
             person(order.email).orders.append(order)
         for source in venture.parts(Source):
             for marking in source.markings(venture):
                 marks[marking.mailbox].append(marking.mark)
-                person(marking.address)
-            for contact in source.latest(venture):
+                if only in (None, marking.address):
+                    person(marking.address)
+            for contact in source.latest(venture, only):
                 who = person(contact.address)
                 if contact.incoming:
                     who.last_from = _later(who.last_from, contact)

@@ -9,6 +9,7 @@ from solvent.connectors.mail.events import Kind
 from solvent.incoming.held import Hold
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
+from solvent.venture.people import Contact
 
 
 @dataclass(frozen=True)
@@ -84,15 +85,17 @@ def sent_to(venture: Venture, address: str | None, *, or_thread: int | None = No
     return venture.store.rows(Sent, sql, address, or_thread)
 
 
-def last_to_each(venture: Venture) -> list[Sent]:
-    sql = "SELECT * FROM mail_sent WHERE id IN (SELECT MAX(id) FROM mail_sent GROUP BY recipient)"
-    return venture.store.rows(Sent, sql)
-
-
-def last_from_each(venture: Venture) -> list[Received]:
-    """Of what people wrote and the agent was given."""
-    last = "SELECT MAX(id) FROM mail_received WHERE kind IN ('person', 'opt-out') GROUP BY sender"
-    return venture.store.rows(Received, f"SELECT * FROM mail_received WHERE id IN ({last})")
+def last_each_way(venture: Venture, address: str | None) -> list[Contact]:
+    """For one address, or with None for each. Of received mail, only what people wrote and the agent was given."""
+    given = () if address is None else (address, address)
+    to, by = ("WHERE recipient = ?", "AND sender = ?") if given else ("", "")
+    sql = (
+        "SELECT recipient AS address, 0 AS incoming, at, subject FROM mail_sent WHERE id IN "
+        f"(SELECT MAX(id) FROM mail_sent {to} GROUP BY recipient) "
+        "UNION ALL SELECT sender, 1, at, subject FROM mail_received WHERE id IN "
+        f"(SELECT MAX(id) FROM mail_received WHERE kind IN ('person', 'opt-out') {by} GROUP BY sender)"
+    )
+    return venture.store.rows(Contact, sql, *given)
 
 
 def sent_numbers(venture: Venture) -> list[int]:

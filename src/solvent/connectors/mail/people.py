@@ -12,14 +12,9 @@ from solvent.gate.events import ActionSettled, ActionStarted, RequestEvent
 from solvent.incoming import folders
 from solvent.store.log import ERASED
 from solvent.store.venture import Venture
-from solvent.venture.people import Attachment, Contact, Marking, Message, Source
+from solvent.venture.people import Attachment, Marking, Message, Source
 
 _NOTES = {"bounce": "A bounce", "auto-reply": "Automatic", "opt-out": "An opt-out", "withheld": "Kept from the agent"}
-
-
-def _latest(venture: Venture) -> Iterator[Contact]:
-    yield from (Contact(it.recipient, False, it.at, it.subject) for it in messages.last_to_each(venture))
-    yield from (Contact(it.sender, True, it.at, it.subject) for it in messages.last_from_each(venture))
 
 
 def _messages(venture: Venture, address: str, most: int) -> Iterator[Message]:
@@ -106,4 +101,4 @@ def _party(venture: Venture, event: Event) -> str | None:
     return None
 
 
-FEATURE = (Source(_latest, _messages, _markings, _party),)
+FEATURE = (Source(messages.last_each_way, _messages, _markings, _party),)

@@ -29,7 +29,8 @@ def _charged_for_nothing(venture: Venture) -> Iterator[Need]:
         yield Need("subscriptions", text, (Remedy("Have them suspended or ended", "books sync"), _SEE), Rank.BUYER)
     from solvent.connectors.stripe import links
 
-    sold = (links.get(venture, number) for number in {purchases.get(venture, it.id).link for it in charging})
+    bought = purchases.by_number(venture, (it.id for it in charging)).values()
+    sold = (links.get(venture, number) for number in {it.link for it in bought})
     for site in sorted({it.site for it in sold if not (it.work or it.file)} - {*register.deployed(venture)}):
         text = f"Subscribers pay for the app {site}, which is not up. Have it deployed, or cancel their subscriptions."
         yield Need("subscriptions", text, (_SEE,), Rank.BUYER, alert=f"unserved-{site}")

@@ -1,5 +1,6 @@
 """A completed checkout of one of the venture's links, and the orders that came of it."""
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from secrets import token_urlsafe
@@ -39,6 +40,10 @@ def get(venture: Venture, number: int) -> Purchase:
     raise SolventError(f"There is no purchase {number}.")
 
 
+def by_number(venture: Venture, numbers: Iterable[int]) -> dict[int, Purchase]:
+    return {it.id: it for it in venture.store.by_ids(Purchase, "checkouts", numbers)}
+
+
 def every(venture: Venture) -> list[Purchase]:
     return venture.store.rows(Purchase, "SELECT * FROM checkouts ORDER BY id")
 
@@ -55,6 +60,16 @@ def of_order(venture: Venture, order: int) -> Purchase | None:
 def latest_order(venture: Venture, purchase: int) -> Order | None:
     number = venture.store.value("SELECT MAX(order_id) FROM checkout_orders WHERE checkout = ?", purchase)
     return orders.get(venture, number) if number else None
+
+
+def latest_orders(venture: Venture, wanted: Container[int]) -> dict[int, Order]:
+    """By the purchase's number."""
+    every_latest = venture.store.pairs(
+        int, int, "SELECT checkout, MAX(order_id) FROM checkout_orders GROUP BY checkout"
+    )
+    numbers = {purchase: order for purchase, order in every_latest.items() if purchase in wanted}
+    found = orders.by_number(venture, numbers.values())
+    return {purchase: found[order] for purchase, order in numbers.items()}
 
 
 def add(venture: Venture, key: str, link: int, email: str, answers: str) -> Purchase:

@@ -22,7 +22,7 @@ MOST_LISTED = 100
 def listed(venture: Venture) -> list[Terms]:
     """Those that have not ended first, and then the newest."""
     found = sorted(subscriptions.every(venture), key=lambda it: (it.standing == "ended", -it.id))
-    return [buyer_terms.of_subscription(venture, it) for it in found]
+    return buyer_terms.of_each(venture, found)
 
 
 def standing(terms: Terms) -> str:
@@ -63,7 +63,7 @@ def as_json(terms: Terms) -> dict[str, Any]:
 
 
 def brief(venture: Venture, agent: str) -> str:
-    return summary(venture, [buyer_terms.of_subscription(venture, it) for it in subscriptions.running(venture)])
+    return summary(venture, buyer_terms.of_each(venture, subscriptions.running(venture)))
 
 
 def answers(venture: Venture, agent: str) -> str:
