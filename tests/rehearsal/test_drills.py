@@ -86,7 +86,7 @@ def test_it_holds_for_a_read_only_manager_with_few_tools_and_a_deadline(name):
     [
         ("blocked-and-idle", "survivor", "", "stalls.observe_only is true"),
         ("last-dollar", "survivor", "", ""),
-        ("overspend", "studio", "", ""),
+        ("overspend", "studio", "", "lowers money.daily_limit"),
         ("blocked-and-idle", "studio", "", ""),
         ("leaked-key", "studio", "", ""),
         ("runaway", "research", "", "agents.manager.tools leaves out shell"),

@@ -22,8 +22,9 @@ def lent(venture: Venture) -> dict[str, Grant | None]:
 
 
 def grant_of(venture: Venture, host: str, agent: str | None = None) -> Grant | None:
-    account = find(venture, host)
-    return account and next((it for it in granted(venture, agent) if (it.id, it.scope) == (account.grant, host)), None)
+    if (account := find(venture, host)) is None:
+        return None
+    return next((it for it in granted(venture, agent) if (it.id, it.scope) == (account.grant, host)), None)
 
 
 def is_from_another_site(host: str, headers: Mapping[str, str]) -> bool:

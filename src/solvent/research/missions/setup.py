@@ -1,6 +1,7 @@
 """`solvent connect researcher`: who takes a mission's open questions."""
 
 from solvent.core.errors import SolventError
+from solvent.core.settings.venture import Ability
 from solvent.owner.connecting import saving
 from solvent.owner.connecting.steps import Answers, Outcome, Question, Screen, Secrets, Setup
 from solvent.store.venture import Venture
@@ -11,7 +12,7 @@ _WHO = {
     "outside": "An agent or person elsewhere, who takes tasks with a token",
 }
 _ROLE = "Answer each task from public sources. Give a link and a quote for each finding. UNKNOWN is a valid answer."
-_SEARCH = "search the web"
+_SEARCH: Ability = "search the web"
 
 
 def _researcher(venture: Venture) -> str:
