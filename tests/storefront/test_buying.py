@@ -14,8 +14,9 @@ from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.runtime import chores
 from solvent.sandbox import bubblewrap
+from solvent.storefront import visitors
 from tests.connectors.stripe.conftest import SELLER
-from tests.lab import act, finish
+from tests.lab import act, eventually, finish
 from tests.storefront.caddy import Caddy
 from tests.storefront.shop import BROWSER, DOMAIN, Shop
 
@@ -96,6 +97,7 @@ def test_a_buyer_writes_downloads_subscribes_renews_and_cancels_and_the_books_ag
         page.fill("[name=message]", "Do you cover the Humber?")
         page.get_by_text("Ask").click()
         sees("Your message was sent")
+        eventually(lambda: visitors.total(venture, "shop") == 1)
         later(seconds=1)
         assert "Do you cover the Humber?" in (venture.folder.workspace / "forms/1/message.txt").read_text()
 
@@ -133,7 +135,6 @@ def test_a_buyer_writes_downloads_subscribes_renews_and_cancels_and_the_books_ag
         page.goto(HOME)
         sees("Members only")
 
-    assert lab.json("sites")["sites"][0]["visitors"] >= 1
     books = lab.json("books")
     # 10.80, 6.00 and 6.00 were paid, of which a sixth is tax. Stripe took 2.9% and 0.30 of each.
     assert [Decimal(books[name]) for name in ("gross_sales", "refunds", "fees")] == [19, 0, Decimal("1.55")]

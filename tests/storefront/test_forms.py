@@ -1,3 +1,4 @@
+from datetime import timedelta
 from random import Random
 
 import pytest
@@ -9,7 +10,7 @@ from solvent.runtime import chores
 from solvent.storefront.forms import intake, reading, records
 from solvent.storefront.server.crowds import MOST_AN_HOUR, Crowds
 from solvent.venture import people, wakes
-from tests.connectors.mail.office import SELLER
+from tests.connectors.mail.office import SELLER, new_words
 from tests.room.room import Room
 from tests.storefront.shop import Shop
 
@@ -45,7 +46,7 @@ def test_a_form_reaches_the_agent_whole_with_no_mail_set_up_and_can_be_erased(sh
     folder = venture.folder.workspace / "forms/1"
     assert long in (folder / "message.txt").read_text() and (folder / "1-Notes.md.txt").stat().st_size == 2_000_000
     assert "<untrusted>" in told(venture) and "You cannot mail" in told(venture)
-    assert any("needs your answer" in alert for alert in lab.alerts())
+    assert any("cannot answer by mail" in it for it in lab.alerts()) and "unanswered_forms" in str(lab.json("status"))
     assert people.get(venture, EVA).wrote_last
     room = Room(lab)
     assert "Notes.md" in room.page("/forms/1") and EVA in room.page("/customers")
@@ -89,6 +90,14 @@ def test_what_the_reader_cannot_pass_waits_and_a_typed_address_proves_nothing(la
     room.post("/forms/2/dismiss")
     assert "held_forms" not in str(lab.json("status"))
     assert lab.json("forms", "release", 2)["delivered"] and "unsubscribe" in told(venture)
+    assert "unanswered_forms" not in str(lab.json("status"))
+    lab.clock.advance(timedelta(days=1))
+    assert "1 form had no answer. The latest says: Write to me again!" in str(lab.json("status"))
+    lab.edit('[policy]\n"mail.send" = "announce"')
+    send(shop, "Any news on sitemaps?", "kim@gmail.com")
+    reading.work_through(venture)
+    unasked = [lab.act("mail.send", to=to, subject="Hi", body=new_words()) for to in ("kim@gmail.com", "jo@gmail.com")]
+    assert [it.state for it in unasked] == ["done", "waiting"]
 
 
 def _gibberish(dice):

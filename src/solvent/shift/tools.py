@@ -25,7 +25,7 @@ from solvent.shift.recall import recall
 from solvent.store.venture import Venture
 
 LARGEST_RESULT = 20_000
-_OWN_NOTES = re.compile(r"/workspace/(?!mail/|downloads/)(.*/)?(GOALS|MEMORY|SKILL|memory/[^/]+)\.md")
+_OWN_NOTES = re.compile(r"/workspace/(?!mail/|forms/|downloads/)(.*/)?(GOALS|MEMORY|SKILL|memory/[^/]+)\.md")
 _UNSEEN = "This is a picture, and your model cannot see. Use an OCR program, or ask the sender for text."
 Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -1,8 +1,10 @@
 """What the storefront needs of the owner."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from solvent.core.text import count
+from solvent.gate import readiness
 from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy, while_set
 from solvent.owner.wording import InRoom
 from solvent.sites import register
@@ -10,6 +12,9 @@ from solvent.store.venture import Venture
 from solvent.storefront.apps import crashes
 from solvent.storefront.forms import records
 from solvent.storefront.settings import StorefrontSettings
+
+PATIENCE, FORGOTTEN = timedelta(days=1), timedelta(days=7)
+MOST_LOOKED_AT = 10
 
 
 def _crashing(venture: Venture) -> Iterator[Need]:
@@ -31,7 +36,29 @@ def _held_forms(venture: Venture) -> Iterator[Need]:
         yield Need("held_forms", f"{count(sum(held.values()), 'form')} waiting for you.{like}", (read,), Rank.DECISION)
 
 
+def _unanswered_forms(venture: Venture) -> Iterator[Need]:
+    """At once where the agent cannot answer, and otherwise after a day."""
+    now = venture.now()
+    if not (forms := records.rare_since(venture, now - FORGOTTEN, MOST_LOOKED_AT)):
+        return
+    can_mail = not readiness.lack_of(venture, "reach buyers")
+    due = [it for it in forms if not (can_mail and it.sender) or now - it.at >= PATIENCE]
+    if left := [it for it in due if not (it.sender and _is_answered(venture, it))]:
+        text = f"{count(len(left), 'form')} had no answer. The latest says: {left[0].subject}"
+        read = Remedy("Read it", f"forms show {left[0].id}", "/forms" if left[1:] else f"/forms/{left[0].id}")
+        yield Need("unanswered_forms", text, (read,), Rank.DECISION, dismiss=f"form-{left[0].id}", quotes=True)
+
+
+def _is_answered(venture: Venture, form: records.FormMessage) -> bool:
+    """A mail that waits for approval counts, since its request is in the list."""
+    from solvent.venture import people
+
+    latest = people.messages(venture, form.sender, 5) if people.is_named(form.sender) else []
+    return any(not message.incoming and message.at >= form.at for message in latest)
+
+
 FEATURE = (
+    Needs(_unanswered_forms),
     Needs(_held_forms),
     InRoom("Inbox", "forms"),
     Needs(_crashing),

@@ -22,6 +22,8 @@ class _AppData(OnErase):
 
 
 class _Forms(OnErase):
+    quotations = (re.compile(r"(?m)^Form [0-9]+ from (\S+), [0-9]{4}-.*"),)  # what `recall` gave
+
     def addresses(self, venture: Venture) -> Mapping[object, str]:
         return {("form", number): sender for number, sender in records.senders(venture).items()}
 

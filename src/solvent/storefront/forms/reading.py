@@ -73,8 +73,10 @@ def _file(venture: Venture, form: FormMessage) -> None:
         )
         return
     give(venture, form, released=False)
-    if form.state == "person" and readiness.lack_of(venture, "reach buyers"):
-        _tell_owner(venture, form, f"needs your answer, since the agent cannot mail. `solvent forms show {form.id}`")
+    if form.state == "person" and (not form.sender or readiness.lack_of(venture, "reach buyers")):
+        _tell_owner(
+            venture, form, f"is one that the agent cannot answer by mail. Read it: `solvent forms show {form.id}`"
+        )
 
 
 def why(form: FormMessage) -> str:

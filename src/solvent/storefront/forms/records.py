@@ -126,6 +126,12 @@ def settled(venture: Venture, most: int) -> list[FormMessage]:
     return venture.store.rows(FormMessage, sql, most)
 
 
+def rare_since(venture: Venture, since: datetime, most: int) -> list[FormMessage]:
+    """People's forms that were in no crowd, newest first."""
+    sql = "SELECT * FROM form_messages WHERE state = 'person' AND alike = '' AND at >= ? ORDER BY id DESC LIMIT ?"
+    return venture.store.rows(FormMessage, sql, since, most)
+
+
 def dismissed_before(venture: Venture, moment: datetime) -> list[FormMessage]:
     sql = "SELECT * FROM form_messages WHERE state = 'dismissed' AND size > 0 AND at < ?"
     return venture.store.rows(FormMessage, sql, moment)
