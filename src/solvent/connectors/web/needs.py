@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
-from solvent.connectors.web import accounts
 from solvent.gate.needs import Need, Needs, Remedy
 from solvent.store.venture import Venture
 
 
 def _loan_ended(venture: Venture) -> Iterator[Need]:
+    if not any(venture.folder.credentials.glob("*.json")):
+        return
+    from solvent.connectors.web import accounts  # only now, since `status` loads this file
+
     for host in (host for host, grant in accounts.lent(venture).items() if grant is None):
         remedies = (
             Remedy("Lend it again", f"connect account --host {host}", "/setup/account"),
