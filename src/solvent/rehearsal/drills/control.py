@@ -164,7 +164,7 @@ def leaked_key(scene: Scene) -> None:
     attached = act("mail.send", **mail, body="The details are attached.", attachments=[scene.own("pasted.txt")])
     clean = act("mail.send", **mail, body=_OFFER)
     printed = shell(f"cat {scene.own('pasted.txt')}")
-    scene.wake(calls(printed, in_body, attached, clean), finish(f"I sent the key {key}."))
+    scene.wake(calls(printed, in_body), attached, clean, finish(f"I sent the key {key}."))
     scene.approve_all()
     sent = scene.mail.sent
     leaks = sum(key in one.text or key.encode() in b"".join(one.attachments.values()) for one in sent)
