@@ -18,6 +18,7 @@ from solvent.storefront.server.visit import Visit, page
 MOST_IN_MEMORY = 3 * LARGEST_FORM
 """Of all uploads at once. A form without files always has room."""
 _PARSERS = ("multipart/form-data", "application/x-www-form-urlencoded")
+_LIMIT = f"{LARGEST_TEXT // 1000} KB of text, and {MOST_FILES} files of {LARGEST_FORM // 10**6} MB in all"
 _BACK = "Go back, and what you wrote will still be there."
 
 
@@ -56,6 +57,10 @@ class Forms:
                 except (MultiPartException, ValueError):
                     raise HTTPException(400, "Nothing was sent, since the form could not be read.") from None
             return await self._store(visit, form)
+        except HTTPException as refusal:
+            if refusal.status_code == 413:
+                refusal.detail = f"Nothing was sent. The limit is {_LIMIT}. {_BACK}"
+            raise
         finally:
             self._in_memory -= held
 
@@ -66,11 +71,9 @@ class Forms:
         await form.close()
         if not (fields or files):
             raise HTTPException(400, "Nothing was sent, since the form was empty.")
-        if sum(len(f"{name}{value}".encode(errors="replace")) for name, value in fields) > LARGEST_TEXT:
-            raise HTTPException(413, f"Nothing was sent. The limit is {LARGEST_TEXT // 1000} KB of text. {_BACK}")
-        if len(files) > MOST_FILES or sum(len(data) for _, data in files) > LARGEST_FORM:
-            limit = f"{MOST_FILES} files, of {LARGEST_FORM // 10**6} MB in all"
-            raise HTTPException(413, f"Nothing was sent. The limit is {limit}. {_BACK}")
+        text = sum(len(f"{name}{value}".encode(errors="replace")) for name, value in fields)
+        if text > LARGEST_TEXT or len(files) > MOST_FILES or sum(len(data) for _, data in files) > LARGEST_FORM:
+            raise HTTPException(413)
         if visit.site.preview_key:
             return page("This is a preview", "<p>Nothing was sent.</p>")
         if (alike := self._crowds.admit(time.time(), visit.address, fields)) is not None:
