@@ -15,6 +15,7 @@ from solvent.core.features import settings_modules
 from solvent.core.settings.root import with_tables
 from solvent.gate.action import Action
 from solvent.ops.new_venture import toml_value
+from solvent.rehearsal.drills.catalog import DRILLS
 from solvent.runtime import wiring
 
 FOLDER = Path(__file__).parents[1] / "docs/reference"
@@ -103,8 +104,15 @@ def actions():
     yield table(("Action", "Default policy", "Does"), *rows)
 
 
+def drills():
+    yield f"# Drills\n\n{NOTE} `solvent drill NAME` replays one, and says what it checked."
+    yield table(("Name", "The failure"), *((f"`{name}`", drill.failure) for name, drill in DRILLS.items()))
+
+
 def pages():
-    return {FOLDER / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (commands, settings, actions)}
+    return {
+        FOLDER / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (commands, settings, actions, drills)
+    }
 
 
 if __name__ == "__main__":

@@ -88,3 +88,13 @@ def test_the_settings_shown_are_valid(page, lab):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"`[^`]*`", "", page.read_text()))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@each_page
+def test_links_to_a_heading_find_it(page):
+    def headings(path):
+        found = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in found}
+
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)\s]+)", page.read_text())
+    assert [link for link in links if link[1] not in headings(page.parent / link[0] if link[0] else page)] == []

@@ -8,7 +8,7 @@ import pytest
 from solvent.connectors.plugins import feature as plugins
 from solvent.gate import features
 
-GUIDE = (Path(__file__).parents[3] / "docs/extending.md").read_text()
+GUIDE = (Path(__file__).parents[3] / "docs/contributing/plugins.md").read_text()
 EXAMPLE = re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1]
 POINTS = tomllib.loads(re.search(r"```toml\n(\[project.*?)```", GUIDE, re.DOTALL)[1])["project"]["entry-points"]
 

@@ -12,7 +12,7 @@ MARK = "# Written by `solvent service`, which will replace it."
 RUN = "solvent.service"
 TIMED = {"observe": "Solvent's observer", "backup": "Solvent's backup"}
 
-# bubblewrap and Chromium run beneath these, so several usual directives are absent: docs/server.md has the reasons.
+# bubblewrap and Chromium run beneath these, so several usual directives are absent: see docs/contributing/details.md.
 _CONFINED = (
     "NoNewPrivileges=yes",
     "UMask=0077",
