@@ -29,7 +29,7 @@ COMMANDS = (
     *("mail list", "hosts", "claims", "funnel", "observe", "task list", "task add Check --for builder", "dataset list"),
     *("memory search invoice", "skills", "checkpoints list", "wake", "stop", "resume"),
     *("help", "connect", "customers", "subscriptions", "jobs", "pins", "limits", "readings", "mail held", "clock"),
-    *("mail contacts", "books profit", "share"),
+    *("share",),
 )
 ONCE = ("verify", "report {scratch}/report.html", "backup {scratch}/backup.age", "erase nobody@firm.example")
 STEPS = {

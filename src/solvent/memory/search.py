@@ -2,7 +2,9 @@
 
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,6 +95,16 @@ class Memory:
         self._records = records
         self._embedder: Embedder | None = None
         self._corpus: Corpus | None = None
+        self._sitting = threading.local()
+
+    @contextmanager
+    def one_sitting(self) -> Iterator[None]:
+        """Of the searches that this thread makes inside, only the first looks for what has changed."""
+        self._sitting.open, self._sitting.state = True, None
+        try:
+            yield
+        finally:
+            self._sitting.open = False
 
     def search(
         self,
@@ -145,7 +157,9 @@ class Memory:
     def _search(self, query: Query, patience: int, hurry: bool) -> list[Hit]:
         for prepared in (False, True):
             with index.opened(self._folder) as stored:
-                self._catch_up(stored)
+                if not (getattr(self._sitting, "open", False) and self._sitting.state == stored.fact("state")):
+                    self._catch_up(stored)
+                    self._sitting.state = stored.fact("state")
                 if not stored.holds(query.wanted):
                     break
                 known = stored.expected(query.agent, self._question(query))

@@ -17,8 +17,10 @@ _MOST_EMBEDDED = 2000
 
 def recall(venture: Venture, agent: str, query: str) -> str:
     """Mail is searched apart, so that however much of it there is, it crowds nothing out."""
-    hits = distinct(search(venture, agent, query, _RECALLED * 3, lambda path: not path.startswith(MAIL)))[:_RECALLED]
-    mail = search(venture, agent, query, _MOST_MAIL, lambda path: path.startswith(MAIL))
+    with agent_memory.memory(venture).one_sitting():
+        found = search(venture, agent, query, _RECALLED * 3, lambda path: not path.startswith(MAIL))
+        mail = search(venture, agent, query, _MOST_MAIL, lambda path: path.startswith(MAIL))
+    hits = distinct(found)[:_RECALLED]
     lifted = {f"{OWNER_WORDS}{seq}" for seq, pin in pins.by_words(venture).items() if pin.lifted_at}
     said = [
         f"- {'(lifted since) ' if hit.path in lifted else ''}{line(hit.text, _MESSAGE_SIZE)}"
