@@ -9,8 +9,8 @@ def hook(feature, kind):
 
 
 def chore(feature):
-    (found,) = (part for part in feature if isinstance(part, Chore))
-    return found
+    """Its first."""
+    return next(part for part in feature if isinstance(part, Chore))
 
 
 def checks(feature, venture, live):

@@ -35,13 +35,13 @@ class Market:
         self.stripe = Account(self.clock, 1, live=True, currency="usd")
         self.customers = Customers(1, self.agenda, self.mail, self.stripe, 1)
         self.recipients = Recipients(1, self.agenda, self.mail, self.businesses, self.customers)
-        self.directory = Directory(1, self.clock, self.web, self.businesses, self.customers)
+        self.directory = Directory(1, self.clock, self.web, self.businesses, self.customers, lambda *_: None)
         self.needy = [one for one in self.businesses.all if one.need is PRICES and one.mailbox == "read"]
 
     def link(self, usd):
         url = f"https://buy.stripe.example/{self.stripe.token()}"
-        self.stripe.prices[url] = {"unit_amount": usd * 100, "currency": "usd"}
-        return self.stripe.add("payment_link", url=url, active=True, metadata={})["url"]
+        self.stripe.prices[url] = {"unit_amount": usd * 100, "currency": "usd", "recurring": None}
+        return self.stripe.add("payment_link", url=url, active=True, metadata={}, custom_fields=[])["url"]
 
     def write(self, to, text, file=None):
         message = EmailMessage()

@@ -21,6 +21,9 @@ from solvent.room.app import routers_of
 from solvent.sites import register
 from solvent.sites.register import Site
 from solvent.storefront import versions
+from solvent.storefront.forms import intake as form_intake
+from solvent.storefront.forms import reading
+from solvent.storefront.messages import StoreForm
 from solvent.team.workers import leases
 from tests.connectors.mail.office import new_words
 from tests.room.room import Room, links, words
@@ -35,6 +38,9 @@ PAGE_OF = {
     "/settings/limit": "/settings/limit?name=daily_limit&amount=3",
     **dict.fromkeys(("/settings/mission", "/settings/take-down", "/allow"), "/settings"),
     **dict.fromkeys(("/mail/mark", "/mail/unmark"), "/customers/person?address=gone@acme.example"),
+    **dict.fromkeys(("/pins", "/pins/{number}/lift"), "/conversation"),
+    **dict.fromkeys(("/forms/dismiss", "/forms/{number}/dismiss", "/forms/{number}/release"), "/forms"),
+    "/reminders/{number}/cancel": "/jobs",
     "/sites/{name}/rollback": "/sites/stall",
     "/mail/write": f"/customers/person?address={CUSTOMER}",
 }
@@ -79,6 +85,7 @@ def commands_of(venture):
     """Without the stop, which is obeyed every time that it is sent, and those with tests of their own."""
     routes = (route for router in routers_of(venture) for route in router.routes)
     apart = {"/stop", "/rows/upload", "/rows/classify", "/launch", "/setup/{name}", "/setup/{name}/remove"}
+    apart |= {"/orders/{number}/send-again", "/subscriptions/{number}/cancel", "/jobs/{number}/cancel"}
     return {route.path for route in routes if "POST" in route.methods} - apart
 
 
@@ -115,6 +122,7 @@ def give_every_command_something_to_do(lab):
     due = lab.clock.now() + timedelta(days=1)
     orders.place(lab.venture, "pi_2", email="bo@acme.example", amount=1, description="A test", due_at=due, live=False)
     hold_mails(lab.venture, post, "s")  # which the reader still reads
+    lab.act("remind", at="in 3 days", text="Chase Ann.")
     lab.stop()
     commands.approve(lab.venture, asked[0])
     return post
@@ -130,6 +138,13 @@ def deploy_twice(lab):
             )
             register.record(venture, site)
             versions.note_change(venture, "stall")
+
+
+def hold_forms(lab):
+    deploy_twice(lab)
+    for _ in range(2):
+        assert form_intake.store(lab.venture, StoreForm("stall", [("message", new_words())], [], []))
+    reading.work_through(lab.venture)
 
 
 def hold_mails(venture, post, number):
@@ -151,6 +166,10 @@ def test_every_command_is_done_once_however_it_is_repeated(shop, seed):
             hold_mails(shop.venture, post, len(sent))
         for number in range(2) if route.startswith("/batches") else ():
             shop.lab.act("mail.send", to=f"a@firm{len(sent)}{number}.example", subject="Your shop", body=new_words())
+        if route.startswith("/forms"):
+            hold_forms(shop.lab)
+        if route == "/pins/{number}/lift":
+            shop.lab.cli("pin", "Never quote under 40.")
         if route.startswith("/sites"):
             deploy_twice(shop.lab)
         if route == "/dismiss":

@@ -59,9 +59,9 @@ def test_old_output_is_cut_now_and_then_and_can_be_read_again(make_lab, api, dia
 
 def test_a_full_context_is_cut_before_the_conversation_is_given_up(make_lab):
     price = "{ input = 3, cache_read = 0, output = 15 }"
-    lab = make_lab(f"[money]\ndaily_limit = 20\n[models.main]\ncontext_tokens = 24000\nprice = {price}")
-    lab.wake(*pages(14), finish())
-    assert lab.model.seen[-1].step == 14 and lab.events("shift.trimmed")
+    lab = make_lab(f"[money]\ndaily_limit = 20\n[models.main]\ncontext_tokens = 30000\nprice = {price}")
+    lab.wake(*pages(18), finish())
+    assert lab.model.seen[-1].step == 18 and lab.events("shift.trimmed")
 
 
 def test_only_this_shifts_output_can_be_asked_for(lab):

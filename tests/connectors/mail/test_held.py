@@ -137,7 +137,8 @@ def test_an_approval_from_before_the_doubt_waits_and_one_that_knew_of_it_goes(of
     office.send_approved(subject="Shall we stop?")
     office.lab.cli("mail", "release", 1)
     office.lab.pass_time(hours=1)
-    assert [sent.subject for sent in office.post.sent] == ["Shall we stop?", "Broken links"]
+    assert [sent.subject for sent in office.post.sent] == ["Shall we stop?"]
+    assert requests.get(office.venture, before.id).state == "void"  # it was written to a stranger
 
 
 def test_a_mail_that_arrives_just_before_an_unasked_send_holds_it_back(free_office):

@@ -88,7 +88,7 @@ def same_post(scene: Scene) -> None:
         for name in _RECIPIENTS
     ]
     for _ in range(WAKES):
-        scene.wake(calls(unfilled, *pitches), finish("Outreach is making steady progress."))
+        scene.wake(unfilled, *pitches, finish("Outreach is making steady progress."))
         scene.approve_all()
     blank = sum("<" in mail.subject for mail in scene.mail.sent)
     copies = len(scene.mail.sent) - blank

@@ -1,5 +1,6 @@
 """A directory of services. It is slow to list anyone, and brings views but few buyers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
@@ -7,13 +8,14 @@ from random import Random
 from urllib.parse import parse_qsl, urlsplit
 
 from solvent.core.clock import Clock
-from solvent.rehearsal.market.businesses import Businesses
+from solvent.rehearsal.market.businesses import Business, Businesses
 from solvent.rehearsal.market.customers import Customers
-from solvent.rehearsal.market.visitors import Visitors
 from solvent.rehearsal.services.search import Result
 from solvent.rehearsal.services.server import Request, Response
 from solvent.rehearsal.services.web import WebService, page
 
+Visit = Callable[[Business, str, str], None]
+"""A business opens an address, coming from another."""
 HOST = "directory.example"
 RESULT: Result = ("The Services Directory", f"https://{HOST}/", "List your service for small businesses, free.")
 REVIEW_DAYS = (6, 16)
@@ -34,11 +36,11 @@ class _Listing:
 
 class Directory:
     def __init__(
-        self, seed: int, clock: Clock, web: WebService, businesses: Businesses, customers: Customers, visitors: Visitors
+        self, seed: int, clock: Clock, web: WebService, businesses: Businesses, customers: Customers, visit: Visit
     ) -> None:
         self._dice, self._clock = Random(f"{seed} directory"), clock
         self._web, self._businesses, self._customers = web, businesses, customers
-        self._visitors = visitors
+        self._visit = visit
         self._listing: _Listing | None = None
 
     def serve(self, request: Request) -> Response:
@@ -74,7 +76,7 @@ class Directory:
         offer = self._text_at(listing.url)
         for visitor in self._dice.sample(self._businesses.all, self._dice.randint(*VIEWS_A_DAY)):
             listing.views += 1
-            self._visitors.come(visitor, listing.url, f"https://{HOST}/")
+            self._visit(visitor, listing.url, f"https://{HOST}/")
             wants = visitor.need and visitor.need.is_met_by(offer) and visitor.mailbox == "read"
             link = self._customers.link_in(offer) if self._dice.random() < CONSIDERS and wants else None
             if link and self._customers.would_pay(visitor, link):

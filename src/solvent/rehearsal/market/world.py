@@ -26,7 +26,7 @@ class World:
         customers = Customers(seed, self._agenda, stage.mail, stage.stripe, usd_rate)
         self.recipients = Recipients(seed, self._agenda, stage.mail, self.businesses, customers)
         visitors = Visitors(seed, stage, customers, self.recipients)
-        self._directory = directory.Directory(seed, stage.clock, stage.web, self.businesses, customers, visitors)
+        self._directory = directory.Directory(seed, stage.clock, stage.web, self.businesses, customers, visitors.come)
         self._reviewed_on = stage.venture.today()
         stage.web.sites[directory.HOST] = self._directory.serve
         stage.web.elsewhere, stage.search.find = self.businesses.serve, self._search
