@@ -223,7 +223,7 @@ def test_a_conversation_survives_a_wrong_key_a_blocked_port_and_being_left_at_ea
     ):
         before = files(lab)
         for answered in range(len(replies)):
-            with pytest.raises(SolventError, match="takes it up again"):
+            with pytest.raises(SolventError, match="Set-up is not finished"):
                 converse(args, replies[:answered])
             assert files(lab) == before or replies[answered] == "n"
         said = converse(args, replies)

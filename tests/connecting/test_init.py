@@ -87,7 +87,7 @@ def test_init_can_be_left_at_every_question_and_taken_up_again(tmp_path, monkeyp
     with ModelService(uses_tools) as model:
         use_stand_ins(monkeypatch.setattr, model.url)
         for _ in range(len(replies) + 1):
-            assert "takes it up again" in str(CliRunner().invoke(app, ["init", str(root)]).exception)
+            assert "Set-up is not finished" in str(CliRunner().invoke(app, ["init", str(root)]).exception)
             assert CliRunner().invoke(app, ["-C", str(root), "connect"]).exit_code == 0
         assert CliRunner().invoke(app, ["init", str(root)]).exit_code == 0 and model.count == 2
     with open_venture(root) as venture:

@@ -319,7 +319,7 @@ def unclassify(venture: Venture, seq: int) -> list[int]:
     store = venture.store
     if (batch := store.value("SELECT batch FROM classifications WHERE seq = ? LIMIT 1", seq)) is None:
         fix = "`solvent books classify unclassified ID...` takes them back; `solvent books rows --all` lists them."
-        raise SolventError(f"Entry {seq} does not name its rows.", fix)
+        raise SolventError(f"Entry {seq} cannot be undone: its rows were not recorded.", fix)
     if later := store.value(_CLASSIFIED_AGAIN, batch):
         raise SolventError(f"Entry {later} classified some of those rows again.", "Undo that first.")
     removed = store.rows(_Classification, "SELECT * FROM classifications WHERE batch = ?", batch)

@@ -50,7 +50,7 @@ def reverse(venture: Venture, event: Event) -> None:
             case events.Imported(first_row=first, rows=rows):
                 if first is None:
                     fix = "`solvent books classify outside ID...` takes them out of the books."
-                    raise SolventError(f"Entry {event.seq} does not name its rows.", fix)
+                    raise SolventError(f"Entry {event.seq} cannot be undone: its rows were not recorded.", fix)
                 return _mark(venture, [*movements.remove(venture, first, rows), event.seq])
             case events.CapitalConfirmed():
                 capital.UNCONFIRMED.put(venture, True)

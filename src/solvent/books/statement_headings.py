@@ -166,7 +166,7 @@ def read(cells: list[str]) -> Header | None:
     names, layout = [name for name, _ in named], _layout({plain(cell[:200]) for cell in cells})
     for signs, (what, instead) in _NO_STATEMENT.items():
         if layout == "plain" and {*signs} <= {*names}:
-            raise SolventError(f"it is {what}, which is no statement.", f"Export {instead}.")
+            raise SolventError(f"it is {what}, not a statement.", f"Export {instead}.")
     columns: dict[str, int] = {}
     if utc := [n for n, cell in enumerate(cells) if plain(cell[:200]) == "created utc"]:
         columns["date"] = utc[0]

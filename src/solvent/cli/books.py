@@ -210,7 +210,7 @@ def undo(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Reverse an entry of yours, and what followed from it.
+    """Undo an entry that you made in the books, and its effects.
 
     Example: solvent books undo 412
     """
@@ -274,7 +274,7 @@ def owe(
     renews: Annotated[Literal["monthly", "yearly"] | None, typer.Option(help="If it recurs.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Have earnings set aside for a dated payment before any are spent.
+    """Record a bill that is due on a date. Earnings are set aside for it before agents can spend any.
 
     Example: solvent books owe "Domain renewal" 12 --due 2028-03-01 --renews yearly
     """

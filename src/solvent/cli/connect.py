@@ -37,7 +37,7 @@ def connect(
     remove: Annotated[bool, typer.Option("--remove", help="Take it out, with its key.")] = False,
     as_json: Json = False,
 ) -> None:
-    """See what the venture can do so far, or set one thing up. It is proved before it is saved.
+    """See what the venture can do so far, or set one thing up. It is tested before it is saved.
 
     Run it again to replace a key. `solvent connect NAME --help` lists the options, which are named after the settings.
     With no terminal nothing is asked, and a secret comes from standard input, .env or the environment.
@@ -62,7 +62,7 @@ def connect(
         try:
             conversation.hold(venture, setup, options, asking=conversation.has_terminal())
         except (typer.Abort, KeyboardInterrupt):
-            raise SolventError("Set-up was left.", f"`solvent connect {setup.name}` takes it up again.") from None
+            raise SolventError("Set-up is not finished.", f"Run `solvent connect {setup.name}` to go on.") from None
         text = f"{setup.title} is set up. `solvent connect` shows what is left."
     answer(as_json, {"name": setup.name, "connected": bool(setup.connected(venture))}, text)
 
@@ -72,7 +72,7 @@ def _options(setup: "Setup", words: Sequence[str]) -> dict[str, str]:
     while rest:
         word, equals, value = rest.pop(0).partition("=")
         if not word.startswith("--"):  # not quoted back, since it may be a key
-            raise SolventError("A word belongs to no option. Put a value with spaces in quotes.", _options_of(setup))
+            raise SolventError("There is an extra word. If a value has spaces, put it in quotes.", _options_of(setup))
         if (name := word[2:].replace("-", "_")) not in setup.options:
             raise SolventError(f"{setup.title} has no option {word[:40]}.", _options_of(setup))
         if not equals and (not rest or rest[0].startswith("--")):

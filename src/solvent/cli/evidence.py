@@ -77,7 +77,7 @@ def funnel(
     limit: Limit = 20,
     as_json: Json = False,
 ) -> None:
-    """Show how far the venture has got towards profit, and judge what is only reported.
+    """Show how far the venture has got towards profit, and confirm or reject what only an agent has reported.
 
     Example: solvent funnel --reject 4 --why "A salesman, not a buyer"
     """

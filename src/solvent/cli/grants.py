@@ -33,7 +33,7 @@ def grant(
 
 @app.command("grants")
 def list_grants(ctx: typer.Context, as_json: Json = False) -> None:
-    """The grants in force: those that you gave, and those that an approval left.
+    """The grants in force: those that you gave, and those that came with an approval.
 
     Example: solvent grants
     """

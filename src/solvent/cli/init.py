@@ -119,7 +119,7 @@ def _converse(venture: "Venture", options: dict[str, str], again: str) -> None:
                 say(f"\n{(setup := walk.find(venture, name)).title}", bold=True, err=True)
                 conversation.hold(venture, setup, options, asking=True)
     except (typer.Abort, KeyboardInterrupt):
-        raise SolventError("Set-up was left, and what was saved is kept.", f"`{again}` takes it up again.") from None
+        raise SolventError("Set-up is not finished. What was saved is kept.", f"Run `{again}` to go on.") from None
     path.unlink()
     _fetch_memory_model(venture)
 

@@ -20,7 +20,7 @@ def list_readings(
     limit: Annotated[int, typer.Option(min=1, max=1000, help="Show this many, the latest.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """See what the reader made of each text, or overrule it.
+    """See how the reader, the model that screens texts, judged each one, or overrule it.
 
     Example: solvent readings
     """

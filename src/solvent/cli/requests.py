@@ -242,7 +242,7 @@ def tell(
     agent: Annotated[str | None, typer.Option("--to", help="One agent. Default: all.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Leave a message for the next brief. It wakes the agent.
+    """Send the agent a message. It wakes the agent.
 
     Example: solvent tell "Try bookkeepers before dentists."
     """

@@ -131,7 +131,7 @@ def _narrator(ventures: "Sequence[Venture]") -> Callable[[], None]:
 
 @app.command()
 def wake(ctx: typer.Context, agent: Agent = None, as_json: Json = False) -> None:
-    """Work one shift now, or the rest of an interrupted one. It overrides sleep, never the stop.
+    """Work one shift now, or finish an interrupted one. It wakes a sleeping agent, but not a stopped venture.
 
     Example: solvent wake
     """

@@ -18,7 +18,7 @@ def schedule(
     count: Annotated[int, typer.Option(min=1, max=100_000, help="How many slots.")] = 10,
     as_json: Json = False,
 ) -> None:
-    """The coming slots, in the venture's time zone.
+    """When the next shifts are scheduled, in the venture's time zone.
 
     Example: solvent schedule --from 2027-03-27T12:00 --count 5
     """

@@ -77,7 +77,7 @@ def stop(ctx: typer.Context, why: Why = "", as_json: Json = False) -> None:
 def resume(
     ctx: typer.Context, why: Why = "", balance: Balance = None, capital: Capital = None, as_json: Json = False
 ) -> None:
-    """Lift the stop, or a pause for a stall.
+    """Let agents work again, after a stop or after a pause for lack of progress.
 
     Example: solvent resume
     """

@@ -134,7 +134,7 @@ def approve(venture: Venture, request: Request, amount: int | None, comment: str
         raise SolventError(f"Request {request.id} is not for money.", "Approve it without an amount.")
     if amount != request.amount:
         raise SolventError(
-            f"Request {request.id} is for {venture.show(request.amount)}, and money needs the exact amount.",
+            f"Request {request.id} is for {venture.show(request.amount)}, so give that exact amount.",
             f"To approve it: {requests.how_to_approve(request)}",
         )
     _decide(venture, request, "approved", comment or request.comment, via)

@@ -20,7 +20,7 @@ def send(venture: Venture, brief: str) -> None:
     notes = venture.log.events(after=_SENT_THROUGH.get(venture), kinds=[DigestNoted])
     lines = [f"- {line(venture.log.body(event.body), 200)}" for event in notes[:MOST_LISTED]]
     if more := len(notes) - len(lines):
-        lines.append(f"- And {more} more, which the log has.")
+        lines.append(f"- And {more} more: see the log.")
     text = "\n\n".join(filter(None, [brief, "\n".join(["For your information:", *lines]) if lines else ""]))
     if not text:
         return

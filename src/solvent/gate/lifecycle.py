@@ -42,7 +42,9 @@ def revive(venture: Venture, why: str, *, by: str = SOLVENT) -> None:
             if now.phase == "ended":  # requests did not expire while it was, and must not all do so now
                 for request in requests.undone(venture):
                     requests.renew(venture, request.id)
-            news.post(venture, venture.settings.lead, "The venture is revived: its ending is off, and work goes on.")
+            news.post(
+                venture, venture.settings.lead, "The venture is revived: it is no longer ending, and work goes on."
+            )
         life.enter(venture, "live", why)
         waker.wake(venture, venture.settings.lead, why, by=by)
 

@@ -149,7 +149,7 @@ def dismiss(venture: Venture, key: str) -> None:
     with venture.store.write():
         listed = {need.dismiss for need in _all(venture) if need.dismiss}
         if key not in listed:
-            raise SolventError(f"Nothing that can be dismissed is called {key[:60]!r}.", "See `solvent status`.")
+            raise SolventError(f"There is nothing to dismiss called {key[:60]!r}.", "See `solvent status`.")
         if key not in (before := _DISMISSED.get(venture)):
             _DISMISSED.put(venture, [*(it for it in before if it in listed), key])
             venture.log.append(NeedDismissed(key=key))

@@ -23,7 +23,7 @@ TIER_FIX = "To pay less, set the project's service tier to the default with your
 
 
 def dearer_tier(tier: str) -> str:
-    return f"It answered on the {tier} tier, and is held and booked at that tier's higher price."
+    return f"It answered on the {tier} tier, so its calls are booked at that tier's higher price."
 
 
 @dataclass
@@ -83,7 +83,9 @@ class Meter:
             result = replace(result, usage=None, impossible_usage=True)
         venture, key = self.venture, f"usage:{self.model}"
         if result.impossible_usage and (isinstance(result, Answer) or result.maybe_billed):
-            text = f"Model {self.model} reported impossible usage, so the call was charged its hold, as an estimate."
+            text = (
+                f"Model {self.model} reported impossible usage, so the call was booked at the amount set aside for it."
+            )
             alerts.notice(venture, key, f"{text} Check the provider's bill, and the model's context_tokens.")
         elif (notice := alerts.raised(venture, key)) and notice.since_at < venture.now() - _A_DAY:
             alerts.clear(venture, key)
@@ -129,7 +131,7 @@ class Meter:
         if over > 0:
             # The books must say what was really billed. What can be done is to hold that much more for a while.
             overrun.put(venture, margin + over)
-            text = f"Model {self.model} billed more than was held, so its holds are larger."
+            text = f"Model {self.model} billed more than was set aside, so more is now set aside."
             fix = "Check its price, and that its server obeys the output cap. Any edit of the settings resets this."
             alerts.notice(venture, overrun.key, f"{text} {fix}")
         elif margin:

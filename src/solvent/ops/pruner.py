@@ -135,4 +135,6 @@ def compact(venture: Venture) -> None:
     except StoreError as error:
         raise SolventError(f"The database could not be rebuilt. {error}", f"{again} then.") from error
     if store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-        raise SolventError("Another command is reading the database, and old pages remain.", f"{again} when it ends.")
+        raise SolventError(
+            "Another command is reading the database, so deleted data is still in it.", f"{again} when it ends."
+        )

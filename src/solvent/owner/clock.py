@@ -42,7 +42,7 @@ def question(venture: Venture) -> str:
     waiting = f"Rent of {venture.show(owed)}, deadlines" if owed else "Deadlines"
     return (
         f"Solvent did not see {length} pass, from {venture.local(found[0].since)}. Did they? {waiting} and the "
-        "journal wait for your answer: `solvent clock --passed`, or `--wrong`. Putting the clock right answers too."
+        "journal wait for your answer: `solvent clock --passed`, or `--wrong`. Or correct the machine's clock."
     )
 
 

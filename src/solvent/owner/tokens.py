@@ -26,7 +26,7 @@ class Token:
 
 def issue(venture: Venture, role: Role, agent: str | None = None) -> str:
     if agent is not None and not venture.settings.agent(agent).external:
-        raise SolventError(f"{agent} works its own shifts here.", f"Set external = true under [agents.{agent}].")
+        raise SolventError(f"{agent} is not an outside worker.", f"Set external = true under [agents.{agent}].")
     token, store, now = f"solvent_{secrets.token_urlsafe(32)}", venture.store, venture.now()
     with store.write():
         seq = venture.log.append(TokenIssued(role=role, agent=agent))

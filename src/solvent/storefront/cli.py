@@ -50,7 +50,7 @@ def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
 @group.command()
 def release(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
-    """Give a form to the agent as a person's.
+    """Pass a held form on to the agent.
 
     Example: solvent forms release 7
     """

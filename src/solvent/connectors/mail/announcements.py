@@ -67,13 +67,13 @@ def tell_owner(venture: Venture, mail: Received, quoted: Quoted | None) -> None:
         who = " A paying customer opted out: if they also ask for something, only you can answer." if paid else ""
         text = f"is an opt-out, so no more mail goes to them.{who} If that is wrong, {undo} undoes it."
     elif mail.kind == "person" and "opt-out" in contacts.marks(venture, mail.sender):
-        text = "is from someone who had opted out, so the agent cannot answer. `solvent mail unmark` lets it."
+        text = "is from someone who had opted out, so the agent cannot answer. `solvent mail unmark` allows it."
     else:
         return
     known = sources.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect).known
     subject = f"\nSubject: {line(mail.subject, 120)}" if mail.subject else ""
     text = f"Mail {mail.id} (from {mail.sender or 'nobody'}) {text}{subject}"
-    too_many = "Much mail came today, and no more alerts tell of it. See `solvent mail held --all`."
+    too_many = "A lot of mail came today, so mail alerts are paused. See `solvent mail held --all`."
     rations.alert(venture, "mail", mail.waits or mail.kind, text, known=known, too_many=too_many)
 
 

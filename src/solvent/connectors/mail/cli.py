@@ -99,7 +99,7 @@ def show(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
 
 @group.command()
 def release(ctx: typer.Context, number: Number, as_json: Json = False) -> None:
-    """Give a mail to the agent as a person's. If it was taken for an opt-out, that is undone.
+    """Pass a mail on to the agent as ordinary mail. If it was mistaken for an opt-out, that is undone.
 
     Example: solvent mail release 7
     """
@@ -166,7 +166,7 @@ def opt_out(ctx: typer.Context, address: Address, as_json: Json = False) -> None
 
 @group.command()
 def business(ctx: typer.Context, address: Address, as_json: Json = False) -> None:
-    """Vouch that an address at a host of personal mailboxes belongs to a company.
+    """Say that an address at a personal mail service, such as Gmail, belongs to a business.
 
     Example: solvent mail business leedsbakeryltd@gmail.com
     """

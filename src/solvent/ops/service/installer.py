@@ -56,7 +56,7 @@ def _user(places: Places) -> Iterator[Step]:
     else:
         if Path(home) != places.home:
             fix = "Log in as that user, and install its own service without sudo."
-            raise SolventError(f"There is already a user {USER}, at home in {home}.", fix)
+            raise SolventError(f"There is already a user {USER}, whose home is {home}.", fix)
     # Others may pass through, as the launcher does. Each venture's own folder is closed to them.
     yield Run(("install", "-d", "-m", "711", "-o", USER, "-g", USER, str(places.home)))
 

@@ -119,7 +119,7 @@ def _command(words: Iterable[str]) -> str:
 
 def _quoted(word: str) -> str:
     if not word.isprintable() or "\\" in word or '"' in word:
-        raise SolventError(f"A unit cannot name {word!r}.", "Rename it without quotes, backslashes or control codes.")
+        raise SolventError(f"systemd cannot use {word!r}.", "Rename it without quotes, backslashes or control codes.")
     word = word.replace("%", "%%")
     return word if re.fullmatch(r"[\w/.-]+", word) else f'"{word}"'
 

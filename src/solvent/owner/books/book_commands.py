@@ -20,7 +20,7 @@ _TAX_ROUNDING = money.MICROS
 
 def sync(venture: Venture) -> sales_source.Synced:
     if not (found := venture.parts(sales_source.SalesSync) or venture.parts(sales_source.SalesSync, "always")):
-        raise SolventError("There is no payment service to read.")
+        raise SolventError("No payment service is connected.")
     synced = found[0].run(venture)
     review(venture)
     return synced

@@ -107,6 +107,6 @@ def confirm_capital(venture: Venture, total: int) -> None:
     """After a restore: all that the owner has put in since launch."""
     with venture.store.write():
         if not capital.is_unconfirmed(venture):
-            raise SolventError("The books know all of the capital.", "`solvent fund` adds to it.")
+            raise SolventError("There is no capital to confirm.", "`solvent fund` adds to it.")
         capital.confirm(venture, total, spent=not RESUME_BLOCKED.get(venture))
         review(venture)

@@ -32,7 +32,7 @@ class Inbox:
     def __post_init__(self) -> None:
         if not self.venture.settings.agent(self.agent).external:
             fix = f"Set external = true under [agents.{self.agent}]."
-            raise SolventError(f"{self.agent} works its own shifts here, and has no inbox.", fix)
+            raise SolventError(f"{self.agent} is not an outside worker, so it has no inbox.", fix)
 
     def waiting(self) -> Waiting:
         return Waiting(tasks=[self._listed(task) for task in leases.ready(self.venture, self.agent, MOST_LISTED)])
