@@ -20,9 +20,10 @@ from statistics import median
 
 import httpx2
 
+from solvent.rehearsal.services.front import free_port
 from solvent.rehearsal.services.model import call
 from tests.lab import Lab, eventually, finish
-from tests.storefront.shop import BROWSER, DOMAIN, Shop, free_port
+from tests.storefront.shop import BROWSER, DOMAIN, Shop
 
 PAGE = "<!doctype html><h1>Tidy files</h1>" + "<p>We tidy files for small firms.</p>" * 250
 BARE = """

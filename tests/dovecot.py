@@ -18,6 +18,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from solvent.core.clock import Clock
+from solvent.rehearsal.services.front import free_port
 from solvent.rehearsal.services.mail import Post, Sent
 from tests.lab import eventually
 
@@ -69,12 +70,6 @@ service imap-login {{
   }}
 }}
 """
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class MailServers(Post):

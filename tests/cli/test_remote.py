@@ -6,7 +6,6 @@ import os
 import pty
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +19,7 @@ from solvent.gate.needs import Need
 from solvent.ops.service import installer
 from solvent.ops.service.places import Places, Served
 from solvent.owner.status import Status
+from solvent.rehearsal.services.front import free_port
 from tests.lab import eventually
 
 LAPTOP = """
@@ -37,8 +37,7 @@ class Server:
         self.greeting.touch()
         for key in ("host", "user"):
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         (folder / "sshd").write_text(f"""
             ListenAddress 127.0.0.1:{self.port}
             HostKey {folder}/host

@@ -14,13 +14,14 @@ from solvent.connectors.mail import discovery, dns_records, trials
 from solvent.core.errors import SolventError
 from solvent.owner.connecting import walk
 from solvent.rehearsal.services import cloudflare, github, search
+from solvent.rehearsal.services.front import free_port
 from solvent.rehearsal.services.mail import MailService
 from solvent.rehearsal.services.model import error
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.rehearsal.services.telegram import TelegramService
 from tests.connecting.test_init import uses_tools
 from tests.connectors.mcp import mcp_server
-from tests.dovecot import PASSWORD, free_port, mail_servers
+from tests.dovecot import PASSWORD, mail_servers
 from tests.lab import finish, shell
 
 SELLER = ("seller", "--name", "Molt", "--address", "1 High Street, Leeds", "--email", "hello@shop.example")

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from solvent.cli import awaiting
 from solvent.core.clock import Clock
+from solvent.rehearsal.services.front import free_port
 from solvent.rehearsal.services.model import ModelService, error
 from solvent.rehearsal.services.stripe import StripeService
 from solvent.rehearsal.services.telegram import TelegramService
@@ -21,7 +22,7 @@ from solvent.sandbox import bubblewrap
 from solvent.venture import shifts
 from tests.connecting.test_connect import files
 from tests.connecting.test_init import uses_tools
-from tests.dovecot import PASSWORD, free_port, mail_servers
+from tests.dovecot import PASSWORD, mail_servers
 from tests.lab import MODEL_KEY, eventually
 from tests.room.room import Room, field, links, words
 

@@ -102,7 +102,7 @@ def test_a_newer_version_voids_the_one_that_waits(lab, action):
     old, new = publish(lab, action), publish(lab, action)
     assert [request["id"] for request in lab.json("requests")] == [str(new.id)]
     assert f"request {new.id} replaces it" in lab.refused("approve", old.id)
-    assert "will not run: it is an older version" in lab.cli("brief").stdout
+    assert "is void: it is an older version" in lab.cli("brief").stdout
 
 
 def test_an_update_that_went_unasked_or_a_removal_voids_what_waits(lab):

@@ -66,7 +66,7 @@ def test_a_card_for_funds_shows_the_present_balance_until_the_owner_has_funded_a
         assert "Available: 11.40 USD" in shown and "You have added 2.00 USD since" in shown
     lab.cli("fund", "3")
     assert "has added 5.00 USD since" in lab.refused("approve", request, "5") and capital(lab) == "15"
-    assert "will not run" in lab.cli("brief").stdout
+    assert "is void" in lab.cli("brief").stdout
 
 
 def test_racing_approvals_release_the_money_once(lab):

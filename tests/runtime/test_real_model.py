@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from solvent.rehearsal.services.front import free_port
 from tests.lab import eventually
 
 CHECKOUT = Path(__file__).parents[2]
@@ -42,8 +42,7 @@ def test_the_books_match_a_real_servers_token_counts(tmp_path):
         done = subprocess.run([tmp_path / "env/bin/solvent", *args], cwd=tmp_path, stdout=subprocess.PIPE, text=True)
         return [json.loads(line) for line in done.stdout.splitlines()]
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = f"exec {os.environ['LLAMA_SERVER']} --host 127.0.0.1 --port {port} --jinja -c 4096 -np 1 --metrics"
     client = httpx2.Client(base_url=url, trust_env=False, transport=httpx2.HTTPTransport(retries=8))

@@ -8,10 +8,11 @@ from contextlib import suppress
 
 import httpx2
 
+from solvent.rehearsal.services.front import free_port
 from solvent.storefront import caddy
 from solvent.storefront.settings import StorefrontSettings
 from tests.lab import eventually
-from tests.storefront.shop import BROWSER, free_port
+from tests.storefront.shop import BROWSER
 
 
 class Caddy:

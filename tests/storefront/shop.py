@@ -7,17 +7,13 @@ import httpx2
 
 from solvent.core import locks
 from solvent.owner import commands
+from solvent.rehearsal.services.front import free_port
 from solvent.storefront import process
 from solvent.storefront.settings import StorefrontSettings
 from tests.lab import eventually
 
 DOMAIN = "molt.test"
 BROWSER = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Shop:

@@ -1,10 +1,11 @@
 from urllib.parse import urlsplit
 
 from solvent.core.errors import SolventError
+from solvent.rehearsal.services.front import free_port
 from solvent.storefront import caddy, reach
 from tests.ops.service.test_service import system  # noqa: F401
 from tests.storefront.caddy import Caddy
-from tests.storefront.shop import DOMAIN, Shop, free_port
+from tests.storefront.shop import DOMAIN, Shop
 from tests.storefront.test_apps import APP, RUN
 
 

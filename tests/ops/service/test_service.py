@@ -5,7 +5,6 @@ import json
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,6 +18,7 @@ from solvent.core.layout import Folder
 from solvent.ops.doctor import machine
 from solvent.ops.service import installer, steps, units
 from solvent.ops.service.places import Places, Served
+from solvent.rehearsal.services.front import free_port
 from tests.lab import Lab
 
 PROGRAMS = ("systemctl", "loginctl", "useradd", "runuser", "install", "chown", "chmod", "sudo")
@@ -98,7 +98,7 @@ def test_systemd_accepts_the_units_whatever_the_folder_is_called(tmp_path, as_ro
 
 
 def test_a_name_that_could_add_a_directive_is_refused():
-    with pytest.raises(SolventError, match="cannot name"):
+    with pytest.raises(SolventError, match="systemd cannot use"):
         units.texts(Places(True, Path("/")), Served((Path("/srv/a\nUser=root/b"),)))
 
 
@@ -106,8 +106,7 @@ def test_a_users_service_lingers_and_its_own_command_launches_the_venture(user, 
     lab, pid = make_lab(real_time=True), user.places.root / "pid"
     start = f"$(sed -n 's/^ExecStart=//p' {user.places.units / units.RUN}) >/dev/null 2>&1 & echo $! > {pid}"
     user.stand_in("systemctl", f'[ "$2" != restart ] || {{ {start}; }}')
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     lab.cli("stop")
     try:
         lab.cli("service", "install", "--port", port)

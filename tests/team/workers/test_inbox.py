@@ -17,6 +17,7 @@ from mcp import Client, StdioServerParameters
 
 from solvent.gate import requests
 from solvent.owner import tokens
+from solvent.rehearsal.services.front import free_port
 from solvent.shift import brief
 from solvent.team.board import owner_commands, tasks
 from solvent.team.settings import ReviewSettings
@@ -94,8 +95,7 @@ def test_the_real_command_serves_the_inbox(make_lab):
     lab = make_lab(TEAM, real_time=True)
     number = lab.json("task", "add", "Find prices", "--for", "researcher")["id"]
     headers = {"Authorization": f"Bearer {lab.json('token', '--worker', 'researcher')['token']}"}
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     lab.spawn("run", "--port", port)
 
     def claim():

@@ -91,12 +91,8 @@ def of(venture: Venture, purchase: Purchase) -> Terms:
     return Terms(venture, purchase, links.get(venture, purchase.link), order, subscription)
 
 
-def of_subscription(venture: Venture, subscription: Subscription) -> Terms:
-    return of(venture, purchases.get(venture, subscription.id))
-
-
 def of_each(venture: Venture, found: list[Subscription]) -> list[Terms]:
-    """As `of_subscription`, in a few queries for all."""
+    """The terms of each subscription, in a few queries for all."""
     if not (bought := purchases.by_number(venture, (it.id for it in found))):
         return []
     sold, latest = {link.id: link for link in links.every(venture)}, purchases.latest_orders(venture, bought)

@@ -180,7 +180,7 @@ def test_a_long_stop_suspends_collection_and_an_ending_cancels(shop):
     shop.lab.tick()
     assert (life.current(shop.venture).phase, made["status"]) == ("ended", "canceled")
     assert sent[-1].subject == "Subscription ended: The digest"
-    assert "before the paid time was over" in needed(shop)
+    assert "ended with paid time left" in needed(shop)
 
 
 def test_a_restored_venture_still_serves_those_who_bought_after_the_backup(shop, tmp_path, monkeypatch):
