@@ -137,7 +137,7 @@ class List(LocalAction[Args]):
         venture, agent = call.venture, call.caller.agent
         lines = [
             listing.of_job(venture, job) + (f"\n{untrusted(job.output[-500:])}" if job.output else "")
-            for job in (*register.all_open(venture), *register.lately_ended(venture))
+            for job in register.open_and_recent(venture)
             if job.agent == agent
         ]
         lines += [listing.of_reminder(venture, it, 300) for it in reminders.pending(venture, agent)]

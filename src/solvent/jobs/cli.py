@@ -27,7 +27,7 @@ def list_jobs(
     venture = opened(ctx)
     lines = [] if cancel is None else [listing.cancel_job(venture, cancel)]
     lines += [] if cancel_reminder is None else [listing.cancel_reminder(venture, cancel_reminder)]
-    jobs, pending = [*register.all_open(venture), *register.lately_ended(venture)], reminders.pending(venture)
+    jobs, pending = register.open_and_recent(venture), reminders.pending(venture)
     document = {
         "jobs": [
             {"id": str(it.id), "agent": it.agent, "command": it.command, "every_s": it.every_s, "state": it.state}

@@ -7,7 +7,7 @@ from solvent.store.venture import Venture
 
 
 def page(venture: Venture) -> Values:
-    found = [*register.all_open(venture), *register.lately_ended(venture)]
+    found = register.open_and_recent(venture)
     return {
         "jobs": [(job, listing.standing(venture, job).replace("`", "")) for job in found],
         "reminders": [(it, venture.local(it.due_at)) for it in reminders.pending(venture)],

@@ -59,8 +59,10 @@ def all_open(venture: Venture, agent: str | None = None) -> list[Job]:
     return [job for job in found if agent in (None, job.agent)]
 
 
-def lately_ended(venture: Venture, most: int = 5) -> list[Job]:
-    return venture.store.rows(Job, "SELECT * FROM jobs WHERE state = 'ended' ORDER BY id DESC LIMIT ?", most)
+def open_and_recent(venture: Venture) -> list[Job]:
+    """The open jobs, then the last five that ended."""
+    ended = venture.store.rows(Job, "SELECT * FROM jobs WHERE state = 'ended' ORDER BY id DESC LIMIT 5")
+    return [*all_open(venture), *ended]
 
 
 def is_running(venture: Venture, job: Job) -> bool:

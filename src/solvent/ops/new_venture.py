@@ -50,9 +50,9 @@ def settings_text(template: str, answers: Answers) -> str:
     return Template(text).substitute(values, model=model_table(answers.model))
 
 
-def from_template(root: Path, template: str, answers: Answers, secrets: Mapping[str, str] = {}) -> Folder:
+def from_template(root: Path, template: str, answers: Answers) -> Folder:
     mission = (template_folder(template) / "MISSION.md").read_text()
-    return create(root, settings_text(template, answers), mission, secrets)
+    return create(root, settings_text(template, answers), mission)
 
 
 def require_vacant(root: Path) -> None:
