@@ -1,11 +1,13 @@
 """An app has a model only within the daily allowance that the owner gave it."""
 
+import re
 from decimal import Decimal
 
 from solvent.models.usage import Usage
 from solvent.owner import commands
 from solvent.rehearsal.services.model import text
 from solvent.sandbox.bubblewrap import interpreter
+from tests.room.room import Room
 
 APP = """
 import http.client, http.server, json, os
@@ -39,6 +41,10 @@ def test_visitors_cannot_spend_more_than_the_owner_allowed(shop):
     assert lab.act("site.deploy", name="shop", path="shop").state == "done"
     lab.clock.sleep(86_400)
     assert shop.get("/ask").status_code == 200
+    assert "only lowers" in lab.refused("sites", "allowance", "shop", "1")
+    lab.cli("sites", "allowance", "shop", "0.01")
+    assert "0.01 USD a day" in re.sub("<.*?>", "", Room(lab).owner.get("/sites/shop").text)
+    assert shop.get("/ask").status_code == 402
     assert lab.act("site.deploy", name="shop", path="shop", daily_allowance=0).state == "done"
     assert lab.act("site.rollback", name="shop").state == "done"
     assert shop.get("/ask").status_code == 402

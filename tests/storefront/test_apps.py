@@ -165,6 +165,19 @@ def test_an_app_exits_when_idle_and_needs_the_owner_if_it_keeps_crashing(lab, mo
     assert shop.get().status_code == 200 and lab.json("status")["needs_you"] == []
 
 
+def test_visitors_start_only_so_many_apps_and_erase_says_which_one_has_a_person(lab):
+    shop = Shop(lab, "apps = 1").start()
+    shop.deploy({"app.py": APP}, "other", run=RUN), shop.deploy({"app.py": APP}, run=RUN)
+    for site in ("other", "shop", "other"):
+        assert (shop.get("/?from=eva%40client.example", site).text, len(running(shop))) == ("one:", 1)
+    shop.post("/", content="Eva@client.example")
+    notes = lab.cli("erase", "eva@client.example", input="y\n").output
+    assert "The app shop still has them, in notes." in " ".join(notes.split()) and "app other" not in notes
+    assert "started" in (log := lab.json("sites", "log", "other")["log"]) and "client.example" not in log
+    greedy = shop.deploy({"app.py": "import time; kept = b'x' * 300_000_000; time.sleep(60)"})
+    assert "256 MB (storefront.app_memory_mb)" in greedy.text
+
+
 def test_dependencies_installed_in_the_folder_are_frozen_and_come_back_from_a_backup(shop, tmp_path):
     lab = shop.lab
     shop.write({"app.py": APP})

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from solvent.core import money
 from solvent.core.text import count
 from solvent.owner.terminal import Json, answer, opened
 
@@ -69,6 +70,23 @@ def rollback(ctx: typer.Context, name: Name, as_json: Json = False) -> None:
     from solvent.storefront import owner_commands
 
     answer(as_json, {"name": name, "rolled_back": True}, owner_commands.roll_back(opened(ctx), name))
+
+
+@group.command()
+def allowance(
+    ctx: typer.Context,
+    name: Name,
+    amount: Annotated[str, typer.Argument(help="For each day. With 0, the app has no model.")],
+    as_json: Json = False,
+) -> None:
+    """Lower what an app may spend on models.
+
+    Example: solvent sites allowance shop 0.50
+    """
+    from solvent.storefront import owner_commands
+
+    said = owner_commands.lower_allowance(opened(ctx), name, daily := money.parse_or_zero(amount))
+    answer(as_json, {"name": name, "daily_allowance": money.exact(daily)}, said)
 
 
 @group.command()

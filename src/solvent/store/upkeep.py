@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol
 
 from solvent.core.events import Event
 from solvent.core.features import Hook, Part
@@ -28,6 +28,10 @@ class Subject(Protocol):
     """Every known way of writing their address."""
 
     def has_address(self, text: str) -> bool: ...
+
+    def is_in(self, text: str) -> bool: ...
+
+    def traces_in(self, file: IO[bytes], most_blocks: int | None = None) -> int: ...
 
 
 class Writing(NamedTuple):

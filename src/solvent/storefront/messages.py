@@ -14,7 +14,7 @@ APP_PORT = 8000
 LARGEST_TEXT, LARGEST_FORM, MOST_FILES = 64_000, 5_000_000, 5
 """Of one form: its fields, and its files."""
 Trait = Literal["wording", "origin", "shape"]
-AppState = Literal["up", "down", "stopped"]
+AppState = Literal["up", "down", "stopped", "full"]
 
 
 class Message(Generic[R]):

@@ -8,7 +8,7 @@ from solvent.core.errors import SolventError
 from solvent.core.events import OWNER
 from solvent.gate import news, outdated
 from solvent.sandbox.scratch import scratch_folder
-from solvent.sites import register
+from solvent.sites import allowances, register
 from solvent.sites.events import SiteRolledBack
 from solvent.store.venture import Venture
 from solvent.storefront import versions
@@ -30,6 +30,18 @@ def roll_back(venture: Venture, name: str) -> str:
         agent = versions.require(venture, name).agent
         news.post(venture, agent, f"Rolled the site {name} back to its earlier version.", by=OWNER)
     return f"{name} is back at its earlier version."
+
+
+def lower_allowance(venture: Venture, name: str, amount: int) -> str:
+    with venture.store.write():
+        agent = versions.require(venture, name).agent
+        if not 0 <= amount <= (now := allowances.of(venture, name)):
+            cause = f"{name} may spend {venture.show(now)} a day on models, and this only lowers that."
+            raise SolventError(cause, "For more, have the agent ask.")
+        allowances.give(venture, name, amount)
+        text = f"The app {name} may now spend {venture.show(amount)} a day on models."
+        news.post(venture, agent, text, by=OWNER)
+    return text
 
 
 def copy_data(venture: Venture, name: str, into: Path) -> int:

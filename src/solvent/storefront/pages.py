@@ -1,10 +1,12 @@
 """A site's page, and its forms, in the control room."""
 
+from solvent.core import money
 from solvent.core.errors import SolventError
 from solvent.gate.features import Feature
 from solvent.incoming import held_pages
 from solvent.owner.answers import require_unchanged
 from solvent.owner.room_parts import Download, File, Form, Page, Values
+from solvent.sites import allowances
 from solvent.store.venture import Venture
 from solvent.storefront.forms import records, tray
 
@@ -16,6 +18,7 @@ def site(venture: Venture, name: str) -> Values:
     return {
         "site": found,
         "run": versions.of_action(venture, found.action).run,
+        "allowance": allowances.of(venture, name),
         "printed": owner_commands.log(venture, name, 100),
         "visitors": visitors.total(venture, name),
         "forms": records.total(venture, name),
@@ -29,6 +32,12 @@ def roll_back(venture: Venture, name: str, seen: str = "") -> str:
 
     require_unchanged(f"{name} has changed", seen, versions.require(venture, name).action)
     return owner_commands.roll_back(venture, name)
+
+
+def lower_allowance(venture: Venture, name: str, amount: str) -> str:
+    from solvent.storefront import owner_commands
+
+    return owner_commands.lower_allowance(venture, name, money.parse_or_zero(amount))
 
 
 def data(venture: Venture, name: str) -> File:
@@ -49,5 +58,6 @@ FEATURE = Feature(
     Download("/forms/{number}/download", form_file),
     Page("/sites/{name}", "site.html", site),
     Form("/sites/{name}/rollback", roll_back),
+    Form("/sites/{name}/allowance", lower_allowance),
     Download("/sites/{name}/data", data),
 )

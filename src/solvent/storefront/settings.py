@@ -19,6 +19,10 @@ class StorefrontSettings(Table):
     """With `tunnel`, which stands for any proxy of your own, `solvent service` leaves Caddy alone."""
     idle_s: Count = 300
     """Seconds without a request, after which an app exits."""
+    apps: Count = 3
+    """Apps that run at one time, previews included. The one that has been idle longest makes room for another."""
+    app_memory_mb: Annotated[Count, Field(ge=64)] = 256
+    """Memory for one app's programs together, up to `sandbox.memory_mb`."""
 
     @property
     def uses_caddy(self) -> bool:

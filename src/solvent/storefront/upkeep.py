@@ -6,19 +6,34 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from solvent.core.events import SOLVENT, Event
+from solvent.core.text import line
 from solvent.gate.events import AlertSent, NewsPosted
 from solvent.incoming import folders
 from solvent.sandbox.scratch import scratch_folder
 from solvent.store.upkeep import BackedUpAsCopy, KeptOnRollback, NotBackedUp, OnClockSetBack, OnErase, Subject, Writing
 from solvent.store.venture import Venture
-from solvent.storefront.apps import data, places
+from solvent.storefront.apps import data, logs, places
 from solvent.storefront.forms import records
 
 
 class _AppData(OnErase):
-    def not_searched(self, venture: Venture) -> Iterator[str]:
+    """Only an app knows how to take somebody out of its own files, so those are listed and not changed."""
+
+    def notes(self, venture: Venture, person: Subject) -> Iterator[str]:
         for folder in sorted(places.data(venture, "").glob("*")):
-            yield f"The data and log of the app {folder.name} were not searched. Have the agent look there."
+            if found := sorted(data.search(venture, folder.name, person.traces_in)):
+                yield (
+                    f"The app {folder.name} still has them, in {line(', '.join(found), 300)}. Have the agent make it "
+                    f"delete them, or edit its data in {folder}. Then erase again."
+                )
+
+    def erase(self, venture: Venture, person: Subject) -> None:
+        for path in places.log(venture, "any").parent.glob("*.log"):
+            logs.drop_lines(path, person.is_in)
+
+    def not_searched(self, venture: Venture) -> Iterator[str]:
+        if any(places.data(venture, "").glob("*")):
+            yield "What an app keeps compressed, or under a buyer's number, cannot be found."
 
 
 class _Forms(OnErase):

@@ -1,9 +1,10 @@
 """Copies of an app's data, which its code wrote and strangers shaped: no link is followed, and no file is parsed."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from solvent.core.errors import SolventError
 from solvent.sandbox import safe_files, tree
@@ -24,6 +25,18 @@ def _state(source: Path) -> dict[str, tuple[int, int]]:
 
 def size(venture: Venture, name: str) -> int:
     return sum(size for size, _ in _state(places.data(venture, name)).values())
+
+
+def search(venture: Venture, name: str, fits: Callable[[IO[bytes]], object]) -> Iterator[str]:
+    """The paths of the files that fit, and of those that cannot be read."""
+    for node in _nodes(places.data(venture, name)):
+        try:
+            if stat.S_ISREG(node.found.st_mode):
+                with node.open() as content:
+                    if fits(content):
+                        yield node.path[2:]
+        except OSError:
+            yield node.path[2:]
 
 
 def copy(venture: Venture, name: str, root: Path, folder: str = "") -> int:

@@ -1,6 +1,7 @@
 """What an app has printed lately."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,12 @@ def append(path: Path, output: bytes) -> None:
             is_full = file.tell() > LARGEST
         if is_full:
             path.write_bytes(path.read_bytes()[-LARGEST // 2 :])
+
+
+def drop_lines(path: Path, is_unwanted: Callable[[str], bool]) -> None:
+    rows = path.read_bytes().splitlines(keepends=True)
+    if (kept := [row for row in rows if not is_unwanted(row.decode(errors="replace"))]) != rows:
+        path.write_bytes(b"".join(kept))
 
 
 def last_lines(output: bytes, lines: int) -> str:

@@ -18,6 +18,7 @@ from solvent.storefront.apps import crashes, logs, places, previews
 from solvent.storefront.apps.frozen_app import FrozenApp
 from solvent.storefront.apps.running import RunningApp
 from solvent.storefront.messages import AppState, EndApp, StartApp
+from solvent.storefront.settings import StorefrontSettings
 
 REST_S = 10
 """Between two starts of an app that keeps crashing."""
@@ -36,6 +37,7 @@ class _Slot:
     version: int = 0
     agent: str = ""
     rests_until: float = 0
+    is_starting: bool = False
 
 
 class Pool:
@@ -43,6 +45,7 @@ class Pool:
         self._venture = venture
         self._slots: dict[tuple[str, bool], _Slot] = {}
         self._closed = False
+        self._counting = threading.Lock()
 
     def answers(self) -> list[Answer[Any]]:
         return [Answer(StartApp, lambda _, it: self._start(it)), Answer(EndApp, lambda _, it: self._end_idle(it))]
@@ -74,10 +77,22 @@ class Pool:
                 slot.running.ended.wait(0.2)
                 self._note_end(slot, slot.running)
             if not slot.running and not self._closed and time.monotonic() >= slot.rests_until:
-                self._launch(slot)
+                if not self._admit(slot):
+                    return "full"
+                try:
+                    self._launch(slot)
+                finally:
+                    slot.is_starting = False
             if slot.running:
                 return WithFile("up", slot.running.socket_source())
         return "stopped" if is_stopped(venture.folder) else "down"
+
+    def _admit(self, slot: _Slot) -> bool:
+        """Visitors choose which apps start, so they must not be able to start more than the machine holds."""
+        most = self._venture.settings.table(StorefrontSettings).apps
+        with self._counting:
+            slot.is_starting = sum(bool(it.is_starting or it.running) for it in list(self._slots.values())) < most
+        return slot.is_starting
 
     def _launch(self, slot: _Slot) -> None:
         venture = self._venture
@@ -118,9 +133,11 @@ class Pool:
                 self._end(slot)
 
     def _end(self, slot: _Slot) -> None:
-        running, slot.running = slot.running, None
-        if running:
-            running.end()
+        try:
+            if slot.running:
+                slot.running.end()
+        finally:
+            slot.running = None
 
     def _note_end(self, slot: _Slot, running: RunningApp) -> None:
         """Of an app that nobody here ended."""

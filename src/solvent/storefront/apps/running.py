@@ -117,7 +117,8 @@ class RunningApp:
         with self._lock:
             if not self._closed and (cause := self._box.end()) in WHY:
                 self.was_stopped = cause == "stopped"
-                self._note(f"[Its programs were ended because {WHY[cause]}.]\n".encode())
+                limit = f" of {self._box.settings.memory_mb} MB (storefront.app_memory_mb)" if cause == "memory" else ""
+                self._note(f"[Its programs were ended because {WHY[cause]}{limit}.]\n".encode())
             self._closed = True
             self._stack.close()
 
@@ -160,7 +161,7 @@ def _sandbox(venture: Venture, name: str, app: FrozenApp, agent: str, scratch: P
         workspace=scratch / "workspace",
         home=scratch / "home",
         registry=folder.sandboxes,
-        settings=settings.sandbox,
+        settings=settings.sandbox.model_copy(update={"memory_mb": _memory_mb(venture)}),
         stopped=lambda: is_stopped(folder),
         # The folder is where it was installed, since a virtualenv's programs name their own path.
         mounts=[Mount(frozen_app.unpack(venture, app), app.folder, False), Mount(own_data, _DATA, True)],
@@ -168,6 +169,10 @@ def _sandbox(venture: Venture, name: str, app: FrozenApp, agent: str, scratch: P
         proxy=next((hook.run(venture, caller) for hook in venture.parts(SandboxProxy)), None),
         gateway=Gateway(venture, caller, f"app {name}", lambda: allowances.of(venture, name)),
     )
+
+
+def _memory_mb(venture: Venture) -> int:
+    return min(venture.settings.table(StorefrontSettings).app_memory_mb, venture.settings.sandbox.memory_mb)
 
 
 def _after(seconds: float, run: Callable[[], None]) -> ExitStack:

@@ -5,21 +5,26 @@ An app listens in a network of its own. The storefront reaches it with sockets t
 
 import asyncio
 import socket
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from starlette.exceptions import HTTPException
 
-from solvent.storefront.messages import APP_PORT, EndApp, Served, StartApp
+from solvent.storefront.messages import APP_PORT, AppState, EndApp, Served, StartApp
 from solvent.storefront.server.daemon import Daemon, Unavailable
 
 DRAIN_S = 2
 """For an old version to finish its requests, before the new one starts."""
 MOST_AT_ONCE = 400
+ROOM_PATIENCE_S = 5
+"""For one of the running apps to fall idle, when no more may run."""
 _BATCH = 16
 
 
 class App:
-    def __init__(self, site: Served, daemon: Daemon, idle_s: float) -> None:
+    def __init__(self, site: Served, daemon: Daemon, idle_s: float, neighbours: Iterable["App"]) -> None:
+        self._neighbours = neighbours
         self._names = (site.name, bool(site.preview_key))
         self._daemon = daemon
         self._idle_s = idle_s
@@ -31,6 +36,7 @@ class App:
         self._ending: asyncio.Task[None] | None = None
         self._idle: asyncio.TimerHandle | None = None
         self._open = 0
+        self._used_at = 0.0
 
     async def connect(self, version: int) -> socket.socket:
         """Call `release` when done with it."""
@@ -91,14 +97,27 @@ class App:
                     await asyncio.sleep(0.02)
             if self._ending:
                 await self._ending
-            state, fd = await self._daemon.ask_for_file(StartApp(*self._names))
+            state, fd = await self._ask_to_start()
             await self._replace_source(None if fd is None else socket.socket(fileno=fd))
             self._version = version
         finally:
             self._starting = None
             self._count_down()
+        if state == "full":
+            raise Unavailable("This site is busy just now. Please try again in a moment.")
         if state != "up":
             raise Stopped if state == "stopped" else Unavailable("This site is not working just now. Please try later.")
+
+    async def _ask_to_start(self) -> tuple[AppState, int | None]:
+        deadline = time.monotonic() + ROOM_PATIENCE_S
+        while (answer := await self._daemon.ask_for_file(StartApp(*self._names)))[0] == "full":
+            if idle := [it for it in self._neighbours if it._source and it._version and it._is_idle]:
+                await min(idle, key=lambda it: it._used_at)._begin_to_end()
+            elif time.monotonic() < deadline:
+                await asyncio.sleep(0.2)
+            else:
+                break
+        return answer
 
     async def _replace_source(self, source: socket.socket | None) -> None:
         async with self._fetching:
@@ -109,13 +128,22 @@ class App:
                 source.setblocking(False)
 
     def _count_down(self) -> None:
+        self._used_at = time.monotonic()
         if self._idle:
             self._idle.cancel()
         self._idle = asyncio.get_running_loop().call_later(self._idle_s, self._note_idle)
 
+    @property
+    def _is_idle(self) -> bool:
+        return not self._open and not self._starting
+
     def _note_idle(self) -> None:
-        if not self._open and not self._starting:
-            self._version, self._ending = 0, asyncio.create_task(self._end())
+        if self._is_idle:
+            self._begin_to_end()
+
+    def _begin_to_end(self) -> asyncio.Task[None]:
+        self._version, self._ending = 0, asyncio.create_task(self._end())
+        return self._ending
 
     async def _end(self) -> None:
         await self._replace_source(None)

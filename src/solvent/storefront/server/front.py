@@ -75,7 +75,7 @@ class Front:
 
     def _app(self, site: Served) -> App:
         if (key := (site.name, bool(site.preview_key))) not in self._apps:
-            self._apps[key] = App(site, self._daemon, self._idle_s)
+            self._apps[key] = App(site, self._daemon, self._idle_s, self._apps.values())
         return self._apps[key]
 
     async def _site(self, host: str) -> Served | None:

@@ -29,11 +29,23 @@ class Relay(Response):
     def __init__(self, visit: Visit, app: App) -> None:
         self._visit = visit
         self._app = app
-        self._http = h11.Connection(h11.CLIENT)
+        headers = visit.request.headers
+        self._has_body = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > 0
 
     async def begin(self) -> "Relay":
         """Waits for the head of the answer."""
+        try:
+            return await self._ask()
+        except HTTPException as error:
+            # A dying app's port takes connections for a moment more, and then resets them unread.
+            is_unread = isinstance(error.__cause__, ConnectionResetError | BrokenPipeError)
+            if not is_unread or self._has_body or self._visit.request.method not in ("GET", "HEAD"):
+                raise
+        return await self._ask()
+
+    async def _ask(self) -> "Relay":
         visit, scope = self._visit, self._visit.request.scope
+        self._http = h11.Connection(h11.CLIENT)
         visit.require_within(LARGEST_BODY)
         added = {name: value for add in additions.APP_HEADERS for name, value in (await add(visit)).items()}
         target = scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")
@@ -91,10 +103,11 @@ class Relay(Response):
         refusal = None
         try:
             with suppress(OSError):  # an app may answer without reading it all
-                async for part in self._visit.stream(LARGEST_BODY):
-                    if part:
-                        self._writer.write(self._http.send(h11.Data(part)) or b"")
-                        await self._writer.drain()
+                if self._has_body:
+                    async for part in self._visit.stream(LARGEST_BODY):
+                        if part:
+                            self._writer.write(self._http.send(h11.Data(part)) or b"")
+                            await self._writer.drain()
                 self._writer.write(self._http.send(h11.EndOfMessage()) or b"")
             while (await self._visit.request.receive())["type"] != "http.disconnect":
                 pass
