@@ -2,8 +2,9 @@
 
 import json
 import threading
+import unicodedata
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -46,6 +47,15 @@ def encode(value: Any) -> bytes:
         raise Refused(f"The request is not JSON: {error}.") from None
 
 
+def _longest(written: bytes) -> int:
+    """Some tokenizers first spell out ligatures and the like, which can make 33 bytes of 3."""
+    if written.isascii():
+        return len(written)
+    text = written.decode()
+    pieces = (text[at : at + 65_536] for at in range(0, len(text), 65_536))
+    return max(len(written), sum(len(unicodedata.normalize("NFKC", piece).encode()) for piece in pieces))
+
+
 @dataclass(frozen=True)
 class _Part:
     """The settings and tools, or one turn."""
@@ -62,10 +72,10 @@ class _Part:
 class Prompt:
     """A request in which everything is known to be bounded."""
 
-    def __init__(self, dialect: Dialect, given: Json) -> None:
+    def __init__(self, dialect: Dialect, given: Json, headers: Mapping[str, str] | None = None) -> None:
         self.dialect = dialect
         self.parts: list[_Part] = []
-        self._hash = sha256()
+        self._hash = sha256(encode(dialect.headers(headers or {})))  # they can change what the model is shown
         field, tally = dialect.turns, Tally()
         self.request: Json = dialect.settings({**given, field: None}, "", tally)
         self.replies: int = self.request.get("n", 1)
@@ -87,7 +97,7 @@ class Prompt:
 
     @cached_property
     def _largest_tool(self) -> int:
-        return max(len(encode(tool)) for tool in self.request.get("tools") or [""])
+        return max(_longest(encode(tool)) for tool in self.request.get("tools") or [""])
 
     def _add(self, value: Any, tally: Tally, frame: int) -> None:
         match value:  # one text is sent as a block while it has the cache's mark, and as a string later
@@ -95,9 +105,8 @@ class Prompt:
                 value = {**value, "content": words}
         written = encode(value)
         self._hash.update(hashed := written.replace(_CACHE_MARK, b""))  # clients move it along at each step
-        text = (
-            frame + len(written) + tally.tokens + (tally.tool_references and tally.tool_references * self._largest_tool)
-        )
+        referenced = tally.tool_references and tally.tool_references * self._largest_tool
+        text = frame + _longest(written) + tally.tokens + referenced
         self.parts.append(_Part(self._hash.digest(), text, tally.images, tally.documents, len(written) - len(hashed)))
 
 

@@ -83,6 +83,7 @@ class Relay(Client):
     async def _try(self, exchange: Exchange, trip: Trip, cap: int) -> Answer | Fault:
         dialect, asked, trip.response = trip.prompt.dialect, trip.prompt.request, None
         request = dialect.prepare(asked, self.settings, cap)
+        trip.prompt.may_shrink |= "thinking" in asked and "thinking" not in request  # earlier thinking then goes unread
         if edit := self._quirks.edit:
             with suppress(*_MISSHAPEN):  # the provider will say what is wrong with such messages
                 edit(request)

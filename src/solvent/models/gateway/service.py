@@ -111,7 +111,7 @@ class Service:
         given = prompts.parse(request.body)
         name, settings = offer.find(self._venture, self._caller.agent, dialect, given.get("model"))
         given = given if counting else self._gateway.amend(given, request.headers)
-        trip, relay = Trip(Prompt(dialect, given), request.headers), self._relay(name, settings)
+        trip, relay = Trip(Prompt(dialect, given, request.headers), request.headers), self._relay(name, settings)
         if stop_in_force(self._venture):
             raise Stopped
         with relay.places:
