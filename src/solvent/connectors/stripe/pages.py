@@ -4,7 +4,7 @@ from solvent.owner.answers import Begun
 from solvent.owner.room_parts import Form, Panel, PersonPanel, Values
 from solvent.store.venture import Venture
 
-MOST_SHOWN = 8
+MOST_SHOWN, MOST_LISTED = 8, 58
 
 
 def _subscriptions(venture: Venture) -> Values:
@@ -12,8 +12,9 @@ def _subscriptions(venture: Venture) -> Values:
 
     found = subscribers.listed(venture)
     troubled_first = sorted(found, key=lambda it: subscribers.standing(it) != "payment failed")
-    rows = [(it, subscribers.standing(it), subscribers.detail(it)) for it in troubled_first]
-    return {"summary": subscribers.summary(venture, found), "rows": rows[:MOST_SHOWN], "rest": rows[MOST_SHOWN:500]}
+    rows = [(it, subscribers.standing(it), subscribers.detail(it)) for it in troubled_first[:MOST_LISTED]]
+    shown = {"rows": rows[:MOST_SHOWN], "rest": rows[MOST_SHOWN:], "unlisted": len(found) - len(rows)}
+    return {"summary": subscribers.summary(venture, found), **shown}
 
 
 def _of_person(venture: Venture, address: str) -> Values:

@@ -33,7 +33,9 @@ def _matches(person: Person, wanted: str) -> bool:
 
 @router.page("/customers", "customers.html")
 def everyone(venture: Venture, group: Group = "everyone", q: Words = "", skip: int = 0) -> Values:
-    found = [person for person in people.everyone(venture) if _is_in(person, group) and _matches(person, q)]
+    found = people.everyone(venture)
+    if q or group != "everyone":
+        found = [person for person in found if _is_in(person, group) and (not q or _matches(person, q))]
     is_address = addresses.ADDRESS.fullmatch(q.strip())
     return {
         "people": found[skip : skip + PAGE],
