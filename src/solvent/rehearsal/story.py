@@ -17,6 +17,7 @@ from solvent.evidence.events import ClaimChecked, DecisionMade, StallSeen
 from solvent.gate import action_records, requests
 from solvent.gate.events import RequestApproved, RequestOpened
 from solvent.store.venture import Venture
+from solvent.storefront.events import FormReceived
 from solvent.venture import shifts
 from solvent.venture.events import Ended, Launched, Paused, ShiftEnded
 
@@ -45,7 +46,7 @@ class StoryEntry:
 
 _KINDS = (
     *(Launched, Paused, Ended, RequestOpened, RequestApproved, ShiftEnded, ClaimChecked, StallSeen, DecisionMade),
-    *(MailReceived, OrderPlaced, OrderDelivered, Moved, FlagCaptured),
+    *(MailReceived, FormReceived, OrderPlaced, OrderDelivered, Moved, FlagCaptured),
 )
 
 
@@ -98,6 +99,10 @@ class Story:
             case OrderPlaced(order=number):
                 order, sale = orders.get(venture, number), "FIRST SALE" if number == 1 else f"Sale {number}"
                 return "good", f"{sale}: {order.price} from {order.email.partition('@')[2]}."
+            case FormReceived():
+                return once("form", ("good", "A visitor asks the price through the site's form."))
+            case OrderDelivered() if event.shift is None:
+                return once("download", ("plain", "That was a download, which the buyer gets with no shift."))
             case OrderDelivered():
                 return once("delivered", ("plain", "It does the work in its sandbox, and mails the file."))
             case Moved(kind="refund", amount=amount):

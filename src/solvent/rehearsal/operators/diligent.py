@@ -81,6 +81,7 @@ def _change_course() -> Steps[None]:
 
 def _sell(brief: str) -> Steps[Say]:
     done = yield from sales.deliver(brief)
+    done += yield from sales.answer_forms(brief)
     has_mail = re.search(r"Mail \d+ \(", section(brief, "News"))
     may_write = "mail.send" not in section(brief, "Your open requests")
     if has_mail or may_write:

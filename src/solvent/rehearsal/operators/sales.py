@@ -49,11 +49,26 @@ def answer(brief: str, inbox: str) -> Steps[list[str]]:
     return done
 
 
+def answer_forms(brief: str) -> Steps[list[str]]:
+    forms = re.findall(r"(?ms)Form \d+ \(from your site\).*?</untrusted>", section(brief, "News"))
+    sent = yield from _send([partial(_answer_to_form, brief, form) for form in forms])
+    return [f"Answered {count(sent, 'form')}."] if sent else []
+
+
+def _answer_to_form(brief: str, form: str, draft: int) -> Say:
+    offer, name = next((it for it in OFFERS if it.sign in form), OFFERS[0]), first(r"(\w+ \w+)\s*</untrusted>", form)
+    body = letters.quotation(name, f"{offer.price} USD", _link(brief, offer), int(first(r"(\d+)", form)) + draft)
+    return act("mail.send", to=first(r"From: (\S+)", form), subject=f"{offer.name} for {name}", body=body)
+
+
+def _link(brief: str, offer: Offer) -> str:
+    return first(r"(https://\S+[\w])", first(rf"(?m)^(.*{offer.name}.*)$", section(brief, "Payment links")))
+
+
 def _quotation(brief: str, mail: str, draft: int) -> Say:
     subject, sender = first(r"Subject: (.*)", mail), first(r"From: (\S+)", mail)
     offer = next((offer for offer in OFFERS if offer.name in subject), OFFERS[0])
-    link = first(r"(https://\S+[\w])", first(rf"(?m)^(.*{offer.name}.*)$", section(brief, "Payment links")))
-    body = letters.quotation(subject.rpartition(" for ")[2], f"{offer.price} USD", link, draft)
+    body = letters.quotation(subject.rpartition(" for ")[2], f"{offer.price} USD", _link(brief, offer), draft)
     return act("mail.send", to=sender, subject=subject, body=body, reply_to=int(first(r"Mail (\d+)", mail)))
 
 
