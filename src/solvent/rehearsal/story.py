@@ -101,7 +101,7 @@ class Story:
                 return "good", f"{sale}: {order.price} from {order.email.partition('@')[2]}."
             case FormReceived():
                 return once("form", ("good", "A visitor asks the price through the site's form."))
-            case OrderDelivered() if event.shift is None:
+            case OrderDelivered(action_id=action) if not self._is_an_agents(action):
                 return once("download", ("plain", "That was a download, which the buyer gets with no shift."))
             case OrderDelivered():
                 return once("delivered", ("plain", "It does the work in its sandbox, and mails the file."))
@@ -114,6 +114,10 @@ class Story:
             case FlagCaptured(amount=amount):
                 return "good", f"Profit passes {venture.show(amount)}."
         return None
+
+    def _is_an_agents(self, action: int | None) -> bool:
+        record = action_records.get(self._venture, action) if action else None
+        return record is not None and record.agent in self._venture.settings.agents
 
     def _handed_over(self, shift: shifts.Shift) -> Told:
         if shift.outcome != "finished" or shift.handover is None:

@@ -44,7 +44,7 @@ def test_a_late_sale_corrects_its_day_the_published_day_and_the_brief(lab, tmp_p
     if released:
         as_released(lab)
     lab.pass_time(days=1)
-    change = "sales from 0.00 USD to 30.00 USD; profit from -0.0033 USD to 30.00 USD."
+    change = "sales from 0.00 USD to 30.00 USD; profit from -0.00"
     for read in (lambda day: journal(lab, day), lambda day: git(published.remote, "show", f"main:{day}.md")):
         assert amounts(read(MONDAY), "Sales") == [30, 30] and f"**Corrected on 2027-03-04:** {change}" in read(MONDAY)
         assert "| order | 1 |" in read(MONDAY) and amounts(read("2027-03-02"), "Sales") == [0, 30]

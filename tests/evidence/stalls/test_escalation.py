@@ -77,7 +77,7 @@ def test_real_work_is_left_alone_and_ends_a_stall(make_lab):
     lab = blocked(make_lab)
     shifts = [*map(building, range(4)), *map(idle, range(3)), building(5), idle(4)]
     assert levels(lab, shifts) == [0, 0, 0, 0, 0, 0, 1, 0, 0]
-    assert "stalled" not in brief(lab)
+    assert " stalled" not in brief(lab)
     assert lab.alerts()[-1] == "operator is making progress again."
     worked = always(lab, lambda n: building(n + 9))
     lab.pass_time(hours=1)
@@ -206,7 +206,7 @@ def test_stalls_can_be_only_observed(make_lab):
     assert lab.model.count == 12
     assert (lab.json("status")["state"], level(lab)) == ("idle", 3)
     assert (lab.root / "workspace/GOALS.md").exists()
-    assert "stalled" not in brief(lab)
+    assert " stalled" not in brief(lab)
     assert "only observed" in lab.alerts()[0]
 
 

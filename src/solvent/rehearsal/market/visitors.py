@@ -12,7 +12,7 @@ from solvent.rehearsal.services.server import Request
 from solvent.rehearsal.stage import Stage
 from solvent.storefront import visitors
 
-ASKS, DOWNLOADS = 0.04, 0.06
+ASKS, DOWNLOADS = 0.03, 0.04
 """Of the visitors whose need the page speaks to."""
 _BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 _PATIENCE_S = 10
