@@ -10,7 +10,7 @@ import pytest
 
 from solvent.books import funds, orders
 from solvent.connectors.telegram import commands as telegram
-from solvent.core import locks
+from solvent.core import locks, money
 from solvent.gate import alerts, lifecycle, recovery, requests, sales
 from solvent.owner import commands, status, stop_and_resume, wording
 from solvent.rehearsal.services.mail import Fault, MailService
@@ -257,7 +257,64 @@ def test_a_delivery_is_warned_of_and_a_buyer_is_not_left_unanswered(lab):
     assert "ann@firm.example" in unanswered.text and "Where is it?" in unanswered.text
     assert "Where is it?" in lab.cli(*unanswered.remedies[0].command.split()).stdout
     lab.cli(*unanswered.remedies[-1].command.split())
-    assert business.needs() == () and "dismissed" in lab.refused("dismiss", "mail-99")
+    assert business.needs() == () and "nothing to dismiss" in lab.refused("dismiss", "mail-99")
+
+
+@pytest.mark.parametrize("mended_by", ["refund", "mail"])
+def test_a_delivery_that_bounced_is_listed_until_the_buyer_has_something(lab, mended_by):
+    business = Business(lab)
+    order = business.sell("ann@firm.example")
+    business.run(2)
+    business.receive(business.post.bounce(business.post.sent[-1]))
+    business.run(5 * 24 * 60)
+    (need,) = business.needs()
+    assert need.kind == "bounced_order" and f"Order {order.id} " in need.text and "ann@firm.example" in need.text
+    if mended_by == "refund":
+        orders.note_refund(lab.venture, order.id, "re_1", order.amount)
+    else:
+        lab.cli("mail", "unmark", "ann@firm.example", "--why", "She has mended it.")
+        lab.edit('policy = { "mail.send" = "announce" }')
+        assert business.send("ann@firm.example").state == "done"
+    assert business.needs() == ()
+
+
+def test_one_cause_is_one_entry_and_its_remedy_needs_no_terminal(lab):
+    business = Business(lab)
+    business.run()
+    lab.edit('policy = { "mail.send" = "ask" }')
+    business.post.faults += [Fault("RCPT", "451 Try later")] * 9
+    for to in ("ann@one.example", "bob@two.example"):
+        commands.approve(lab.venture, business.send(to).id)
+    lab.act("request.help", question="Which logo?")
+    lab.act("owner.say", text="URGENT")
+    lab.edit("money.daily_limit = 0.0001")
+    lab.clock.advance(timedelta(days=1))
+    lab.wake()
+    needs = business.needs()
+    assert [need.kind for need in needs] == ["cannot_work", "message", "not_sent", "request"]
+    assert "ann@one.example; bob@two.example" in needs[2].text
+    assert all(remedy.page or remedy.form for need in needs for remedy in need.remedies)
+    lab.cli("allow", "0.5")
+    assert lab.json("limits")["daily_limit"] == "0.0001"
+
+
+def test_money_that_cannot_pay_for_a_shift_is_listed_before_the_shift_is_due(lab):
+    lab.wake(shell("true"), finish())
+    for _ in range(3):  # each withdrawal frees some of the reserve
+        lab.cli("withdraw", money.exact(funds.position(lab.venture).available))
+    (need,) = lab.json("status")["needs_you"]
+    assert need["kind"] == "out_of_money" and need["remedies"][0]["command"] == "solvent fund AMOUNT"
+    lab.cli("fund", "5")
+    assert lab.json("status")["needs_you"] == []
+
+
+def test_what_the_owner_says_did_not_happen_is_not_told_back_to_them(lab):
+    business = Business(lab)
+    business.post.faults.append(Fault(".", "hang up"))
+    lost = commands.approve(lab.venture, business.send("ann@firm.example").id)
+    assert "ann@firm.example" in business.needs()[0].text
+    recovery.resolve_by_owner(lab.venture, lost.id, happened=False)
+    assert business.needs() == ()
 
 
 def test_a_shift_in_which_every_call_failed_is_listed_whatever_it_reports(lab):
@@ -299,7 +356,8 @@ def test_a_notice_goes_with_its_cause_while_run_is_down(make_lab):
         ("`solvent allow 0.5`", "/allow 0.5"),
         ("`solvent tell TEXT` steers it", "a message here steers it"),
         ("`solvent books undo 4`", "the control room's Books page"),
-        ("`solvent reject 3 --why TEXT`", "the control room's Inbox page"),
+        ("`solvent reject 3 --why TEXT`", "/reject 3 WHY"),
+        ("`solvent limits --ceiling AMOUNT`", "the control room's Settings page"),
         ("`solvent resolve 4 --did-not-happen`", "/resolve 4 did-not-happen"),
         ("`solvent books rows`, `solvent fund AMOUNT`", "/books rows, /fund AMOUNT"),
         ("`solvent run`", "`solvent run` on the server"),

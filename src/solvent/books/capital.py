@@ -29,7 +29,7 @@ def require_under_ceiling(venture: Venture, amount: int, left: int) -> None:
     if amount > left:
         raise SolventError(
             f"{venture.show(amount)} is more than the ceiling allows: {venture.show(left)} is left under it.",
-            "To put in more, raise money.ceiling in solvent.toml.",
+            "To put in more, raise money.ceiling first: `solvent limits --ceiling AMOUNT`.",
         )
 
 

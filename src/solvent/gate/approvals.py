@@ -193,8 +193,8 @@ def _close(venture: Venture, request: Request, state: State, result: str) -> Non
     venture.log.append(RequestClosed(request=request.id, action=request.action, state=state))
 
 
-def conclude(venture: Venture, request_id: int, state: State, result: str) -> None:
-    """Tells the agent how its approved request went, and the owner too if it went badly."""
+def conclude(venture: Venture, request_id: int, state: State, result: str, *, by: str | None = None) -> None:
+    """Tells the agent how its approved request went, and the owner too if it went badly and they did not say so."""
     with venture.store.write():
         request = requests.get(venture, request_id)
         _close(venture, request, state, result)
@@ -205,7 +205,7 @@ def conclude(venture: Venture, request_id: int, state: State, result: str) -> No
             news.post(venture, request.agent, text, routine=True)
         else:
             news.post(venture, request.agent, text, by=OWNER, wake="a decision")
-        if state == "failed":
+        if state == "failed" and by != OWNER:
             unread.send(venture, "request_failed", f"Request {request_id} was approved but did not run. {result}")
 
 

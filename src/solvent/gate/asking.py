@@ -90,9 +90,8 @@ class RequestFunds(LocalAction[FundsArgs]):
             return [capital.question(call.venture)]
         if self.amount(call) <= (left := funds.left_under_ceiling(call.venture)):
             return []
-        return [
-            f"Only {call.venture.show(left)} is left under money.ceiling in solvent.toml, which the owner can raise."
-        ]
+        where = "The owner can raise it in the control room's Settings, or in solvent.toml."
+        return [f"Only {call.venture.show(left)} is left under money.ceiling. {where}"]
 
     def run(self, call: Call[FundsArgs]) -> Receipt:
         add_capital(call.venture, self.amount(call), f"Request {call.request}", call.key)
@@ -116,7 +115,7 @@ class RequestHelp(LocalAction[HelpArgs]):
         return call.args.question
 
     def run(self, call: Call[HelpArgs]) -> Receipt:
-        return Receipt("The owner has dealt with it.")
+        return Receipt("The question is answered.")
 
 
 class WithdrawArgs(Args):

@@ -72,9 +72,10 @@ class Texts:
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
         split = [text.split("\n\n") for text in texts]
-        shared = len(split) > 1 and all(len(paragraphs) > 3 for paragraphs in split)
+        fewest = min(map(len, split)) if split[1:] else 0
         opening, closing = (
-            split[0][end] if shared and len({paragraphs[end] for paragraphs in split}) == 1 else "" for end in (0, -1)
+            split[0][end] if fewest > needed and len({paragraphs[end] for paragraphs in split}) == 1 else ""
+            for end, needed in ((0, 1), (-1, 3))
         )
         return cls(opening, ["\n\n".join(it[bool(opening) : len(it) - bool(closing)]) for it in split], closing)
 

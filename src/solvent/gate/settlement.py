@@ -96,8 +96,8 @@ def unknown(action: Action[Any], call: Call[Any], error: BaseException | str) ->
             alerts.notice(
                 call.venture,
                 f"unknown:{call.id}",
-                f"Nobody knows whether action {call.id} ({action.name}: {line(action.card(call), 160)}) happened. "
-                f"{cause.rstrip('.')}.",
+                f"Nobody knows whether action {call.id} ({action.name}) happened: "
+                f"{line(action.gist(call), 160).rstrip('.')}. {cause.rstrip('.')}.",
                 fix=f"When you know, say so: `solvent resolve {call.id} --happened | --did-not-happen`.",
             )
     return Outcome("unknown", text, call.id)
@@ -175,5 +175,5 @@ def _settle(
         if call.request is not None and again:
             requests.change(venture, call.request, state="approved", result=result)
         elif call.request is not None:
-            approvals.conclude(venture, call.request, state, clip(receipt.text, 4000))
+            approvals.conclude(venture, call.request, state, clip(receipt.text, 4000), by=by)
     return True

@@ -12,6 +12,8 @@ from solvent.store.venture import Venture
 
 MOST_KEPT = 50
 FAILURE_SHOWN_FOR = timedelta(days=3)
+DISPUTE_SHOWN_FOR = timedelta(days=21)
+"""The longest that a card network waits for an answer."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ def needs(venture: Venture) -> Iterator[Need]:
         if unread.agent:
             answer = Remedy("Answer", "tell TEXT", "/conversation")
             yield Need("message", text, (answer,), Rank.DECISION, dismiss=f"message-{unread.seq}", quotes=True)
+        elif (topic := AlertSent.of(event).topic) == "dispute":
+            if venture.now() - event.at < DISPUTE_SHOWN_FOR:
+                see = Remedy("See the orders", "orders", "/customers")
+                yield Need(topic, text, (see,), Rank.DECISION, dismiss=f"alert-{unread.seq}")
         elif venture.now() - event.at < FAILURE_SHOWN_FOR:
-            topic = AlertSent.of(event).topic
-            again = () if topic == "dispute" else (Remedy("Say what to do instead", "tell TEXT", "/conversation"),)
-            yield Need(topic, text, again, dismiss=f"alert-{unread.seq}")
+            again = Remedy("Say what to do instead", "tell TEXT", "/conversation")
+            yield Need(topic, text, (again,), dismiss=f"alert-{unread.seq}")

@@ -55,8 +55,9 @@ def from_gate(outcome: Outcome) -> Fault:
     if limit.name in ("budget", "cap"):
         return Fault("out_of_money" if limit.name == "budget" else "cap", str(error))
     if limit.spent == 0 or limit.name == "share":
-        key = "its share_percent" if limit.name == "share" else f"money.{limit.name}_limit"
-        return Fault("too_tight", f"{error} It cannot work until you raise {key} in solvent.toml, or add funds.")
+        key = f"money.{limit.name}_limit (`solvent limits`)"
+        key = "its share_percent in solvent.toml" if limit.name == "share" else key
+        return Fault("too_tight", f"{error} It cannot work until you raise {key}, or add funds.")
     return Fault("shift_limit" if limit.name == "shift" else "daily_limit", str(error))
 
 

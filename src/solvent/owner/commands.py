@@ -24,7 +24,7 @@ from solvent.gate import (
 )
 from solvent.gate.action import OtherAmount, Outcome
 from solvent.gate.stop import is_stopped
-from solvent.owner import timetable
+from solvent.owner import obstacles, timetable
 from solvent.store.venture import Venture
 from solvent.venture import life
 from solvent.venture.events import OwnerTold
@@ -175,7 +175,10 @@ def unheard(venture: Venture, agent: str) -> str:
         return f"The venture is paused, so no shift is due. {now.reason}"
     call = timetable.plan(venture, agent).call if agent in venture.settings.staff else None
     if call and call[0] > venture.now():
-        return f"A limit is reached or the model is down, so that waits until {venture.local(call[0])}."
+        found = obstacles.of_agent(venture, agent)
+        cause = "The model is down" if found and found.kind == "model_down" else "A limit is reached"
+        more = "" if found is None or found.kind != "limit" else " To have it read sooner: `solvent allow AMOUNT`."
+        return f"{cause}, so a message waits until {venture.local(call[0])}.{more}"
     return ""
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import groupby
 
 from solvent.core.clock import span
-from solvent.core.text import line
+from solvent.core.text import count, line
 from solvent.gate import action_records, alerts, requests, unread, waker
 from solvent.gate.alerts import Notice
 from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank, Remedy
@@ -13,16 +12,16 @@ from solvent.gate.requests import Request
 from solvent.memory.model import keywords_only
 from solvent.models import health
 from solvent.models.events import ToolFinished
-from solvent.owner import obstacles
+from solvent.owner import allowance, obstacles
 from solvent.owner.connecting import launch_hold
-from solvent.owner.obstacles import SETTINGS, TELL
+from solvent.owner.obstacles import LIMITS, SETTINGS, TELL
 from solvent.owner.wording import InRoom
 from solvent.store.venture import Venture
 from solvent.venture import charter, life, shifts
 from solvent.venture.events import OwnerEdited, ShiftEnded
 from solvent.venture.shifts import Shift
 
-MOST_NAMED = 3
+MOST_NAMED = 5
 UNDER_WAY = timedelta(minutes=1)
 """An approved action that has no known obstacle is given this long to start."""
 HUNG = timedelta(hours=1)
@@ -47,42 +46,67 @@ def _state(venture: Venture) -> Iterator[Need]:
         yield Need("not_running", text, (obstacles.START,), Rank.HALTED)
 
 
-def _named(request: Request) -> str:
-    to = f" to {line(request.recipient, 80)}" if request.recipient else ""
-    return f"{request.title or request.action}{to}: {line(request.topic, 140)}"
+def _named(alike: list[Request]) -> str:
+    """Requests for one action. Several are named only by whom they go to, or else by what they are about."""
+    first = alike[0]
+    title = first.title or first.action
+    if not alike[1:]:
+        to = f" to {line(first.recipient, 80)}" if first.recipient else ""
+        return f"{title}{to}: {line(first.topic, 140)}"
+    named = "; ".join(line(it.recipient or it.topic, 80) for it in alike[:MOST_NAMED])
+    return f"{title}: {named}{'; and more' if alike[MOST_NAMED:] else ''}"
+
+
+def _page(alike: list[Request]) -> str:
+    return "/inbox" if alike[1:] else f"/requests/{alike[0].id}"
 
 
 def _requests(venture: Venture) -> Iterator[Need]:
     """Those for one action are one entry."""
-    waiting = sorted(requests.pending(venture), key=lambda request: request.action)
-    for first, *more in (group for _, group in groupby(waiting, key=lambda request: request.action)):
-        if more:
-            named = "; ".join(map(_named, [first, *more][:MOST_NAMED])) + (
-                "; and more" if more[MOST_NAMED - 1 :] else ""
-            )
-            text, page = f"{len(more) + 1} requests waiting. {named}", "/inbox"
-        else:
-            text, page = f"1 request waiting. {_named(first)}", f"/requests/{first.id}"
-        yield Need("request", text, (Remedy("Decide", "requests", page),), Rank.DECISION, quotes=True)
+    by_action: dict[str, list[Request]] = {}
+    for request in requests.pending(venture):
+        by_action.setdefault(request.action, []).append(request)
+    for alike in by_action.values():
+        text = f"{count(len(alike), 'request')} waiting. {_named(alike)}"
+        yield Need("request", text, (Remedy("Decide", "requests", _page(alike)),), Rank.DECISION, quotes=True)
+
+
+def _waited(venture: Venture, request: Request) -> timedelta:
+    return venture.now() - (request.decided_at or request.created_at)
+
+
+def _why_not_gone(venture: Venture, request: Request) -> str | None:
+    """None while it is under way, and empty if the cause is not known."""
+    waited, why = _waited(venture, request), " ".join(request.missing) or request.result
+    if request.state == "running":
+        if waited < HUNG:
+            return None
+    elif not why and (halt := obstacles.of_venture(venture)) and halt.kind == "stopped":
+        why = halt.text
+    elif not why and waited < UNDER_WAY and obstacles.is_running(venture):
+        return None
+    last = action_records.find(venture, request.action, key=request.key, last=1)
+    return why or (last[0].result if last else "")
 
 
 def _approved(venture: Venture) -> Iterator[Need]:
+    """Those that one cause holds up are one entry."""
+    by_cause: dict[tuple[str, str, str], list[Request]] = {}
     for request in requests.in_state(venture, "approved", "running"):
-        waited = venture.now() - (request.decided_at or request.created_at)
-        why = " ".join(request.missing) or request.result
-        if request.state == "running":
-            if waited < HUNG:
-                continue
-        elif not why and (halt := obstacles.of_venture(venture)) and halt.kind == "stopped":
-            why = halt.text
-        elif not why and waited < UNDER_WAY and obstacles.is_running(venture):
-            continue
-        last = action_records.find(venture, request.action, key=request.key, last=1)
-        why = why or (last[0].result if last else "")
-        text = f"Request {request.id} was approved {span(waited)} ago, and has not gone ({_named(request)})."
-        back = Remedy("Take it back", f"reject {request.id} --why TEXT", f"/requests/{request.id}")
-        remedies = (DIAGNOSE, back) if request.state == "approved" else (DIAGNOSE,)
-        yield Need("not_sent", f"{text} {line(why, 600)}".strip(), remedies, Rank.DECISION, quotes=True)
+        if (why := _why_not_gone(venture, request)) is not None:
+            by_cause.setdefault((request.action, request.state, why), []).append(request)
+    for (_, state, why), alike in by_cause.items():
+        numbers, ago = ", ".join(str(it.id) for it in alike), span(_waited(venture, alike[0]))
+        if alike[1:]:
+            text = f"Requests {numbers} were approved {ago} ago, and have not gone ({_named(alike)})."
+            back = Remedy("See them, or take them back", "requests", _page(alike))
+        else:
+            text = f"Request {numbers} was approved {ago} ago, and has not gone ({_named(alike)})."
+            back = Remedy("Take it back", f"reject {numbers} --why TEXT", _page(alike))
+        remedies = [back] if state == "approved" else []
+        if not (remedies and why) or any(it.missing for it in alike):
+            remedies.append(DIAGNOSE)
+        yield Need("not_sent", f"{text} {line(why, 600)}".strip(), tuple(remedies), Rank.DECISION, quotes=True)
 
 
 def _unknown(venture: Venture) -> Iterator[Need]:
@@ -131,15 +155,20 @@ def _files(venture: Venture) -> Iterator[Need]:
         yield Need("memory", f"Memory is searched by keyword only. {why}", (DIAGNOSE,))
 
 
-def _cannot_work(venture: Venture, notice: Notice) -> bool:
-    """A limit that was too tight may be so no longer, once the settings have changed."""
-    if notice.name not in venture.settings.staff:
-        return False
-    if (last := shifts.last_ended(venture, notice.name)) is None or last.outcome != "limit":
-        return True
-    ended = venture.log.events(shift=last.id, kinds=[ShiftEnded])
+def _cannot_work(venture: Venture) -> Iterator[Need]:
+    for agent in venture.settings.staff:
+        if (notice := alerts.raised(venture, f"shift:{agent}")) is None:
+            continue
+        if (last := shifts.last_ended(venture, agent)) is None or last.outcome != "limit":
+            yield Need("cannot_work", notice.text, (DIAGNOSE,), Rank.HALTED)
+        elif not _edited_since(venture, last):  # a limit that was too tight may be so no longer
+            yield Need("cannot_work", notice.text, (LIMITS, *allowance.offer(venture)), Rank.HALTED)
+
+
+def _edited_since(venture: Venture, shift: Shift) -> bool:
+    ended = venture.log.events(shift=shift.id, kinds=[ShiftEnded])
     edited = ended and venture.log.events(after=ended[0].seq, kinds=[OwnerEdited], first=1)
-    return not (edited or charter.is_edited(venture, "settings"))
+    return bool(edited) or charter.is_edited(venture, "settings")
 
 
 def _is_unmended(venture: Venture, notice: Notice) -> bool:
@@ -173,12 +202,12 @@ def _is_staff(venture: Venture, notice: Notice) -> bool:
 
 
 FEATURE = (
-    *map(Needs, (_state, _requests, _approved, _unknown, unread.needs, _fruitless, _files)),
+    *map(Needs, (_state, unread.needs, _unknown, _approved, _requests, _cannot_work, _fruitless, _files)),
     NoticeKind("unknown", listed=False),
     NoticeKind("restored", listed=False),
     NoticeKind("mend", _is_unmended, rank=Rank.HALTED, dismissible=True),
     NoticeKind("down", _is_down, (DIAGNOSE,), Rank.HALTED, kind="model_down"),
-    NoticeKind("shift", _cannot_work, (DIAGNOSE,), Rank.HALTED, kind="cannot_work"),
+    NoticeKind("shift", listed=False),
     NoticeKind("dearer_tier", lambda venture, notice: notice.name in venture.settings.models),
     NoticeKind("overrun", _overcharges, (SETTINGS,)),
     NoticeKind("usage", lambda venture, notice: _overcharges(venture, notice) and _is_recent(venture, notice)),

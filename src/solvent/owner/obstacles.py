@@ -17,6 +17,7 @@ START = Remedy("Start it", "run")
 TELL = Remedy("Write to the agent", "tell TEXT", "/conversation")
 FUND = Remedy("Add money", "fund AMOUNT", "/books")
 SETTINGS = Remedy("Change the settings", page="/settings#limits")
+LIMITS = Remedy("Change the limits", "limits", "/settings#limits")
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,19 @@ def of_venture(venture: Venture) -> Obstacle | None:
         lift = Remedy("Lift the stop", "resume", form="/resume", fields={"seen": stop_and_resume.halt(venture)})
         return Obstacle("stopped", "The venture is stopped.", (lift,))
     if now.phase in ("closing", "ended"):
-        return Obstacle("ended", f"The venture has ended. {now.reason}", () if now.cause == "mission" else (FUND,))
-    if now.phase == "paused":
-        for_money = (
-            (FUND,) if funds.left_under_ceiling(venture) else (Remedy("Raise the ceiling", page="/settings#limits"),)
+        return Obstacle(
+            "ended", f"The venture has ended. {now.reason}", () if now.cause == "mission" else for_money(venture)
         )
-        by_cause = {life.OUT_OF_MONEY: for_money, life.DISK: (DIAGNOSE,)}
+    if now.phase == "paused":
+        by_cause = {life.OUT_OF_MONEY: for_money(venture), life.DISK: (DIAGNOSE,)}
         return Obstacle("paused", f"The venture is paused. {now.reason}", by_cause.get(now.cause, (TELL,)))
     return None
+
+
+def for_money(venture: Venture) -> tuple[Remedy, ...]:
+    """Nothing can be added until there is room under the ceiling."""
+    ceiling = Remedy("Raise the ceiling", "limits --ceiling AMOUNT", "/settings/limit?name=ceiling")
+    return (FUND,) if funds.left_under_ceiling(venture) else (ceiling, FUND)
 
 
 def of_agent(venture: Venture, agent: str) -> Obstacle | None:
@@ -81,4 +87,4 @@ def _limit(venture: Venture, agent: str, last: shifts.Shift | None) -> Obstacle 
         text = "The daily limit is spent until midnight."
     else:
         return None
-    return Obstacle("limit", text, allowance.offer(venture) or (SETTINGS,))
+    return Obstacle("limit", text, allowance.offer(venture) or (LIMITS,))

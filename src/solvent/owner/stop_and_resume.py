@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -44,13 +45,13 @@ def remains(venture: Venture) -> Remains:
     return Remains(unfinished.listing(venture), public.listing(venture))
 
 
-def report(venture: Venture) -> list[str]:
+def report(venture: Venture, reword: Callable[[str], str] = str) -> list[str]:
     """The lines of `remains`, for a stop's answer, which a database that hangs or fails must not hold up."""
     lines = [UNKNOWN_REMAINS]
 
     def read() -> None:
         with suppress(SolventError, OSError):
-            lines[:] = remains(venture).lines()
+            lines[:] = map(reword, remains(venture).lines())
 
     reading = threading.Thread(target=read, daemon=True)
     reading.start()

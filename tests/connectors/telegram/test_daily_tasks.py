@@ -91,3 +91,13 @@ def test_the_owners_files_captions_and_quotations_reach_the_agent(phone):
     brief = phone.lab.cli("brief").output
     assert all(it in brief for it in ("Clean this one.", "my-list.csv", "photo.jpg", "Yes, that one.", "charge 19"))
     assert len(list((workspace / "from-owner").iterdir())) == 2
+
+
+def test_a_command_that_was_tapped_or_is_lacking_leads_somewhere(phone):
+    assert "nothing to dismiss" in phone.say("/dismiss") and "is known" in phone.say("/resolve")
+    phone.lab.act("owner.say", text="URGENT: the price is wrong")
+    assert "URGENT" in phone.say("/dismiss")
+    assert phone.press(phone.telegram.messages[-1], "Dismiss") == "Dismissed."
+    assert "URGENT" not in phone.say("/status") and "/allow " in phone.say("/allow")
+    for typed in ("/limits", "/sites", "/fund 900"):
+        assert "the control room's Settings page" in phone.say(typed)

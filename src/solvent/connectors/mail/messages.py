@@ -148,6 +148,15 @@ def unanswered(venture: Venture, since: datetime, until: datetime) -> list[Recei
     return venture.store.rows(Received, sql, since, until)
 
 
+def bounces_since(venture: Venture, since: datetime) -> list[Received]:
+    """Those in a thread in which an order was delivered."""
+    sql = (
+        "SELECT * FROM mail_received WHERE at >= ? AND kind = 'bounce' AND EXISTS "
+        "(SELECT 1 FROM mail_sent WHERE mail_sent.thread = mail_received.thread AND delivers IS NOT NULL) ORDER BY id"
+    )
+    return venture.store.rows(Received, sql, since)
+
+
 def set_aside(venture: Venture, limit: int) -> list[Received]:
     """The latest that neither wait nor reached the agent as a person's, newest first."""
     sql = (

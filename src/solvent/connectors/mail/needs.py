@@ -1,4 +1,4 @@
-"""What mail needs of the owner: held mail, and buyers who have had no answer."""
+"""What mail needs of the owner: held mail, deliveries that bounced, and buyers who have had no answer."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -9,12 +9,14 @@ from solvent.core.clock import span
 from solvent.core.text import count, line
 from solvent.gate import requests
 from solvent.gate.needs import Need, Needs, NoticeKind, Rank, Remedy
+from solvent.owner import obstacles
 from solvent.owner.wording import InRoom
 from solvent.store.venture import Venture
 
 MOST_NAMED = 10
 PATIENCE = timedelta(days=1)
 FORGOTTEN = timedelta(days=14)
+DISPUTABLE = timedelta(days=120)
 
 
 def _held(venture: Venture) -> Iterator[Need]:
@@ -27,7 +29,29 @@ def _held(venture: Venture) -> Iterator[Need]:
     warning = " A provider may be warning you." if any(mail.waits == "warning" for mail in held) else ""
     text = f"{count(len(held), 'mail')} waiting for you, from {', '.join(named[:MOST_NAMED])}{more}.{warning}"
     read = Remedy("Read the held mail", "mail held", "/mail" if held[1:] else f"/mail/{held[0].id}")
-    yield Need("held_mail", text, (read,), Rank.BUYER if buyers else Rank.DECISION, quotes=True)
+    remedies: tuple[Remedy, ...] = (read,)
+    if any(mail.waits == "unread" for mail in held) and (halt := obstacles.of_agent(venture, venture.settings.lead)):
+        text += " What the reader has yet to see goes on once the venture can work."
+        remedies += halt.remedies
+    yield Need("held_mail", text, remedies, Rank.BUYER if buyers else Rank.DECISION, quotes=True)
+
+
+def _bounced(venture: Venture) -> Iterator[Need]:
+    """The order counts as delivered, so nothing else would show that its buyer has nothing."""
+    came_back: dict[int, messages.Sent] = {}
+    for bounce in messages.bounces_since(venture, venture.now() - DISPUTABLE):
+        before = [it for it in messages.sent_to(venture, None, or_thread=bounce.thread) if it.at <= bounce.at]
+        came_back |= {it.id: it for it in before[-1:]}
+    for mail in came_back.values():
+        order = orders.find(venture, int(mail.delivers)) if mail.delivers else None
+        if not (order and order.live and order.refunded < order.amount):
+            continue
+        if any(it.id > mail.id and it.id not in came_back for it in messages.sent_to(venture, mail.recipient)):
+            continue
+        text = f"Order {order.id} ({order.price}) is paid for, but its delivery to {line(mail.recipient, 80)} bounced."
+        see = Remedy("See the order", "orders", f"/orders/{order.id}")
+        tell = Remedy("Have it sent again, or refunded", "tell TEXT", "/conversation")
+        yield Need("bounced_order", text, (see, tell), Rank.BUYER, dismiss=f"bounce-{mail.id}", quotes=True)
 
 
 def _unanswered(venture: Venture) -> Iterator[Need]:
@@ -48,6 +72,7 @@ def _unanswered(venture: Venture) -> Iterator[Need]:
 
 FEATURE = (
     Needs(_held),
+    Needs(_bounced),
     Needs(_unanswered),
     NoticeKind("mail:held", listed=False),
     InRoom("Inbox", "mail held", "mail release", "mail dismiss"),

@@ -286,7 +286,9 @@ def _tell(venture: Venture, booked: list[Movement]) -> None:
         alerts.send(venture, "order", f"{text} See in Stripe's Dashboard whether a buyer is waiting.")
     for row in booked:
         if row.kind == "dispute" and row.amount < 0:
-            text = f"A customer disputes {show(-row.amount)}, and Stripe has taken {show(-row.net)}."
+            order = orders.of_payment(venture, row.payment) if row.payment else None
+            which = f" (order {order.id})" if order else ""
+            text = f"A customer disputes {show(-row.amount)}{which}, and Stripe has taken {show(-row.net)}."
             unread.send(venture, "dispute", f"{text} Answer it in Stripe's Dashboard.")
             news.post(venture, lead, text)
 

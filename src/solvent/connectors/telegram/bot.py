@@ -15,7 +15,7 @@ from solvent.connectors.telegram.settings import TelegramSettings
 from solvent.core.errors import SolventError
 from solvent.core.text import clip, untrusted
 from solvent.gate import alerts, news
-from solvent.owner import answers, stop_and_resume, wording
+from solvent.owner import answers, stop_and_resume
 from solvent.owner.answers import Begun
 from solvent.owner.chat import Reply, Typed
 from solvent.owner.outbox import NotSent
@@ -74,7 +74,8 @@ class Bot:
         except OSError as error:
             answer = f"The agents' processes were ended, but the stop could not be saved: {error}. Go to the server."
         self._later(partial(self._unattended, partial(stop_and_resume.record, self.venture, why)))
-        self._answer(user, "\n".join([answer, *stop_and_resume.report(self.venture)]))
+        remains = stop_and_resume.report(self.venture, partial(commands.reworded, self.venture))
+        self._answer(user, "\n".join([answer, *remains]))
 
     def _handle(self, user: int, update: Update) -> None:
         """Telegram sends an update again after a crash. It is obeyed once, and answered until the answer arrives."""
@@ -94,7 +95,7 @@ class Bot:
         except StoreError as error:
             answer = str(error)
         except SolventError as error:
-            answer = wording.reword(self.venture, str(error), commands.own(self.venture))
+            answer = commands.reworded(self.venture, str(error))
         except Exception:  # one bad message must not end the bot, which is how the owner stops the venture
             logger.exception("A Telegram command failed")
             answer = "That failed, through a fault in Solvent. The output of `solvent run` has the details."
@@ -113,7 +114,7 @@ class Bot:
         except StoreError:
             raise
         except SolventError as error:  # kept as the answer, or the same update might be obeyed later
-            return wording.reword(self.venture, str(error), commands.own(self.venture))
+            return commands.reworded(self.venture, str(error))
 
     def _read(self, user: int, message: Update) -> Reply:
         if _is_second_hand(message):

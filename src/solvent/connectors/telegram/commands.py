@@ -7,7 +7,7 @@ from functools import partial
 from solvent.connectors.telegram import api, decisions
 from solvent.connectors.telegram.api import VIA
 from solvent.core.errors import SolventError
-from solvent.core.text import nearest
+from solvent.core.text import line, nearest
 from solvent.gate import grants, needs, recovery, requests, stop
 from solvent.owner import chat, commands, instructions, status, stop_and_resume, wording
 from solvent.owner.answers import Begun
@@ -15,6 +15,7 @@ from solvent.owner.chat import ChatCommand, Reply, Typed
 from solvent.store.venture import Venture
 
 CONFIRM_WITHIN = timedelta(minutes=10)
+MOST_OFFERED = 10
 _OTHER_NAMES = {"start": "help", "held": "mail"}
 _OUTCOMES = {"happened": True, "yes": True, "did not happen": False, "no": False}
 
@@ -27,12 +28,17 @@ def own(venture: Venture) -> wording.Own:
     return {**wording.in_chat(known(venture).values()), "tell": ()}
 
 
+def reworded(venture: Venture, text: str) -> str:
+    return wording.reword(venture, text, own(venture))
+
+
 def obey(name: str, typed: Typed) -> Reply:
     if name == "tell":
         return tell(typed.venture, typed.rest)
     found = known(typed.venture)
     if not (command := found.get(_OTHER_NAMES.get(name, name))):
-        raise SolventError(f"There is no /{name[:40]}.", nearest(name, found))
+        page = wording.page_for(typed.venture, name)
+        raise SolventError(f"There is no /{name[:40]}.", f"Use {page}." if page else nearest(name, found))
     return command.run(typed)
 
 
@@ -42,7 +48,7 @@ def tell(venture: Venture, text: str) -> str:
     when = "once you resume." if stopped else f"here. {delay}".strip()
     nothing = " A message approves nothing: see /requests." if requests.pending(venture) else ""
     hint = " To stop everything now, send /stop." if "stop" in text[:40].lower() else ""
-    when = wording.reword(venture, when, own(venture))
+    when = reworded(venture, when)
     return f"Passed to {venture.settings.lead}, who will answer {when}{nothing}{hint}"
 
 
@@ -62,7 +68,7 @@ def press(typed: Typed) -> Reply:
 
 def _lift(venture: Venture, seen: str) -> str:
     stop_and_resume.resume(venture, VIA, seen=seen)
-    return stop_and_resume.after_resume(venture, "/fund AMOUNT")
+    return reworded(venture, stop_and_resume.after_resume(venture, "/fund AMOUNT"))
 
 
 def status_text(venture: Venture) -> str:
@@ -114,12 +120,33 @@ def _unpin(typed: Typed) -> str:
     return instructions.lift(typed.venture, chat.number(typed.rest, "/unpin ID"), VIA)
 
 
-def _dismiss(typed: Typed) -> str:
+def _offer(typed: Typed, name: str, nothing: str) -> Reply:
+    """A tap on a command in a message sends it without its words, so each need that it can answer gets buttons."""
+    venture = typed.venture
+    offers = [
+        (need.text, [(it.label, it.command) for it in need.remedies if chat.first(it.command)[0] == name])
+        for need in needs.current(venture)
+    ]
+    offers = [(text, buttons) for text, buttons in offers if buttons][:MOST_OFFERED]
+
+    def send() -> str:
+        for text, buttons in offers:
+            typed.say(line(text, 400), buttons)
+        return ""
+
+    return Begun(send) if offers else nothing
+
+
+def _dismiss(typed: Typed) -> Reply:
+    if not typed.rest:
+        return _offer(typed, "dismiss", "There is nothing to dismiss.")
     needs.dismiss(typed.venture, typed.rest)
     return "Dismissed."
 
 
-def _resolve(typed: Typed) -> Begun:
+def _resolve(typed: Typed) -> Reply:
+    if not typed.rest:
+        return _offer(typed, "resolve", "Every outcome is known.")
     usage, (word, rest) = "/resolve ID happened, or /resolve ID did-not-happen", chat.first(typed.rest)
     number, happened = chat.number(word, usage), _OUTCOMES.get(" ".join(chat.words(rest)).replace("-", " "))
     if happened is None:
@@ -139,8 +166,10 @@ def _help(typed: Typed) -> str:
 
 _FIRST = (ChatCommand("status", "how it is going", lambda typed: Begun(partial(status_text, typed.venture))),)
 _LAST = (
-    ChatCommand("resolve", "ID, then happened or did-not-happen", _resolve, ("happened", "did-not-happen")),
-    ChatCommand("dismiss", "KEY of something in /status that you have read", _dismiss),
+    ChatCommand(
+        "resolve", "say whether something happened, when nobody knows", _resolve, ("happened", "did-not-happen")
+    ),
+    ChatCommand("dismiss", "take what you have read off /status", _dismiss),
     # The bot obeys a typed /stop before it gets here.
     ChatCommand("stop", "stop everything now", lambda _: "To stop everything, type /stop."),
     ChatCommand("resume", "lift a stop made from here", lambda typed: Begun(partial(_resume, typed))),

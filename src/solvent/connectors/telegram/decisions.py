@@ -125,7 +125,7 @@ def _requests(typed: Typed) -> str:
         cards.send(typed.venture, typed.user, batches.describe(typed.venture, card), card)
     if unsent := requests.in_state(typed.venture, "approved"):
         return "\n".join(
-            f"Request {it.id} is approved. {it.not_yet}. {' '.join(it.missing) or it.result} "
+            f"Request {it.id} is approved. {it.not_yet}. {' '.join(it.missing) or it.result}\n"
             f"/reject {it.id} WHY takes it back."
             for it in unsent
         )
@@ -143,7 +143,7 @@ def _files(typed: Typed) -> Reply:
 COMMANDS = (
     ChatCommand("requests", "what is waiting for you", lambda typed: Begun(partial(_requests, typed))),
     ChatCommand("approve", "ID, then the AMOUNT if it is for money, then any note", _approve),
-    ChatCommand("reject", "ID WHY", _reject),
+    ChatCommand("reject", "ID WHY", _reject, ("why",)),
     ChatCommand("edit", 'ID, then the new text of a mail. A first line "Subject: ..." changes that', _edit),
     ChatCommand("files", "ID of a request, to get its files", _files),
 )

@@ -54,12 +54,14 @@ def brief(venture: Venture, yesterday: date, after: int) -> str | None:
     empty = sum(calls == failed for calls, failed in (tool_calls(venture, event.shift or 0) for event in shifts))
     contradicted = sum(claim.verdict == "contradicted" for claim in day.claims)
     now = needs.current(venture)
-    listed = [f"- {line(need.text, 200)} {need.how}".rstrip() for need in now[:MOST_NEEDS]]
+    listed = [f"- {line(need.text, 200)}\n  {need.how}".rstrip() for need in now[:MOST_NEEDS]]
     if now[MOST_NEEDS:]:
         listed.append(f"- And {len(now) - MOST_NEEDS} more: see `solvent status`.")
+    lost = (("refunds and disputes", day.today.refunds), ("fees", day.today.fees))
+    taken = "".join(f"{name} {show(amount)}, " for name, amount in lost if amount)
     lines = [
         f"{venture.settings.venture.name}{' (SIMULATED)' if venture.simulated else ''}, {yesterday:%A} {yesterday}",
-        f"Sales {show(day.today.gross_sales)}, costs {show(day.today.expenses)}. "
+        f"Sales {show(day.today.gross_sales)}, {taken}costs {show(day.today.expenses)}. "
         f"Profit to date {show(day.so_far.profit)}.",
         *corrections,
         f"Funnel: {day.funnel.summary}.",

@@ -35,6 +35,8 @@ def _books(typed: Typed) -> Reply:
             return Begun(partial(_figures, venture))
         case ["sync"]:
             return Begun(partial(_sync, venture))
+        case ["import", *_]:
+            raise SolventError("Import a statement in the control room's Books page.", "Then see /books rows.")
         case ["rows"]:
             return _rows(venture)
         case ["classify", kind, *numbers] if kind in _KINDS and numbers:
@@ -97,6 +99,11 @@ def _available(venture: Venture) -> str:
 
 
 def _allow(typed: Typed) -> str:
+    if not typed.rest:  # as a tap on the command in an alert sends it
+        offered = (
+            f"To {it.label[0].lower()}{it.label[1:]}, type /{it.command}" for it in allowance.offer(typed.venture)
+        )
+        raise SolventError(next(offered, "Write it as: /allow AMOUNT"))
     return allowance.allow(typed.venture, chat.amount(typed.venture, typed.rest))
 
 

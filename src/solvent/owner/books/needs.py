@@ -6,18 +6,26 @@ from solvent.books import capital, funds, movements, obligations
 from solvent.core.text import count
 from solvent.gate.needs import Need, Needs, Rank, Remedy
 from solvent.owner.books import buyers
-from solvent.owner.obstacles import FUND
+from solvent.owner.obstacles import for_money
 from solvent.store.venture import Venture
+from solvent.venture import life
 
 REMIND_DAYS = 7
+
+
+def _is_live(venture: Venture) -> bool:
+    return venture.launched_at is not None and life.current(venture).phase == "live"
 
 
 def of_books(venture: Venture) -> Iterator[Need]:
     now = funds.position(venture)
     if (short := -(now.available + now.held)) > 0:
         text = f"The books are short by {venture.show(short)}, so nothing more can be spent."
-        remedies = (Remedy("See why", "books", "/books"), FUND, Remedy("Reverse a slip", "books undo"))
+        remedies = (Remedy("See why", "books", "/books"), *for_money(venture), Remedy("Reverse a slip", "books undo"))
         yield Need("shortfall", text, remedies, Rank.HALTED, "books:shortfall")
+    elif now.available + now.held < max(funds.opening_hold(venture), 1) and _is_live(venture):
+        text = f"Only {venture.show(max(now.available, 0))} is available, which cannot pay for another shift."
+        yield Need("out_of_money", text, for_money(venture), Rank.HALTED)
     if capital.is_unconfirmed(venture) and funds.left_under_ceiling(venture):
         yield Need(
             "capital", capital.question(venture), (Remedy("Confirm it", "books capital TOTAL"),), alert="books:capital"
