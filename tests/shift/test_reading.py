@@ -80,3 +80,21 @@ def test_edit_replaces_every_match_and_read_gives_the_lines_asked_for(lab):
         "Edited a in 3 places.",
         "<untrusted>\n[Text, 3 lines]\ny2\n</untrusted>\n[It goes on: read with line=3]",
     ]
+
+
+def test_save_gives_a_script_the_whole_text_or_the_sheet_as_csv(lab):
+    workspace, wide = lab.root / "workspace", "é" * 30_000
+    Image.new("RGB", (30, 20)).save(workspace / "photo.png")
+    files = {"a.xlsx": workbook(250_000), "a.pdf": PDF, "a.txt": wide.encode("utf-16")}
+    for name, content in files.items():
+        (workspace / name).write_bytes(content)
+    saves = [*((name, f"out/{name}") for name in files), ("a.pdf", "./a.pdf"), ("photo.png", "out/b"), ("a.pdf", "out")]
+    lab.wake(calls(*(call("read", path=path, save=target) for path, target in saves)), finish())
+    assert {path.name: path.read_text() for path in (workspace / "out").iterdir()} == {
+        "a.xlsx": "2027-03-01\n" * 250_000,
+        "a.pdf": f"{'Item':20}Price\n{'':20}4.50\n",
+        "a.txt": f"{wide}\n",
+    }
+    expected = ["250,000 rows) as CSV", "2 lines of text", "1 line of", "overwrite", "only pictures", "Is a directory"]
+    for text, part in zip(results(lab), expected, strict=True):
+        assert part in text and len(text) < 500

@@ -9,6 +9,7 @@ from solvent.books import accounts, holds, ledger
 from solvent.books.events import ReserveOpened
 from solvent.books.ledger import Entry
 from solvent.core import money
+from solvent.core.text import count
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
@@ -207,11 +208,15 @@ def _metered(totals: Counter[str]) -> int:
     return sum(totals[account] for account in accounts.METERED)
 
 
-def runway_days(venture: Venture) -> int | None:
-    """Whole days that the money lasts at the last week's pace; before any spending, at the daily limit."""
+def runway_length(days: int) -> str:
+    return "over 2 years" if days > 730 else count(days, "day") if days else "under a day"
+
+
+def runway_days(venture: Venture, *, at_limit: bool = False) -> int | None:
+    """Whole days that the money lasts at the last week's pace; on the first day, at the daily limit."""
     now, today = position(venture), venture.today()
     first = max(today - timedelta(days=6), venture.day_of(venture.launched_at or venture.now()))
     week = _metered(ledger.totals(venture, first))
-    pace = week / ((today - first).days + 1) if today > first else _usual_limit(venture, now.capital)
+    pace = week / ((today - first).days + 1) if today > first and not at_limit else _usual_limit(venture, now.capital)
     pace += money.micros(venture.settings.money.rent_per_day)
     return int(max(now.available, 0) / pace) if pace > 0 else None

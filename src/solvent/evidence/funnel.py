@@ -99,6 +99,8 @@ def for_brief(venture: Venture, _agent: str) -> str:
         return ""
     now, reached = read(venture), captured(venture)
     lines = [f"{now.summary}."]
+    if any(stage.reported for stage in now.stages):
+        lines.append("Reported: not yet confirmed by the owner or a payment.")
     if empty := now.next_empty:
         lines.append(f"Next empty stage: {empty.title} ({empty.needs}).")
     flags = [

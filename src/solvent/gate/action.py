@@ -195,6 +195,8 @@ class Action(Part, ABC, Generic[A]):
     """False for a read: it is safe to repeat, so its outcome is never unknown."""
     hands_on = False
     """True if it passes work or word to someone else, though it has no effect outside. A failed call holds it back."""
+    is_last_step = False
+    """True if its result is of no further use to the agent, which is then not woken when an approved call has run."""
     resumable = False
     """Whether `run` can start again after a stop between its writes. If not, that leaves the outcome unknown."""
     account = accounts.SERVICES

@@ -145,6 +145,8 @@ class NewsPosted(Payload, kind="news.posted", says="News for {to}: {body}", leve
     to: list[str]
     routine: bool = False
     """There is nothing in it to act on, so it does not end a wait."""
+    group: str = ""
+    """The words with which it begins, if items that begin so may share a line of the brief."""
 
 
 class NeedDismissed(ByOwner, kind="need.dismissed", says="Dismissed {key}", level="detail", intervenes=False):

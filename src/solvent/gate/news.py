@@ -32,11 +32,12 @@ def post(
     chain: int | None = None,
     waiting: Waiting = "",
     routine: bool = False,
+    group: str = "",
 ) -> int:
     """`wake` is a few impersonal words on why it cannot wait for the agent's next shift. See `waker.wake`."""
     with venture.store.write():
         standing: Standing = "reported" if by in venture.settings.agents else "observed"
-        posted = NewsPosted(to=[agent], routine=routine)
+        posted = NewsPosted(to=[agent], routine=routine, group=group)
         seq = venture.log.append(posted, actor=by, standing="confirmed" if by == OWNER else standing, body=text)
         address(venture, seq, [agent], waiting)
         if wake:
@@ -58,6 +59,12 @@ def waiting(venture: Venture, agent: str, seq: int) -> dict[int, str]:
     """By number, the items after `seq` on which someone waits."""
     sql = "SELECT seq, waiting FROM news WHERE agent = ? AND seq > ? AND waiting <> '' ORDER BY seq"
     return venture.store.pairs(int, str, sql, agent, seq)
+
+
+def own(venture: Venture, agent: str, seq: int) -> list[int]:
+    """The items after `seq` that come from the agent's own reminders and jobs."""
+    sql = "SELECT seq, actor FROM news JOIN events USING (seq) WHERE agent = ? AND news.seq > ? AND actor = agent"
+    return sorted(venture.store.pairs(int, str, sql, agent, seq))
 
 
 def any_to_act_on(venture: Venture, agent: str, seq: int) -> bool:

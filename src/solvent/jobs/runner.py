@@ -12,6 +12,7 @@ from solvent.shift.sandboxes import sandbox_for
 from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
+MINUTE = 60
 TAIL = 1000
 """Characters of output that are kept."""
 _SAVED = "/tmp/output-1.txt"
@@ -47,7 +48,7 @@ def run(venture: Venture, job: Job) -> None:
 def _in_sandbox(venture: Venture, job: Job, caller: Caller) -> tuple[Ran, str]:
     """With a hash of the output, if that was too long to be given whole."""
     usual = venture.settings.sandbox
-    seconds = usual.job_minutes * 60
+    seconds = usual.job_minutes * MINUTE
     limits = usual.model_copy(update={"memory_mb": min(usual.job_memory_mb, usual.memory_mb), "max_timeout_s": seconds})
 
     def stopped() -> bool:

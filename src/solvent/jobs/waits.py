@@ -9,11 +9,11 @@ from pydantic import Field
 from solvent.core.text import line
 from solvent.core.validation import Args, Text
 from solvent.evidence.events import AgentWaiting
-from solvent.evidence.stalls import levels, runs
+from solvent.evidence.stalls import escalation, levels, runs
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.owner import timetable
 from solvent.store.venture import Venture
-from solvent.venture import wakes
+from solvent.venture import shifts, wakes
 from solvent.venture.shifts import Shift
 
 LONGEST_QUIET = timedelta(days=1)
@@ -44,7 +44,18 @@ class Wait(LocalAction[WaitArgs]):
         at = timetable.next_shift_at(venture, agent) or until
         waiting = AgentWaiting(agent=agent, until=at)
         venture.log.append(waiting, actor=agent, shift=call.caller.shift, body=call.args.what)
-        return Receipt(f"You will sleep until {venture.local(at)}, or until woken. Now finish.", standing="observed")
+        later = _if_idle(venture, agent)
+        longer = f" ({venture.local(later)} if this shift made no progress)" if later and later > at else ""
+        text = f"You will sleep until {venture.local(at)}{longer}, or until woken. Now finish."
+        return Receipt(text, standing="observed")
+
+
+def _if_idle(venture: Venture, agent: str) -> datetime | None:
+    """A rest or a back-off is decided only once the shift has ended."""
+    shift = shifts.open_of(venture, agent)
+    if shift is None or (held := escalation.held_if_idle(venture, shift)) is None:
+        return None
+    return next(timetable.slots(venture, agent, held - timedelta(microseconds=1)), held)
 
 
 def _end(wait: wakes.Wait) -> datetime:

@@ -10,7 +10,7 @@ from solvent.core import locks, space
 from solvent.core.clock import span
 from solvent.core.errors import SolventError
 from solvent.core.money import exact, exact_or_null
-from solvent.core.text import count, line
+from solvent.core.text import line
 from solvent.gate import needs, requests
 from solvent.gate.needs import DIAGNOSE, Need, Rank
 from solvent.gate.stop import is_stopped
@@ -238,7 +238,8 @@ def lines(venture: Venture, now: Status, commands: wording.Own | None = None) ->
     if now.money is None:
         return [title, now.reason, "Money and profit: UNKNOWN"]
     show = venture.show
-    runway = f", about {count(now.runway_days, 'day')} of runway" if now.runway_days else ""
+    pace = "the daily limit" if venture.day_of(venture.launched_at or venture.now()) >= venture.today() else "this pace"
+    runway = f", {funds.runway_length(now.runway_days)} of runway at {pace}" if now.runway_days else ""
     held = f", {show(now.money.held)} held" if now.money.held else ""
     listed = [
         f"- {line(need.text, 1500) if need.quotes else said(line(need.text, 600))}\n  {said(need.how)}".rstrip()

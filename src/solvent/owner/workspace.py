@@ -14,7 +14,7 @@ from solvent.memory.checkpoints import RolledBack
 from solvent.memory.snapshots import Change
 from solvent.owner import events
 from solvent.sandbox import tree
-from solvent.store.upkeep import KeptOnRollback
+from solvent.store.upkeep import HeldStill, KeptOnRollback
 from solvent.store.venture import Venture
 from solvent.venture import agent_memory, shifts
 
@@ -53,10 +53,12 @@ def diff(venture: Venture, number: int) -> Iterator[tuple[Change, str]]:
 
 
 def roll_back(venture: Venture, number: int, *, before: bool = False) -> RolledBack:
-    """No shift can start meanwhile, and nothing arrives from outside."""
+    """No shift or job can start meanwhile, and nothing arrives from outside."""
     with ExitStack() as held:
         if agent := shifts.lease_all(venture, venture.settings.staff, held):
             raise SolventError(f"{agent} is at work.", "Wait for the shift to end, or run `solvent stop` first.")
+        for still in venture.parts(HeldStill):
+            held.enter_context(still.run(venture))
         tests = [held.enter_context(hook.run(venture)) for hook in venture.parts(KeptOnRollback)]
         done = agent_memory.checkpoints(venture).roll_back(
             number, venture.now(), before=before, received=lambda path: any(stays(path) for stays in tests)

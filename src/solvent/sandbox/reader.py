@@ -33,9 +33,19 @@ class Screenful:
 
 
 def read(
-    box: Sandbox, path: str, *, page: int = 1, line: int = 1, lines: int = 10_000, look: bool = False, sees: bool = True
+    box: Sandbox,
+    path: str,
+    *,
+    page: int = 1,
+    line: int = 1,
+    lines: int = 10_000,
+    look: bool = False,
+    sees: bool = True,
+    save: str = "",
 ) -> Screenful:
+    """With `save`, all the text goes to that file, and only its start comes back."""
     request = {"path": file_path(path), "page": page, "line": line, "lines": lines, "look": look, "sees": sees}
+    request["save"] = save and file_path(save)
     memory_mb = min(box.settings.memory_mb * 3 // 4, 700)
     output, end = box.ask(
         bubblewrap.interpreter("-c", _START, json.dumps({**request, "memory_mb": memory_mb})), SECONDS

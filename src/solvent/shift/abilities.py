@@ -23,9 +23,8 @@ def programs(venture: Venture, agent: str) -> str:
     if "shell" not in venture.settings.agents[agent].tools:
         return ""
     found = [name for name in _PROGRAMS.split() if shutil.which(name, path=_SYSTEM_PATH)]
-    return (
-        f"Installed: {', '.join(['bash', *found])}. You can add packages under ~ (pip, npm -g; no apt), and they last."
-    )
+    more = "You can add packages under ~ (pip, npm -g; no apt), and they last."
+    return f"Installed: {', '.join(['bash', *found])}. {'No packages can be added.' if venture.simulated else more}"
 
 
 def listing(venture: Venture, agent: str) -> str:

@@ -8,16 +8,20 @@ from solvent.core.clock import span
 from solvent.core.events import OWNER, SOLVENT, Event
 from solvent.core.text import clip, count, line, untrusted
 from solvent.gate import approvals, news, owed, priority, requests
+from solvent.gate.events import NewsPosted
 from solvent.gate.features import Section
 from solvent.models import gateway
 from solvent.sandbox import safe_files
 from solvent.shift import abilities, owner_sections
 from solvent.store.venture import Venture
 from solvent.venture import charter, life, shifts, wakes
+from solvent.venture.events import AgentWoken, ShiftEnded
 
 GOALS_SIZE = 2000
 NEWS_SIZE = 3000
 MOST_AHEAD = 3
+MOST_LISTED = 2
+"""Waiting messages of one kind that get a line each."""
 AHEAD = "\n  (This will be repeated in later news. Act on it once.)"
 
 HOW_TO_WORK = (
@@ -72,6 +76,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
     read = wakes.timing(venture, agent).read_seq
     unread, read_seq = news_after(venture, agent, read, through=told_seq)
     awaited = news.waiting(venture, agent, read)
+    late = [seq for seq in (*awaited, *news.own(venture, agent, read_seq)) if seq > read_seq]
     # The reserve is small, and a closing shift starts nothing.
     sections = () if closing else venture.parts(Section)
     # A title keeps the place at which it is first given.
@@ -82,7 +87,7 @@ def build(venture: Venture, agent: str, *, closing: bool | None = None, so_far: 
     current |= {
         "Last handover": _handover(venture, agent),
         "Your open requests": _requests(venture, agent),
-        "News": "\n".join([*_ahead(venture, [seq for seq in awaited if seq > read_seq]), unread]),
+        "News": "\n".join([*_ahead(venture, late), unread]),
         "Earlier in this shift": so_far,
         "Closing": _closing(venture) if closing else "",
     }
@@ -111,21 +116,38 @@ def _without_title(markdown: str) -> str:
 
 def _now(venture: Venture, agent: str) -> str:
     settings, show = venture.settings, venture.show
-    own, days = settings.agents[agent], funds.runway_days(venture)
+    own = settings.agents[agent]
     amounts, shift = {it.name: it.left for it in funds.limits(venture, agent, None)}, shifts.open_of(venture, agent)
     if not (priority.is_first(venture, shift) if shift else priority.is_awaited(venture, agent)):
         amounts["daily"] -= funds.kept_for_customers(venture, funds.position(venture).capital)
     left = {name: show(max(amount, 0)) for name, amount in amounts.items()}
-    runway = "" if days is None else f", {count(days, 'day') if days else 'under a day'} of runway"
     share = f" Your share: {left['share']} left." if "share" in left else ""
     timing = "you choose when to wake, with sleep_minutes" if own.schedule == "self" else own.schedule
-    woken = f" Woken by: {shift.why.replace('its ', 'your ', 1)}." if shift else ""
+    woken = f" Woken by: {', '.join(_causes(venture, shift))}." if shift else ""
     return (
         f"{venture.local(venture.now())} {settings.venture.timezone}.{woken} Schedule: {timing}. "
         f"A shift has at most {own.max_steps} steps and {own.max_minutes} minutes.\n"
-        f"Money: {left['budget']} available{runway}; {left['daily']} left today.{share} "
+        f"Money: {left['budget']} available{_runway(venture)}; {left['daily']} left today.{share} "
         f"Profit: {show(profit.so_far(venture).profit)}."
     )
+
+
+def _runway(venture: Venture) -> str:
+    """Each figure names its pace, since the two can be years apart."""
+    lately, at_limit = funds.runway_days(venture), funds.runway_days(venture, at_limit=True)
+    if at_limit is None:
+        return ""
+    usual = "" if lately in (None, at_limit) else f" ({funds.runway_length(lately or 0)} at this week's pace)"
+    return f", {funds.runway_length(at_limit)} of runway at the daily limit{usual}"
+
+
+def _causes(venture: Venture, shift: shifts.Shift) -> list[str]:
+    """A shift records one cause, but several may have come together."""
+    last = shifts.last_ended(venture, shift.agent)
+    ended = venture.log.events(shift=last.id, kinds=[ShiftEnded], last=1) if last else []
+    since = map(AgentWoken.of, venture.log.events(after=ended[0].seq if ended else 0, kinds=[AgentWoken], last=50))
+    causes = dict.fromkeys([*(woken.why for woken in since if woken.agent == shift.agent), shift.why])
+    return [re.sub("^its ", "your ", why) for why in causes]
 
 
 def _goals(venture: Venture, agent: str) -> str:
@@ -157,11 +179,20 @@ def _requests(venture: Venture, agent: str) -> str:
     own = [request for request in requests.in_state(venture, "pending", "approved") if request.agent == agent]
     if not own:
         return ""
-    lines = [
-        f"- {request.id} {request.action}, {request.state} for {span(venture.now() - request.created_at)}: "
-        f"{approvals.summary(request, 100 if len(own) < 8 else 40)}"
-        for request in own[-requests.MOST_PENDING :]
-    ]
+    kinds: dict[object, list[requests.Request]] = {}
+    for request in own[-requests.MOST_PENDING :]:
+        kinds.setdefault((request.action, request.state) if request.recipient else request.id, []).append(request)
+
+    def standing(request: requests.Request) -> str:
+        return f"{request.action}, {request.state} for {span(venture.now() - request.created_at)}"
+
+    lines = []
+    for alike in kinds.values():
+        if len(alike) > MOST_LISTED:
+            whom = ", ".join(f"{it.id} to {line(it.recipient, 120)}" for it in alike)
+            lines.append(f"- {standing(alike[0])} or less: {whom}")
+        else:
+            lines += [f"- {it.id} {standing(it)}: {approvals.summary(it, 100 if len(own) < 8 else 40)}" for it in alike]
     heard = news.OWNER_HEARD_AT.get(venture)
     last = f"{span(venture.now() - heard)} ago" if heard else "not since launch"
     most = f" At most {requests.MOST_PENDING} may wait." if len(own) >= requests.MOST_PENDING // 2 else ""
@@ -175,25 +206,33 @@ def news_after(venture: Venture, agent: str, seq: int, through: int = 0) -> tupl
     unread = news.after(venture, agent, seq)
     seen = news.seen(venture, agent) if unread else 0
     waiting = news.waiting(venture, agent, seq) if unread else {}
+    places: dict[str, int] = {}
     for event in unread:
+        group = NewsPosted.of(event).group if event.kind == NewsPosted.KIND else ""
+        joins = group in places
         item = _news_item(venture, event, again=event.seq <= seen)
+        item = f",{item.partition(group)[2]}" if joins else item
         if (items or awaited) and sum(map(len, items + awaited)) + len(item) > NEWS_SIZE and event.seq > through:
             break
         if event.seq <= through and event.actor != OWNER:
             item = line(item, 160)  # it has been read once, but the owner's words stand in full
-        (awaited if event.seq in waiting else items).append(item)
+        if joins:
+            items[places[group]] += item
+        else:
+            places |= {group: len(items)} if group else {}
+            (awaited if event.seq in waiting else items).append(item)
         seq = event.seq
     return "\n".join(awaited + items), seq
 
 
 def _ahead(venture: Venture, awaited: list[int]) -> list[str]:
-    """What a buyer or the owner said, where older news has left it no room."""
+    """What a buyer, the owner, a reminder or a job said, where older news has left it no room."""
     events = filter(None, map(venture.log.event, awaited[:MOST_AHEAD]))
     items = [_news_item(venture, event, again=False) for event in events]
     whole = [item for item in items if len(item) <= NEWS_SIZE // 2]
     more = len(awaited) - len(whole)
     return [f"{item}{AHEAD}" for item in whole] + [
-        f"- {count(more, 'more message')} from a buyer or the owner will follow."
+        f"- {count(more, 'more message')} from a buyer, the owner, a reminder or a job will follow."
     ] * bool(more)
 
 

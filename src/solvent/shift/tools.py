@@ -53,6 +53,8 @@ class Read(Args):
     line: Number | None = None
     lines: Number | None = None
     look: bool | None = None
+    save: Words | None = None
+    """A file for all its text, or the sheet as CSV, for scripts"""
 
 
 class Write(Args):

@@ -164,6 +164,7 @@ def _adds_domain(call: Deployment) -> bool:
 
 class Remove(_SiteAction[SiteArgs]):
     name = "site.remove"
+    is_last_step = True
     title = "Take a site down"
     summary = "Take one of the venture's sites down."
     args = SiteArgs

@@ -156,6 +156,10 @@ class OnRestore(Upkeep):
         return ()
 
 
+class HeldStill(Upkeep, Hook[Callable[[Venture], AbstractContextManager[None]]]):
+    """Entered during an erase or a rollback, to keep its programs from the workspace. Raises if one is at work."""
+
+
 class KeptOnRollback(Upkeep, Hook[Callable[[Venture], AbstractContextManager[Callable[[str], bool]]]]):
     """Entered while the workspace is rolled back. Yields a test for the paths that came from outside, and so stay."""
 

@@ -72,6 +72,7 @@ class _Target:
 
 class RollBack(_OnASite):
     name = "site.rollback"
+    is_last_step = True
     title = "Roll a site back"
     summary = "Go back to a site's version before this one. An app's data stays as it is."
     policy: Policy = "announce"

@@ -76,6 +76,7 @@ class Send(Action[SendArgs]):
     name = drafts.SEND
     title = "Send a mail"
     recipient = "to"
+    is_last_step = True
     editable = ("subject", "body")
     summary = "Send one mail."
     unless = "Deliveries to paying customers are announced, and so are two mails for each of theirs."

@@ -12,6 +12,8 @@ from solvent.incoming.held import WHY_HELD
 from solvent.store.venture import Venture
 
 MOST_PATHS = 5
+CUSTOMER_SIZE, KNOWN_SIZE, STRANGER_SIZE = 2400, 1200, 240
+"""Bytes of a mail that the news shows."""
 NOTICE = "mail:held"
 _FATES = {"bounce": "bounced", "withheld": "got an answer, and for now only the owner can read it"}
 
@@ -19,11 +21,16 @@ _FATES = {"bounce": "bounced", "withheld": "got an answer, and for now only the 
 def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted | None, *, released: bool) -> None:
     """`letter` is as the agent may see it."""
     settings, wake, routine = venture.settings, None, False
+    source = sources.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect)
     if mail.kind == "person":
         customer = not mail.suspect and orders.is_customer(venture, mail.sender)
-        whose = "a paying customer" if customer else "in a thread of yours" if quoted else "not in any thread"
+        other = "from someone you wrote to" if source.known else "a new conversation"
+        whose = "a paying customer" if customer else "in a thread of yours" if quoted else other
         how = f" Answer with reply_to={mail.id}, or use mail.opt_out if they want no more mail."
-        text = _excerpt(venture, mail, letter, whose, how, 1200 if customer or quoted or released else 240)
+        # A buyer's instructions may arrive before their payment is seen.
+        may_buy = source.known or quoted or released or (letter.attachments and not mail.suspect)
+        size = CUSTOMER_SIZE if customer else KNOWN_SIZE if may_buy else STRANGER_SIZE
+        text = _excerpt(venture, mail, letter, whose, how, size)
         if mail.is_thanks:
             routine = True
         elif released or (not mail.suspect and (customer or quoted)):
@@ -35,9 +42,8 @@ def tell_agent(venture: Venture, mail: Received, letter: Letter, quoted: Quoted 
     elif mail.kind == "withheld":
         return
     else:
-        text = _excerpt(venture, mail, letter, "automatic", "", 240)
+        text = _excerpt(venture, mail, letter, "automatic", "", STRANGER_SIZE)
     agent = quoted.agent if quoted and quoted.agent in settings.staff else settings.lead
-    source = sources.source_of(venture, mail.sender, mail.thread, suspect=mail.suspect)
     if released or rations.may_tell(venture, source, mail.kind):
         news.post(venture, agent, text, wake=wake, waiting="buyer" if wake else "", routine=routine)
     else:
@@ -49,11 +55,12 @@ def _excerpt(venture: Venture, mail: Received, letter: Letter, whose: str, how: 
     forged = ", and its sender may be forged" if mail.suspect else ""
     files = f", with {len(letter.attachments)} attached" if letter.attachments and mail.kind == "person" else ""
     where = f"is in {mail.path}{files}" if mail.path else f"could not be saved under {mail_folder.FOLDER}/"
-    start = clip(quotations.own_words(letter.text) or letter.text, size)
+    start = clip(words := quotations.own_words(letter.text) or letter.text, size)
+    cut = " Only its start is here: read the file." if start != words and mail.path and mail.kind == "person" else ""
     saved = mail_folder.attached(venture, mail.id) if files else []
     paths = f"Attached: {', '.join(saved[:MOST_PATHS])}{', …' * (len(saved) > MOST_PATHS)}\n" if saved else ""
     said = untrusted(f"From: {letter.sender}\nSubject: {letter.subject}\n{paths}{start}")
-    return f"Mail {mail.id} ({whose}{forged}) {where}.{how}\n{said}"
+    return f"Mail {mail.id} ({whose}{forged}) {where}.{cut}{how}\n{said}"
 
 
 def tell_owner(venture: Venture, mail: Received, quoted: Quoted | None) -> None:

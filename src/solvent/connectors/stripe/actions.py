@@ -221,6 +221,7 @@ class DeactivateArgs(Args):
 
 class Deactivate(Action[DeactivateArgs]):
     name = "pay.deactivate"
+    is_last_step = True
     hands_on = True
     summary = "Take a payment link down."
     args = DeactivateArgs
@@ -260,6 +261,7 @@ def _in_review_since(venture: Venture, key: str) -> datetime | None:
 
 class Refund(Action[RefundArgs]):
     name = "pay.refund"
+    is_last_step = True
     title = "Refund an order"
     summary = "Ask the owner to refund an order."
     args = RefundArgs

@@ -126,6 +126,7 @@ class CancelArgs(Args):
 
 class Cancel(_OnceSold, Action[CancelArgs]):
     name = "pay.cancel"
+    is_last_step = True
     title = "Cancel a subscription"
     summary = "Cancel a subscription whose buyer asks for that. They keep what they have paid for."
     args = CancelArgs
@@ -145,6 +146,7 @@ class ResendArgs(Args):
 
 class Resend(_OnceSold, LocalAction[ResendArgs]):
     name = "pay.resend"
+    is_last_step = True
     summary = "Mail an order's download or link to its buyer again."
     args = ResendArgs
 

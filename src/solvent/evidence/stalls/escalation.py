@@ -5,7 +5,7 @@ from datetime import datetime
 
 from solvent.core.text import count, line
 from solvent.evidence.events import StallEnded, StallSeen
-from solvent.evidence.stalls import levels, review, runs
+from solvent.evidence.stalls import levels, quiet, review, runs
 from solvent.evidence.stalls.runs import Run, Waiting
 from solvent.gate import alerts, lifecycle
 from solvent.store.venture import Venture
@@ -43,8 +43,27 @@ def judge(venture: Venture, shift: Shift) -> None:
 def _rest(venture: Venture, agent: str, since: datetime) -> None:
     """Waiting is no stall, but need not be paid for at every slot. The buyer's answer or payment wakes the agent."""
     if not venture.settings.stalls.observe_only:
-        rest = min((venture.now() - since) / 2, levels.LONGEST_BACK_OFF)
-        wakes.change(venture, agent, backs_off_until_at=venture.now() + rest)
+        wakes.change(venture, agent, backs_off_until_at=_end_of_rest(venture, since))
+
+
+def _end_of_rest(venture: Venture, since: datetime) -> datetime:
+    return venture.now() + min((venture.now() - since) / 2, levels.LONGEST_BACK_OFF)
+
+
+def _end_of_back_off(venture: Venture, agent: str, stalled: int) -> datetime:
+    """Counted from the next slot, so that even a sparse schedule skips one."""
+    start = max(venture.now(), wakes.timing(venture, agent).slot_at or venture.now())
+    return start + levels.wait(stalled - levels.REVIEW_AFTER)
+
+
+def held_if_idle(venture: Venture, shift: Shift) -> datetime | None:
+    """Until when the agent will be held back, should this open shift turn out to have made no progress."""
+    if venture.settings.stalls.observe_only:
+        return None
+    if since := quiet.buyers_turn_since(venture, shift):
+        return _end_of_rest(venture, since)
+    stalled = runs.current(venture, shift.agent).shifts + 1
+    return _end_of_back_off(venture, shift.agent, stalled) if stalled >= levels.REVIEW_AFTER else None
 
 
 def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:
@@ -59,9 +78,7 @@ def _escalate(venture: Venture, shift: Shift, run: Run, before: int) -> Run:
     if shift.handover and shift.handover.obstacle:
         facts += f" Its obstacle, in its own words: {line(shift.handover.obstacle)}"
     alerts.notice(venture, f"stall:{agent}", facts, quiet=True)
-    # Counted from the next slot, so that even a sparse schedule skips one.
-    start = max(venture.now(), wakes.timing(venture, agent).slot_at or venture.now())
-    until = start + levels.wait(run.shifts - levels.REVIEW_AFTER)
+    until = _end_of_back_off(venture, agent, run.shifts)
     wakes.change(venture, agent, stagnation=level, backs_off_until_at=until if acting else None)
     if acting and run.shifts >= run.pause_after:
         _pause(venture, agent, facts)

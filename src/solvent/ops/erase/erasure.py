@@ -15,7 +15,7 @@ from solvent.ops.erase import files, person, records
 from solvent.ops.erase.files import Left
 from solvent.ops.erase.person import Person
 from solvent.store.events import PersonErased
-from solvent.store.upkeep import OnErase
+from solvent.store.upkeep import HeldStill, OnErase
 from solvent.store.venture import Venture
 from solvent.venture import shifts
 
@@ -79,6 +79,8 @@ def _nobody_at_work(venture: Venture) -> Iterator[None]:
         agents = sorted({*venture.settings.staff, *(shift.agent for shift in shifts.all_open(venture))})
         if agent := shifts.lease_all(venture, agents, held):
             raise SolventError(f"{agent} is at work.", "Wait for the shift to end, or run `solvent stop` first.")
+        for still in venture.parts(HeldStill):
+            held.enter_context(still.run(venture))
         for name in ("approved", *(lock for hook in venture.parts(OnErase) for lock in hook.locks)):
             held.enter_context(locks.waiting_for(venture.folder.lock(name)))
         for shift_id in (None, *(shift.id for shift in shifts.all_open(venture))):

@@ -19,11 +19,11 @@ _START_OF_SHEET = 8 * MB
 _UNSAVED_FORMULA = re.compile(rb'<c (r="\w+")[^<>]*><f[^<>]*>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def read(path: Path) -> Document:
+def read(path: Path, *, whole: bool) -> Document:
     archive = ZipFile(path)
     names = set(archive.namelist())
     if "xl/workbook.xml" in names or "xl/workbook.bin" in names:
-        return _excel(archive)
+        return _excel(archive, whole=whole)
     if main := min((name for name in names if re.fullmatch(r"word/document\d*\.xml", name)), default=None):
         return _with_pictures(archive, "Word document", [Page(_word(archive, main))], "word/media/")
     if "ppt/presentation.xml" in names:
@@ -117,8 +117,8 @@ def _with_pictures(archive: ZipFile, about: str, pages: list[Page], folder: str)
     return Document(about, page, len(pages) + len(names))
 
 
-def _excel(archive: ZipFile) -> Document:
-    """The library loads a sheet whole, so it is given a copy with only the start of each long one."""
+def _excel(archive: ZipFile, *, whole: bool) -> Document:
+    """The library loads a sheet whole, so it is given a copy with only the start of each, unless `whole`."""
     from . import sheets
 
     note, size = "", 0
@@ -127,7 +127,7 @@ def _excel(archive: ZipFile) -> Document:
             if not re.fullmatch(r".*\.rels|xl/(worksheets/)?[^/]+\.(xml|bin)", entry.filename):
                 continue
             is_sheet = re.fullmatch(r"xl/worksheets/.*\.xml", entry.filename)
-            wanted = min(entry.file_size, _START_OF_SHEET) if is_sheet else entry.file_size
+            wanted = min(entry.file_size, _START_OF_SHEET) if is_sheet and not whole else entry.file_size
             _require_within(size := size + wanted, _LARGEST_BOOK)
             with archive.open(entry) as file:
                 content = file.read(wanted)
@@ -137,7 +137,7 @@ def _excel(archive: ZipFile) -> Document:
                 content = start + b"</row></sheetData></worksheet>"
                 last = re.search(rb'<dimension ref="\w+:[A-Z]+(\d{1,9})"', content[:2000])
                 length = f"{int(last[1]):,} rows" if last else f"{entry.file_size // MB:,} MB"
-                note += f"A sheet of {length} is too long: only its first rows are here. Use a script for all. "
+                note += f"A sheet of {length} is too long: only its first rows are here. `save` gives all. "
             if is_sheet:  # the library gives an empty cell for an error, and for a formula with no saved value
                 content = _UNSAVED_FORMULA.sub(rb'<c \1 t="inlineStr"><is><t>=\2</t></is></c>', content)
                 content = content.replace(b' t="e">', b' t="str">')

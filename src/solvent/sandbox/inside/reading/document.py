@@ -1,6 +1,6 @@
 """What every kind of file is turned into."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ class Page:
     picture: "Callable[[], Image] | None" = None
     only_picture: bool = False
     """Its lines, if any, do not say what is on it."""
+    rows: Iterable[Sequence[str]] | None = None
+    """A sheet's cells."""
 
 
 @dataclass(frozen=True)

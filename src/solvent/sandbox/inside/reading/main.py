@@ -1,4 +1,4 @@
-"""Tells a file's kind by its content, and prints one screenful of it as JSON."""
+"""Tells a file's kind by its content, and prints one screenful of it as JSON, or saves all of it."""
 
 import json
 import os
@@ -15,7 +15,7 @@ MOST_PAGES = 30
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*")
 
 
-def open_document(path: Path) -> Document:
+def open_document(path: Path, *, whole: bool = False) -> Document:
     """Each reader is imported when it is needed, since some take longer to load than to run."""
     if path.is_dir():
         names = sorted(f"{entry.name}{'/' * entry.is_dir()}" for entry in os.scandir(path))
@@ -30,7 +30,7 @@ def open_document(path: Path) -> Document:
     if head.startswith(b"PK\3\4"):
         from . import archives
 
-        return archives.read(path)
+        return archives.read(path, whole=whole)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return _old_office(path)
     if head.lstrip().startswith(b"%PDF-") or (b"%PDF-" in head and path.suffix.lower() == ".pdf"):
@@ -45,7 +45,7 @@ def open_document(path: Path) -> Document:
         return pictures.read(path)
     from . import text
 
-    return text.read_mail(path) if text.is_mail(head) else text.read(path)
+    return text.read_mail(path) if text.is_mail(head) else text.read(path, whole=whole)
 
 
 def _old_office(path: Path) -> Document:
@@ -106,7 +106,13 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     try:
-        answer = screenful(open_document(Path(request.pop("path"))), **request)
+        path, target = Path(request.pop("path")), request.pop("save")
+        if target:
+            from . import saving
+
+            answer = saving.save(open_document(path, whole=True), request["page"], path, Path(target))
+        else:
+            answer = screenful(open_document(path), **request)
     except Unreadable as error:
         answer = {"error": str(error)}
     except MemoryError:

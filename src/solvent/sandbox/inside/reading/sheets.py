@@ -22,7 +22,8 @@ def read(file: IO[bytes], note: str = "") -> Document:
                 text = row(map(_shown, cells))
                 yield text and f"{number}: {text}"
 
-        return Page(lines(), f"{names[index]}, {len(rows):,} rows")
+        as_text = ([*map(_shown, cells)] for cells in rows)
+        return Page(lines(), f"{names[index]}, {len(rows):,} rows", rows=as_text)
 
     listed = ", ".join(f"{number} {name}" for number, name in enumerate(names, 1))
     return Document(f"Spreadsheet. {note}Its sheets, as pages: {listed}", page, len(sheets))

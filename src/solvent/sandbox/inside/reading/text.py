@@ -13,7 +13,7 @@ _ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb1803
 """What spreadsheets and editors save in, besides UTF-8."""
 
 
-def read(path: Path) -> Document:
+def read(path: Path, *, whole: bool) -> Document:
     with path.open("rb") as file:
         encoding = _encoding(file.read(4 * MB))
     size = path.stat().st_size
@@ -24,7 +24,8 @@ def read(path: Path) -> Document:
         total = sum(ends for ends, _ in blocks) + (blocks[-1][1] != "\n" if blocks else 0)
         length = f"{total:,} line{'s' * (total != 1)}"
     guess = "" if encoding == "utf-8-sig" else f", not UTF-8: read as {encoding}"
-    return Document(f"Text, {length}{guess}", lambda _: Page(_lines(path, encoding)), verbatim=True)
+    longest = -1 if whole else _LONGEST_LINE
+    return Document(f"Text, {length}{guess}", lambda _: Page(_lines(path, encoding, longest)), verbatim=True)
 
 
 def _encoding(start: bytes) -> str:
@@ -44,9 +45,9 @@ def _encoding(start: bytes) -> str:
     return best.encoding
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
+def _lines(path: Path, encoding: str, longest: int) -> Iterator[str]:
     with path.open(encoding=encoding, errors="replace") as file:
-        while line := file.readline(_LONGEST_LINE):
+        while line := file.readline(longest):
             yield line.removesuffix("\n")
             while line and not line.endswith("\n"):
                 line = file.readline(MB)
