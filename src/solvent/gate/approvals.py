@@ -202,7 +202,9 @@ def conclude(venture: Venture, request_id: int, state: State, result: str, *, by
             result += _leave_grant(venture, request)
         text = _approved(request, state, result)
         if state == "done" and _leaves_nothing_to_do(venture, request):
-            news.post(venture, request.agent, text, routine=True)
+            group = f"Approved and done, {request.action}:" if _says_only_whom(request, result) else ""
+            text = f"{group} {request.id} to {request.recipient}" if group else text
+            news.post(venture, request.agent, text, routine=True, group=group)
         else:
             news.post(venture, request.agent, text, by=OWNER, wake="a decision")
         if state == "failed" and by != OWNER:
@@ -218,9 +220,14 @@ def _approved(request: Request, state: State, result: str) -> str:
     return f"Your request {_recalled(request)} was approved.{comment}Outcome, {state}: {result}"
 
 
+def _says_only_whom(request: Request, result: str) -> bool:
+    return bool(request.recipient) and result.endswith(f" {request.recipient.lower()}.") and ". " not in result
+
+
 def _leaves_nothing_to_do(venture: Venture, request: Request) -> bool:
     """A message that has gone is the other side's turn. A link, a site or funds are for the agent to use."""
-    if not request.recipient or request.comment or request.agent not in venture.settings.staff:
+    action = features.actions(venture).get(request.action)
+    if not (action and action.is_last_step) or request.comment or request.agent not in venture.settings.staff:
         return False
     if life.current(venture).phase != "live" or priority.is_awaited(venture, request.agent):
         return False
@@ -236,7 +243,7 @@ def _leave_grant(venture: Venture, request: Request) -> str:
                 until = venture.now() + timedelta(days=standing.days)
                 is_known = any(it.action == action.name and it.request for it in grants.in_force(venture))
                 grants.give(venture, action.name, standing.per_day, until, action.scope(call), None, request.id)
-                if request.batch and is_known:
+                if is_known and (request.batch or request.recipient):
                     return ""
                 return f" Up to {standing.per_day} {standing.covers} a day need no approval, for {standing.days} days."
     return ""

@@ -20,7 +20,7 @@ class _EndJobs(OnRestore):
 def _none_running(venture: Venture) -> Iterator[None]:
     """One that was just cancelled holds its lease until its programs are dead."""
     with ExitStack() as held:
-        for job in (*register.all_open(venture), *register.lately_ended(venture)):
+        for job in register.open_and_recent(venture):
             if held.enter_context(venture.store.lease(job.name)) is None:
                 fix = f"Wait for it, or end it with `solvent jobs --cancel {job.id}`."
                 raise SolventError(f"Job {job.id} is running, and may be writing files.", fix)

@@ -29,7 +29,8 @@ def test_mails_that_wait_or_went_share_a_line_and_wake_nobody(office):
     assert f"or less: {whom}\n" in office.lab.cli("brief").stdout
     for request in asked:
         commands.approve(office.venture, request)
-    assert f"Approved and done, mail.send: {whom}\n" in office.lab.cli("brief").stdout
+    rest = whom.partition(", ")[2]  # the first also tells of the grant that it leaves
+    assert f"Approved and done, mail.send: {rest}\n" in office.lab.cli("brief").stdout
     assert not office.was_woken()
 
 
