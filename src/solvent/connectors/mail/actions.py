@@ -156,8 +156,8 @@ class Send(Action[SendArgs]):
 
     def batch(self, call: _Call) -> Batch:
         venture, to = call.venture, _envelope(call).to
-        if contacts.is_cold(venture, to) and call.args.order is None and not typed.form_of(venture, to):
-            return Batch("mails to strangers", can_wait=True)
+        if contacts.is_cold(venture, to) and call.args.order is None:
+            return Batch("mails to strangers", can_wait=not typed.form_of(venture, to))
         return Batch("mails to people who wrote or paid")
 
     def remark(self, call: _Call) -> str:
