@@ -76,7 +76,7 @@ def confirm(venture: Venture, total: int, *, spent: bool) -> None:
     with venture.store.write():
         if (missing := total - (known := funds.position(venture).capital)) < 0:
             raise SolventError(
-                f"The books already have {venture.show(known)} of capital. The total since launch is wanted.",
+                f"The books already have {venture.show(known)} of capital. Give the total since launch.",
                 f"Give at least {money.exact(known)}. Record what you took out with `solvent withdraw`.",
             )
         reserve, rest = (0, accounts.UNRECORDED) if spent else (_reserve_of(venture, missing), accounts.CASH)

@@ -12,7 +12,7 @@ from solvent.core.validation import Args, Text
 from solvent.gate.action import Call, LocalAction, Receipt
 from solvent.jobs import listing, register, reminders, times
 from solvent.store.venture import Venture
-from solvent.venture import deadline, wakes
+from solvent.venture import deadline, life, wakes
 
 MOST_REMINDERS = 30
 FURTHEST = timedelta(days=400)
@@ -33,7 +33,7 @@ def _may_run(venture: Venture, agent: str) -> bool:
 
 def _cautions(venture: Venture, agent: str, unattended: str) -> str:
     stalled = " You are stalled, so it cannot wake you before your back-off ends."
-    return ("" if register.is_attended(venture) else f" `solvent run` is down: {unattended}") + (
+    return ("" if life.is_running(venture) else f" `solvent run` is down: {unattended}") + (
         stalled if wakes.timing(venture, agent).stagnation else ""
     )
 

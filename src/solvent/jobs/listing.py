@@ -22,7 +22,7 @@ def standing(venture: Venture, job: Job) -> str:
     last = f"; last run {job.result}" if job.result else ""
     if life.current(venture).phase == "paused":
         return f"waits while the venture is paused{last}"
-    if not register.is_attended(venture):
+    if not life.is_running(venture):
         return f"waits for `solvent run`, which is down{last}"
     return f"next run {venture.local(job.due_at)}{last}"
 
@@ -46,7 +46,7 @@ def unattended(venture: Venture) -> str:
     """A sentence for the owner, if something waits that only `solvent run` would see to."""
     jobs = [job for job in register.all_open(venture) if job.state == "waiting"]
     due = reminders.pending(venture)
-    if not (jobs or due) or register.is_attended(venture):
+    if not (jobs or due) or life.is_running(venture):
         return ""
     these = " and ".join(count(len(some), noun) for some, noun in ((jobs, "job"), (due, "reminder")) if some)
     return f"Waiting: {these}. Jobs run, and reminders wake an agent, only while `solvent run` is up."

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from solvent.core import locks
 from solvent.core.clock import span
 from solvent.core.events import SOLVENT
 from solvent.core.text import line, untrusted
@@ -67,11 +66,6 @@ def open_and_recent(venture: Venture) -> list[Job]:
 
 def is_running(venture: Venture, job: Job) -> bool:
     return bool(venture.store.value("SELECT id FROM jobs WHERE id = ? AND state = 'running'", job.id))
-
-
-def is_attended(venture: Venture) -> bool:
-    """Whether anything runs jobs, and wakes agents for reminders."""
-    return venture.simulated or locks.is_held(venture.folder.run_lock)
 
 
 def calling_since(venture: Venture, agent: str) -> datetime | None:

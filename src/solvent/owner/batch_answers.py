@@ -9,6 +9,7 @@ from solvent.core.text import count
 from solvent.gate import requests
 from solvent.gate.action import Outcome
 from solvent.owner import commands
+from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 
 STRUCK_OUT = "The owner struck this one out."
@@ -65,6 +66,11 @@ def take(venture: Venture, choices: Sequence[Choice], comment: str = "", *, via:
     if not taken.approved and not taken.rejected:
         raise SolventError(taken.sentence or "No request was named.", "Nothing was changed.")
     return taken
+
+
+def begin(venture: Venture, taken: Taken, said: str = "") -> Begun:
+    """The answer of a page or a chat, which carries them out once its transaction has ended."""
+    return Begun(lambda: said + carry_out(venture, taken)[1], said + taken.sentence)
 
 
 def carry_out(venture: Venture, taken: Taken) -> tuple[dict[int, Outcome], str]:

@@ -36,10 +36,10 @@ def _state(venture: Venture) -> Iterator[Need]:
     elif venture.launched_at is None:
         start = obstacles.START
         if launch_hold.is_held(venture):  # a `run` that is up takes over once `wake` has launched it
-            start = Remedy("Set up and launch", "wake" if obstacles.is_running(venture) else "run --launch", "/setup")
+            start = Remedy("Set up and launch", "wake" if life.is_running(venture) else "run --launch", "/setup")
         yield Need("not_launched", "The venture has not launched.", (start,), Rank.HALTED)
     # An owner who has only ever used `wake` is not missing a daemon.
-    elif (beat := life.LAST_BEAT.get(venture)) and not obstacles.is_running(venture):
+    elif (beat := life.LAST_BEAT.get(venture)) and not life.is_running(venture):
         text = (
             f"Solvent has not been running since {venture.local(beat)}: no shift starts, and no sale or mail is seen."
         )
@@ -83,7 +83,7 @@ def _why_not_gone(venture: Venture, request: Request) -> str | None:
             return None
     elif not why and (halt := obstacles.of_venture(venture)) and halt.kind == "stopped":
         why = halt.text
-    elif not why and waited < UNDER_WAY and obstacles.is_running(venture):
+    elif not why and waited < UNDER_WAY and life.is_running(venture):
         return None
     last = action_records.find(venture, request.action, key=request.key, last=1)
     return why or (last[0].result if last else "")
@@ -101,7 +101,7 @@ def _approved(venture: Venture) -> Iterator[Need]:
             text = f"Requests {numbers} were approved {ago} ago, and have not gone ({_named(alike)})."
             back = Remedy("See them, or take them back", "requests", _page(alike))
         else:
-            text = f"Request {numbers} was approved {ago} ago, and has not gone ({_named(alike)})."
+            text = f"Request {numbers} was approved {ago} ago, but is not done yet ({_named(alike)})."
             back = Remedy("Take it back", f"reject {numbers} --why TEXT", _page(alike))
         remedies = [back] if state == "approved" else []
         if not (remedies and why) or any(it.missing for it in alike):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from solvent.books import funds
-from solvent.core import locks
 from solvent.core.text import line
 from solvent.gate import alerts
 from solvent.gate.needs import DIAGNOSE, Remedy
@@ -25,11 +24,6 @@ class Obstacle:
     kind: str
     text: str
     remedies: tuple[Remedy, ...]
-
-
-def is_running(venture: Venture) -> bool:
-    """A rehearsal has no daemon, and needs none."""
-    return venture.simulated or locks.is_held(venture.folder.run_lock)
 
 
 def of_venture(venture: Venture) -> Obstacle | None:
@@ -65,7 +59,7 @@ def of_agent(venture: Venture, agent: str) -> Obstacle | None:
     if not venture.settings.models:
         return Obstacle("settings", "No model is set.", (DIAGNOSE,))
     for key in ("settings", "worker", "stuck"):  # which the daemon keeps true while it is up
-        if (notice := alerts.raised(venture, key)) and is_running(venture):
+        if (notice := alerts.raised(venture, key)) and life.is_running(venture):
             return Obstacle(key, notice.text, (DIAGNOSE,))
     if (shift := shifts.open_of(venture, agent)) and shifts.is_worked(venture, shift):
         return None
@@ -82,9 +76,9 @@ def of_agent(venture: Venture, agent: str) -> Obstacle | None:
 def _limit(venture: Venture, agent: str, last: shifts.Shift | None) -> Obstacle | None:
     until = timetable.limited_until(venture, agent)
     if until and until > venture.now() and last and not charter.is_edited(venture, "settings"):
-        text = f"A limit holds {agent} back until {venture.local(until)}. {line(last.reason, 300)}"
+        text = f"{agent} has reached a limit, and waits until {venture.local(until)}. {line(last.reason, 300)}"
     elif max(funds.left_today(venture), 0) < funds.opening_hold(venture):
-        text = "The daily limit is spent until midnight."
+        text = "The daily limit is used up. It resets at midnight."
     else:
         return None
     return Obstacle("limit", text, allowance.offer(venture) or (LIMITS,))

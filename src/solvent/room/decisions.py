@@ -109,10 +109,6 @@ def _take(
     return batch_answers.take(venture, choices, text, via=VIA)
 
 
-def _all_carried_out(venture: Venture, taken: batch_answers.Taken, said: str = "") -> Begun:
-    return Begun(lambda: said + batch_answers.carry_out(venture, taken)[1], said + taken.sentence)
-
-
 @router.form("/batches/{number}/approve")
 def approve_batch(
     venture: Venture,
@@ -123,7 +119,7 @@ def approve_batch(
     wording: Several = None,
     text: str = "",
 ) -> Begun:
-    return _all_carried_out(venture, _take(venture, shown, struck, edited, wording, text))
+    return batch_answers.begin(venture, _take(venture, shown, struck, edited, wording, text))
 
 
 @router.form("/batches/{number}/reject")
@@ -148,4 +144,4 @@ def grant_batch(
 ) -> Begun:
     taken, first = _take(venture, shown, struck, edited, wording, text), requests.get(venture, number)
     given = commands.grant(venture, first.action, per_day, until, scope, first.agent)
-    return _all_carried_out(venture, taken, f"Gave grant {given}. ")
+    return batch_answers.begin(venture, taken, f"Gave grant {given}. ")

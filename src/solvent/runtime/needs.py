@@ -6,7 +6,6 @@ from solvent.core.errors import SolventError
 from solvent.gate import alerts
 from solvent.gate.alerts import Notice
 from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank
-from solvent.owner.obstacles import is_running
 from solvent.store.database import StoreError
 from solvent.store.venture import Vault, Venture
 from solvent.venture import charter, life, shifts
@@ -18,7 +17,7 @@ def _set_up(venture: Venture) -> Iterator[Need]:
     found = {key: notice.text for key in _KEYS if (notice := alerts.raised(venture, key))}
     # The checks load every feature, so they are spared where nothing was wrong and no file has changed.
     doubtful = venture.launched_at and (found or charter.CHECKED.get(venture) != venture.edit_stamp)
-    if doubtful and not is_running(venture) and not venture.parts(Vault):  # a vault is asked over the network
+    if doubtful and not life.is_running(venture) and not venture.parts(Vault):  # a vault is asked over the network
         found = _check(venture)
     if (fault := venture.currency_fault) and not any(fault in text for text in found.values()):
         yield Need("settings", fault, (DIAGNOSE,), Rank.HALTED)
@@ -45,12 +44,12 @@ def _still_exists(venture: Venture, notice: Notice) -> bool:
 
 
 def _has_work(venture: Venture, _: Notice) -> bool:
-    return is_running(venture) and bool(shifts.all_open(venture))
+    return life.is_running(venture) and bool(shifts.all_open(venture))
 
 
 def _is_quiet(venture: Venture, notice: Notice) -> bool:
     beat = life.LAST_BEAT.get(venture)
-    return is_running(venture) and not (beat and beat > notice.since_at)
+    return life.is_running(venture) and not (beat and beat > notice.since_at)
 
 
 def _is_set(venture: Venture, notice: Notice) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from solvent.core import locks
 from solvent.core.clock import stamp
 from solvent.core.errors import SolventError
 from solvent.store.facts import Fact
@@ -50,6 +51,11 @@ _ENTERED = {"live": Revived, "paused": Paused, "closing": Closing, "ended": Ende
 
 def current(venture: Venture) -> Life:
     return _LIFE.get(venture)
+
+
+def is_running(venture: Venture) -> bool:
+    """Whether `solvent run` is up. A rehearsal has no daemon, and needs none."""
+    return venture.simulated or locks.is_held(venture.folder.run_lock)
 
 
 def state_of(phase: Phase | Literal["new"], *, stopped: bool, working: bool, model_down: bool) -> State:

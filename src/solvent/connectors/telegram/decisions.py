@@ -53,11 +53,7 @@ def _press_for_card(venture: Venture, first: int, bound: str, *, grant: bool) ->
             until = f"{grant_offers.DAYS}d"
             given = commands.grant(venture, offer.action, grant_offers.PER_DAY, until, offer.scope, offer.agent)
             said = f"Gave grant {given}, which /revoke {given} ends. "
-    return _all_approved(venture, taken, said)
-
-
-def _all_approved(venture: Venture, taken: batch_answers.Taken, said: str = "") -> Begun:
-    return Begun(lambda: said + batch_answers.carry_out(venture, taken)[1], said + taken.sentence)
+    return batch_answers.begin(venture, taken, said)
 
 
 def _approved(venture: Venture, request_id: int) -> Begun:
@@ -77,7 +73,7 @@ def _approve(typed: Typed) -> Begun:
         for choice in choices:
             _require_older(typed, requests.get(typed.venture, choice.request))
         outdated.review(typed.venture)
-        return _all_approved(typed.venture, batch_answers.take(typed.venture, choices, several[2] or "", via=VIA))
+        return batch_answers.begin(typed.venture, batch_answers.take(typed.venture, choices, several[2] or "", via=VIA))
     word, note = chat.first(typed.rest)
     request = requests.require_pending(typed.venture, chat.number(word, "/approve ID, or /approve ID AMOUNT for money"))
     _require_older(typed, request)

@@ -12,7 +12,7 @@ from solvent.owner import obstacles, timetable
 from solvent.owner.obstacles import Obstacle
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
-from solvent.venture import shifts
+from solvent.venture import life, shifts
 
 MOST_NAMED = 10
 LONGEST_WARNING = timedelta(hours=12)
@@ -69,7 +69,7 @@ def _blocked(venture: Venture, agent: str, own: list[Order]) -> Iterator[Need]:
         and (own or "buyer" in waiting)
         and not ((shift := shifts.open_of(venture, agent)) and shifts.is_worked(venture, shift))
     ):
-        found = _unattended(venture, agent, own) if obstacles.is_running(venture) else _NOT_RUNNING
+        found = _unattended(venture, agent, own) if life.is_running(venture) else _NOT_RUNNING
     if not found:
         return
     if own:
