@@ -9,12 +9,14 @@ from pathlib import Path
 
 # PostgreSQL refuses to be root, so root runs it as `nobody`.
 NOT_ROOT = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
+# Each test's schema is hundreds of files, which a disk takes minutes to delete.
+ROOMY_MEMORY = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 8 << 30 else None
 
 
 class Postgres:
     def __init__(self, host="127.0.0.1", durable=False):
         self._bin = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: int(path.parent.name))
-        self._folder = Path(tempfile.mkdtemp(prefix="solvent-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="solvent-postgres-", dir=None if durable else ROOMY_MEMORY))
         with socket.create_server((host, 0)) as free:
             port = free.getsockname()[1]
         self._options = f"-h {host} -p {port} -k '' -c max_connections=300 -c fsync={'on' if durable else 'off'}"
