@@ -11,9 +11,10 @@ from pathlib import Path
 def trying(path: Path, attempts: int = 10) -> Iterator[bool]:
     """Gives whether the lock was got. It tries for a moment, since `is_held` may be looking at it."""
     path.parent.mkdir(exist_ok=True)
-    with path.open("a") as file:
+    with path.open("ab", buffering=0) as file:
         for attempt in range(attempts):
-            time.sleep(0.01 if attempt else 0)
+            if attempt:
+                time.sleep(0.01)
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

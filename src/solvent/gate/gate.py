@@ -126,7 +126,8 @@ def begin(action: Action[Any], call: Call[Any]) -> Begun | Outcome:
     venture = call.venture
     venture.require_going()
     try:
-        _require_running(call)
+        if action.has_effect or not action.internal:  # nothing is done for a model call before the check below
+            _require_running(call)
         if (request_id := call.request) is not None:
             call = replace(call, venture=outdated.with_fixed_settings(venture))
             if outcome := _overtaken(action, call, request_id):

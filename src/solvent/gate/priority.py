@@ -43,15 +43,15 @@ def is_awaited(venture: Venture, agent: str) -> bool:
 
 
 def is_first(venture: Venture, shift: Shift) -> bool:
+    return funds.may_spend_kept(venture, shift.agent, shift.id) or _serves_someone(venture, shift)
+
+
+def _serves_someone(venture: Venture, shift: Shift) -> bool:
     """Work that agents hand to one another counts while an order is open, since it may be part of the delivery."""
-    return (
-        funds.may_spend_kept(venture, shift.agent, shift.id)
-        or is_awaited(venture, shift.agent)
-        or (shift.chain > 0 and any(not request for _, request in owed(venture)))
-    )
+    return is_awaited(venture, shift.agent) or (shift.chain > 0 and any(not request for _, request in owed(venture)))
 
 
 def update(venture: Venture, shift: Shift) -> None:
     """As a shift starts, and when it gets news. It keeps the right until it ends, so that it can hand over."""
-    if not funds.may_spend_kept(venture, shift.agent, shift.id) and is_first(venture, shift):
+    if not funds.may_spend_kept(venture, shift.agent, shift.id) and _serves_someone(venture, shift):
         funds.let_spend_kept(venture, shift.agent, shift.id)

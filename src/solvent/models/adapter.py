@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
+from pydantic_core import from_json, to_json
 
 from solvent.core.settings.models import ModelSettings
 from solvent.models import bodies, chatgpt, openclaw, provider_errors, providers
@@ -24,15 +25,7 @@ from solvent.models.turns import Reply, ToolSpec, Turn
 from solvent.models.usage import Answer
 
 _FAILED = ("error", "failed", "cancelled", "aborted", "insufficient_system_resource")
-# The SDKs add headers from the environment, which the owner never chose for this server.
-_HEADERS = (
-    "host",
-    "content-type",
-    "accept",
-    "accept-encoding",
-    "anthropic-version",
-    "anthropic-beta",
-)
+_JSON = {"content-type": "application/json", "accept": "application/json"}
 _EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
 
 
@@ -42,7 +35,7 @@ class Adapter:
         self._openclaw = openclaw.SettingsCheck(settings) if settings.api == "openclaw" else None
         self._credentials_file = credentials_file
         self._settings = settings
-        self._model = providers.build(settings, self._http)
+        self._model = providers.build(settings, self._http, self._http.post_once)
         self._transcript = Transcript(settings)
         self._quirks = Quirks(settings)
 
@@ -137,24 +130,27 @@ class _NoReply(Exception):
 
 
 class _HttpClient(ModelHttp):
-    """Given to the SDKs. It lets the SDK send one request, and reads the reply before they do."""
+    """Sends one request for each hold, and reads the reply before the SDKs do."""
 
     async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
+        raise _NoReply("a request of the SDK's own")
+
+    async def post_once(self, url: httpx2.URL, headers: Mapping[str, str], body: bodies.Json) -> bytes:
         exchange = _EXCHANGE.get()
         if exchange.sent:
             raise _NoReply("a second request under one hold")
-        headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-        content = request.content
-        if exchange.edit:
-            content = json.dumps(exchange.edit(json.loads(content)), separators=(",", ":")).encode()
-        got = await self.fetch(exchange, request.url, headers, content)
+        content = to_json(body)
+        if exchange.edit:  # of a copy, since the next request shares this one's messages
+            content = to_json(exchange.edit(from_json(content)))
+        headers = {**headers, **_JSON, "accept-encoding": self.headers["accept-encoding"]}
+        got = await self.fetch(exchange, url, headers, content)
         outcome = got if isinstance(got, Fault) else self._read(*got, exchange)
         if isinstance(outcome, Fault):
             exchange.fault = outcome
             raise _NoReply(outcome.reason)
         return outcome
 
-    def _read(self, response: httpx2.Response, content: bytes, exchange: Exchange) -> httpx2.Response | Fault:
+    def _read(self, response: httpx2.Response, content: bytes, exchange: Exchange) -> bytes | Fault:
         text = content.decode(errors="replace")
         streamed = self._settings.api == "chatgpt" and text.lstrip().startswith(("event:", "data:", ":"))
         try:
@@ -174,5 +170,4 @@ class _HttpClient(ModelHttp):
         if not streamed:
             # Half a surrogate pair would make every later request impossible to encode.
             content = json.dumps(bodies.mended(body, self._settings.api), ensure_ascii=False).encode(errors="replace")
-        kind = "text/event-stream" if streamed else "application/json"
-        return httpx2.Response(200, content=content, headers={"content-type": kind}, request=response.request)
+        return content

@@ -1,23 +1,29 @@
-"""OpenAI's SDK walks the whole history against its types at each call. It passes `extra_body` on as it is."""
+"""Takes the place of an SDK's `create`, which would walk the whole history and add headers from the environment."""
 
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from openai import omit
-from openai.resources.chat import AsyncCompletions
-from openai.resources.responses import AsyncResponses
+from httpx2 import URL
+
+from solvent.models.bodies import Json
+
+Post = Callable[[URL, Mapping[str, str], Json], Awaitable[bytes]]
+_OPTIONS = ("extra_body", "extra_headers", "extra_query", "timeout", "betas")
+"""Arguments of `create` that are not part of the request's body."""
 
 
-def _unwalked(extra_body: Any, **lists: Any) -> dict[str, Any]:
-    """As tuples, which its encoder does not search for large media either."""
-    return {**(extra_body or {}), **{name: items and tuple(items) for name, items in lists.items()}}
+@dataclass(frozen=True)
+class Endpoint:
+    post: Post
+    url: URL
+    headers: Mapping[str, str]
+    absent: tuple[type, ...]
+    """The SDK's marks for a field that is left out."""
+    parse: Callable[[bytes], Any]
 
-
-class DirectCompletions(AsyncCompletions):
-    async def create(self, *, messages: Any, tools: Any = omit, extra_body: Any = None, **options: Any) -> Any:
-        body = _unwalked(extra_body, messages=messages, tools=tools)
-        return await super().create(messages=[], extra_body=body, **options)
-
-
-class DirectResponses(AsyncResponses):
-    async def create(self, *, input: Any = omit, tools: Any = omit, extra_body: Any = None, **options: Any) -> Any:
-        return await super().create(extra_body=_unwalked(extra_body, input=input, tools=tools), **options)
+    async def create(self, **arguments: Any) -> Any:
+        fields = {**arguments, **(arguments.get("extra_body") or {})}
+        body = {name: it for name, it in fields.items() if name not in _OPTIONS and not isinstance(it, self.absent)}
+        betas = {"anthropic-beta": ",".join(arguments["betas"])} if arguments.get("betas") else {}
+        return self.parse(await self.post(self.url, {**self.headers, **betas}, body))

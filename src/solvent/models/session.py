@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
@@ -231,11 +231,11 @@ class ModelCall(ModelAction):
         data = {
             "model": self.model,
             "answered_by": result.model[:200],
-            "tokens": result.usage and {k: n for k, n in asdict(result.usage).items() if k in Tokens.__annotations__},
+            "tokens": result.usage and {k: n for k, n in vars(result.usage).items() if k in Tokens.__annotations__},
             "truncated": result.reply.cut_off,
             "purpose": self._purpose,
         }
-        text, cost = call.venture.store.encode(asdict(result.reply)), meter.cost(result.usage)
+        text, cost = call.venture.store.encode(result.reply), meter.cost(result.usage)
         return ModelReceipt(text, data, call.held if cost is None else cost, estimated=cost is None, answer=result)
 
     def record(self, call: Call[Args], receipt: Receipt) -> None:

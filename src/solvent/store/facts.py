@@ -30,8 +30,8 @@ class Fact(Generic[T]):
 
     def of(self, name: object) -> Self:
         """One for each agent, model or the like, kept under KEY:NAME."""
-        other = copy(self)
-        other.key = f"{self.key}:{name}"
+        other = type(self)(f"{self.key}:{name}", self._default)
+        other.__orig_class__ = self.__orig_class__
         return other
 
     def get(self, venture: HasStore) -> T:
