@@ -63,3 +63,20 @@ def test_a_declined_finish_stands_if_no_step_can_follow(lab):
     worked = lab.wake(calls(act("no.such"), finish("Delivered.")), error(401, "Invalid API key."))
     assert worked.outcome == "model_down" and worked.handover.summary.endswith("failed.) Delivered.")
     assert "You have no action" in worked.handover.notes
+
+
+def test_a_later_command_or_a_pipe_does_not_hide_a_script_that_failed(lab):
+    hides = {
+        "printf 'exit 3' > make.sh; chmod +x make.sh": False,
+        "./make.sh; ls": True,
+        "bash make.sh\nwc -l make.sh": True,
+        "cd . && sh make.sh 2>&1 | tail -5": True,
+        "cp missing.csv list.csv; echo done": True,
+        "./make.sh || echo handled": False,
+        "if ./make.sh; then echo yes; fi; bash -c 'echo [$BASH_ENV]'": False,
+        "sh -c yes | head -1": False,
+        "grep x make.sh; ls nothing; sh -c true; grep x make.sh | head": False,
+    }
+    lab.wake(calls(*map(shell, hides)), finish())
+    assert {it: command_failed(it, 0, text) for it, text in zip(hides, results(lab), strict=True)} == hides
+    assert results(lab)[1].endswith("\n[a part failed: ./make.sh exited with 3]\n")

@@ -112,8 +112,11 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def run(self, command: str, timeout_s: float | None = None) -> Ran:
-        """Run bash in /workspace, with no input. Programs left in the background go on until the sandbox ends."""
+    def run(self, command: str, timeout_s: float | None = None, *, watched: bool = False) -> Ran:
+        """Run bash in /workspace, with no input. Programs left in the background go on until the sandbox ends.
+
+        If `watched`, the output ends by naming a failure that the exit code hides.
+        """
         if "\0" in command or len(command.encode(errors="replace")) > _MAX_COMMAND:
             refusal = f"A command cannot hold NUL or be over {_MAX_COMMAND:,} bytes. Use `write` for a large file."
             return Ran(refusal, 126, None, 0)
@@ -122,7 +125,8 @@ class Sandbox:
         if session is None:
             return Ran("", None, "stopped", 0)
         wanted_s = timeout_s if timeout_s is not None and timeout_s > 0 else self.settings.timeout_s
-        output, breaches, bash = Output(), self._disk.breaches, ("/bin/bash", "-c", "--", command)
+        watch = ("/usr/bin/env", f"BASH_ENV={bubblewrap.INSIDE}/watch.bash") if watched else ()
+        output, breaches, bash = Output(), self._disk.breaches, (*watch, "/bin/bash", "-c", "--", command)
         try:
             end = self._execute(session, bash, min(wanted_s, self.settings.max_timeout_s), output)
         except Lost:

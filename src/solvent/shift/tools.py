@@ -141,7 +141,7 @@ class Tools:
             case Shell():
                 limits = self.venture.settings.sandbox
                 timeout = min(args.timeout_s or limits.timeout_s, limits.max_timeout_s, max(self.seconds_left(), 1))
-                return _shell_result(args.command, self.sandbox.run(args.command, timeout), timeout)
+                return _shell_result(args.command, self.sandbox.run(args.command, timeout, watched=True), timeout)
             case Read():
                 return self._read(args)
             case Write():
