@@ -73,8 +73,8 @@ class Mailer(Part, ABC):
         """Why it can send nothing, if it cannot."""
 
     @abstractmethod
-    def send(self, venture: Venture, letter: Letter) -> None:
-        """Safe to repeat. Raises SolventError unless the letter is dealt with."""
+    def send(self, venture: Venture, letter: Letter) -> bool:
+        """Safe to repeat. Raises SolventError unless the letter is dealt with. False if it waits for the owner."""
 
 
 def seller(venture: Venture) -> Seller | None:

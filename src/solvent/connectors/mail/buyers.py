@@ -45,21 +45,22 @@ class _Mail(Mailer):
             return f"The owner's policy for {drafts.SEND} is never."
         return " ".join(actions.missing(venture))
 
-    def send(self, venture: Venture, letter: Letter) -> None:
+    def send(self, venture: Venture, letter: Letter) -> bool:
         to = addresses.plain(letter.to)
         if not letter.despite_opt_out and "opt-out" in contacts.marks(venture, to):
-            return
+            return True
         if why := self.obstacle(venture):
             raise SolventError(why)
         contacts.require_reachable(venture, to, delivering=True)
-        action, by = (_ToBuyer(), SOLVENT) if letter.live else (Send(), venture.settings.lead)
+        unasked = letter.live and policy.chosen(venture, drafts.SEND) != "ask"  # the owner's rule binds every mail
+        action, by = (_ToBuyer(), SOLVENT) if unasked else (Send(), venture.settings.lead)
         written = {"to": to, "subject": letter.subject, "body": letter.body, "order": letter.delivers}
         frozen = venture.store.clean(Envelope(to, None, letter.files))
         call = Call(venture, Caller(by), gate.validated(venture, action, written), frozen, letter.key)
         with locks.waiting_for(venture.folder.lock("approved")):  # without it, a try would count as interrupted
             tries = action_records.find(venture, drafts.SEND, key=letter.key)
             if any(record.state == "done" for record in tries):
-                return
+                return True
             for record in (record for record in tries if record.state in ("started", "unknown")):
                 if len(tries) > MOST_REPEATS:
                     raise SolventError("The mail server does not say whether it takes the mail.")
@@ -67,6 +68,7 @@ class _Mail(Mailer):
             outcome = gate.perform(action, call)
         if outcome.state not in ("done", "waiting"):
             raise SolventError(outcome.error.cause if outcome.error else outcome.text)
+        return outcome.state == "done"
 
 
 FEATURE = (_Mail(),)

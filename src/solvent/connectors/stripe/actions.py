@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from solvent.books import movements, orders
-from solvent.connectors.stripe import api, links, offers, takedowns
+from solvent.connectors.stripe import api, links, offers, return_page, takedowns
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.connectors.stripe.offers import LinkArgs, Price
 from solvent.connectors.stripe.settings import StripeSettings
@@ -183,6 +183,7 @@ class MakeLink(Action[LinkArgs]):
         if made := receipt.data:  # the owner's word alone gives no link to keep
             link = {"id": made["link"], "url": made["url"], "livemode": made["live"], "active": True}
             links.adopt(call.venture, {**link, "metadata": self._metadata(call, made.get("portal", ""))})
+            return_page.note_given(call.venture, link["id"])
 
     def _metadata(self, call: Call[LinkArgs], portal: str) -> dict[str, str]:
         return {

@@ -17,6 +17,8 @@ from solvent.store.venture import Venture
 READ_EVERY = timedelta(minutes=59)
 """A fourth list read as often as the payments would pass Stripe's allowance."""
 READ_AT = Fact[datetime | None]("subscriptions_read", None)
+_UNPAID = "incomplete"
+"""Stripe calls one active while its first bank debit is on its way, and even once that has failed. Solvent waits."""
 _SUSPENDED = "solvent_suspended"
 """In its metadata, so that neither a crash nor a restore makes Solvent's suspension look like the owner's."""
 
@@ -25,9 +27,12 @@ def details_of(invoice: Json) -> Json:
     return (invoice.get("parent") or {}).get("subscription_details") or {}
 
 
-def begin(venture: Venture, purchase: Purchase, given: Json | str) -> None:
+def begin(venture: Venture, purchase: Purchase, given: Json | str, *, unpaid: bool) -> None:
     """With only its id, the rest follows from the next `read`."""
-    subscriptions.save(venture, Subscription(purchase.id, str(api.id_of(given)), "", None, None, "", venture.now()))
+    new = Subscription(purchase.id, str(api.id_of(given)), "", None, None, "", venture.now())
+    subscriptions.save(venture, begun := replace(new, state=_UNPAID) if unpaid else new)
+    if unpaid:
+        _tell(venture, new, begun, closing=False)
     READ_AT.forget(venture)
     if isinstance(given, dict):
         note(venture, given)
@@ -60,6 +65,8 @@ def note(venture: Venture, given: Json, *, closing: bool = False) -> None:
         if (was := subscriptions.by_key(venture, given["id"])) is None:
             return
         now = replace(_as_given(was, given), read_at=venture.now())
+        if (was.state, now.state) == (_UNPAID, "active") and not purchases.latest_order(venture, was.id):
+            now = replace(now, state=_UNPAID)
         subscriptions.save(venture, now)
         if not was.state or now.standing != was.standing:
             _tell(venture, was, now, closing=closing)
@@ -100,7 +107,7 @@ def _tell(venture: Venture, was: Subscription, now: Subscription, *, closing: bo
 
 
 def _letter_for(was: Subscription, now: Subscription) -> outbox.Kind | None:
-    if was.state in ("", "incomplete"):
+    if was.state in ("", _UNPAID):
         return "bought" if now.state in ("active", "trialing") else None
     if not now.renews:
         return "cancelled" if was.renews else None

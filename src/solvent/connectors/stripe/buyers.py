@@ -72,7 +72,8 @@ def _may_download(terms: Terms, key: str) -> bool:
     purchase = terms.purchase
     has_key = compare_digest(key.encode(errors="replace"), purchase.download_key.encode())
     in_time = terms.subscription is not None or (has_key and terms.venture.now() < purchase.download_until)
-    return bool(terms.link.file) and terms.is_good and in_time
+    is_owed = terms.order is not None and terms.order.open  # they have had neither the file nor a mail
+    return bool(terms.link.file) and terms.is_good and (in_time or is_owed)
 
 
 def _path(terms: Terms) -> Path:
@@ -104,7 +105,8 @@ def _page(terms: Terms, key: str) -> BuyerPage:
     elif terms.is_good and not it:
         until = buyer_terms.day(venture, terms.purchase.download_until)
         lines.insert(0, "Thank you. Your payment has arrived.")
-        lines.append(f"This page has your file until {until}." if offered else "")
+        has_time = venture.now() < terms.purchase.download_until
+        lines.append(f"This page has your file until {until}." if offered and has_time else "")
     elif terms.is_good and it and it.renews:
         lines.insert(0, "Thank you for subscribing.")
     if terms.is_good and not expired:
@@ -144,7 +146,9 @@ class _Stripe(buyers.Seller):
         if not ((terms := _terms(venture, checkout)) and _may_download(terms, key) and _path(terms).exists()):
             return None
         if taken and terms.order and terms.order.open and not terms.link.work:
-            orders.mark_delivered(venture, terms.order.id, None, by=SOLVENT)
+            with venture.store.write():
+                purchases.extend_download(venture, terms.purchase, key if key == terms.purchase.download_key else "")
+                orders.mark_delivered(venture, terms.order.id, None, by=SOLVENT)
         return terms.link.file_name, _path(terms)
 
     def send_again(self, venture: Venture, checkout: str) -> str:

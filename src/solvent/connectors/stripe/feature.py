@@ -2,15 +2,26 @@
 
 from datetime import timedelta
 
-from solvent.connectors.stripe import actions, api, checks, collection, letters, links, subscribers, sync, takedowns
+from solvent.connectors.stripe import (
+    actions,
+    api,
+    checks,
+    collection,
+    letters,
+    links,
+    return_page,
+    subscribers,
+    sync,
+    takedowns,
+)
 from solvent.connectors.stripe.api import Stripe
-from solvent.connectors.stripe.events import BuyerReturned, LetterQueued, SubscriptionChanged
+from solvent.connectors.stripe.events import BuyerReturned, LetterQueued, LinkReactivated, SubscriptionChanged
 from solvent.core.text import count
 from solvent.gate.features import AfterShift, Checks, Chore, Feature, Missing, Reconcile, Section
 from solvent.owner.books.entries import AfterRevival
 from solvent.screening import constitution
 from solvent.store.venture import Venture
-from solvent.venture.events import OwnerResumed, VentureEvent
+from solvent.venture.events import OwnerEdited, OwnerResumed, VentureEvent
 
 MOST_LINKS_SHOWN = 5
 
@@ -59,6 +70,9 @@ FEATURE = Feature(
     Chore("payment links", timedelta(hours=1), takedowns.take_down_if_idle, (VentureEvent,)),
     Chore(
         takedowns.PUT_BACK_CHORE, timedelta(hours=1), takedowns.put_back, (VentureEvent, OwnerResumed), with_wake=True
+    ),
+    Chore(
+        "links' return page", timedelta(hours=1), return_page.correct, (OwnerEdited, LinkReactivated), with_wake=True
     ),
     AfterRevival(takedowns.put_back_now),
     AfterShift(lambda venture, _: takedowns.take_down_if_idle(venture)),  # `wake` may have ended the venture

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from solvent.books import orders
 from solvent.books.orders import Order
-from solvent.connectors.stripe import api, billing, links, outbox, purchases, subscriptions
+from solvent.connectors.stripe import api, billing, buyer_terms, links, outbox, purchases, subscriptions
 from solvent.connectors.stripe.api import Json
 from solvent.connectors.stripe.links import Link
 from solvent.connectors.stripe.purchases import Purchase
@@ -12,7 +12,7 @@ from solvent.core import money
 from solvent.core.events import SOLVENT
 from solvent.core.text import line
 from solvent.gate import alerts, digest, news, sales
-from solvent.sites import buyers, register
+from solvent.sites import buyers
 from solvent.store.venture import Venture
 
 
@@ -24,7 +24,9 @@ def of_checkout(venture: Venture, checkout: Json, paid_at: datetime, *, live: bo
     if link and link.every:
         if checkout.get("subscription") and not purchases.find(venture, checkout["id"]):
             purchase = purchases.add(venture, checkout["id"], link.id, email, _answers(checkout))
-            billing.begin(venture, purchase, checkout["subscription"])
+            billing.begin(
+                venture, purchase, checkout["subscription"], unpaid=checkout.get("payment_status") == "unpaid"
+            )
         return None
     if checkout.get("payment_status") != "paid":
         return None
@@ -103,8 +105,8 @@ def _answers(checkout: Json) -> str:
 
 
 def _tell(venture: Venture, order: Order, link: Link | None, *, again: bool) -> None:
-    """Only an order that needs work wakes the agent. Access to a site that is not up needs work."""
-    if link is None or link.work or not (link.file or link.site in register.deployed(venture) or not link.site):
+    """Only an order that needs work wakes the agent. Access to an app that is not up needs work."""
+    if link is None or link.work or not (link.file or not link.site or buyer_terms.is_app_up(venture, link.site)):
         sales.announce(venture, order, link.agent if link else venture.settings.lead)
         return
     if not link.file:

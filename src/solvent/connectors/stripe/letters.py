@@ -18,6 +18,7 @@ from solvent.store.database import StoreError
 from solvent.store.venture import Venture
 
 GIVE_UP_AFTER = timedelta(days=14)
+ASKED = "The mail waits for your approval: see `solvent requests`."
 _WORDS: dict[outbox.Kind, tuple[str, str]] = {
     "bought": ("Your purchase", 'Thank you for buying "{name}".'),
     "again": ("Your purchase, sent again", 'Here is "{name}" again.'),
@@ -53,14 +54,14 @@ def _send(venture: Venture, queued: Queued, mailer: Mailer | None) -> None:
         terms = buyer_terms.of(venture, purchases.get(venture, queued.checkout))
     if terms.subscription and not terms.subscription.state:
         return
-    link, delivered = terms.link, False
+    link, delivered, asked = terms.link, False, False
     if mailer and _is_still_true(terms, queued):
-        mailer.send(venture, _written(terms, queued, mailer))
+        asked = not mailer.send(venture, _written(terms, queued, mailer))
         delivered = queued.kind in _DELIVERIES and terms.is_good and bool(link.file) and link.live and not link.work
     with venture.store.write():
-        outbox.note_try(venture, queued, waiting=False)
+        outbox.note_try(venture, queued, waiting=False, error=ASKED if asked else "")
         # A subscription's order can arrive while its letter is on the way.
-        if delivered and (order := purchases.latest_order(venture, queued.checkout)) and order.open:
+        if delivered and not asked and (order := purchases.latest_order(venture, queued.checkout)) and order.open:
             orders.mark_delivered(venture, order.id, None, by=SOLVENT)
 
 

@@ -7,7 +7,6 @@ from solvent.connectors.stripe.settings import StripeSettings
 from solvent.core.text import count
 from solvent.gate.needs import DIAGNOSE, Need, Needs, NoticeKind, Rank, Remedy, while_set
 from solvent.owner.wording import InRoom
-from solvent.sites import register
 from solvent.store.venture import Venture
 from solvent.venture import life
 
@@ -27,11 +26,12 @@ def _charged_for_nothing(venture: Venture) -> Iterator[Need]:
     if (why := idleness.why(venture)) and (still := [it for it in charging if not it.suspended_by]):
         text = f"The venture is {why}, and Stripe can still charge for {count(len(still), 'subscription')}."
         yield Need("subscriptions", text, (Remedy("Have them suspended or ended", "books sync"), _SEE), Rank.BUYER)
-    from solvent.connectors.stripe import links
+    from solvent.connectors.stripe import buyer_terms, links
 
     bought = purchases.by_number(venture, (it.id for it in charging)).values()
     sold = (links.get(venture, number) for number in {it.link for it in bought})
-    for site in sorted({it.site for it in sold if not (it.work or it.file)} - {*register.deployed(venture)}):
+    apps = sorted({it.site for it in sold if not (it.work or it.file)})
+    for site in (site for site in apps if not buyer_terms.is_app_up(venture, site)):
         text = f"Subscribers pay for the app {site}, which is not up. Have it deployed, or cancel their subscriptions."
         yield Need("subscriptions", text, (_SEE,), Rank.BUYER, alert=f"unserved-{site}")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from solvent.connectors.stripe import buyer_terms, links
+from solvent.connectors.stripe import buyer_terms, links, return_page
 from solvent.connectors.stripe.api import Json, Stripe
 from solvent.core.errors import SolventError
 from solvent.core.settings.base import Amount
@@ -135,10 +135,12 @@ def delivery(call: _Call) -> str:
 def card(call: _Call) -> list[str]:
     args, offer = call.args, call.frozen_as(Offer)
     how = "on the page after checkout, and by any mail that is set up" if offer.site else "attached to a mail"
+    trial = f"The first {args.trial_days} days are free"
+    trial += ", so anyone can take the file and cancel." if args.file else "."
     return [
         *(f"Each buyer gets {path} ({file['size']:,} bytes) {how}." for path, file in offer.files.items()),
         *([f"It opens the paid part of the app {args.site}."] if args.site else []),
-        *([f"The first {args.trial_days} days are free."] if args.trial_days else []),
+        *([trial] if args.trial_days else []),
         *(["It renews until the buyer cancels, which they can do by themselves."] if args.every else []),
         *(["Each payment is an order for the agent to deliver."] if args.every and args.needs_work else []),
         *(f"Checkout asks: {question}" for question in args.questions or ()),
@@ -173,12 +175,8 @@ def checkout(call: _Call, portal: str) -> Json:
     """The link's further parameters."""
     venture, args = call.venture, call.args
     more: Json = {}
-    if url := buyer_terms.page_url(venture, call.frozen_as(Offer).site, "{CHECKOUT_SESSION_ID}"):
-        more["after_completion"] = {"type": "redirect", "redirect": {"url": url}}
-    elif args.file or args.every:
-        said = ["Thank you.", args.file and "Your file comes by email.", portal and f"To cancel at any time: {portal}"]
-        confirmation = {"custom_message": " ".join(filter(None, said))}
-        more["after_completion"] = {"type": "hosted_confirmation", "hosted_confirmation": confirmation}
+    if (site := call.frozen_as(Offer).site) or args.file or args.every:
+        more["after_completion"] = return_page.after_completion(venture, site, has_file=bool(args.file), portal=portal)
     if args.questions:
         more["custom_fields"] = [
             {"key": f"question{number}", "type": "text", "label": {"type": "custom", "custom": question}}

@@ -84,6 +84,10 @@ def add_order(venture: Venture, purchase: Purchase, order: Order) -> None:
 def renew_download(venture: Venture, purchase: Purchase) -> Purchase:
     """An address that has expired stays so, since it may have been passed around."""
     key = token_urlsafe(12) if purchase.download_until <= venture.now() else purchase.download_key
+    return extend_download(venture, purchase, key)
+
+
+def extend_download(venture: Venture, purchase: Purchase, key: str) -> Purchase:
     venture.store.update("checkouts", purchase.id, download_key=key, download_until=_from_now(venture))
     return get(venture, purchase.id)
 

@@ -15,6 +15,7 @@ from solvent.gate.action import Action, Call, LocalAction, NotYet, Receipt
 from solvent.gate.workers import stop_in_force
 from solvent.sites import buyers
 from solvent.store.venture import Venture
+from solvent.venture import people
 
 MOST_LISTED = 100
 
@@ -79,7 +80,7 @@ def cancel(venture: Venture, number: int) -> str:
     return f"Subscription {number} will not renew."
 
 
-def queue_again(venture: Venture, order: int) -> str:
+def _sendable(venture: Venture, order: int) -> purchases.Purchase:
     purchase = purchases.of_order(venture, orders.get(venture, order).id)
     if purchase is None or not ((terms := buyer_terms.of(venture, purchase)).link.file or terms.url):
         raise SolventError(f"Order {order} has no download or link to send.")
@@ -87,7 +88,11 @@ def queue_again(venture: Venture, order: int) -> str:
         raise SolventError(f"Order {order} was refunded, has ended or has no address.")
     if why := mailer.obstacle(venture) if (mailer := buyers.mailer(venture)) else "Mail is not set up.":
         raise SolventError(why)
-    outbox.add(venture, purchase.id, "again")
+    return purchase
+
+
+def queue_again(venture: Venture, order: int) -> str:
+    outbox.add(venture, _sendable(venture, order).id, "again")
     return f"Order {order} is mailed to its buyer again{' once you resume' if stop_in_force(venture) else ''}."
 
 
@@ -96,6 +101,8 @@ def send_now(venture: Venture, order: int, said: str) -> str:
     letters.send_waiting(venture)
     purchase = purchases.of_order(venture, order)
     if purchase and (error := outbox.of_purchase(venture, purchase.id)[-1].error):
+        if error == letters.ASKED:
+            return error
         raise SolventError(f"It has not gone yet, and is tried again. {error}")
     return said
 
@@ -147,8 +154,27 @@ class ResendArgs(Args):
 class Resend(_OnceSold, LocalAction[ResendArgs]):
     name = "pay.resend"
     is_last_step = True
+    title = "Mail a purchase again"
     summary = "Mail an order's download or link to its buyer again."
+    unless = "It asks unless they have written since their last one, and have not opted out."
     args = ResendArgs
+
+    def check(self, call: Call[ResendArgs]) -> None:
+        _sendable(call.venture, call.args.order)
+
+    def default_policy(self, call: Call[ResendArgs]) -> Policy:
+        venture, purchase = call.venture, _sendable(call.venture, call.args.order)
+        buyer, earlier = people.get(venture, purchase.email), outbox.of_purchase(venture, purchase.id)
+        wrote = buyer.last_from is not None and all(it.queued_at <= buyer.last_from.at for it in earlier)
+        return "allow" if wrote else "ask"
+
+    def must_ask(self, call: Call[ResendArgs]) -> bool:
+        return "opt-out" in people.get(call.venture, _sendable(call.venture, call.args.order).email).marks
+
+    def card(self, call: Call[ResendArgs]) -> str:
+        order = orders.get(call.venture, call.args.order)
+        careful = "\nCareful: they have opted out of mail." if self.must_ask(call) else ""
+        return f"Mail order {order.id} ({line(order.description, 120)}) to {order.email} again.{careful}"
 
     def run(self, call: Call[ResendArgs]) -> Receipt:
         venture, purchase = call.venture, purchases.of_order(call.venture, call.args.order)

@@ -152,7 +152,10 @@ class StripeService(Service, Billing):
 
     def _update(self, item: Json, form: Form) -> Json:
         if item["object"] != "subscription":
-            item["active"] = form["active"].lower() == "true"
+            if after := _under(form, "after_completion"):
+                item["after_completion"] = after
+            else:
+                item["active"] = form["active"].lower() == "true"
             return item
         if item["status"] == "canceled":
             raise _Invalid("A canceled subscription cannot be changed.")

@@ -11,7 +11,7 @@ from solvent.books import orders
 from solvent.connectors.mail import servers
 from solvent.connectors.stripe import billing, buyers, letters, subscribers, subscriptions, sync
 from solvent.connectors.stripe.api import Stripe
-from solvent.gate import lifecycle, needs
+from solvent.gate import lifecycle, needs, requests
 from solvent.owner import commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.runtime import wiring
@@ -106,6 +106,55 @@ def test_the_return_page_believes_only_stripe_and_its_link_expires_is_sent_again
     for number in range(buyers.READS_A_DAY + 10):
         front.get(f"/_paid/cs_live_{number}", headers={"x-forwarded-for": f"192.0.2.{number}"})
     assert sum("cs_live_" in it.path for it in shop.stripe.requests) <= buyers.READS_A_DAY + 1
+
+
+def test_a_file_that_was_never_had_does_not_expire_and_a_new_domain_reaches_the_link(shop):
+    front = Storefront(shop.lab).start()
+    shop.stripe.complete(session := shop.stripe.open_checkout(shop.link(9, "The guide", file=stocked(shop))), ANN)
+    shop.stripe.pay(shop.link(7, "Members", site="shop"), BOB)
+    front.deploy({"index.html": "Nothing here is for members"})
+    shop.sync()
+    assert len(orders.open_orders(shop.venture)) == 2
+    answers = []
+    for days in (8, 1, 8):
+        shop.later(days=days)
+        answers.append(front.get(f"/_paid/{session['id']}/file").status_code)
+    assert answers == [200, 200, 410]
+
+    settings = shop.venture.folder.settings
+    settings.write_text(settings.read_text().replace('domain = "molt.test"', 'domain = "moved.test"'))
+    shop.lab.tick()
+    assert all("//shop.moved.test/_paid/" in it["after_completion"]["redirect"]["url"] for it in shop.stripe.links)
+
+
+def test_mail_to_buyers_obeys_the_owners_rule_and_the_agent_cannot_send_it_again_unasked(make_shop):
+    shop = make_shop('[policy]\n"mail.send" = "ask"')
+    _, sent = with_mail(shop)
+    shop.stripe.pay(shop.link(9, "The guide", file=stocked(shop)), ANN)
+    shop.sync()
+    (request,) = requests.pending(shop.venture)
+    assert (sent, orders.get(shop.venture, 1).open) == ([], True)
+    assert commands.approve(shop.venture, request.id).state == "done"
+    assert ([list(it.attachments.values()) for it in sent], orders.get(shop.venture, 1).open) == ([[GUIDE]], False)
+    assert (again := shop.lab.act("pay.resend", order=1)).state == "waiting"
+    assert commands.approve(shop.venture, again.id).state == "done"
+
+
+def test_a_subscription_paid_by_bank_debit_gives_nothing_until_the_money_has_come(shop):
+    (_, sent), stripe = with_mail(shop), shop.stripe
+    session = stripe.open_checkout(shop.link(5, "The digest", every="month", file=stocked(shop)))
+    stripe.declined.add(ANN)
+    made = stripe.subscribe(session, ANN)
+    made["status"], session["payment_status"] = "active", "unpaid"  # as Stripe shows a debit that is on its way
+    shop.sync()
+    seller = buyers.FEATURE[0]
+    assert (sent, seller.paid(shop.venture, [session["id"]]), states(shop)) == ([], [], ["not paid"])
+    shop.later(days=4)
+    stripe.declined.clear()
+    made["status"], session["payment_status"] = "past_due", "paid"  # so that the stand-in collects it
+    shop.sync()
+    assert ([list(it.attachments.values()) for it in sent], states(shop)) == ([[GUIDE]], ["active"])
+    assert seller.paid(shop.venture, [session["id"]]) and not orders.open_orders(shop.venture)
 
 
 def test_answers_reach_the_agent_as_untrusted_text_and_are_erased(shop):
