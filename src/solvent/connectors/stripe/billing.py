@@ -101,7 +101,9 @@ def _tell(venture: Venture, was: Subscription, now: Subscription, *, closing: bo
         news.post(venture, agent, text)
     digest.note(venture, text)
     if charging := sum(it.will_charge for it in subscriptions.running(venture)):
-        public.put_up(venture, "subscriptions", f"{count(charging, 'subscription')} (`solvent subscriptions`)")
+        caveat = "which a long stop suspends only while `solvent run` is up"
+        text = f"{count(charging, 'subscription')}, {caveat} (`solvent subscriptions`)"
+        public.put_up(venture, "subscriptions", text)
     else:
         public.taken_down(venture, "subscriptions")
 

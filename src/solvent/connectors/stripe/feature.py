@@ -21,6 +21,7 @@ from solvent.gate.features import AfterShift, Checks, Chore, Feature, Missing, R
 from solvent.owner.books.entries import AfterRevival
 from solvent.screening import constitution
 from solvent.store.venture import Venture
+from solvent.venture import life
 from solvent.venture.events import OwnerEdited, OwnerResumed, VentureEvent
 
 MOST_LINKS_SHOWN = 5
@@ -43,6 +44,13 @@ def _reconcile(venture: Venture) -> list[str]:
     news = f"{count(lost, 'link')}, {count(found.orders, 'order')} and {count(found.booked, 'row')}"
     warning = " Those orders may have been delivered already: see `solvent orders`." if found.orders else ""
     return [f"Stripe had {news} that the books did not.{warning}"]
+
+
+def _follow(venture: Venture) -> None:
+    """Nothing may read Stripe after an ending, so whoever subscribed since the last read must be found now."""
+    if life.current(venture).phase == "ended" and links.any_recurring(venture):
+        sync.attempt(venture)
+    collection.follow_now(venture)
 
 
 FEATURE = Feature(
@@ -76,7 +84,7 @@ FEATURE = Feature(
     ),
     AfterRevival(takedowns.put_back_now),
     AfterShift(lambda venture, _: takedowns.take_down_if_idle(venture)),  # `wake` may have ended the venture
-    AfterShift(lambda venture, _: collection.follow_now(venture)),
+    AfterShift(lambda venture, _: _follow(venture)),
     Missing(actions.missing_for_links),
     Checks(checks.run),
     Reconcile(_reconcile),

@@ -18,8 +18,9 @@ def _address(venture: Venture, site: str) -> str:
 def after_completion(venture: Venture, site: str, *, has_file: bool, portal: str) -> Json:
     if url := _address(venture, site):
         return {"type": "redirect", "redirect": {"url": url}}
-    said = ["Thank you.", has_file and "Your file comes by email.", portal and f"To cancel at any time: {portal}"]
-    return {"type": "hosted_confirmation", "hosted_confirmation": {"custom_message": " ".join(filter(None, said))}}
+    said = "Thank you." + (" Your file comes by email." if has_file else "")
+    said += f" To cancel at any time: {portal}" if portal else ""
+    return {"type": "hosted_confirmation", "hosted_confirmation": {"custom_message": said}}
 
 
 def note_given(venture: Venture, key: str) -> None:

@@ -9,9 +9,10 @@ import pytest
 
 from solvent.books import orders
 from solvent.connectors.mail import servers
-from solvent.connectors.stripe import billing, buyers, letters, subscribers, subscriptions, sync
+from solvent.connectors.stripe import billing, buyers, feature, letters, subscribers, subscriptions, sync
 from solvent.connectors.stripe.api import Stripe
 from solvent.gate import lifecycle, needs, requests
+from solvent.gate.features import AfterShift
 from solvent.owner import commands
 from solvent.rehearsal.services.mail import Fault, MailService
 from solvent.runtime import wiring
@@ -230,6 +231,17 @@ def test_a_long_stop_suspends_collection_and_an_ending_cancels(shop):
     assert (life.current(shop.venture).phase, made["status"]) == ("ended", "canceled")
     assert sent[-1].subject == "Subscription ended: The digest"
     assert "ended with paid time left" in needed(shop)
+
+
+def test_an_ending_with_run_down_cancels_a_subscription_that_began_after_the_last_read(shop):
+    url = shop.link(5, "The audit", every="month")
+    shop.sync()
+    made = shop.stripe.subscribe(shop.stripe.open_checkout(url), ANN)
+    lifecycle.run_out(shop.venture)
+    lifecycle.end(shop.venture)
+    for hook in (part for part in feature.FEATURE if isinstance(part, AfterShift)):
+        hook.run(shop.venture, None)
+    assert made["status"] == "canceled"
 
 
 def test_a_restored_venture_still_serves_those_who_bought_after_the_backup(shop, tmp_path, monkeypatch):
