@@ -16,7 +16,19 @@ Cell = tuple[int, str]
 T = TypeVar("T")
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+_MONTHS_ABROAD = (
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "januari februari mrt april mei juni juli augustus september oktober november december",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+)
+_MONTHS = {
+    name[:size]: n
+    for names in (*_MONTHS_ABROAD, _MONTH_NAMES)
+    for n, name in enumerate(names.split(), 1)
+    for size in (3, 4, 5, 10)
+    if name[:size] != "jui"
+}
 _TIME = (
     r"(?:(?:t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?P<offset>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
@@ -31,7 +43,7 @@ _ONE_WAY = [
         r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
         rf"(?P<day>\d\d?)(?P<month>[a-z]{{3}}){_YEAR}",
         r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-        rf"{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ](?P<month>[a-z]+)[.,]?[-/ ]{_YEAR}",
+        rf"{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ](?P<month>[a-zäéû]+)[.,]?[-/ ]{_YEAR}",
         rf"{_WEEKDAY}(?P<month>[a-z]+)\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
     )
 ]
@@ -42,7 +54,8 @@ DAY_ZERO = date(1899, 12, 30)
 
 _SYMBOLS = (
     "£ GBP, € EUR, ₹ INR, ₩ KRW, ₱ PHP, ฿ THB, 円 JPY, RM MYR, ZŁ PLN, US$ USD, HK$ HKD, NZ$ NZD, CA$ CAD, AU$ AUD, "
-    "SG$ SGD, NT$ TWD, S$ SGD, A$ AUD, C$ CAD, R$ BRL, $ $, ¥ ¥"
+    "SG$ SGD, NT$ TWD, S$ SGD, A$ AUD, C$ CAD, R$ BRL, KČ CZK, ₺ TRY, ₪ ILS, ₦ NGN, ₴ UAH, ₫ VND, "
+    "FT HUF, RP IDR, FR CHF, SFR CHF, KSH KES, LEI RON, DKR DKK, NKR NOK, SKR SEK, R ZAR, $ $, ¥ ¥, KR KR, RS RS"
 )
 SYMBOLS = dict(map(str.split, _SYMBOLS.split(",")))
 """One that several currencies share stands for itself."""
@@ -54,12 +67,18 @@ CURRENCIES = frozenset(_CODES.split())
 """Those that are known for one where nothing says that a currency is meant."""
 _SIGNED = re.compile(r"(?P<before>[^\d.,]{0,8})(?P<digits>[\d.,]{1,30})(?P<after>[^\d.,]{0,8})")
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-", **dict.fromkeys(" '\u2019")})
+_ORNAMENT = re.compile(r"(?i)(?<=rs|kr|rp|fr|dr|cr)\.|(?<=\d)[,:/]-(?=\D*$)")
+"""The stop of "Rs. 5", and the dash for no cents in "5,-"."""
 _PLAIN = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,6})?")
 _POWER = re.compile(r"-?[0-9][.,]([0-9]{1,15})[eE]([-+]0[0-9])")
 _DIGITS = {
     mark: re.compile(rf"(\d+|[1-9]\d{{0,2}}({group}\d\d\d?)*{group}\d{{3}})({point}\d*)?|{point}\d+")
     for mark, point, group in (("point", r"\.", ","), ("comma", ",", r"\."))
 }
+
+
+def _tidied(text: str) -> str:
+    return _ORNAMENT.sub("", text).translate(_TIDY)
 
 
 def _words(text: str) -> str:
@@ -139,7 +158,7 @@ def decimal_mark(cells: Iterable[Cell], usual: Mark | None) -> Mark:
     evidence: dict[Mark, Cell] = {}
     unsure: Cell | None = None
     for cell in cells:
-        if found := _SIGNED.fullmatch(cell[1].translate(_TIDY)):
+        if found := _SIGNED.fullmatch(_tidied(cell[1])):
             point, comma = (_DIGITS[mark].fullmatch(found["digits"]) is not None for mark in ("point", "comma"))
             if point != comma:
                 evidence.setdefault("point" if point else "comma", cell)
@@ -161,14 +180,14 @@ def amount(text: str, mark: Mark) -> tuple[Decimal, str]:
     # With fewer digits than it has whole units, a spreadsheet has rounded it.
     if (power := _POWER.fullmatch(text)) and int(power[2]) <= min(len(power[1]), 11):
         return Decimal(text.replace(",", ".")), ""
-    found = _SIGNED.fullmatch(text.translate(_TIDY))
+    found = _SIGNED.fullmatch(_tidied(text))
     if found and _DIGITS[mark].fullmatch(found["digits"]):
         point, group = ".," if mark == "point" else ",."
         number = Decimal(found["digits"].replace(group, "").replace(point, "."))
         around = re.sub(r"\(([CD]R)\)", r"\1", (found["before"] + found["after"]).upper())
         sign = "".join(re.findall(r"[-+()]", around))
         unit = re.sub(r"[-+()]", "", around)
-        if marked := re.fullmatch(r"(|[A-Z]{3}|[A-Z]*[^A-Z])(CR|DR|DB)|()([CD])", unit):
+        if marked := re.fullmatch(r"(|[A-Z]{3}|KR|RS|RM|[A-Z]*[^A-Z])(CR|DR|DB)|()([CD])", unit):
             sign, unit = sign + ("-" if (marked[2] or marked[4]).startswith("D") else "+"), marked[1] or ""
         is_unit = unit in SYMBOLS or re.fullmatch(r"([A-Z]{3})?", unit)
         if is_unit and sign in ("", "+", "-", "()") and number < 10**12:

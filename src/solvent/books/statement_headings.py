@@ -17,7 +17,10 @@ def listed(text: str) -> tuple[str, ...]:
     return tuple(text.split(", "))
 
 
-_POSTED = listed("posted date, posting date, post date, date posted, clearing date, completed date, date completed")
+_POSTED = listed(
+    "posted date, posting date, post date, date posted, clearing date, completed date, date completed, settled date, "
+    "date settled, cleared date, date cleared"
+)
 _NAMES = {
     "id": listed("balance transaction id, transferwise id, transfer wise id, wise id, transaction id"),
     "date": listed(
@@ -29,20 +32,21 @@ _NAMES = {
         "payment amount, amount total, amt, txn amount, tran amount, trans amount, net, net amount, total amount, "
         "total, sum, brutto, bruto, brut, lordo, betrag, umsatz, bedrag, transactiebedrag, montant, importe, importo, "
         "valor, montante, belopp, belob, belop, kwota, castka, suma, summa, maara, 金額, 金额, 交易金额, 交易金額, "
-        "debit credit amount, credit debit amount"
+        "debit credit amount, credit debit amount, tranamount, trnamt, amount in account currency, "
+        "amount account currency, settlement amount, settled amount"
     ),
     "money_out": listed(
         "money out, paid out, debit, debit amount, withdrawal, withdrawals, out, expense, expenses, debits, "
         "amount debit, debit amt, withdrawal amount, withdrawal amt, withdrawal dr, withdrawals dr, dr, dr amount, "
         "amount out, outflow, spent, charge, charges, soll, ausgang, belastung, lastschrift, af, debet, debito, "
         "cargo, cargos, uscite, addebiti, 出金, 出金金額, 出金額, "
-        "お引出し, お支払金額, 支払い金額, 支出, 支出金额, 출금액, payment, payments"
+        "お引出し, お支払金額, 支払い金額, 支出, 支出金额, 출금액, ut fra konto, uttag, payment, payments"
     ),
     "money_in": listed(
         "money in, paid in, credit, credit amount, deposit, deposits, in, income, credits, amount credit, credit amt, "
         "deposit amount, deposit amt, deposit cr, deposits cr, cr, cr amount, amount in, inflow, received, receipts, "
         "haben, eingang, gutschrift, bij, credito, abono, abonos, entrate, accrediti, 入金, 入金金額, 入金額, "
-        "お預入れ, お預り金額, 預かり金額, 收入, 收入金额, 存入, 입금액, payment, payments"
+        "お預入れ, お預り金額, 預かり金額, 收入, 收入金额, 存入, 입금액, inn pa konto, insattning, payment, payments"
     ),
     "fee": listed("fee, fees, fee amount, gebuhr, entgelt, frais, kosten, comision, tariffa"),
     "net": listed("net, net amount, net total, total amount, netto, neto"),
@@ -51,10 +55,14 @@ _NAMES = {
         "balance after transaction, balance after, balance amount, bal, saldo, saldo na mutatie, saldo na trn, "
         "saldo nach buchung, guthaben, kontostand, solde, 残高, 差引残高, 余额, 餘額, 잔액"
     ),
-    "impact": listed("balance impact, auswirkung auf guthaben, impact sur le solde, effect op saldo"),
+    "impact": listed(
+        "balance impact, auswirkung auf guthaben, impact sur le solde, effect op saldo, repercusiones en el saldo, "
+        "impatto sul saldo, impacto no saldo, balance effect, affects balance"
+    ),
     "status": listed("status, state, transaction status, payment status, statut, etat, estado, stato, info"),
     "pending": listed("pending, is pending"),
-    "kind": listed("type, transaction type, typ"),
+    "cleared": listed("is posted, is cleared, is settled, is booked, posted, cleared, settled, booked"),
+    "kind": listed("type, transaction type, typ, entry type, record type"),
     "account": listed("product, account, account number, source account, account name, bank account, rekening"),
 }
 """For each field, the headings that give it, best first."""
@@ -67,7 +75,8 @@ _WORDS = listed(
     "beschreibung, libelle, concepto, descrizione, 摘要, 内容"
 )
 _DATE = re.compile(
-    r"date\b|\btime ?stamp|\bdatetime|datum|^(created|fecha|data|dato|dt)\b|\bdt$|日|일자|일시|时间"
+    r"date\b|\btime ?stamp|\bdatetime|datum|^(created|fecha|data|dt)\b|\bdt$|日|일자|일시|时间"
+    r"|dato\b|(ings|ions)dag$|paiva$"
     r"|^(booked|posted|completed|settled|processed|paid) (on|at)$|^((transaction|completion) )?(time|day)$"
 )
 _LESSER_DATE = re.compile("value|valeur|valuta|due|available|statement|payout|start|rente|time$|day$|by$")
@@ -145,6 +154,8 @@ def plain(text: str) -> str:
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
     unit = next((code for symbol, code in spellings.SYMBOLS.items() if not symbol.isalpha() and symbol in cell), "")
+    if short := re.search(r"(?i)[( ](kr|rs)\.?\)?$", cell):
+        cell, unit = cell[: short.start()], short[1].upper()
     if "(円)" in cell:
         cell, unit = cell.replace("(円)", ""), "JPY"
     words = plain(re.sub(r"\b[A-Z]{1,2}\$", "", cell)).split()
@@ -181,6 +192,8 @@ def read(cells: list[str]) -> Header | None:
     if "fee" not in columns and "net" not in names:
         columns.pop("net", None)  # an invoice's amount before tax, or after it
     dates = [n for n, name in enumerate(names) if _DATE.search(name) and not re.search("update|mandate", name)]
+    if not dates and "cleared" in columns:  # "Posted" heads a day as often as a yes or no
+        dates = [columns.pop("cleared")]
     if "date" not in columns:
         if not dates:
             return None

@@ -20,14 +20,17 @@ AS_WRITTEN = "money out is negative"
 _TURNED = "charges are positive, as on a card's statement"
 _OUT = listed(
     "debit, debits, debited, dr, db, d, dbit, dbt, deb, out, money out, paid out, outgoing, outflow, withdrawal, "
-    "expense, expenses, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금"
+    "expense, expenses, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금, "
+    "outbound, ausgabe, uttag, wn, gasto, egreso, debe, saida, uscita, dare, sortie"
 )
 _IN = listed(
     "credit, credits, credited, cr, c, crdt, crd, cre, k, in, money in, paid in, incoming, inflow, deposit, income, "
     "receive, received, receipt, bij, kredit, h, haben, gutschrift, eingang, credito, abono, accredito, "
-    "收入, 入金, 입금"
+    "收入, 入金, 입금, inbound, einnahme, insattning, ma, ingreso, haber, entrada, entrata, avere, entree"
 )
 _SIGNS = {**dict.fromkeys((*_OUT, "-"), -1), **dict.fromkeys((*_IN, "+"), 1)}
+_LETTER_PAIRS = ({"W": -1, "D": 1}, {"D": -1, "A": 1}, {"D": -1, "H": 1}, {"O": -1, "I": 1})
+"""Letters whose meaning depends on the other: D is a deposit beside W, and otherwise a debit."""
 _TELLING = listed("debit, withdrawal, out, outgoing, sent, credit, deposit, in, incoming, received")
 _FLAGS = {"true": 1, "yes": 1, "y": 1, "1": 1, "false": -1, "no": -1, "n": -1, "0": -1}
 _DIRECTION = re.compile(r"debit ?(or )?credit|credit ?(or )?debit|\b(dr? cr?|cr? dr?|in out|sign|cdt dbt)\b|direction")
@@ -45,15 +48,17 @@ _CHARGES_POSITIVE = (
 _OF_A_CARD = re.compile(r"\bcard|\bmcc\b|^merchant|^post(ed|ing)? date$|^date processed$|^billing amount$")
 _PAYS_A_CARD = re.compile(
     r"(payment|pymt|autopay|direct debit).*thank|thank.*payment|payments and credits"
-    r"|(zahlung|betaling).*dank|paiement.*merci"
+    r"|(zahlung|betaling).*dank|paiement.*merci|pagamento recebido|su pago.*gracias"
 )
 _SPENDING = re.compile(r"purchases?|charge|card (payment|purchase)|pos|atm|fee|interest charged?")
 _MAY_PAY_A_CARD = re.compile(
     r"((online|mobile|automatic|auto|internet|electronic|ach|card|direct debit) )?(payment|pymt|autopay)( received.*)?"
+    r"|(direct debit|payment|transfer) (received )?from .*"
 )
 _SPENT_ON = re.compile("merchandise|restaurant|dining|grocer|supermarket|shopping|gasoline|fuel|business services")
 _INCOME = re.compile(
-    r"\b(inv|invoice|sales?|deposit|payout|transfer|salary|interest|from|order|credit|stripe|client)\b"
+    r"\b(inv|invoice|sales?|deposit|payout|transfer|salary|interest|from|order|credit|stripe|client"
+    r"|customer|income|revenue|capital|refund|received|rechnung|facture|factura|faktura|fattura)\b"
 )
 _GIVEN_BACK = re.compile(r"refund|return|credit|payment|autopay|cashback|gutschrift")
 
@@ -136,6 +141,7 @@ def _direction_column(table: Table) -> tuple[int, dict[str, int]] | None:
         # At a payment service, a "Direct Debit" is how a customer paid.
         loosely = is_headed or (name.endswith("type") and "fee" not in header.columns)
         signs = {value: _sign(name, value, loosely=loosely) for value in values}
+        signs |= next((pair for pair in _LETTER_PAIRS if pair.keys() == values), {})
         if column == header.columns.get("status") and "sent" in map(str.lower, signs):  # said of money in too
             continue
         if not is_headed and "+" not in signs and "-" in signs:  # a dash for an empty cell
@@ -217,14 +223,16 @@ def _charges(table: Table, written: Sequence[Decimal]) -> Charges:
     # Then all that tells them apart is who is named, and code cannot know a shop from a customer.
     doubtful = [row for row in ins if not (_is_income(row) or _GIVEN_BACK.search(row.kind.lower()))]
     if doubtful and len(doubtful) >= len(outs):
-        like_a_card = len(doubtful) == len(ins) > 1 and "balance" not in header.columns and only_given_back
         is_refunded = {row.words for row in outs} <= {row.words for row in ins}
+        # A bank's statement shows some spending, or a balance. With neither, it is as likely to be a card's.
+        shows_spending = not (only_given_back or is_refunded or repaid) or (outs and len(doubtful) == len(outs))
+        like_a_card = len(doubtful) * 2 >= len(ins) and "balance" not in header.columns and not shows_spending
         if (
             (is_card and (only_given_back or is_refunded or len(doubtful) > len(outs)))
             or (repaid and not outs)
             or (outs and all(_MAY_PAY_A_CARD.fullmatch(row.words.lower()) for row in outs))
             or any(_SPENDING.fullmatch(row.kind.lower()) for row in ins)
-            or (like_a_card and all(row.words.isupper() for row in ins))
+            or like_a_card
         ):
             raise unclear(doubtful[0])
     return "negative"

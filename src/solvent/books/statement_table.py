@@ -28,16 +28,23 @@ _NEVER_MOVED = listed(
     "unpaid, draft, abgelehnt, storniert, annule, refuse, geannuleerd, geweigerd, cancelado, rechazado"
 )
 _PENDING = re.compile(
-    r"(pending|awaiting|authori[sz]ed|authori[sz]ation|processing|in progress|scheduled|upcoming|on hold|hold|unposted"
+    r"((payment|transaction|card) )?(pending|awaiting|pdng|held|in process|pre ?auth\w*|provisional|temporary|p$"
+    r"|reserv\w+|venter|afventer|pendente|in attesa|in sospeso|non contabilizzato|oczekuj\w+|blokada|not cleared"
+    r"|authori[sz]ed|authori[sz]ation|processing|in progress|scheduled|upcoming|on hold|hold|unposted"
     r"|not posted|memo post\w*|uncleared|unsettled|reserved"
     r"|(umsatz )?vorgemerkt|ausstehend|offen|en attente|in behandeling|pendiente)\b"
 )
+_PENDING_FLAGS = listed("pending, authorised, authorized, uncleared, unsettled, unposted")
+"""Under any heading."""
 _PENDING_WORDS = re.compile(r"pending( transaction)?\s*[-:*]|.*[(\[]pending[)\]]$|(?-i:PENDING )", re.I)
+_HOLD = re.compile(r"(pos |card |visa |temporary )?(pre ?auth\w*|auth(ori[sz]ation)?( hold| only)?|hold)")
+_HOLD_WORDS = re.compile(r"(pos|card|visa) authori[sz]ation\b|authori[sz]ation (hold|only)\b", re.I)
+_NO_IMPACT = listed("memo, nota, promemoria, memorando, none, no, n, false, no impact")
 _PAYPAL_MEMOS = listed(
     "general authorization, general authorisation, void of authorization, void of authorisation, shopping cart item, "
-    "invoice sent, invoice received, request sent, request received"
+    "invoice sent, invoice received, request sent, request received, allgemeine autorisierung"
 )
-_MEMOS = ("memo", "authorization", "authorisation", *_PAYPAL_MEMOS)
+_MEMOS = ("memo", "informational", "authorization", "authorisation", *_PAYPAL_MEMOS)
 _SECTION = re.compile(r"(pending|posted|cleared|completed|settled|recent)( \w+)?:?", re.I)
 _FIGURE = re.compile(r"[-+(]?\D{0,3}\d[\d.,']*[.,]\d\d\)?")
 _plain = lru_cache(maxsize=1000)(statement_headings.plain)
@@ -61,6 +68,7 @@ class Row:
     impact: str = ""
     status: str = ""
     pending: str = ""
+    cleared: str = ""
     posted: str = ""
     kind: str = ""
     account: str = ""
@@ -89,13 +97,13 @@ def read(text: str) -> Table:
     flags = [column for column in header.others() if not OTHER_STATE.search(header.names[column])]
     memos = (*_MEMOS, "order") if {"time zone", "name", "net"} <= {*header.names} else _MEMOS
     for row in _whole_rows(table, _rejoined(header, records)):
-        if _plain(row.impact) == "memo" or any(word in _NEVER_MOVED for word in _plain(row.status).split()):
+        if _plain(row.impact) in _NO_IMPACT or any(word in _NEVER_MOVED for word in _plain(row.status).split()):
             table.unmoved.append(row)
         elif row.impact:  # PayPal calls a transfer pending after it has left the balance
             table.rows.append(row)
         elif _plain(row.kind) in memos or ("net" in header.columns and row.words.lower().endswith(_PAYPAL_MEMOS)):
             table.unmoved.append(row)
-        elif _is_pending(header, row) or any(row.cells[column].lower() == "pending" for column in flags):
+        elif _is_pending(header, row) or any(row.cells[column].lower() in _PENDING_FLAGS for column in flags):
             table.pending.append(row)
         else:
             table.rows.append(row)
@@ -108,7 +116,8 @@ def _is_pending(header: Header, row: Row) -> bool:
         return bool(_PENDING.match(_plain(row.status)))
     return (
         row.pending.lower() in ("true", "yes", "y", "1", "pending")
-        or row.date.lower().startswith(("pending", "offen"))
+        or row.cleared.lower() in ("false", "no", "n", "0", *_PENDING_FLAGS)
+        or bool(_PENDING.match(_plain(row.date)) or _HOLD.fullmatch(_plain(row.kind)) or _HOLD_WORDS.match(row.words))
         or row.section.lower().startswith("pending")
         or row.kind.lower().startswith("pending")
         or bool(_PENDING_WORDS.match(row.words))
@@ -150,6 +159,8 @@ def _whole_rows(table: Table, records: Iterator[Record]) -> list[Row]:
         if not any(cells) or cells == header.cells:
             last = None
             continue
+        if last and len(cells) == 1 and header.words and re.match(r"[\d/.-]+ +[^\W\d]", cells[0]):
+            cells = cells if spellings.is_date(cells[0]) else [""] * header.words[0] + cells
         row = _row(header, number, _fitted(header, number, cells))
         if _is_remark(row):
             last, section = None, cells[0] if _SECTION.fullmatch(cells[0]) else section

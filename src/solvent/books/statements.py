@@ -23,9 +23,12 @@ from solvent.store.venture import Venture
 _WRITTEN_WITH = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"),
     "¥": ("JPY", "CNY"),
+    "KR": ("SEK", "NOK", "DKK", "ISK"),
+    "RS": ("INR", "PKR", "LKR", "NPR", "MUR"),
 }
+_CURRENCY_NAMES = {"EURO": "EUR", "EUROS": "EUR", "US DOLLAR": "USD", "POUND STERLING": "GBP", "BRITISH POUND": "GBP"}
 _CURRENCY_IN_TITLE = re.compile(r"(?i:currency|währung|devise|balance|saldo|kontostand)\b.*?\b([A-Z]{3})\b")
-_ZONE = re.compile(r" (?!GMT)[A-Z]{2,3}T$")
+_ZONE = re.compile(r" (?!GMT)(?:[A-Z]{2,3}|[ECMP])T$")
 _SHOWN = ("date", "amount", "money_in", "money_out", "fee", "net", "status", "balance")
 
 
@@ -235,8 +238,9 @@ def _currencies(table: Table, mark: Mark, own: str, *, is_given: bool) -> list[s
     header, rows = table.header, table.rows
     if not re.fullmatch("[A-Z]{3}", own):
         raise SolventError(f"{own[:20]!r} is not a currency.", "Give --currency a three-letter code such as USD.")
-    others = (n for n in header.others() if not (header.is_foreign(n) or "currency" in header.names[n]))
-    coded = [n for n in others if all(row.cells[n].upper() in spellings.CURRENCIES for row in rows)]
+    unread = [*header.others(), *(header.columns[name] for name in ("account",) if name in header.columns)]
+    others = (n for n in unread if not (header.is_foreign(n) or "currency" in header.names[n]))
+    coded = [n for n in others if all(_named_currency(row.cells[n]) for row in rows)]
     headed = [n for n in header.currency_columns() if not any(spellings.is_date(row.cells[n]) for row in rows[:1])]
     columns = headed or coded
     # A lone "Original currency" may be the amount's, or only say where the card was used.
@@ -245,7 +249,7 @@ def _currencies(table: Table, mark: Mark, own: str, *, is_given: bool) -> list[s
     usual = own if is_given else _code(None, balance_currency(header) or next(titled, ""), own)
     found = []
     for row in rows:
-        named = {row.cells[column].upper() for column in columns} - {""}
+        named = {_named_currency(row.cells[n]) or row.cells[n].upper() for n in columns} - {""}
         if is_doubtful:
             named = {usual, *named & spellings.CURRENCIES}
         beside = _symbol(row, mark) or header.currency
@@ -260,9 +264,21 @@ def _currencies(table: Table, mark: Mark, own: str, *, is_given: bool) -> list[s
     return found
 
 
+def _named_currency(cell: str) -> str:
+    """Of a cell such as "eur", "€" or "EUR account". Empty for any other."""
+    name = re.sub(" (ACCOUNT|WALLET|BALANCE)$", "", cell.upper())
+    if name in spellings.SYMBOLS and not name.isalpha():
+        return spellings.SYMBOLS[name]
+    return name if name in spellings.CURRENCIES else _CURRENCY_NAMES.get(name, "")
+
+
 def _code(row: Row | None, written: str, usual: str) -> str:
     written = spellings.SYMBOLS.get(written.upper(), written.upper())
     if written in _WRITTEN_WITH:
+        if written == "KR" and usual not in _WRITTEN_WITH[written]:  # none is likelier than the others
+            if not row:
+                return usual
+            raise SolventError(f"line {row.number}: kr could be SEK, NOK, DKK or ISK.", "Add --currency CODE.")
         return usual if usual in _WRITTEN_WITH[written] else _WRITTEN_WITH[written][0]
     if row and written and not re.fullmatch("[A-Z]{3}", written):
         fix = "Write a three-letter code such as USD."

@@ -18,9 +18,11 @@ PATH = re.compile(r"skills/.+/(?i:SKILL\.md)")
 _HEAD_BYTES = 16_000
 _DESCRIPTION_CHARACTERS = 1024
 _LISTED_BYTES = 120
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"\s*(?:<!--(?:(?!-->).)*+-->\s*)*-{3,}[ \t]*\n(.*?\n)??(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
 _BARE_DESCRIPTION = re.compile(r"^(description:)[ \t]*([^\s\"'|>].*)$", re.MULTILINE)
-_DESCRIPTION = re.compile(r"^description[ \t]*:(.*(?:\n(?![\w-]+[ \t]*:|#).*)*)", re.MULTILINE | re.IGNORECASE)
+_DESCRIPTION = r"""(?im)^(INDENT)["']?description["']?[ \t]*[:\uff1a](.*(?:\n(?!(?:\1)?[\w"'-]+[ \t]*:|#).*)*)"""
 """With the lines that follow, up to the next field."""
 
 
@@ -75,8 +77,9 @@ def _described(head: bytes) -> tuple[str, str]:
         return "", "it must be UTF-8 text that starts with a name and a description between two --- lines"
     description = _as_yaml(front_matter := found[1] or "")
     # Much front matter is not valid YAML, as with `argument-hint: [file] [--all]`, and only this one field is needed.
-    if not description and (field := _DESCRIPTION.search(front_matter)):
-        written = field[1].strip()
+    fields = (re.search(_DESCRIPTION.replace("INDENT", indent), front_matter) for indent in ("", r"[ \t]+"))
+    if not description and (field := next(filter(None, fields), None)):
+        written = field[2].strip()
         description = _as_yaml(f"description: {written}") or re.sub(r"(?s)^[|>][+-]?\s|^([\"'])(.*)\1$", r"\2", written)
     if not re.search(r"\w", description):
         return "", "its front matter needs a line `description: what it does and when to use it`"

@@ -13,8 +13,12 @@ _MARKUP = re.compile(
 _AROUND_A_NAME = (
     r"<(function|invoke|tool)\b[^>]{0,20}NAME\b",
     r"<NAME(>| \w+=)",
-    r"""["'](name|tool|tool_name|function|action)["']\s*:\s*["'](functions\.)?NAME["']""",
-    r"(functions\.|call:)NAME\b",
+    r"<\w*name>\s*NAME\s*<",
+    r"""["'](\w*name|tool|function|action)\\?["']\s*:\s*\\?["'](functions\.)?NAME\\?["']""",
+    r"(functions\.|call:|\bto=)NAME\b",
+    r"(?i:\[(calling|using|tool)[ _](tool|call|use):? )NAME\b",
+    r"(?mi:^\W{0,4}(tool|function|name)\W{1,5}NAME\W*\n\W*(arg|param|input))",
+    r"(?m:^\W{0,3}NAME(\(\)\s*$|\W{0,3}\n```json))",
     r"""\bNAME(\(\s*(\w+\s*=|[{"'])|(\[ARGS\]|["':\s]{0,8})\{\s*["'])""",
     r"(?m:^Action: *NAME\s*$)",
 )

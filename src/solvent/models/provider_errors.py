@@ -19,24 +19,31 @@ _MOST_READ = 4000
 _DEEPEST = 8
 # These quote the conversation, so their words say nothing of the fault.
 _QUOTES = ("failed_generation", "flagged_input", "input")
-_PER_MINUTE = r"per[-_ ]?(min|sec)|\b[rt]pm\b"
+_PER_MINUTE = r"per[-_ ]?(min|sec)|\b[rt]pm\b|\w ?/ ?(min(ute)?|sec(ond)?)\b"
+_THROTTLED = rf"{_PER_MINUTE}|throttl|concurren|allocated quota exceeded"
+"""A limit that lifts by itself, whatever else is said of keys, quotas or credit."""
 _TOKEN_RATE = r"tokens?[\w -]{0,20}per[-_ ]?min|\btpm\b|token[_ ]rate"
 _MALFORMED = (
     r"tool_use_failed|output_parse_failed|malformed[_ ](function|tool)|invalid[_ ]tool[_ ]generation"
     r"|(pars(e|ing)|decod(e|ing)) (the )?(tool|function)[_ ]call|(tool|function)[_ ]call (parsing|validation) failed"
-    r"|failed to (call a function|parse input at pos)|(model|generated).{0,40}invalid (tool|function|sequence)"
+    r"|failed to (call a function|parse input at pos)|(model|generated).{0,40}invalid (tool|function|sequence|content)"
+    r"|no valid tool call|but model called a tool|invalid function call(ing)? output|failed to generate (a )?(tool|func)"
+    r"|tokens remaining in message header|model (produced|generated|output).{0,80}(not (match|valid)|malformed)"
+    r"|xml syntax error"
 )
 # The first match wins. Codes come before prose, because a rate limit's message often links to a billing page.
 _SIGNS: tuple[tuple[FaultKind, str], ...] = (
     (
         "no_credit",
         r"insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|spend(ing)?[_ ]limit|usage[_ ]limit"
-        r"|billing_error|exceeded_current_quota|out of credits|requires more credits|payment required",
+        r"|billing_error|exceeded_current_quota|out of credits|requires more credits|payment required"
+        r"|balance is (insufficient|too low)|billing_(not_active|hard_limit)|arrearage|budget_exceeded|余额不足",
     ),
     (
         "filtered",
         r"content[_ ](filter|policy|management|exists risk)|moderation|data_inspection_failed|prohibited_content"
-        r"|(was|been) flagged|safety (system|filter|reasons)",
+        r"|(was|been) flagged|safety[_ ](system|filter|reasons|check)|guardrail|considered high risk"
+        r"|violates (our |the )?(usage|content)|(in|out)put new_sensitive|敏感内容",
     ),
     ("transient", r"rate[_ -]?limit|overloaded|slow_down|too[_ ]many[_ ]requests"),
     ("no_access", r"anthropic-workspace-id"),
@@ -49,7 +56,8 @@ _SIGNS: tuple[tuple[FaultKind, str], ...] = (
 _TOO_LONG = (
     r"(prompt|input|messages?|conversation|tokens)\b.{0,60}(too (long|large)|exceed|longer than|must be <=)"
     r"|too many (input )?tokens|max(imum)? (prompt|input|sequence|model) len|reduce the length|range of input length"
-    r"|max_(completion_|output_)?tokens.{0,60}(less than|at most|valid range|maximum allowed)"
+    r"|max_(completion_|output_)?tokens.{0,60}(less than|at most|valid range|maximum allowed|got -\d)"
+    r"|maximum context length|kv cache is full|prompt ?超长"
 )
 _BY_STATUS: dict[int, FaultKind] = {
     200: "unusable",
@@ -88,7 +96,7 @@ def fault(status: int, error: Any, headers: Mapping[str, str], usage: Usage | No
     limit, requested = _figure("limit", said), _figure("requested", said)
     too_large = bool(limit and requested > limit and "token" in said)
     kind = "context_full" if too_large else _kind(meant, fields, said, hinted=wait_s is not None)
-    rate_limited = kind == "transient" and meant in (402, 429)
+    rate_limited = kind == "transient" and (meant in (402, 403, 429) or "throttlingexception" in said)
     failed_midway = status == 200 and kind in ("transient", "unusable", "malformed") and not rate_limited
     fix = next((f" {fix}" for sign, fix in _FIXES if re.search(sign, said)), "")
     return Fault(
@@ -112,12 +120,13 @@ def _kind(status: int, fields: Mapping[str, str], said: str, *, hinted: bool) ->
         return "no_credit"
     if status == 413 or re.search(r"request (is )?too large", said):
         return "context_full"
-    if status == 429 and ("retrydelay" in fields or re.search(_PER_MINUTE, said)):
+    is_throttled = status in (403, 429) or "throttlingexception" in said
+    if (status == 429 and "retrydelay" in fields) or (is_throttled and re.search(_THROTTLED, said)):
         return "transient"
     kind = next((kind for kind, sign in _SIGNS if re.search(sign, said)), None)
     if status == 429 and hinted and not re.search(_SIGNS[0][1], said):
         return "transient"
-    if kind in (None, "transient") and status in (200, 400, 422, 500) and _is_too_long(said):
+    if kind in (None, "transient") and status in (200, 400, 422, 500, 502, 503) and _is_too_long(said):
         return "context_full"
     return kind or _BY_STATUS.get(status, "transient" if status >= 500 else "rejected")
 

@@ -14,25 +14,45 @@ _ADMINISTRATOR = r"(?:postmaster|microsoftexchange[0-9a-f]{32})@"
 _COPY = r"(?im)^[ \t>]*(?:received|return-path|message-id):"
 _STATUS = r"(?im)(?:^status: *|\b[45]\d\d[ :-]+'?|#)([45]\.\d{1,3}\.\d{1,3})(?!\.?\d)"
 _REPLY = r"(?<![\w.-])([45])[0-5]\d[ :-]"
-_GAVE_UP = r"(?i)permanent (?:error|failure|fatal)|failed permanently|giv(?:en|ing) up|gave up|retry time(?:out)? exc"
+_GAVE_UP = (
+    r"(?i)permanent (?:error|failure|fatal)|failed permanently|(?<!before )giv(?:en|ing) up|gave up"
+    r"|retry time(?:out)? exc"
+)
 _STILL_TRYING = (
     r"(?i)not yet been delivered|(?:not|n't) been delivered yet|(?:has been|is|was) (?:delayed|postponed|deferred)"
     r"|will (?:be retried|retry|keep trying|continue|go on|try again)|still (?:trying|being retried|undelivered)"
-    r"|(?:just|only) a warning|warning (?:message )?only"
+    r"|(?:just|only) a warning|warning (?:message )?only|still (?:in the |being )?queue|(?:no|not) need to resend"
+    r"|(?:was|been) (?:successfully (?:delivered|relayed)|delivered successfully)"
+    r"|noch nicht zugestellt|weiterhin versucht|pas encore été (?:remis|distribué)|aún no se ha entregado"
+    r"|nog niet (?:bezorgd|afgeleverd)|non è (?:stato )?ancora (?:stato )?(?:recapitato|consegnato)|ainda não foi entregue"
 )
-_NOTICE_SUBJECT = r"(?i)undeliver|returned mail|failure notice|(?:mail )?delivery (?:status|fail|has failed|delayed)"
-_DELAY_SUBJECT = r"(?i)^(?:warning|delayed mail|(?:mail |message )?(?:delivery )?delayed)\b|\(delay\)$"
+_NOTICE_SUBJECT = (
+    r"(?i)undeliver|returned mail|failure notice|(?:mail )?delivery (?:status|fail|has failed|delayed)|unzustellbar"
+    r"|non remis|no se puede entregar|onbestelbaar|non recapitabile|não é possível entregar|(?:系统)?退信|配信不能"
+)
+_DELAY_SUBJECT = (
+    r"(?i)^(?:warning|delayed mail|(?:mail |message )?(?:delivery )?delayed)\b|\(delay\)$"
+    r"|^(?:zustellung verzögert|remise (?:retardée|différée)|entrega (?:retrasada|atrasada)|bezorging vertraagd"
+    r"|recapito ritardato)"
+)
 _NO_SUCH_MAILBOX = {"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.4.1"}
 """With the last, Microsoft 365 refuses an address that is not in a company's directory."""
-_VAGUE = {"5.0.0", "5.1.0", "5.2.0", "5.2.1", "5.3.0", "5.5.0"}
+_VAGUE = {"5.0.0", "5.1.0", "5.2.0", "5.2.1", "5.3.0", "5.4.4", "5.5.0", "5.7.1"}
 """Under these, or with no code, only the words tell."""
 _NOBODY_THERE = (
     r"(?i)(?:user|recipient|mailbox|address|account) (?:is |was )?(?:unknown|not found|does(?: no|n')t exist|disabled)"
     r"|(?:unknown|no such|invalid) (?:local )?(?:user|recipient|mailbox|address)|mailbox unavailable|no mailbox here"
     r"|unroute?able address|tried to reach (?:does not exist|is disabled|is inactive)|doesn't have a \S+ account"
+    r"|no such person|recipient not recogni[sz]ed|not in my validrcptto|not listed in (?:domino|public name)"
+    r"|wasn't found at|(?:address|domain \S+) could(?: no|n')t be found|domain name not found"
+    r"|(?:adresse|empfänger|benutzer|postfach) (?:ist |konnte |wurde )?(?:unbekannt|nicht gefunden|existiert nicht)"
+    r"|(?:adresse|destinataire|utilisateur)[^.]{0,50} (?:introuvable|inconnue?|n'existe pas)"
+    r"|(?:usu[aá]rio|destinat[aá]rio|dirección|endereço) (?:no existe|não existe|desconocid|desconhecid|inexistente)"
+    r"|(?:gebruiker|adres|ontvanger) (?:is )?(?:onbekend|bestaat niet)|(?:utente|indirizzo) (?:sconosciuto|inesistente)"
+    r"|(?:пользователь|адрес) не (?:найден|существует)|(?:用户|地址|收件人)不存在|宛先不明"
 )
 _OUR_FAULT = (
-    r"(?i)sender (?:address rejected|verif)|relay(?:ing)? (?:access )?denied|no answer from host|spamhaus"
+    r"(?i)sender (?:address|verif|domain|unknown)|absenderadresse|relay(?:ing)? (?:access )?denied|no answer from host|spamhaus"
     r"|(?:black|block) ?list"
 )
 
@@ -56,6 +76,7 @@ def read(data: bytes, headers: Mapping[str, str], sender: str, subject: str, tex
     is_notice = re.match(_ADMINISTRATOR, sender) and re.match(_NOTICE_SUBJECT, subject)
     is_unanswerable = not path or re.match(_ADMINISTRATOR, path)
     may_be = (is_automatic or is_notice or "x-failed-recipients" in headers) and is_unanswerable
+    is_titled = bool(re.match(_NOTICE_SUBJECT, subject))
     if not (is_server or is_formal or may_be):
         return None
     delayed, failed, fields = _scan(data)
@@ -68,7 +89,7 @@ def read(data: bytes, headers: Mapping[str, str], sender: str, subject: str, tex
     if re.match(_ADMINISTRATOR, sender):
         reads_as_one = bool(statuses or failed or delayed or still_trying or re.search(_NOBODY_THERE, words))
     else:  # absence notes are automatic too
-        reads_as_one = bool(statuses and (failed or delayed))
+        reads_as_one = bool((statuses and (failed or delayed)) or (is_titled and "5" in replies))
     if not (is_server or is_formal or "x-failed-recipients" in headers or reads_as_one):
         return None
     if actions:

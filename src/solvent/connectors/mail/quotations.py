@@ -12,7 +12,9 @@ _QUOTATION = (
 _FRAME = (
     r"(?im)^(?:>.*|[-_ ]*(?:on|am|le|el|op|il) [^\n]{5,200}(?:\n[^\n]{0,200})?(?:wrote|écrit|escribió|scritto) ?:?[- ]*"
     r"|(?:am|op) .{5,100} (?:schrieb|schreef) .{1,200}:|[-_ ]*(?:original message[- ]*)?|sent from my \w+"
-    r"|\*?(?:from|sent|date|to|subject):.*)$"
+    r"|(?=.{0,60}\d:\d\d)(?=.{0,200}@).{10,250}[:\uff1a]|-{2,}[^-\n]{5,40}-{2,}|get outlook for \w+"
+    r"|\*?(?:from|sent|date|to|subject|von|gesendet|an|betreff|de|envoyé|à|objet|enviado|para|asunto"
+    r"|van|verzonden|aan|onderwerp) ?:.*)$"
 )
 _SHORTEST = 60
 """Someone may well write a shorter text themselves, so it counts as ours only where it is marked as quoted."""

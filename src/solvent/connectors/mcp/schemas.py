@@ -1,6 +1,8 @@
 """A tool's arguments against its schema. The server checks too, so a rule that cannot be read refuses nothing."""
 
+import ast
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from copy import deepcopy
@@ -40,12 +42,25 @@ def fitted(schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
 def _meant(errors: Iterable[ValidationError]) -> Iterator[tuple[tuple[Any, ...], Any]]:
     for error in errors:
         yield from _meant(error.context or ())
-        if error.validator == "type" and isinstance(error.instance, str) and error.absolute_path:
-            with suppress(ValueError, RecursionError):
-                value = json.loads(error.instance)
-                json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # as it will be stored
-                if not _errors({"type": error.validator_value}, value):
+        if error.validator in ("type", "enum", "const") and isinstance(error.instance, str) and error.absolute_path:
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                value = _read(error.instance)
+                value = _read(value) if isinstance(value, str) else value
+                # As it will be stored.
+                value = json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+                if not _errors({str(error.validator): error.validator_value}, value):
                     yield tuple(error.absolute_path), value
+
+
+def _read(text: str) -> Any:
+    """JSON, perhaps in a code fence, or Python's way of writing the same."""
+    text = re.sub(r"\A```(?:json)?|```\Z", "", text.strip()).strip()
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:
+        if not text.startswith(("{", "[", "True", "False")):
+            raise
+        return ast.literal_eval(text)
 
 
 def _errors(schema: dict[str, Any], instance: object) -> list[ValidationError]:
@@ -74,10 +89,12 @@ def _forgiving(name: str, rule: _Rule) -> _Rule:
 
 def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
     """JSON Schema's patterns are JavaScript's."""
+    if re.fullmatch(r"/\^.*/[a-z]*", pattern):
+        return  # a whole literal with its flags, which nothing could match
     try:
         regex = Regex(pattern, "u")
     except RegressError:
-        if any(escape in pattern for escape in (r"\p", r"\P", r"\A", r"\Z", r"\z", "[:")):
+        if re.search(r"\\[pPAZzhHRQ]|\\x\{|\[:|&&", pattern):
             return  # another language's, which would be misread
         regex = Regex(pattern)
     if isinstance(instance, str) and regex.find(instance) is None:

@@ -18,6 +18,7 @@ _BUILT_IN = ("memory-core:", "skill-collection-review:")
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_BEAT_S = 365 * 86400
 _NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NICKNAMES |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 
 
 @dataclass(frozen=True)
@@ -126,14 +127,15 @@ def _job(job: dict[str, Any], zone: str, scratch: str) -> Job:
     name = _whole(str(job.get("name") or job.get("id") or job.get("jobId") or "job"))
     if str(job.get("declarationKey")).startswith(_BUILT_IN):
         return Job(name, "", "", "it is OpenClaw's own housekeeping")
-    said = dig(job, "payload", "message") or dig(job, "payload", "text") or job.get("message") or ""
+    texts = (dig(holder, key) for holder in (job.get("payload"), job) for key in ("message", "text", "prompt"))
+    said = next(filter(None, texts), "")
     message = _whole(f"{said}\n\n{scratch}".strip())
     try:
-        schedule = _schedule(job.get("schedule"), zone)
+        schedule = _schedule(job.get("schedule") or job, zone)
     except ValueError as error:
         return Job(name, message, json.dumps(job.get("schedule")), f"its schedule {error}")
     problems = {
-        "it is switched off": not job.get("enabled", True),
+        "it is switched off": job.get("enabled", True) in (False, None, "false"),
         "it runs a command on the host, not an agent": not said,
         "it depends on a trigger script": job.get("trigger"),
     }
@@ -156,8 +158,11 @@ def _same_clock(one: str, other: str) -> bool:
 
 def _schedule(schedule: Any, zone: str) -> str:
     period, line = dig(schedule, "everyMs"), dig(schedule, "expr") or dig(schedule, "cron")
-    if isinstance(period, int):
-        return schedules.checked(_every(period // 1000))
+    line = schedule if isinstance(schedule, str) else line
+    if re.fullmatch(r"[0-9]{1,20}(\.0)?", str(period)):
+        return schedules.checked(_every(int(float(str(period))) // 1000))
+    if dig(schedule, "at") or dig(schedule, "atMs"):
+        raise ValueError("is for one time only, and so is neither a cron line nor an interval")
     if not isinstance(line, str):
         raise ValueError("is neither a cron line nor an interval")
     if not _same_clock(str(dig(schedule, "tz") or zone), zone):
