@@ -10,7 +10,7 @@ def take(lab, *rows):
     """Imports (description, amount) rows of today, and gives their numbers."""
     path = lab.root / f"statement{next(_FILES)}.csv"
     path.write_text("Date,Description,Amount\n" + "".join(f"{lab.venture.today()},{a},{b}\n" for a, b in rows))
-    lab.cli("books", "import", path)
+    lab.cli("books", "import", path, "--charges", "negative")
     found = {row["description"]: row["id"] for row in lab.json("books", "rows", "--all", "--limit", 999)}
     return [found[description] for description, _ in rows]
 

@@ -55,7 +55,7 @@ DAY_ZERO = date(1899, 12, 30)
 _SYMBOLS = (
     "£ GBP, € EUR, ₹ INR, ₩ KRW, ₱ PHP, ฿ THB, 円 JPY, RM MYR, ZŁ PLN, US$ USD, HK$ HKD, NZ$ NZD, CA$ CAD, AU$ AUD, "
     "SG$ SGD, NT$ TWD, S$ SGD, A$ AUD, C$ CAD, R$ BRL, KČ CZK, ₺ TRY, ₪ ILS, ₦ NGN, ₴ UAH, ₫ VND, "
-    "FT HUF, RP IDR, FR CHF, SFR CHF, KSH KES, LEI RON, DKR DKK, NKR NOK, SKR SEK, R ZAR, $ $, ¥ ¥, KR KR, RS RS"
+    "RP IDR, FR CHF, SFR CHF, KSH KES, LEI RON, DKR DKK, NKR NOK, SKR SEK, $ $, ¥ ¥, KR KR, RS RS"
 )
 SYMBOLS = dict(map(str.split, _SYMBOLS.split(",")))
 """One that several currencies share stands for itself."""

@@ -20,8 +20,8 @@ AS_WRITTEN = "money out is negative"
 _TURNED = "charges are positive, as on a card's statement"
 _OUT = listed(
     "debit, debits, debited, dr, db, d, dbit, dbt, deb, out, money out, paid out, outgoing, outflow, withdrawal, "
-    "expense, expenses, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, 출금, "
-    "outbound, ausgabe, uttag, wn, gasto, egreso, debe, saida, uscita, dare, sortie"
+    "expense, expenses, spend, sent, af, debet, s, soll, belastung, ausgang, debito, cargo, addebito, 支出, 出金, "
+    "출금, outbound, ausgabe, uttag, wn, gasto, egreso, debe, saida, uscita, dare, sortie"
 )
 _IN = listed(
     "credit, credits, credited, cr, c, crdt, crd, cre, k, in, money in, paid in, incoming, inflow, deposit, income, "
@@ -60,6 +60,7 @@ _INCOME = re.compile(
     r"\b(inv|invoice|sales?|deposit|payout|transfer|salary|interest|from|order|credit|stripe|client"
     r"|customer|income|revenue|capital|refund|received|rechnung|facture|factura|faktura|fattura)\b"
 )
+_REFUND = re.compile(r"refund|return|cashback|gutschrift", re.I)
 _GIVEN_BACK = re.compile(r"refund|return|credit|payment|autopay|cashback|gutschrift")
 
 
@@ -225,8 +226,11 @@ def _charges(table: Table, written: Sequence[Decimal]) -> Charges:
     if doubtful and len(doubtful) >= len(outs):
         is_refunded = {row.words for row in outs} <= {row.words for row in ins}
         # A bank's statement shows some spending, or a balance. With neither, it is as likely to be a card's.
-        shows_spending = not (only_given_back or is_refunded or repaid) or (outs and len(doubtful) == len(outs))
-        like_a_card = len(doubtful) * 2 >= len(ins) and "balance" not in header.columns and not shows_spending
+        named = {row.words for row in ins} - {""}
+        only_undone = len(outs) < len(doubtful) and all(it.words in named or _REFUND.search(it.words) for it in outs)
+        is_shouted = all(row.words.isupper() for row in ins) and only_given_back and (len(ins) > 1 or not outs)
+        is_most = len(doubtful) * 2 >= len(ins)
+        like_a_card = is_most and "balance" not in header.columns and (is_shouted or (only_undone and len(named) > 1))
         if (
             (is_card and (only_given_back or is_refunded or len(doubtful) > len(outs)))
             or (repaid and not outs)

@@ -10,13 +10,14 @@ from solvent.owner.answers import Begun
 from solvent.store.venture import Venture
 from solvent.venture.people import Attachment
 
-Hold = Literal["key", "warning", "unsure", "unread", "listed", "earlier", "gone", "stop"]
+Hold = Literal["key", "warning", "unsure", "unread", "listed", "earlier", "gone", "stop", "spam"]
 WHY_HELD: Mapping[Hold, str] = {
     "key": "It seems to carry a key, such as a sign-in code or a reset link.",
     "warning": "It seems to be a provider's warning. Check it at the provider, not by its links.",
     "unsure": "The reader could not tell what it is.",
     "unread": "The reader could not be asked. It is read as soon as it can be.",
     "listed": "Its sender is in mail.withhold.",
+    "spam": "It is a stranger's, and your mail host took it for spam. The reader was not asked.",
     "earlier": "An earlier version of Solvent withheld it.",
     "gone": "It is no longer in the mailbox. Put it back to release it.",
     "stop": "It asks for no more mail. Anyone can type an address, so only you can opt it out, under Customers.",

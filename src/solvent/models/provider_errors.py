@@ -27,9 +27,9 @@ _MALFORMED = (
     r"tool_use_failed|output_parse_failed|malformed[_ ](function|tool)|invalid[_ ]tool[_ ]generation"
     r"|(pars(e|ing)|decod(e|ing)) (the )?(tool|function)[_ ]call|(tool|function)[_ ]call (parsing|validation) failed"
     r"|failed to (call a function|parse input at pos)|(model|generated).{0,40}invalid (tool|function|sequence|content)"
-    r"|no valid tool call|but model called a tool|invalid function call(ing)? output|failed to generate (a )?(tool|func)"
+    r"|no valid tool call|but model called a tool|invalid function call(ing)? output"
     r"|tokens remaining in message header|model (produced|generated|output).{0,80}(not (match|valid)|malformed)"
-    r"|xml syntax error"
+    r"|xml syntax error|failed to generate (a )?(tool|function)"
 )
 # The first match wins. Codes come before prose, because a rate limit's message often links to a billing page.
 _SIGNS: tuple[tuple[FaultKind, str], ...] = (

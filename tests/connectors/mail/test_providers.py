@@ -119,10 +119,11 @@ def test_someone_who_writes_has_a_mailbox(office):
     assert contacts.marks(office.venture, ANN) == []
 
 
-def test_replies_and_customers_are_taken_from_the_spam_folder_once_and_strangers_are_not(office):
+def test_replies_and_customers_are_taken_from_the_spam_folder_once_and_bulk_mail_is_not(office):
     post, sent = office.post, office.send_approved()
     office.paid("jo@gmail.com")
-    spam = [post.compose(who, "Hi", "Hello") for who in ("pills@else.example", "jo@gmail.com")]
+    spam = [post.compose("pills@else.example", "Hi", "Hello", {"Precedence": "bulk"})]
+    spam.append(post.compose("jo@gmail.com", "Hi", "Hello"))
     post.folders["Junk"] = [(office.venture.now(), bytes(it)) for it in (*spam, post.reply(sent, "How much?"))]
     office.reads(error(500, "Down"))
     intake.catch_up(office.venture)
@@ -131,6 +132,23 @@ def test_replies_and_customers_are_taken_from_the_spam_folder_once_and_strangers
     intake.catch_up(office.venture)
     assert [(it["sender"], it["kind"]) for it in office.received()] == [("jo@gmail.com", "withheld"), (ANN, "person")]
     assert "How much?" in office.news()
+
+
+def test_a_strangers_mail_in_the_spam_folder_waits_quietly_until_it_is_released_or_moved(office):
+    post, alerts, spent = office.post, office.lab.alerts(), office.lab.spent()
+    mails = [post.compose(f"{name}@new.example", "Maps", f"A map for {name}?") for name in ("kim", "lee")]
+    mails.append(post.compose("pills@else.example", "Hi", "Hello", {"To": "someone@else.example"}))
+    post.folders["Junk"] = [(office.venture.now(), bytes(it)) for it in mails]
+    intake.catch_up(office.venture)
+    held = office.lab.cli("mail", "held").stdout
+    assert "kim@new.example" in held and "lee@new.example" in held and "pills" not in held
+    assert (office.lab.alerts(), office.lab.spent()) == (alerts, spent) and "A map" not in office.news()
+    assert "waiting for you" not in office.lab.cli("status").stdout
+    assert str(office.lab.digest()).count("spam folder") == 1
+    office.lab.cli("mail", "release", 1)
+    post.inbox.append(post.folders["Junk"][1])
+    intake.catch_up(office.venture)
+    assert [it["kind"] for it in office.received()] == ["person", "person"]
 
 
 @pytest.mark.parametrize("wish", ["offered", "wanted"])

@@ -109,6 +109,21 @@ def test_a_program_that_dies_or_is_stopped_leaves_the_outcome_unknown_and_no_pro
     assert len(leads(lab.root)) == 2
 
 
+def test_a_server_remembers_the_calls_that_the_owner_approves_while_run_is_up(make_lab):
+    lab = listed(make_lab(PROGRAM, secrets={"CRM": KEY}, real_time=True))
+    asked = [lab.act("mcp.crm.note", filter={name: 1}).id for name in "ab"]
+    run = lab.spawn("run", "--port", 0, "--no-worker", "--json")
+    try:
+        run.stdout.readline()
+        said = [commands.approve(lab.venture, number).text for number in asked]
+        assert "Noted [{'a': 1}, {'b': 1}]" in said[1]
+        assert not sessions.take(lab.venture, "operator", "crm")  # so `run` made the calls
+    finally:
+        run.terminate()
+        run.wait()
+    eventually(lambda: not Path("/proc", (lab.root / "pid").read_text()).exists())
+
+
 def test_a_server_remembers_until_the_shift_ends_it_dies_or_there_is_a_stop(make_lab):
     lab = make_lab(PROGRAM + ALLOWED, secrets={"CRM": KEY})
 

@@ -116,6 +116,20 @@ def test_tax_is_owed_until_it_is_paid_and_never_spendable(make_shop, tmp_path):
     assert (books["tax_owed"], books["profit"], shop.available() - before) == ("1", "23.38", Decimal("23.38"))
 
 
+@pytest.mark.parametrize("later_rate", [1.1, 1.4])
+def test_a_refund_at_another_days_rate_takes_back_its_part_of_the_tax(make_shop, later_rate):
+    shop = make_shop("[money]\nrates = { EUR = 1.25 }", dedicated=True)
+    shop.stripe.tax_percent, shop.stripe.rates["eur"] = 20, 1.25
+    checkout = shop.stripe.open_checkout(shop.link())
+    checkout["currency"] = "eur"
+    charge = shop.stripe.complete(checkout, BUYER, None)
+    assert shop.sync()["tax_owed"] == "5"
+    shop.stripe.rates["eur"] = later_rate
+    for cents, owed in ((600, "3.75"), (1800, "0")):
+        shop.stripe.refund(charge, cents)
+        assert shop.sync()["tax_owed"] == shop.sync()["tax_owed"] == owed
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_books_agree_with_what_buyers_paid_whatever_happens(make_shop, seed):
     """The expected figures come from the buyers' side, in cents, and only the fees from Stripe's rows."""

@@ -8,6 +8,7 @@ from solvent.connectors.mail import (
     first_contact,
     mail_folder,
     messages,
+    spam_note,
     threads,
     wishes,
 )
@@ -58,7 +59,9 @@ def file(venture: Venture, letter: Letter, sorting: Sorting, uid: int | None, be
         threads.ANSWERED.of(quoted.action).put(venture, True)
     if not (before and held):
         announcements.tell_agent(venture, mail, shown, quoted, released=released)
-    if not released:
+    if mail.waits == "spam":
+        spam_note.add(venture)
+    elif not released:
         announcements.tell_owner(venture, mail, quoted)
     if held or before:
         announcements.update_notice(venture)

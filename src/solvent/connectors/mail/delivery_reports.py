@@ -24,7 +24,7 @@ _STILL_TRYING = (
     r"|(?:just|only) a warning|warning (?:message )?only|still (?:in the |being )?queue|(?:no|not) need to resend"
     r"|(?:was|been) (?:successfully (?:delivered|relayed)|delivered successfully)"
     r"|noch nicht zugestellt|weiterhin versucht|pas encore été (?:remis|distribué)|aún no se ha entregado"
-    r"|nog niet (?:bezorgd|afgeleverd)|non è (?:stato )?ancora (?:stato )?(?:recapitato|consegnato)|ainda não foi entregue"
+    r"|nog niet (?:bezorgd|afgeleverd)|ancora (?:stato )?(?:recapitato|consegnato)|ainda não foi entregue"
 )
 _NOTICE_SUBJECT = (
     r"(?i)undeliver|returned mail|failure notice|(?:mail )?delivery (?:status|fail|has failed|delayed)|unzustellbar"
@@ -52,8 +52,8 @@ _NOBODY_THERE = (
     r"|(?:пользователь|адрес) не (?:найден|существует)|(?:用户|地址|收件人)不存在|宛先不明"
 )
 _OUR_FAULT = (
-    r"(?i)sender (?:address|verif|domain|unknown)|absenderadresse|relay(?:ing)? (?:access )?denied|no answer from host|spamhaus"
-    r"|(?:black|block) ?list"
+    r"(?i)sender (?:address|verif|domain|unknown)|absenderadresse|relay(?:ing)? (?:access )?denied"
+    r"|no answer from host|spamhaus|(?:black|block) ?list"
 )
 
 
@@ -107,6 +107,8 @@ def read(data: bytes, headers: Mapping[str, str], sender: str, subject: str, tex
 def _is_nobody_there(statuses: set[str], words: str) -> bool:
     if re.search(_OUR_FAULT, words):
         return False
+    if "5.7.1" in statuses:  # mostly a refusal of us, for which some servers say this too
+        words = re.sub("(?i)mailbox unavailable", "", words)
     return bool(statuses & _NO_SUCH_MAILBOX or (statuses <= _VAGUE and re.search(_NOBODY_THERE, words)))
 
 

@@ -1,6 +1,7 @@
 """Reading the inbox and the spam folder. A message is taken in once, in one transaction with its folder's cursor."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from solvent.connectors.mail import (
@@ -19,11 +20,12 @@ from solvent.connectors.mail import (
 )
 from solvent.connectors.mail.parser import Letter
 from solvent.connectors.mail.settings import MailSettings
-from solvent.core import locks
+from solvent.core import addresses, locks
 from solvent.store.facts import Fact
 from solvent.store.venture import Venture
 
 PATIENCE = timedelta(minutes=30)
+_BULK = ("bulk", "list", "junk")
 _CURSOR = Fact[tuple[str, int]]("mail_cursor", ("", 0))
 """The mailbox, and the last UID that was read in it."""
 _SPAM_CURSOR = Fact[tuple[str, int]]("mail_spam_cursor", ("", 0))
@@ -71,23 +73,39 @@ def _take_in(
     known, last = cursor.get(venture)
     last = last if known == mailbox and not anew else 0
     for uid in inbox.after(last, since):
-        letter = _new_letter(venture, inbox, uid, since, is_spam=bool(spam))
-        sorting = round_.sort(letter, threads.quoted(venture, letter.quotes)) if letter else None
+        letter, sorting = _letter(venture, inbox, uid, since, is_spam=bool(spam)), None
+        before = messages.with_digest(venture, letter.digest) if letter else None
+        if letter and not before:
+            if spam and not _is_expected(venture, letter):
+                sorting = classifier.Sorting("withheld", "spam")
+            else:
+                sorting = round_.sort(letter, threads.quoted(venture, letter.quotes))
         with venture.store.write():
             if letter and sorting:
                 arrivals.file(venture, letter, sorting, uid)
+            elif before and before.waits == "spam" and not spam and messages.received(venture, before.id) == before:
+                messages.put_received(venture, replace(before, waits="unread", uid=uid))  # the owner moved it here
             cursor.put(venture, (mailbox, last := uid))
     if inbox.next_uid > last + 1:
         cursor.put(venture, (mailbox, inbox.next_uid - 1))
 
 
 def _is_expected(venture: Venture, letter: Letter) -> bool:
-    """Whether it answers our mail, or comes from someone whom the venture knows. Other spam is left where it is."""
+    """Whether it answers our mail, or comes from someone whom the venture knows."""
     if threads.quoted(venture, letter.quotes) or classifier.certain(venture, letter, None) == "opt-out":
         return True
     return bool(letter.sender) and (
         bool(messages.sent_to(venture, letter.sender)) or not contacts.is_cold(venture, letter.sender)
     )
+
+
+def _may_be_a_buyer(venture: Venture, letter: Letter) -> bool:
+    """Whether a stranger wrote it to the venture alone, as far as its headers show. Other spam is left where it is."""
+    headers, domain = letter.headers, addresses.domain_of(venture.settings.table(MailSettings).address).lower()
+    is_bulk = headers.keys() & {"list-unsubscribe", "list-id"} or headers.get("precedence", "").lower() in _BULK
+    is_automatic = letter.report or headers.get("auto-submitted", "no").lower() != "no"
+    is_to_us = f"@{domain}" in f"{headers.get('to', '')} {headers.get('cc', '')}".lower()
+    return bool(letter.sender) and is_to_us and not (letter.forged or is_bulk or is_automatic)
 
 
 def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, Letter]]:
@@ -98,16 +116,14 @@ def letters(venture: Venture, inbox: servers.Inbox) -> Iterator[tuple[datetime, 
             yield facts[0], parser.parse(inbox.start_of(uid, backlog.START))
 
 
-def _new_letter(
-    venture: Venture, inbox: servers.Inbox, uid: int, launched_at: datetime, *, is_spam: bool
-) -> Letter | None:
+def _letter(venture: Venture, inbox: servers.Inbox, uid: int, launched_at: datetime, *, is_spam: bool) -> Letter | None:
     """By the server's own time of receipt: the `Date` header is the sender's to choose."""
     facts = inbox.facts(uid)
     if facts is None or facts[0] < launched_at.replace(microsecond=0):
         return None
-    if is_spam and not _is_expected(venture, parser.parse(inbox.start_of(uid, backlog.START))):
+    start = parser.parse(inbox.start_of(uid, backlog.START)) if is_spam else None
+    if start and not (_is_expected(venture, start) or _may_be_a_buyer(venture, start)):
         return None
     letter = backlog.fetch(inbox, uid, facts[1])
-    return (
-        None if messages.is_taken_in(venture, letter.digest) or erased.turns_away(venture, letter, facts[0]) else letter
-    )
+    is_known = messages.is_taken_in(venture, letter.digest)
+    return letter if is_known or not erased.turns_away(venture, letter, facts[0]) else None

@@ -133,8 +133,8 @@ def waiting(venture: Venture) -> list[Received]:
 
 
 def count_waiting(venture: Venture) -> dict[str, int]:
-    """By reason."""
-    sql = "SELECT waits, COUNT(*) FROM mail_received WHERE waits IS NOT NULL GROUP BY waits"
+    """By reason. Mail from the spam folder is left out, since it asks for no decision."""
+    sql = "SELECT waits, COUNT(*) FROM mail_received WHERE waits <> 'spam' GROUP BY waits"
     return venture.store.pairs(str, int, sql)
 
 
@@ -187,6 +187,10 @@ def received_from(venture: Venture, address: str | None, *, or_thread: int | Non
     """Oldest first."""
     sql = "SELECT * FROM mail_received WHERE sender = ? OR thread = ? ORDER BY id"
     return venture.store.rows(Received, sql, address, or_thread)
+
+
+def with_digest(venture: Venture, digest: str) -> Received | None:
+    return venture.store.row(Received, "SELECT * FROM mail_received WHERE digest = ?", digest)
 
 
 def is_taken_in(venture: Venture, digest: str) -> bool:

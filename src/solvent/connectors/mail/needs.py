@@ -20,7 +20,7 @@ DISPUTABLE = timedelta(days=120)
 
 
 def _held(venture: Venture) -> Iterator[Need]:
-    if not (held := messages.waiting(venture)):
+    if not (held := [mail for mail in messages.waiting(venture) if mail.waits != "spam"]):
         return
     senders = list(dict.fromkeys(mail.sender or "nobody" for mail in held))
     buyers = [sender for sender in senders if orders.is_customer(venture, sender)]

@@ -49,9 +49,10 @@ def waiting(venture: Venture) -> list[Held]:
     source_of = {it.id: sources.source_of(venture, it.sender, it.thread, suspect=it.suspect) for it in mails}
     by_source, by_subject = Counter(source_of.values()), Counter(mail.subject for mail in mails)
 
-    def rank(mail: Received) -> tuple[bool, bool, int, int]:
+    def rank(mail: Received) -> tuple[bool, bool, bool, int, int]:
         source = source_of[mail.id]
-        return mail.waits != "warning", not source.known, by_source[source] + by_subject[mail.subject], -mail.id
+        alike = by_source[source] + by_subject[mail.subject]
+        return mail.waits != "warning", mail.waits == "spam", not source.known, alike, -mail.id
 
     return [_held(mail) for mail in sorted(mails, key=rank)]
 

@@ -12,6 +12,7 @@ from solvent.core.errors import SolventError
 from solvent.core.text import clip, line, untrusted
 from solvent.core.validation import Args
 from solvent.gate.action import Action, Call, Failed, Receipt
+from solvent.gate.session_calls import KeepsASession
 from solvent.screening import leaks, outbound, passages, placeholders
 from solvent.store.venture import Venture
 
@@ -34,7 +35,7 @@ def missing(venture: Venture, server: str) -> list[str]:
     return http.unset(venture, f"The MCP server {server}", settings.token, *settings.env.values())
 
 
-class UseTool(Action[ToolArgs]):
+class UseTool(Action[ToolArgs], KeepsASession):
     """A server's own word that a tool only reads is not believed: each asks, unless the policy says otherwise."""
 
     args = ToolArgs

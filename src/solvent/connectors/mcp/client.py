@@ -30,7 +30,8 @@ from solvent.store.venture import Venture
 
 T = TypeVar("T")
 MOST_PAGES = 50
-LONGEST_IDLE_S = 900
+LONGEST_IDLE_S = 86_400
+"""The owner may approve the next call hours after the last."""
 _GLANCE_S = 0.05
 _FORGOTTEN = "[The server was started afresh, and remembers no earlier call.]"
 
@@ -182,7 +183,7 @@ class Session:
             since = self._idle_from
             if since and (is_stopped(self._folder) or time.monotonic() - since > LONGEST_IDLE_S):
                 return
-            await anyio.sleep(_GLANCE_S)
+            await anyio.sleep(1 if since and time.monotonic() - since > 60 else _GLANCE_S)
 
     async def _transport(self, stack: AsyncExitStack, stderr: TextIO) -> Any:
         settings = self._settings

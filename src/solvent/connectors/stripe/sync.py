@@ -151,7 +151,7 @@ def _book(venture: Venture, found: account_rows.Found) -> tuple[list[Movement], 
                 continue
             row = exchange.without_rate(row, currency)
         if row.kind in movements.OF_A_PAYMENT:
-            row = shares.with_tax(venture, row, found.taxed.get(row.payment or ""))
+            row = shares.with_tax(venture, row, found.taxed.get(row.payment or ""), found.causes)
         known = movements.find(venture, row.key)
         if movements.book(venture, row):
             booked.append(row)
