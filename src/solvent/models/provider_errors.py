@@ -42,7 +42,7 @@ _SIGNS: tuple[tuple[FaultKind, str], ...] = (
     (
         "filtered",
         r"content[_ ](filter|policy|management|exists risk)|moderation|data_inspection_failed|prohibited_content"
-        r"|(was|been) flagged|safety[_ ](system|filter|reasons|check)|guardrail|considered high risk"
+        r"|(was|been) flagged|safety[_ ](system|filter|reasons|check)|guardrail (policy|inter)|considered high risk"
         r"|violates (our |the )?(usage|content)|(in|out)put new_sensitive|敏感内容",
     ),
     ("transient", r"rate[_ -]?limit|overloaded|slow_down|too[_ ]many[_ ]requests"),
@@ -126,7 +126,9 @@ def _kind(status: int, fields: Mapping[str, str], said: str, *, hinted: bool) ->
     kind = next((kind for kind, sign in _SIGNS if re.search(sign, said)), None)
     if status == 429 and hinted and not re.search(_SIGNS[0][1], said):
         return "transient"
-    if kind in (None, "transient") and status in (200, 400, 422, 500, 502, 503) and _is_too_long(said):
+    # A failing server exceeds many things, so there the field's name must not pass for the subject.
+    words = said.replace("message=", "") if status >= 500 else said
+    if kind in (None, "transient") and status in (200, 400, 422, 500, 502, 503) and _is_too_long(words):
         return "context_full"
     return kind or _BY_STATUS.get(status, "transient" if status >= 500 else "rejected")
 
