@@ -229,7 +229,8 @@ def _leaves_nothing_to_do(venture: Venture, request: Request) -> bool:
     action = features.actions(venture).get(request.action)
     if not (action and action.is_last_step) or request.comment or request.agent not in venture.settings.staff:
         return False
-    if life.current(venture).phase != "live" or priority.is_awaited(venture, request.agent):
+    order = request.args.get("order")  # which is marked delivered or refunded only after this
+    if life.current(venture).phase != "live" or priority.is_awaited(venture, request.agent, besides_order=order):
         return False
     return not task_board.of(venture).in_state(venture, "in_progress", agent=request.agent)
 

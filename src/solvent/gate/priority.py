@@ -35,10 +35,11 @@ def who_waits(venture: Venture, agent: str) -> set[str]:
     return set(news.waiting(venture, agent, wakes.timing(venture, agent).read_seq).values())
 
 
-def is_awaited(venture: Venture, agent: str) -> bool:
+def is_awaited(venture: Venture, agent: str, *, besides_order: object = None) -> bool:
     """Whether a buyer or the owner waits for this agent's next shift."""
     return bool(who_waits(venture, agent)) or any(
-        not request and agent_of(venture, order) == agent for order, request in owed(venture)
+        not request and order.id != besides_order and agent_of(venture, order) == agent
+        for order, request in owed(venture)
     )
 
 

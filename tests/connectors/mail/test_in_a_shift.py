@@ -54,3 +54,9 @@ def test_the_brief_names_every_cause_of_a_wake_and_the_pace_of_each_runway(make_
     assert "Woken by: a payment, your schedule." in second
     assert "9 days of runway at the daily limit;" in first
     assert "9 days of runway at the daily limit (over 2 years at this week's pace);" in second
+
+
+def test_an_approved_delivery_wakes_nobody(make_office):
+    office = make_office('[policy]\n"mail.send" = "ask"')
+    office.send_approved(order=office.paid(ANN).id)
+    assert "Order 1 is delivered" in office.news() and not office.was_woken()
