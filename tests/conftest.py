@@ -1,5 +1,6 @@
 import os
 from itertools import count
+from zlib import crc32
 
 import pytest
 from hypothesis import settings
@@ -9,7 +10,8 @@ from tests.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-ON_BOTH_DATABASES = ("store", "gate", "books", "stripe", "purchases")
+ON_POSTGRES_TOO = {"store": 1, "gate": 1, "purchases": 1, "books": 3, "stripe": 3}
+"""By folder: one test in so many. `--postgres` runs them all there."""
 
 
 def pytest_addoption(parser):
@@ -18,7 +20,8 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if "database" in metafunc.fixturenames:
-        both = metafunc.definition.path.parent.name in ON_BOTH_DATABASES
+        one_in = ON_POSTGRES_TOO.get(metafunc.definition.path.parent.name)
+        both = one_in and crc32(metafunc.definition.name.encode()) % one_in == 0
         kinds = ["postgres"] if metafunc.config.option.postgres else ["sqlite", "postgres"] if both else None
         if kinds:
             metafunc.parametrize("database", kinds, indirect=True)

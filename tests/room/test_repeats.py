@@ -86,6 +86,7 @@ def commands_of(venture):
     routes = (route for router in routers_of(venture) for route in router.routes)
     apart = {"/stop", "/rows/upload", "/rows/classify", "/launch", "/setup/{name}", "/setup/{name}/remove"}
     apart |= {"/orders/{number}/send-again", "/subscriptions/{number}/cancel", "/jobs/{number}/cancel"}
+    apart |= {"/sites/{name}/allowance"}
     return {route.path for route in routes if "POST" in route.methods} - apart
 
 

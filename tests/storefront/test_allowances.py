@@ -42,7 +42,8 @@ def test_visitors_cannot_spend_more_than_the_owner_allowed(shop):
     lab.clock.sleep(86_400)
     assert shop.get("/ask").status_code == 200
     assert "only lowers" in lab.refused("sites", "allowance", "shop", "1")
-    lab.cli("sites", "allowance", "shop", "0.01")
+    lab.cli("sites", "allowance", "shop", "0.05")
+    assert Room(lab).post("/sites/shop/allowance", amount="0.01")[0] == 200
     assert "0.01 USD a day" in re.sub("<.*?>", "", Room(lab).owner.get("/sites/shop").text)
     assert shop.get("/ask").status_code == 402
     assert lab.act("site.deploy", name="shop", path="shop", daily_allowance=0).state == "done"

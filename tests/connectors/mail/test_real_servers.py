@@ -131,7 +131,8 @@ def test_a_reply_is_found_in_the_folder_that_the_server_flags_as_spam(make_lab):
         imap.create("Unwanted")
         imap.select("INBOX")
         assert imap.uid("MOVE", "1:2", "Unwanted")[0] == "OK"
-    assert office.receive(post.bounce(sent, "4.4.1"))["sender"] == ANN
+    office.receive(post.bounce(sent, "4.4.1"))
     intake.catch_up(office.venture)
-    assert [mail["kind"] for mail in office.received()] == ["auto-reply", "person"]
+    assert [mail["kind"] for mail in office.received()] == ["auto-reply", "person", "withheld"]
+    assert [mail["sender"] for mail in office.received()[1:]] == [ANN, "pills@else.example"]
     assert "Unwanted" in hooks.checks(feature.FEATURE, office.venture, False)[1].detail
