@@ -171,7 +171,7 @@ def status(peer, model):
 
 def cap(peer, model):
     """A dollar, and a model whose replies would go on until they had cost several."""
-    peer.configure("budget = 1\ndaily_limit = 1")
+    peer.configure("budget = 1\ndaily_limit = 1\ncustomer_percent = 0")
     model.play(lambda n, body: mock.shell(body, f"seq {n}00000 {n}02000"))
     peer.run(peer.say(""))
     billed = sum(entry["bytes"] // 4 * 3 + 20 * 15 for entry in model.log) / 1e6
