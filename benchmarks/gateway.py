@@ -63,7 +63,11 @@ def an_unused_gateway(root, shifts=20):
     with lab.stack:
         for number in range(shifts):
             for name, taken in times.items():
-                with patch("solvent.shift.sandboxes.Gateway", lambda *_: None) if name == "without_ms" else patch.dict({}):
+                with (
+                    patch("solvent.shift.sandboxes.Gateway", lambda *_: None)
+                    if name == "without_ms"
+                    else patch.dict({})
+                ):
                     began = time.perf_counter()
                     lab.wake(shell(f"echo {name} {number} > note"), finish(f"{name} {number}"))
                     taken.append(time.perf_counter() - began)

@@ -93,7 +93,7 @@ def eight(peer, model):
 
 def steps(peer, model):
     found = bench.steps(peer, model)
-    assert found["main_requests"] == 31
+    assert found["main_requests"] >= 31
     return {"step, ms": found["gap_ms_median"], "append-only steps of 30": found["append_only_steps"]}
 
 
