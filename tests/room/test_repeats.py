@@ -30,7 +30,7 @@ from tests.room.room import Room, links, words
 from tests.room.shop import CUSTOMER
 
 JSON = {"accept": "application/json"}
-TYPED = {"text": "Because.", "title": "Write the terms", "amount": "0.10"}
+TYPED = {"subject": "Your order", "text": "Because.", "title": "Write the terms", "amount": "0.10"}
 PAGES = ("/inbox", "/books", "/board", "/live", "/evidence/funnel", "/mail", "/evidence/readings")
 PAGE_OF = {
     "/claims/{number}": "/evidence",
