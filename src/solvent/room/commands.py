@@ -65,12 +65,7 @@ def enter(venture: Venture, command: Callable[[], entries.Entered], said: str) -
         raise SolventError(error.warning, 'Nothing was changed. If it is right, tick "Even if it overdraws".') from None
     if entered.matched:
         said += " The books had that capital already, so it is not counted twice."
-
-    def finish() -> str:
-        entries.after_revival(venture)
-        return f"{said} The venture is live again."
-
-    return Begun(finish, said) if entered.revived else said
+    return entries.answer(venture, entered, said)
 
 
 @router.form("/entries/{number}/undo")

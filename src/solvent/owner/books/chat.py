@@ -78,13 +78,7 @@ def _classify(venture: Venture, kind: book_commands.Choice, rows: list[int]) -> 
         done = book_commands.classify(venture, kind, rows)
     except entries.Overdraws as error:
         raise SolventError(error.warning, "Nothing was changed. If it is right, do it in the control room.") from error
-    said = f"Classified {count(done.rows, 'row')} as {kind}. {_available(venture)}"
-
-    def revive() -> str:
-        entries.after_revival(venture)
-        return f"{said} The venture is live again."
-
-    return Begun(revive, said) if done.revived else said
+    return entries.answer(venture, done, f"Classified {count(done.rows, 'row')} as {kind}. {_available(venture)}")
 
 
 def _fund(typed: Typed) -> str:

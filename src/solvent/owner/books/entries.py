@@ -11,6 +11,7 @@ from solvent.core.events import OWNER
 from solvent.core.features import Hook
 from solvent.gate import alerts, lifecycle, news, stop
 from solvent.owner import stop_and_resume
+from solvent.owner.answers import Begun
 from solvent.owner.books.review import review
 from solvent.store.venture import Venture
 from solvent.venture import life
@@ -75,6 +76,16 @@ def entering(venture: Venture, *, overdraw: bool = False) -> Iterator[Entered]:
 def after_revival(venture: Venture) -> None:
     for hook in () if venture.is_record else venture.parts(AfterRevival):
         hook.run(venture)
+
+
+def answer(venture: Venture, entered: Entered, said: str) -> str | Begun:
+    """For a command that runs in a transaction. What follows a revival uses the network, so it comes afterwards."""
+
+    def finish() -> str:
+        after_revival(venture)
+        return f"{said} The venture is live again."
+
+    return Begun(finish, said) if entered.revived else said
 
 
 def undo(venture: Venture, number: int, *, overdraw: bool = False) -> Entered:
